@@ -1,0 +1,111 @@
+"""Did a batch of augments help? `quick` is fitted with and without it, on the same funds and seeds.
+
+Every fit learns from the training fold and is scored on the validation houses. The test fold is
+never read, so trying batch after batch cannot flatter a run's final figures.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from classifier.dataset import Dataset, Fold, Indices, Texts
+from classifier.errors import CannotTrain
+from classifier.intervals import Interval, paired_intervals
+from classifier.ngrams import Counts
+from classifier.recipes.quick import Quick
+from classifier.scores import score
+
+SEEDS = (0, 1, 2)
+
+
+@dataclass(frozen=True)
+class Change:
+    before: float
+    after: float
+    difference: Interval
+    funds: int
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Changes in macro-F1, except for `recall`."""
+
+    houses: int
+    samples: int
+    batch: Change
+    """Adding the batch to class weights, which is what switching it on does to `quick`."""
+    batch_alone: Change
+    weights_alone: Change
+    batch_over_weights: Change
+    """From class weights alone to the batch alone."""
+    recall: dict[str, Change | None]
+    """Of each augmented class, as in `batch`; None where the validation houses have none of it."""
+
+    @property
+    def verdict(self) -> Literal["gain", "no gain", "loss"]:
+        """A gain or a loss only where the whole interval says so."""
+        if self.batch.difference.within_noise:
+            return "no gain"
+        return "gain" if self.batch.difference.value > 0 else "loss"
+
+
+def run_trial(
+    data: Dataset, taxonomy: str, progress: Callable[[float], None] = lambda share: None
+) -> Trial:
+    target = data.targets[taxonomy]
+    train = target.learnable(data.within(Fold.TRAIN))
+    rows = np.flatnonzero(data.within(Fold.VALIDATION) & target.learnable(target.labelled))
+    used = target.augments_within(train)
+    if not used:
+        raise CannotTrain("None of the samples can be trained on. Approve some first.")
+    if not len(rows):
+        raise CannotTrain("No validation house has a label yet. Label funds of more houses.")
+
+    counts = Counts.of((data.texts + data.augment_texts(target)).without(target.suppressed))
+    arms = [(augmented, weighted) for augmented in (False, True) for weighted in (False, True)]
+    predicted = {}
+    for done, (augmented, weighted) in enumerate(arms):
+        progress(done / len(arms))
+        learned = target if augmented else replace(target, augments=())
+        heads = (Quick(seed=s, weighted=weighted).fit_head(learned, counts, train) for s in SEEDS)
+        guesses = [head.logits(counts.take(rows)).argmax(axis=1) for head in heads]
+        predicted[augmented, weighted] = np.concatenate(guesses)
+
+    # The seeds' predictions are pooled. A house is still resampled whole, with all of them.
+    truth, groups = np.tile(target.labels[rows], len(SEEDS)), np.tile(data.groups[rows], len(SEEDS))
+
+    def change(before: Indices, after: Indices, label: int | None = None) -> Change:
+        """In macro-F1; or in recall, which is accuracy among the funds of one class."""
+        among = np.ones(len(truth), dtype=bool) if label is None else truth == label
+        measure = "macro_f1" if label is None else "accuracy"
+        actual, first, second = truth[among], before[among], after[among]
+        gap = paired_intervals(actual, first, second, target.adjacent, groups[among])[measure]
+        start = getattr(score(actual, first, target.adjacent), measure)
+        return Change(start, start + gap.value, gap, len(actual) // len(SEEDS))
+
+    plain, weights, batch, both = (predicted[arm] for arm in arms)
+    return Trial(
+        houses=len(np.unique(groups)),
+        samples=len(used),
+        batch=change(weights, both),
+        batch_alone=change(plain, batch),
+        weights_alone=change(plain, weights),
+        batch_over_weights=change(weights, batch),
+        recall={
+            target.classes[label]: change(weights, both, label) if label in truth else None
+            for label in sorted({target.augments[i].label for i in used})
+        },
+    )
+
+
+def read_policies(data: Dataset, taxonomy: str, policies: list[str]) -> list[str]:
+    """The class that `quick`, fitted on the training fold, gives each policy with no name."""
+    target = replace(data.targets[taxonomy], augments=())
+    texts = data.texts.policies + policies
+    blank = [""] * len(texts)
+    counts = Counts.of(Texts(blank, texts, blank).without(target.suppressed))
+    head = Quick().fit_head(target, counts, target.learnable(data.within(Fold.TRAIN)))
+    logits = head.logits(counts.take(np.arange(len(data), len(texts))))
+    return [target.classes[label] for label in logits.argmax(axis=1)]

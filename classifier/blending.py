@@ -1,0 +1,75 @@
+"""Joining an encoder's opinion with a linear model's, for one taxonomy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+
+from classifier.calibration import Logits, fit_temperature, probabilities
+from classifier.dataset import Indices, Probabilities, Target
+
+FLOOR = 1e-6
+EVEN_PULL = 10.0
+"""How hard the encoder's share is pulled towards a half, against the evidence of the labels."""
+LARGEST_SHARE = 0.8
+"""Corrections reach the linear part alone, so it always keeps a say."""
+
+
+def successors(classes: Sequence[str], labels: Indices, target: Target, now: Indices) -> list[int]:
+    """What each of an encoder's `classes` has become in `target`, after merges, renames and drops.
+
+    `labels` are those that the encoder learned, and `now` are the same funds' labels today.
+    """
+
+    def successor(label: int, name: str) -> int:
+        if name in target.classes:
+            return target.classes.index(name)
+        return int(np.bincount(now[labels == label] + 1, minlength=1).argmax()) - 1
+
+    return [successor(label, name) for label, name in enumerate(classes)]
+
+
+@dataclass(frozen=True)
+class Blend:
+    """A weighted geometric mean. `successors` gives each encoder class its column in the result."""
+
+    successors: Sequence[int]
+    share: float = 0.5
+    temperature: float = 1.0
+
+    def fitted(self, encoder: Probabilities, linear: Probabilities, truth: Indices) -> Self:
+        """Set the encoder's share, then the temperature, on funds that neither part has seen."""
+        learned = linear[np.arange(len(truth)), truth] > 0
+        if not learned.any():
+            return self
+        rows, known = np.flatnonzero(learned), truth[learned]
+        # Small classes count for more, as they do in macro-F1.
+        weights = np.bincount(known)[known] ** -0.5
+        weights /= weights.mean()
+
+        def loss(share: float) -> float:
+            logs = log_softmax(replace(self, share=share).logits(encoder, linear), axis=1)
+            return EVEN_PULL * (share - 0.5) ** 2 - float(weights @ logs[rows, known])
+
+        shared = replace(
+            self, share=float(minimize_scalar(loss, bounds=(0, LARGEST_SHARE), method="bounded").x)
+        )
+        return replace(shared, temperature=fit_temperature(shared.logits(encoder, linear), truth))
+
+    def predict(self, encoder: Probabilities, linear: Probabilities) -> Probabilities:
+        return probabilities(self.logits(encoder, linear), self.temperature)
+
+    def logits(self, encoder: Probabilities, linear: Probabilities) -> Logits:
+        becomes = np.equal.outer(self.successors, np.arange(linear.shape[1]))
+        opinion = encoder @ becomes
+        opinion /= opinion.sum(axis=1, keepdims=True).clip(min=FLOOR)
+        # Of a class that the encoder never learned, it takes the linear model's word.
+        new = linear * (opinion == 0)
+        opinion = opinion * (1 - new.sum(axis=1, keepdims=True)) + new
+        mean = self.share * np.log(opinion.clip(min=FLOOR)) + (1 - self.share) * np.log(
+            linear.clip(min=FLOOR)
+        )
+        return np.where(linear > 0, mean, -np.inf)

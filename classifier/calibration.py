@@ -1,0 +1,33 @@
+"""Turning a model's scores into probabilities that mean what they say."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
+from scipy.special import softmax
+
+from classifier.dataset import Indices, Probabilities
+
+Logits = NDArray[np.floating]
+"""A row per fund and a column per class; minus infinity for a class that was not learned."""
+
+
+def probabilities(logits: Logits, temperature: float) -> Probabilities:
+    return softmax(logits / temperature, axis=1).astype(np.float32)
+
+
+def fit_temperature(logits: Logits, truth: Indices) -> float:
+    """The temperature at which the top class's probability best predicts that it is right.
+
+    The logits must be held out. As in Platt's method the outcomes are softened by their number,
+    so that a handful of right answers cannot make a model certain.
+    """
+    if not len(truth):
+        return 1.0
+    doubt = 1 / (len(truth) + 2)
+    right = np.where(logits.argmax(axis=1) == truth, 1 - doubt, doubt)
+
+    def loss(log_temperature: float) -> float:
+        sure = softmax(logits / np.exp(log_temperature), axis=1).max(axis=1).clip(max=1 - 1e-6)
+        return -float(np.mean(right * np.log(sure) + (1 - right) * np.log1p(-sure)))
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-4, 4), method="bounded").x))

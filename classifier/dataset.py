@@ -1,0 +1,146 @@
+"""What a recipe learns from: texts, folds, and a target per taxonomy."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classifier.phrases import phrase_pattern
+
+Indices = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Probabilities = NDArray[np.float32]
+"""A row per fund and a column per class of the target."""
+
+UNKNOWN = -1
+FEWEST_TO_LEARN = 4
+
+
+class Fold(StrEnum):
+    TRAIN = "train"
+    VALIDATION = "validation"
+    TEST = "test"
+
+
+@dataclass(frozen=True)
+class Texts:
+    """What a model may read of each fund. A language is an ISO 639-1 code, or blank if unknown."""
+
+    names: list[str]
+    policies: list[str]
+    languages: list[str]
+
+    def __len__(self) -> int:
+        return len(self.policies)
+
+    def __add__(self, other: "Texts") -> "Texts":
+        return Texts(
+            self.names + other.names,
+            self.policies + other.policies,
+            self.languages + other.languages,
+        )
+
+    def take(self, rows: Iterable[int]) -> "Texts":
+        rows = list(rows)
+        return Texts(
+            [self.names[row] for row in rows],
+            [self.policies[row] for row in rows],
+            [self.languages[row] for row in rows],
+        )
+
+    def without(self, terms: Sequence[str]) -> Self:
+        """Blank out suppressed terms. Every other word keeps its position."""
+        if not terms:
+            return self
+        pattern = phrase_pattern(terms)
+
+        def blank(texts: list[str]) -> list[str]:
+            return [pattern.sub(lambda match: " " * len(match[0]), text) for text in texts]
+
+        return replace(self, names=blank(self.names), policies=blank(self.policies))
+
+
+@dataclass(frozen=True)
+class Augment:
+    """An approved sample. `sources` are the training rows that it was made from."""
+
+    policy: str
+    label: int
+    sources: tuple[int, ...]
+    paraphrase: bool = False
+
+
+@dataclass(frozen=True)
+class Target:
+    """One taxonomy, after its rules. `labels` index `classes`, or are UNKNOWN."""
+
+    classes: tuple[str, ...]
+    labels: Indices
+    adjacent: Mask
+    suppressed: tuple[str, ...] = ()
+    augments: tuple[Augment, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        labels: Sequence[str | None],
+        links: Iterable[Iterable[str]] = (),
+        suppressed: Iterable[str] = (),
+    ) -> Self:
+        """Build a target from each fund's class, which is blank or None where it is unknown."""
+        classes = tuple(sorted({label for label in labels if label}))
+        index: dict[str | None, int] = {name: i for i, name in enumerate(classes)}
+        encoded = np.array([index.get(label, UNKNOWN) for label in labels], dtype=np.int64)
+        return cls(classes, encoded, adjacency(classes, links), tuple(suppressed))
+
+    @property
+    def labelled(self) -> Mask:
+        return self.labels != UNKNOWN
+
+    def sizes(self, among: Mask | None = None) -> Indices:
+        rows = self.labelled if among is None else self.labelled & among
+        return np.bincount(self.labels[rows], minlength=len(self.classes))
+
+    def learnable(self, among: Mask) -> Mask:
+        """The rows that a fit on `among` learns from: none, unless two classes are big enough."""
+        big_enough = np.flatnonzero(self.sizes(among) >= FEWEST_TO_LEARN)
+        return among & np.isin(self.labels, big_enough) & (len(big_enough) >= 2)
+
+    def augments_within(self, rows: Mask) -> list[int]:
+        """Which augments a fit on `rows` may use: those with no source outside it."""
+        return [i for i, augment in enumerate(self.augments) if rows[list(augment.sources)].all()]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Funds, row by row. Rows of one group are always in one fold."""
+
+    ids: Indices
+    texts: Texts
+    groups: Indices
+    folds: NDArray[np.str_]
+    targets: Mapping[str, Target] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def within(self, *folds: Fold) -> Mask:
+        return np.isin(self.folds, [fold.value for fold in folds])
+
+    def augment_texts(self, target: Target) -> Texts:
+        """A target's augments, each under the name of its first source."""
+        sources = self.texts.take(augment.sources[0] for augment in target.augments)
+        return replace(sources, policies=[augment.policy for augment in target.augments])
+
+
+def adjacency(classes: Sequence[str], links: Iterable[Iterable[str]]) -> Mask:
+    """The symmetric matrix of near-miss links. Links to other classes are ignored."""
+    index = {name: i for i, name in enumerate(classes)}
+    adjacent = np.zeros((len(classes), len(classes)), dtype=bool)
+    for first, second in links:
+        if first in index and second in index:
+            adjacent[index[first], index[second]] = adjacent[index[second], index[first]] = True
+    return adjacent

@@ -1,0 +1,49 @@
+"""Opening a pretrained encoder and its tokenizer."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoModel, AutoTokenizer
+from transformers.utils import logging
+
+from classifier.encoders.hardware import device
+from classifier.encoders.windows import Reader
+from classifier.errors import CannotTrain
+
+SHORT_CONTEXT = 512
+SHORT_WINDOW = 256
+LONG_WINDOW = 3072
+
+# Loading reports every pretraining head that it leaves behind, over the progress of a command.
+logging.set_verbosity_error()
+logging.disable_progress_bar()
+
+
+def open_encoder(folder: Path, window: int | None = None, cuts: bool = False) -> tuple[Any, Reader]:
+    """The encoder in `folder`, and a reader whose window is no wider than the encoder allows."""
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(folder, split_special_tokens=True)
+        encoder = AutoModel.from_pretrained(folder, dtype=torch.float32)
+    except Exception as error:
+        reason = str(error).partition("\n")[0]
+        raise CannotTrain(f"The encoder in {folder} cannot be opened: {reason}") from error
+    if None in (tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id):
+        raise CannotTrain(f"The model in {folder} is not an encoder such as BERT or RoBERTa.")
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise CannotTrain(f"The encoder in {folder} has no tokenizer: copy its whole folder.")
+
+    context = _context(encoder)
+    window = min(context, window or (SHORT_WINDOW if context <= SHORT_CONTEXT else LONG_WINDOW))
+    if device().type == "cpu" and window <= SHORT_CONTEXT:
+        # On a CPU, fused attention's backward pass alone takes longer than all the plain one.
+        encoder.set_attn_implementation("eager")
+    if getattr(encoder, "pooler", None):
+        encoder.pooler = None
+    return encoder.to(device()).eval(), Reader(tokenizer, window, cuts)
+
+
+def _context(encoder: Any) -> int:
+    # RoBERTa and its descendants number positions from after the padding token's index.
+    padding = getattr(getattr(encoder, "embeddings", None), "padding_idx", -1)
+    return getattr(encoder.config, "max_position_embeddings", SHORT_CONTEXT) - padding - 1

@@ -1,0 +1,103 @@
+"""An encoder with a softmax head per taxonomy."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from classifier.encoders.hardware import device, mixed_precision
+from classifier.encoders.windows import Batch, Reader, Reading
+
+SCORING_TOKENS = 2048
+"""Per batch: enough for fast matrix products, and few enough to stay in the processor's cache."""
+
+
+def on_device(array: NDArray[Any]) -> Tensor:
+    return torch.from_numpy(array).to(device())
+
+
+def encode(encoder: Any, batch: Batch) -> Tensor:
+    """A vector per token."""
+    inputs = {
+        "input_ids": on_device(batch.tokens),
+        "attention_mask": on_device(batch.present).long(),
+    }
+    if encoder.config.model_type == "longformer":
+        inputs["global_attention_mask"] = torch.zeros_like(inputs["input_ids"])
+        inputs["global_attention_mask"][:, 0] = 1
+    with mixed_precision():
+        return encoder(**inputs).last_hidden_state.float()
+
+
+@torch.no_grad()
+def sum_over_windows(
+    summarise: Callable[[Batch], Tensor],
+    reader: Reader,
+    readings: Sequence[Reading],
+    progress: Callable[[float], None],
+) -> Tensor:
+    """For each reading, the sum of its windows' summaries. A text may be of any length."""
+    sums, done, windows = None, 0, sum(len(reading.pieces) for reading in readings)
+    for batch in reader.batches(readings, SCORING_TOKENS):
+        progress(done / windows)
+        summaries = summarise(batch)
+        if sums is None:
+            sums = summaries.new_zeros(len(readings), *summaries.shape[1:])
+        sums.index_add_(0, on_device(batch.owners), summaries)
+        done += len(batch.owners)
+    return sums
+
+
+class Network(nn.Module):
+    """Summarises each window, pools the summaries of a text, and classifies the result.
+
+    The published models read the first token through a hidden layer. The others average the
+    name and the policy apart, weighing each token by a learned score, so that neither the name
+    nor the one telling paragraph of a long document is drowned.
+    """
+
+    def __init__(self, encoder: Any, sizes: Sequence[int], first_token: bool) -> None:
+        super().__init__()
+        self.encoder, self.sizes, self.first_token = encoder, list(sizes), first_token
+        hidden = encoder.config.hidden_size
+        if first_token:
+            layers = [nn.Dropout(0.1), nn.Linear(hidden, hidden), nn.Tanh(), nn.Dropout(0.1)]
+            self.top = nn.ModuleDict(
+                {"heads": nn.Sequential(*layers, nn.Linear(hidden, sum(sizes)))}
+            )
+        else:
+            salience = nn.Linear(hidden, 1, bias=False)
+            nn.init.zeros_(salience.weight)
+            self.top = nn.ModuleDict(
+                {"salience": salience, "heads": nn.Linear(2 * hidden, sum(sizes))}
+            )
+        self.to(device()).eval()
+
+    def summarise(self, batch: Batch) -> Tensor:
+        """Per window and field, the weighted sum of its tokens, followed by the total weight."""
+        vectors = encode(self.encoder, batch)
+        if self.first_token:
+            return nn.functional.pad(vectors[:, :1], (0, 1), value=1.0)
+        fields = on_device(np.stack([batch.in_name, batch.present & ~batch.in_name], axis=1))
+        weights = fields * self.top["salience"](vectors).clamp(-20, 20).exp().mT
+        return torch.cat([weights @ vectors, weights.sum(dim=2, keepdim=True)], dim=2)
+
+    @staticmethod
+    def pool(sums: Tensor) -> Tensor:
+        return (sums[..., :-1] / sums[..., -1:]).flatten(start_dim=1)
+
+    def classify(self, pooled: Tensor) -> Tensor:
+        """The logits of every taxonomy, side by side."""
+        return self.top["heads"](pooled)
+
+    @torch.no_grad()
+    def score(
+        self, reader: Reader, readings: Sequence[Reading], progress: Callable[[float], None]
+    ) -> Tensor:
+        self.eval()
+        return self.classify(
+            self.pool(sum_over_windows(self.summarise, reader, readings, progress))
+        )

@@ -1,0 +1,84 @@
+"""How a fit goes: its settings, the order of its batches, its learning rate, and its losses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from math import cos, pi
+
+import numpy as np
+
+from classifier.dataset import Indices
+from classifier.encoders.windows import Reading
+
+WARM_UP = 0.1
+SORTED_TOGETHER = 32
+"""Batches are sorted by length in shuffled runs of this many, so each epoch has other batches."""
+MOST_WINDOWS = 24
+"""A step learns from this many of a text's windows, drawn afresh. Scoring reads them all."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Schedule:
+    epochs: int
+    rate: float | None
+    """The encoder's peak learning rate. None picks one by its size."""
+    head_rate: float
+    batch: int
+    accumulate: int = 1
+    """Batches to an optimiser step."""
+    patience: int | None = None
+    """Stop after this many epochs with no lower loss, and go back to the lowest."""
+    dropout: bool = False
+    train_embeddings: bool = False
+    drop_tokens: float = 0.0
+    drop_names: float = 0.0
+    balance: float = 0.0
+    """Training multiplies a class's odds by its size to this power, so small ones try harder."""
+    mixup: bool = False
+    seed: int = 0
+
+    def rate_factor(self, done: float) -> float:
+        """Linear warm-up, then cosine decay, by the share of all steps that is done."""
+        if done < WARM_UP:
+            return done / WARM_UP
+        return (1 + cos(pi * (done - WARM_UP) / (1 - WARM_UP))) / 2
+
+    def steps(self, readings: Sequence[Reading], random: np.random.Generator) -> list[Indices]:
+        """The rows of each step of one epoch. Those of a step are alike in width."""
+        size = self.batch * self.accumulate
+        order, steps = random.permutation(len(readings)), []
+        for start in range(0, len(order), size * SORTED_TOGETHER):
+            run = sorted(
+                order[start : start + size * SORTED_TOGETHER], key=lambda i: readings[i].width
+            )
+            steps += [np.array(run[i : i + size]) for i in range(0, len(run), size)]
+        return [steps[i] for i in random.permutation(len(steps))]
+
+    def vary(self, reading: Reading, random: np.random.Generator) -> Reading:
+        """Leave out parts of a text at random. Unlike dropout, this makes a step cheaper."""
+        drawn = random.permutation(len(reading.pieces))[:MOST_WINDOWS]
+        kept = round(len(reading.pieces[0]) * (1 - self.drop_tokens))
+        pieces = [
+            piece[np.sort(random.permutation(len(piece))[:kept])]
+            for piece in (reading.pieces[i] for i in sorted(drawn))
+        ]
+        name = reading.name[:0] if random.random() < self.drop_names else reading.name
+        return replace(reading, name=name, pieces=pieces)
+
+
+@dataclass
+class Curve:
+    """Mean loss per label: after each epoch, and at `steps`, which are pairs of epoch and loss."""
+
+    name: str
+    training: list[float] = field(default_factory=list)
+    validation: list[float] = field(default_factory=list)
+    steps: list[tuple[float, float]] = field(default_factory=list)
+
+    @property
+    def watched(self) -> list[float]:
+        """What early stopping goes by."""
+        return self.validation or self.training
+
+    @property
+    def epochs_since_lowest(self) -> int:
+        return len(self.watched) - 1 - int(np.argmin(self.watched)) if self.watched else 0

@@ -1,0 +1,186 @@
+"""The training loop."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.nn.functional import cross_entropy
+
+from classifier.dataset import UNKNOWN, Indices
+from classifier.encoders.checkpoints import Weights, load_checkpoint, save_checkpoint
+from classifier.encoders.examples import Examples
+from classifier.encoders.hardware import device, precision
+from classifier.encoders.network import Network, on_device
+from classifier.encoders.schedule import Curve, Schedule
+from classifier.encoders.windows import Reader, Reading, windows_of
+from classifier.errors import CannotTrain
+
+WEIGHT_DECAY = 0.01
+MIXUP_SHARES = (0.3, 0.8)
+POINTS_PER_EPOCH = 10
+TOKENS_PER_PASS = {"cpu": 2560, "cuda": 16384}
+"""A larger batch is read in several passes, whose gradients add up. This bounds memory."""
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """Texts with a column of labels per taxonomy."""
+
+    readings: Sequence[Reading]
+    labels: Indices
+
+
+class Trainer:
+    def __init__(
+        self, network: Network, reader: Reader, schedule: Schedule, class_sizes: Indices
+    ) -> None:
+        self.network, self.reader, self.schedule = network, reader, schedule
+        self.head_start = schedule.balance * on_device(class_sizes).clamp(min=1).log()
+        self.tokens_per_pass = TOKENS_PER_PASS[device().type]
+        # The table of words is half of a small encoder's weights, and a step uses a sliver of it.
+        network.encoder.get_input_embeddings().requires_grad_(schedule.train_embeddings)
+        self.weights = {name: p for name, p in network.named_parameters() if p.requires_grad}
+        rate = schedule.rate or _suitable_rate(network.encoder.config.hidden_size)
+        groups = [
+            {
+                "params": [
+                    p for p in part.parameters() if p.requires_grad and (p.ndim > 1) == decays
+                ],
+                "peak": peak,
+                "weight_decay": WEIGHT_DECAY * decays,
+            }
+            for part, peak in ((network.encoder, rate), (network.top, schedule.head_rate))
+            for decays in (True, False)
+        ]
+        self.optimiser = torch.optim.AdamW(groups, fused=True)
+        self.scaler = torch.amp.GradScaler(device().type, enabled=precision() == torch.float16)
+
+    def lessons(self, examples: Examples) -> Lessons:
+        texts = examples.texts
+        return Lessons(self.reader.read(texts.names, texts.policies), examples.labels)
+
+    def fit(
+        self,
+        training: Lessons,
+        validation: Lessons,
+        *,
+        name: str,
+        checkpoint: Path,
+        report: Callable[[float, Curve], None],
+    ) -> Curve:
+        """Train, or carry on from `checkpoint`. `report` gets the epochs done, at every step."""
+        curve, lowest, patience = Curve(name), Weights(), self.schedule.patience
+        if checkpoint.exists():
+            last, lowest, curve = load_checkpoint(checkpoint, self.optimiser)
+            self.network.load_state_dict(last, strict=False)
+
+        while len(curve.training) < self.schedule.epochs and curve.epochs_since_lowest != patience:
+            self._run_epoch(training, curve, report)
+            if validation.readings:
+                loss = self.validate(validation, lambda _: report(len(curve.training), curve))
+                curve.validation.append(loss)
+            if patience and curve.epochs_since_lowest == 0:
+                lowest = {name: p.detach().to("cpu", copy=True) for name, p in self.weights.items()}
+            save_checkpoint(checkpoint, self.weights, lowest, self.optimiser, curve)
+        self.network.load_state_dict(lowest, strict=False)
+        return curve
+
+    def step(self, lessons: Lessons, done: float, random: np.random.Generator) -> float:
+        """Learn from one batch, when the share `done` of the fit is over. Return its loss."""
+        self.network.train(self.schedule.dropout)
+        while (loss := self._try_gradients(lessons, random)) is None:
+            if self.tokens_per_pass < self.reader.window:
+                raise CannotTrain("The GPU has too little memory for one text: narrow the window.")
+            self.tokens_per_pass //= 2
+        if not np.isfinite(loss):
+            raise CannotTrain("The loss is no longer a number: lower the learning rate.")
+        for group in self.optimiser.param_groups:
+            group["lr"] = group["peak"] * self.schedule.rate_factor(done)
+        self.scaler.unscale_(self.optimiser)
+        torch.nn.utils.clip_grad_norm_(self.weights.values(), 1.0, foreach=True)
+        self.scaler.step(self.optimiser)
+        self.scaler.update()
+        return loss
+
+    def _run_epoch(
+        self, training: Lessons, curve: Curve, report: Callable[[float, Curve], None]
+    ) -> None:
+        # Each epoch has its own seed, so a resumed fit draws what an unbroken one would.
+        epoch = len(curve.training)
+        random = np.random.default_rng([self.schedule.seed, epoch])
+        torch.manual_seed(random.integers(2**62))
+        steps, losses = self.schedule.steps(training.readings, random), []
+        stretch = max(1, len(steps) // POINTS_PER_EPOCH)
+        for index, rows in enumerate(steps):
+            report(epoch + index / len(steps), curve)
+            readings = [self.schedule.vary(training.readings[row], random) for row in rows]
+            done = (epoch + (index + 0.5) / len(steps)) / self.schedule.epochs
+            losses.append(self.step(Lessons(readings, training.labels[rows]), done, random))
+            if len(losses) % stretch == 0:
+                curve.steps.append(
+                    (epoch + len(losses) / len(steps), float(np.mean(losses[-stretch:])))
+                )
+        curve.training.append(float(np.mean(losses)))
+
+    def _try_gradients(self, lessons: Lessons, random: np.random.Generator) -> float | None:
+        """The batch's mean loss per label, with its gradients; None if memory ran out."""
+        self.optimiser.zero_grad()
+        total, count = 0.0, np.sum(lessons.labels != UNKNOWN)
+        try:
+            for rows in self._passes(lessons.readings):
+                loss = self._loss(lessons.readings[rows], lessons.labels[rows], random) / count
+                self.scaler.scale(loss).backward()
+                total += loss.item()
+        except torch.OutOfMemoryError:
+            return None
+        return total
+
+    def _passes(self, readings: Sequence[Reading]) -> Iterator[slice]:
+        start, tokens = 0, 0
+        for end, reading in enumerate(readings):
+            tokens += reading.size
+            if end > start and (
+                tokens > self.tokens_per_pass or end - start == self.schedule.batch
+            ):
+                yield slice(start, end)
+                start, tokens = end, reading.size
+        yield slice(start, None)
+
+    def _loss(
+        self, readings: Sequence[Reading], labels: Indices, random: np.random.Generator
+    ) -> torch.Tensor:
+        network, batch = self.network, self.reader.pack(windows_of(readings))
+        summaries = network.summarise(batch)
+        sums = summaries.new_zeros(len(readings), *summaries.shape[1:])
+        pooled = network.pool(sums.index_add(0, on_device(batch.owners), summaries))
+        truth = on_device(labels)
+        loss = self._cross_entropy(network.classify(pooled), truth)
+        if not self.schedule.mixup:
+            return loss
+        share = random.uniform(*MIXUP_SHARES)
+        mixed = network.classify(share * pooled + (1 - share) * pooled.roll(1, dims=0))
+        own, other = (
+            self._cross_entropy(mixed, truth),
+            self._cross_entropy(mixed, truth.roll(1, dims=0)),
+        )
+        return (loss + share * own + (1 - share) * other) / 2
+
+    def validate(self, validation: Lessons, progress: Callable[[float], None]) -> float:
+        logits = self.network.score(self.reader, validation.readings, progress)
+        loss = self._cross_entropy(logits, on_device(validation.labels))
+        return float(loss.item() / np.sum(validation.labels != UNKNOWN))
+
+    def _cross_entropy(self, logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+        """Summed over the labels, which have a column per taxonomy. Blank ones add nothing."""
+        heads = (logits + self.head_start).split(self.network.sizes, dim=1)
+        return sum(
+            cross_entropy(head, truth, ignore_index=UNKNOWN, reduction="sum")
+            for head, truth in zip(heads, labels.T, strict=True)
+        )
+
+
+def _suitable_rate(hidden: int) -> float:
+    """1.5e-4 for MiniLM, 4e-5 for a base model and 2e-5 for a large one."""
+    return 1.5e-4 * min(1, 384 / hidden) ** 2

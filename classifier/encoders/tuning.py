@@ -1,0 +1,84 @@
+"""From a pretrained encoder and examples to a fine-tuned encoder."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+from uuid import uuid4
+
+import numpy as np
+
+from classifier.encoders.examples import Examples
+from classifier.encoders.hub import locate
+from classifier.encoders.schedule import Curve, Schedule
+from classifier.encoders.tuned import TOP_FILE, Card, Head, TunedEncoder
+
+if TYPE_CHECKING:
+    from classifier.encoders.training import Trainer
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tuning:
+    """One fit. See `Card` for `published`."""
+
+    encoder: str
+    schedule: Schedule
+    window: int | None = None
+    published: bool = False
+
+    def trainer(self, examples: Examples) -> "Trainer":
+        import torch
+
+        from classifier.encoders.loading import open_encoder
+        from classifier.encoders.network import Network
+        from classifier.encoders.training import Trainer
+
+        torch.manual_seed(self.schedule.seed)
+        encoder, reader = open_encoder(locate(self.encoder), self.window, cuts=self.published)
+        sizes = list(examples.sizes().values())
+        network = Network(encoder, list(map(len, sizes)), self.published)
+        return Trainer(network, reader, self.schedule, np.concatenate(sizes))
+
+    def fit(
+        self,
+        training: Examples,
+        validation: Examples,
+        *,
+        name: str,
+        folder: Path,
+        report: Callable[[float, Curve], None],
+    ) -> TunedEncoder:
+        """Fit into `folder`. Called again after a crash, it carries on from the last epoch."""
+        if folder.exists():
+            return TunedEncoder.load(folder)
+        from safetensors.torch import save_file
+
+        from classifier.encoders.hardware import describe
+
+        unfinished = folder.with_name(f"{folder.name}.unfinished")
+        unfinished.mkdir(parents=True, exist_ok=True)
+        trainer = self.trainer(training)
+        curve = trainer.fit(
+            trainer.lessons(training),
+            trainer.lessons(validation),
+            name=name,
+            checkpoint=unfinished / "checkpoint.safetensors",
+            report=report,
+        )
+        sizes = training.sizes()
+        heads = {
+            t: Head(target.classes, sizes[t], target.suppressed)
+            for t, target in training.targets.items()
+        }
+        window = trainer.reader.window
+        card = Card(uuid4().hex, heads, window, self.published, asdict(curve), describe())
+
+        saved = unfinished / "saved"
+        trainer.network.encoder.save_pretrained(saved)
+        trainer.reader.tokenizer.save_pretrained(saved)
+        save_file(trainer.network.top.state_dict(), saved / TOP_FILE)
+        card.save(saved)
+        saved.rename(folder)
+        shutil.rmtree(unfinished)
+        return TunedEncoder(folder, card)

@@ -1,0 +1,104 @@
+"""Cutting texts into windows that an encoder can read, and packing windows into batches."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from math import ceil
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Tokens = NDArray[np.int32]
+
+ROUND_TO = 8
+"""Batches are padded to a multiple of this: each new shape costs time and memory for a kernel."""
+TOKENIZE_AT_ONCE = 256
+SEPARATORS = 3
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A fund's text, as tokens. Each window holds the name and one piece of the policy."""
+
+    name: Tokens
+    pieces: list[Tokens]
+
+    @property
+    def width(self) -> int:
+        """Of its widest window, with the separators."""
+        return len(self.name) + len(self.pieces[0]) + SEPARATORS
+
+    @property
+    def size(self) -> int:
+        return self.width * len(self.pieces)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Padded windows. `owners` says which reading each row belongs to."""
+
+    tokens: NDArray[np.int64]
+    present: NDArray[np.bool_]
+    in_name: NDArray[np.bool_]
+    owners: NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Reader:
+    """A tokenizer with a window. If it `cuts`, it reads only the first window of a text."""
+
+    tokenizer: Any
+    window: int
+    cuts: bool = False
+
+    def read(self, names: Sequence[str], policies: Sequence[str]) -> list[Reading]:
+        return [
+            self._split(name[: self.window // 4], policy)
+            for name, policy in zip(self._tokenize(names), self._tokenize(policies), strict=True)
+        ]
+
+    def pack(self, windows: Sequence[tuple[int, Tokens, Tokens]]) -> Batch:
+        """Pad windows, each given as its owner, a name and a piece of policy."""
+        start, end = [self.tokenizer.cls_token_id], [self.tokenizer.sep_token_id]
+        heads = [[*start, *name, *end] if len(name) else start for _, name, _ in windows]
+        rows = [[*head, *piece, *end] for head, (*_, piece) in zip(heads, windows, strict=True)]
+        width = min(self.window, ROUND_TO * ceil(max(map(len, rows)) / ROUND_TO))
+        padding = [self.tokenizer.pad_token_id]
+        return Batch(
+            tokens=np.array([row + padding * (width - len(row)) for row in rows], dtype=np.int64),
+            present=np.arange(width) < np.array([[len(row)] for row in rows]),
+            in_name=np.arange(width) < np.array([[len(head)] for head in heads]),
+            owners=np.array([owner for owner, *_ in windows], dtype=np.int64),
+        )
+
+    def batches(self, readings: Sequence[Reading], tokens: int) -> Iterator[Batch]:
+        """Every window once, widest first, in batches of about `tokens`."""
+        windows = sorted(windows_of(readings), key=lambda window: -len(window[1]) - len(window[2]))
+        remaining = iter(windows)
+        for widest in remaining:
+            more = tokens // readings[widest[0]].width - 1
+            yield self.pack([widest, *islice(remaining, max(more, 0))])
+
+    def _tokenize(self, texts: Sequence[str]) -> Iterator[Tokens]:
+        for start in range(0, len(texts), TOKENIZE_AT_ONCE):
+            encoded = self.tokenizer(
+                list(texts[start : start + TOKENIZE_AT_ONCE]),
+                add_special_tokens=False,
+                verbose=False,
+            )
+            yield from (np.array(tokens, dtype=np.int32) for tokens in encoded["input_ids"])
+
+    def _split(self, name: Tokens, policy: Tokens) -> Reading:
+        room = self.window - len(name) - SEPARATORS
+        if self.cuts:
+            return Reading(name, [policy[:room]])
+        return Reading(name, np.array_split(policy, max(1, ceil(len(policy) / room))))
+
+
+def windows_of(readings: Sequence[Reading]) -> list[tuple[int, Tokens, Tokens]]:
+    return [
+        (owner, reading.name, piece)
+        for owner, reading in enumerate(readings)
+        for piece in reading.pieces
+    ]

@@ -1,0 +1,133 @@
+"""Dealing funds into folds by fund house, so that no model is graded on wording it has seen."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from hashlib import sha256
+from itertools import pairwise
+
+from scipy.cluster.hierarchy import DisjointSet
+
+from classifier.dataset import Fold
+
+TEST_SHARE = 0.25
+VALIDATION_SHARE = 0.14
+"""Of what is left after the test fold."""
+FEWEST_GROUPS = 6
+BY_TEXT = "text:"
+"""Starts the group of every fund when there are too few houses to split by house."""
+
+# Words that many unrelated houses start with, and so do not name a house by themselves.
+COMMON_WORDS = frozenset(
+    """american asset banca banco bank banque caixa caja capital company credit deutsche firm first
+    fund global group groupe house investment manager national new saint san union united van
+    """.split()
+)
+
+
+@dataclass(frozen=True)
+class Member:
+    """A fund, as far as folds go. `group` and `fold` are what it was dealt before, if anything."""
+
+    house: str
+    digest: str
+    labelled: bool = True
+    split: Fold | None = None
+    """TRAIN or TEST, where a `split` column said so."""
+    group: str = ""
+    fold: Fold | None = None
+
+
+@cache
+def house_family(house: str) -> str:
+    """The words that related houses share: "BlackRock (Luxembourg) S.A." gives "blackrock"."""
+    plain = "".join(c for c in unicodedata.normalize("NFKD", house) if not unicodedata.combining(c))
+    words = [word for word in re.findall(r"[^\W_]+", plain.casefold()) if word != "the"]
+    family = ""
+    for word, following in pairwise([*words, ""]):
+        family += word
+        if len(family) > 2 and word not in COMMON_WORDS and not following.isdigit():
+            break
+    return family
+
+
+def deal_folds(members: Sequence[Member]) -> list[tuple[str, Fold]]:
+    """Each member's group and fold. A group that was dealt before keeps its fold."""
+    groups = _join(members, by_house=True)
+    by_text = len(set(groups)) < FEWEST_GROUPS and not any(member.split for member in members)
+    if by_text:
+        groups = _join(members, by_house=False)
+    grouped = defaultdict(list)
+    for group, member in zip(groups, members, strict=True):
+        grouped[group].append(member)
+
+    folds = {group: _kept_fold(funds, by_text) for group, funds in grouped.items()}
+    # Where a file names the test fold, chance adds nothing to it.
+    test_share = 0.0 if any(member.split is Fold.TEST for member in members) else TEST_SHARE
+    # Labelled groups are dealt among themselves, so that each fold gets its share of the labels.
+    for labelled in (True, False):
+        alike = [g for g, funds in grouped.items() if any(f.labelled for f in funds) == labelled]
+        sizes = {g: sum(fund.labelled == labelled for fund in grouped[g]) for g in alike}
+        dealt: Counter[Fold | None] = Counter()
+        for group in alike:
+            dealt[folds[group]] += sizes[group]
+        total = dealt.total()
+        for group in sorted((g for g in alike if not folds[g]), key=_shuffled):
+            free = not any(fund.split for fund in grouped[group])
+            rest = total - max(dealt[Fold.TEST], test_share * total)
+            if free and dealt[Fold.TEST] + sizes[group] / 2 <= test_share * total:
+                folds[group] = Fold.TEST
+            elif dealt[Fold.VALIDATION] + sizes[group] / 2 <= VALIDATION_SHARE * rest:
+                folds[group] = Fold.VALIDATION
+            dealt[folds[group]] += sizes[group]
+    return [(group, folds[group] or Fold.TRAIN) for group in groups]
+
+
+def _join(members: Sequence[Member], *, by_house: bool) -> list[str]:
+    """Join funds of one house, of related houses, and with one text, but never across a split."""
+    joined = DisjointSet(range(len(members)))
+    splits = {row: member.split for row, member in enumerate(members)}
+    ties = [[member.digest for member in members]]
+    if by_house:
+        houses = [member.house.casefold() for member in members]
+        ties = [houses, *ties, [house_family(house) for house in houses]]
+    for keys in ties:
+        firsts: dict[tuple[str, Fold | None], int] = {}
+        for row, key in enumerate(keys):
+            side = splits[joined[row]]
+            sides = (side, None) if side else (None, Fold.TRAIN, Fold.TEST)
+            for other in (firsts[key, s] for s in sides if key and (key, s) in firsts):
+                known = {splits[joined[row]], splits[joined[other]]} - {None}
+                if len(known) < 2:
+                    joined.merge(row, other)
+                    splits[joined[row]] = known.pop() if known else None
+            firsts.setdefault((key, side), row)
+
+    names: dict[int, str] = {}
+    for row, member in enumerate(members):
+        text = _shuffled(member.digest).hex()[:16]
+        # The smallest name wins, and "~" sorts after any house.
+        name = (house_family(member.house) or f"~{text}") if by_house else BY_TEXT + text
+        names[joined[row]] = min(name, names.get(joined[row], name))
+    return [
+        names[joined[row]] + (":test" if splits[joined[row]] is Fold.TEST else "")
+        for row in range(len(members))
+    ]
+
+
+def _kept_fold(funds: list[Member], by_text: bool) -> Fold | None:
+    splits = {fund.split for fund in funds}
+    if Fold.TEST in splits:
+        return Fold.TEST
+    before = {fund.fold for fund in funds if fund.group.startswith(BY_TEXT) == by_text}
+    if Fold.TRAIN in splits:
+        before.discard(Fold.TEST)
+    # When groups join, what a model has trained on must never become a test.
+    return next((fold for fold in Fold if fold in before), None)
+
+
+def _shuffled(group: str) -> bytes:
+    return sha256(group.encode()).digest()

@@ -1,0 +1,108 @@
+"""One taxonomy's predictions, each from a fit that never saw the fund's group."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classifier.dataset import Dataset, Fold, Indices, Mask, Probabilities
+from classifier.intervals import Interval, intervals
+from classifier.scores import Scores, error_kinds, score
+
+TOKENS_PER_WORD = 1.4
+LENGTH_BANDS = ("Under 256 tokens", "256 to 512 tokens", "Over 512 tokens")
+PER_FUND = ("ids", "truth", "probabilities", "groups", "folds", "lengths", "languages")
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """A row per labelled fund. `lengths` are of the long policy, in tokens."""
+
+    classes: tuple[str, ...]
+    adjacent: Mask
+    ids: Indices
+    truth: Indices
+    probabilities: Probabilities
+    groups: Indices
+    folds: NDArray[np.str_]
+    lengths: Indices
+    languages: NDArray[np.str_]
+
+    @classmethod
+    def of(
+        cls,
+        data: Dataset,
+        taxonomy: str,
+        probabilities: Probabilities,
+        words: Sequence[int] | None = None,
+    ) -> Self:
+        """Keep the funds that have a label and a prediction.
+
+        `words` counts each fund's long policy, where that is not the text in `data`.
+        """
+        target = data.targets[taxonomy]
+        if words is None:
+            words = [len(policy.split()) for policy in data.texts.policies]
+        every_fund = cls(
+            classes=target.classes,
+            adjacent=target.adjacent,
+            ids=data.ids,
+            truth=target.labels,
+            probabilities=probabilities,
+            groups=data.groups,
+            folds=data.folds,
+            lengths=(np.array(words) * TOKENS_PER_WORD).round().astype(np.int64),
+            languages=np.array(data.texts.languages, dtype=str),
+        )
+        return every_fund.take(target.labelled & ~np.isnan(probabilities).any(axis=1))
+
+    def save(self, path: Path) -> None:
+        arrays = {name: getattr(self, name) for name in ("classes", "adjacent", *PER_FUND)}
+        with path.open("wb") as file:
+            np.savez(file, allow_pickle=False, **arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path) as file:
+            arrays = dict(file)
+        return cls(classes=tuple(arrays.pop("classes").tolist()), **arrays)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def take(self, rows: Mask | Indices) -> Self:
+        return replace(self, **{name: getattr(self, name)[rows] for name in PER_FUND})
+
+    def within(self, *folds: Fold) -> Self:
+        return self.take(np.isin(self.folds, [fold.value for fold in folds]))
+
+    @cached_property
+    def predicted(self) -> Indices:
+        return self.probabilities.argmax(axis=1)
+
+    @property
+    def confidence(self) -> Probabilities:
+        return self.probabilities.max(axis=1)
+
+    @property
+    def correct(self) -> Mask:
+        return self.predicted == self.truth
+
+    @property
+    def kinds(self) -> NDArray[np.integer]:
+        return error_kinds(self.truth, self.predicted, self.adjacent)
+
+    @property
+    def length_bands(self) -> Indices:
+        """Each fund's place in LENGTH_BANDS."""
+        return np.digitize(self.lengths, [256, 513])
+
+    def scores(self) -> Scores:
+        return score(self.truth, self.predicted, self.adjacent)
+
+    def intervals(self) -> dict[str, Interval]:
+        return intervals(self.truth, self.predicted, self.adjacent, self.groups)

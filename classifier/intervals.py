@@ -1,0 +1,98 @@
+"""95% intervals from resampling houses, since funds of one house are right or wrong together."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri, stdtrit
+
+from classifier.scores import Adjacency, Classes, Floats, forgive_near_misses, macro_average, share
+
+RESAMPLES = 1000
+AT_ONCE = 250
+
+Measure = Callable[[Floats], dict[str, Floats]]
+"""From how often each house counts (resamples × houses) to each score in each resample."""
+
+
+@dataclass(frozen=True)
+class Interval:
+    value: float
+    low: float
+    high: float
+
+    @property
+    def within_noise(self) -> bool:
+        """For a difference: whether other houses could well have turned it round."""
+        return self.low <= 0 <= self.high
+
+
+def intervals(
+    truth: Classes, predicted: Classes, adjacent: Adjacency, groups: NDArray
+) -> dict[str, Interval]:
+    """Intervals of accuracy, soft_accuracy, macro_f1, soft_macro_f1 and far_error_rate."""
+    names, house = np.unique(groups, return_inverse=True)
+    return _resample(_measure(truth, predicted, adjacent, house), len(names), lowest=0.0)
+
+
+def paired_intervals(
+    truth: Classes, baseline: Classes, candidate: Classes, adjacent: Adjacency, groups: NDArray
+) -> dict[str, Interval]:
+    """The same for candidate less baseline, with both scored on each resample."""
+    names, house = np.unique(groups, return_inverse=True)
+    before = _measure(truth, baseline, adjacent, house)
+    after = _measure(truth, candidate, adjacent, house)
+
+    def difference(weights: Floats) -> dict[str, Floats]:
+        base = before(weights)
+        return {name: values - base[name] for name, values in after(weights).items()}
+
+    return _resample(difference, len(names), lowest=-1.0)
+
+
+def _measure(truth: Classes, predicted: Classes, adjacent: Adjacency, house: Classes) -> Measure:
+    def tally(classes: Classes, counted: NDArray[np.bool_] | int = 1) -> Floats:
+        table = np.zeros((house.max(initial=-1) + 1, len(adjacent)))
+        np.add.at(table, (house, classes), counted)
+        return table
+
+    forgiven = forgive_near_misses(truth, predicted, adjacent)
+    sizes = tally(truth)
+    tallies = {
+        prefix: (tally(truth, guess == truth), tally(guess))
+        for prefix, guess in (("", predicted), ("soft_", forgiven))
+    }
+
+    def measure(weights: Floats) -> dict[str, Floats]:
+        support, scores = weights @ sizes, {}
+        for prefix, (right, guessed) in tallies.items():
+            hits, claimed = weights @ right, weights @ guessed
+            scores[f"{prefix}accuracy"] = share(hits.sum(axis=1), support.sum(axis=1))
+            scores[f"{prefix}macro_f1"] = macro_average(share(2 * hits, support + claimed), support)
+        return scores | {"far_error_rate": 1 - scores["soft_accuracy"]}
+
+    return measure
+
+
+def _resample(measure: Measure, houses: int, lowest: float) -> dict[str, Interval]:
+    observed = {name: float(values[0]) for name, values in measure(np.ones((1, houses))).items()}
+    if houses < 2:
+        return {name: Interval(value, lowest, 1.0) for name, value in observed.items()}
+
+    random = np.random.default_rng(0)
+    batches = [measure(_draw(random, houses)) for _ in range(RESAMPLES // AT_ONCE)]
+    # Plain percentiles are too narrow with few houses, so they widen as Student's t does.
+    widening = np.sqrt(houses / (houses - 1)) * stdtrit(houses - 1, 0.975) / ndtri(0.975)
+    found = {}
+    for name, value in observed.items():
+        ends = np.quantile([batch[name] for batch in batches], [0.025, 0.975])
+        low, high = np.clip(value + widening * (ends - value), lowest, 1)
+        found[name] = Interval(value, min(float(low), value), max(float(high), value))
+    return found
+
+
+def _draw(random: np.random.Generator, houses: int) -> Floats:
+    """How often each house comes up, in each of AT_ONCE resamples."""
+    drawn = random.integers(houses, size=(AT_ONCE, houses)) + houses * np.arange(AT_ONCE)[:, None]
+    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)

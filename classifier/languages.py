@@ -1,0 +1,32 @@
+"""A model must not sound sure about a language that its labels do not cover."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+
+import numpy as np
+
+from classifier.dataset import Probabilities
+
+ENOUGH_LABELS = 50
+ENOUGH_SHARE = 0.2
+TRUST_ABROAD = 0.3
+
+
+def covered_languages(languages_of_labels: Iterable[str]) -> list[str]:
+    counts = Counter(language for language in languages_of_labels if language)
+    enough = min(ENOUGH_LABELS, ENOUGH_SHARE * counts.total())
+    return sorted(language for language, count in counts.items() if count >= enough)
+
+
+def hedge(
+    probabilities: Probabilities, languages: Sequence[str], covered: Collection[str]
+) -> Probabilities:
+    """Pull the rows in other languages most of the way to "no idea". Their order stays."""
+    abroad = np.array(
+        [bool(covered and code and code not in covered) for code in languages], dtype=bool
+    )
+    learned = probabilities[abroad] > 0
+    no_idea = learned / learned.sum(axis=1, keepdims=True).clip(min=1)
+    hedged = probabilities.copy()
+    hedged[abroad] = TRUST_ABROAD * probabilities[abroad] + (1 - TRUST_ABROAD) * no_idea
+    return hedged

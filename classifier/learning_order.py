@@ -1,0 +1,79 @@
+"""The order in which to label funds so that the model learns the most from each."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classifier.dataset import FEWEST_TO_LEARN, Indices, Mask, Target
+from classifier.similar import TextIndex
+
+TOO_ALIKE = 0.5
+"""A fund this similar to one already picked would teach the same lesson twice."""
+MOST_CANDIDATES = 1000
+
+
+@dataclass(frozen=True)
+class Pick:
+    row: int
+    category: int
+    """The class that it was picked to teach."""
+    rare: bool
+    """Whether that class has too few labels for the model to know it."""
+
+
+def learning_order(
+    target: Target, probabilities: NDArray[np.floating], index: TextIndex, pool: Mask, count: int
+) -> list[Pick]:
+    """Up to `count` rows of the pool. The classes take turns, and small ones get more turns.
+
+    A class that the model knows takes the funds nearest to its boundary. One that it cannot
+    learn yet takes the funds that mention its name or resemble its few examples.
+    """
+    sizes = target.sizes()
+    rare = (sizes < FEWEST_TO_LEARN) | ~probabilities[pool].any(axis=0)
+    rows, distances = np.flatnonzero(pool), _boundary_distances(probabilities[pool])
+    wanted = [
+        iter(_resembling(target, category, index, pool))
+        if rare[category]
+        else iter(rows[np.argsort(distances[:, category], kind="stable")[:MOST_CANDIDATES]])
+        for category in range(len(sizes))
+    ]
+    shares = 1 / np.sqrt(sizes + FEWEST_TO_LEARN)
+    turns = np.zeros(len(sizes))
+    picks: list[Pick] = []
+    while len(picks) < count and shares.any():
+        category = int(np.argmax(shares / (turns + 0.5)))
+        row = _next_unlike(wanted[category], [pick.row for pick in picks], index)
+        if row is None:
+            shares[category] = 0
+        else:
+            turns[category] += 1
+            picks.append(Pick(row, category, bool(rare[category])))
+    return picks
+
+
+def _boundary_distances(probabilities: NDArray[np.floating]) -> NDArray[np.floating]:
+    """For each fund and class, how far that class is from a tie with the best of the others."""
+    logs = np.log(probabilities.clip(min=1e-30))
+    leaders = np.sort(logs, axis=1)[:, -2:]
+    first, second = leaders[:, -1:], leaders[:, :1]
+    return np.where(logs == first, first - second, first - logs)
+
+
+def _resembling(target: Target, category: int, index: TextIndex, pool: Mask) -> Indices:
+    similarity = index.mentioning(target.classes[category])
+    if len(examples := np.flatnonzero(target.labels == category)):
+        similarity += index.resembling(examples)
+    rows = np.flatnonzero(pool & (similarity > 0))
+    return rows[np.argsort(-similarity[rows], kind="stable")[:MOST_CANDIDATES]]
+
+
+def _next_unlike(candidates: Iterator[np.int64], picked: list[int], index: TextIndex) -> int | None:
+    taken = index.vectors[picked]
+    for row in candidates:
+        likeness = taken @ index.vectors[row].toarray().ravel()
+        if row not in picked and likeness.max(initial=0) <= TOO_ALIKE:
+            return int(row)
+    return None

@@ -1,0 +1,170 @@
+"""The `best` recipe: a shared encoder, fitted once, blended with a linear model that keeps up."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+from classifier.blending import Blend, successors
+from classifier.dataset import Dataset, Fold, Indices, Probabilities, Texts
+from classifier.encoders.tuned import TunedEncoder
+from classifier.linear import LinearModel
+from classifier.recipes.base import Outcome, Workspace
+from classifier.recipes.budget import within_budget
+from classifier.recipes.encoding import (
+    EncoderRecipe,
+    Estimate,
+    predict_rows,
+    stage,
+    with_folders,
+)
+from classifier.recipes.quick import Quick
+from classifier.recipes.shared import Shared
+
+ENCODER_FOLDER = "encoder"
+BLENDS_FILE = "blends.json"
+TAUGHT_FILE = "taught.safetensors"
+
+Taught = Mapping[str, Indices]
+"""Per taxonomy, two rows: the ids of the encoder's training funds, and their labels then."""
+
+
+@dataclass(frozen=True)
+class BlendedModel:
+    """A taxonomy with no blend is left to the linear model. A refit has nothing newly `taught`."""
+
+    linear: LinearModel
+    encoder: TunedEncoder
+    blends: Mapping[str, Blend]
+    taught: Taught | None = None
+
+    @property
+    def classes(self) -> dict[str, tuple[str, ...]]:
+        return self.linear.classes
+
+    def predict(self, texts: Texts, work: Workspace) -> dict[str, Probabilities]:
+        linear, encoded = self.linear.predict(texts, work), self.encoder.predict(texts, work)
+        return linear | {
+            t: blend.predict(encoded[t], linear[t]) for t, blend in self.blends.items()
+        }
+
+    def save(self, folder: Path) -> None:
+        self.linear.save(folder)
+        (folder / BLENDS_FILE).write_text(
+            json.dumps({t: asdict(b) for t, b in self.blends.items()})
+        )
+        if self.taught:
+            self.encoder.save(folder / ENCODER_FOLDER)
+            save_file(dict(self.taught), folder / TAUGHT_FILE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Best(EncoderRecipe):
+    """The largest encoder that fits the time, blended with the linear model."""
+
+    name: ClassVar[str] = "best"
+    refits: ClassVar[bool] = True
+
+    minutes: float = 30
+    encoder: str | None = None
+    epochs: int | None = None
+    rate: float | None = None
+    mixup: bool = False
+
+    def fit(self, data: Dataset, work: Workspace) -> Outcome:
+        work = with_folders(work)
+        plan = self.plan(data, stage(work, 0, 0))
+        share = 0.97 * plan.training_share(data)
+        encoder = plan.tune(data, stage(work, 0, share))
+        train = data.within(Fold.TRAIN)
+        taught = {
+            t: np.stack([data.ids[train], data.targets[t].labels[train]]) for t in encoder.classes
+        }
+        model, held_out = self._blend(data, encoder, taught, stage(work, share, 1))
+        details = {**plan.details(encoder, data), **_describe(model)}
+        return Outcome(replace(model, taught=taught), held_out, details)
+
+    def refit(self, data: Dataset, origin: Path, work: Workspace) -> Outcome:
+        encoder = TunedEncoder.load(origin / ENCODER_FOLDER)
+        model, held_out = self._blend(data, encoder, load_file(origin / TAUGHT_FILE), work)
+        notes = ["The linear part learned from every label again. The encoder was kept as it was."]
+        return Outcome(model, held_out, {**_describe(model), "notes": notes})
+
+    def load(self, folder: Path, origin: Path) -> BlendedModel:
+        linear, encoder = LinearModel.load(folder), TunedEncoder.load(origin / ENCODER_FOLDER)
+        blends = json.loads((folder / BLENDS_FILE).read_text())
+        return BlendedModel(
+            linear, _hiding_as(linear, encoder), {t: Blend(**blend) for t, blend in blends.items()}
+        )
+
+    def estimate(self, data: Dataset, work: Workspace) -> Estimate:
+        return self.plan(data, stage(with_folders(work), 0, 0.5)).estimate(
+            data, stage(work, 0.5, 1)
+        )
+
+    def plan(self, data: Dataset, work: Workspace) -> Shared:
+        """Timings vary, so the choice is remembered for when the run is repeated or resumed."""
+        wanted = Shared(seed=self.seed, rate=self.rate, mixup=self.mixup)
+        texts = wanted.examples(data)[0].texts
+        question = json.dumps([asdict(self), len(data), texts.policies, data.texts.languages])
+        name = f"plan-{sha256(question.encode()).hexdigest()[:32]}.json"
+        places = [folder / name for folder in (work.checkpoints, work.cache) if folder]
+        if remembered := next((place for place in places if place.exists()), None):
+            plan = Shared(**json.loads(remembered.read_text()))
+        else:
+            plan = within_budget(
+                wanted, data, work, minutes=self.minutes, encoder=self.encoder, epochs=self.epochs
+            )
+        for place in places:
+            place.parent.mkdir(parents=True, exist_ok=True)
+            place.with_suffix(".part").write_text(json.dumps(asdict(plan)))
+            place.with_suffix(".part").replace(place)
+        return plan
+
+    def _blend(
+        self, data: Dataset, encoder: TunedEncoder, taught: Taught, work: Workspace
+    ) -> tuple[BlendedModel, dict[str, Probabilities]]:
+        """Fit the linear part, and weigh it against the encoder on the validation houses.
+
+        Where the encoder has seen a fund's group, the held-out prediction is the linear part's.
+        """
+        quick = Quick(seed=self.seed).fit(data, stage(work, 0, 0.4))
+        assert isinstance(quick.model, LinearModel)
+        encoder = _hiding_as(quick.model, encoder)
+        seen = np.isin(data.ids, np.concatenate([ids for ids, _ in taught.values()]))
+        unseen = data.within(Fold.VALIDATION, Fold.TEST) & ~np.isin(data.groups, data.groups[seen])
+        encoded = predict_rows(encoder, data, unseen, stage(work, 0.4, 1))
+
+        blends, held_out = {}, dict(quick.held_out)
+        for taxonomy in (taxonomy for taxonomy in held_out if taxonomy in encoded):
+            target, linear = data.targets[taxonomy], held_out[taxonomy]
+            ids, labels = taught[taxonomy]
+            _, then, now = np.intersect1d(ids, data.ids, return_indices=True)
+            blend = Blend(
+                successors(encoder.classes[taxonomy], labels[then], target, target.labels[now])
+            )
+            both = unseen & ~np.isnan(linear[:, 0])
+            rows = both & target.labelled & data.within(Fold.VALIDATION)
+            blends[taxonomy] = blend.fitted(
+                encoded[taxonomy][rows], linear[rows], target.labels[rows]
+            )
+            linear[both] = blends[taxonomy].predict(encoded[taxonomy][both], linear[both])
+        return BlendedModel(quick.model, encoder, blends), held_out
+
+
+def _hiding_as(linear: LinearModel, encoder: TunedEncoder) -> TunedEncoder:
+    """A term that was suppressed after the encoder was fitted is hidden from it too."""
+    heads = {
+        t: replace(head, suppressed=linear.heads[t].suppressed) if t in linear.heads else head
+        for t, head in encoder.card.heads.items()
+    }
+    return replace(encoder, card=replace(encoder.card, heads=heads))
+
+
+def _describe(model: BlendedModel) -> dict[str, Any]:
+    return {"blend": {taxonomy: blend.share for taxonomy, blend in model.blends.items()}}

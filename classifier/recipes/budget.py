@@ -1,0 +1,65 @@
+"""Choosing the encoder and the epochs that fit a time budget on this machine."""
+
+from dataclasses import replace
+
+from classifier.dataset import Dataset, Fold
+from classifier.encoders import hub
+from classifier.errors import CannotTrain
+from classifier.recipes.base import Workspace
+from classifier.recipes.shared import Shared
+
+ENGLISH = {hub.MINILM: 1, hub.DEEP_MINILM: 2, hub.ROBERTA: 8}
+MULTILINGUAL = {hub.MULTILINGUAL_MINILM: 1, hub.MULTILINGUAL_ROBERTA: 4}
+"""Encoders from the smallest up, each with its cost as a multiple of the first one's."""
+
+FOREIGN_SHARE = 0.05
+SPENT = 0.85
+"""Of the budget. The rest is for the linear part, and for the error of so short a trial."""
+MANY_FUNDS = 2000
+"""With fewer labelled funds, the smallest encoder is used, for more epochs."""
+EPOCHS_FOR_FEW, EPOCHS_FOR_MANY = 10, 6
+
+
+def needs_multilingual(data: Dataset) -> bool:
+    known = data.texts.take((~data.within(Fold.TEST)).nonzero()[0]).languages
+    foreign = sum(language not in ("", "en") for language in known)
+    return foreign > FOREIGN_SHARE * len(known)
+
+
+def within_budget(
+    wanted: Shared,
+    data: Dataset,
+    work: Workspace,
+    *,
+    minutes: float,
+    encoder: str | None,
+    epochs: int | None,
+) -> Shared:
+    """The largest encoder that has time for all its epochs, or else fewer epochs of the smallest.
+
+    Only the smallest is timed. A given `encoder` or `epochs` is kept, whatever it costs.
+    """
+    costs = {encoder: 1} if encoder else MULTILINGUAL if needs_multilingual(data) else ENGLISH
+    smallest, *larger = costs
+    many = len(wanted.examples(data)[0]) >= MANY_FUNDS
+    plan = replace(
+        wanted, encoder=smallest, epochs=epochs or (EPOCHS_FOR_MANY if many else EPOCHS_FOR_FEW)
+    )
+    if encoder and epochs:
+        return plan
+    pace, allowed = plan.pace(data, work), 60 * minutes * SPENT
+    seconds = plan.seconds(data, pace)
+    for name in reversed(larger if many else []):
+        if seconds * costs[name] <= allowed and _is_available(name):
+            return replace(plan, encoder=name)
+    while not epochs and plan.epochs > 1 and plan.seconds(data, pace) > allowed:
+        plan = replace(plan, epochs=plan.epochs - 1)
+    return plan
+
+
+def _is_available(encoder: str) -> bool:
+    try:
+        hub.locate(encoder)
+    except CannotTrain:
+        return False
+    return True

@@ -1,0 +1,77 @@
+"""Finding the funds that read most like a given fund, or like a few words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file, save_file
+from scipy import sparse
+from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
+from sklearn.preprocessing import normalize
+
+from classifier.dataset import Indices, Texts
+
+FILE = "index.safetensors"
+MOST_WORDS = 48
+"""A fund is known by this many of its most telling words, so the index grows with the funds and
+not with the length of their texts."""
+
+_HASHER = HashingVectorizer(
+    n_features=2**18,
+    # The first letters of a word stand in for its stem: "utility" finds "utilities".
+    token_pattern=r"\b(\w{2,6})\w*",
+    alternate_sign=False,
+    norm=None,
+    dtype=np.float32,
+)
+
+
+@dataclass(frozen=True)
+class TextIndex:
+    """A unit-length TF-IDF vector for each of the sorted fund `ids`."""
+
+    ids: Indices
+    vectors: sparse.csr_matrix
+
+    @classmethod
+    def of(cls, ids: Indices, texts: Texts) -> Self:
+        names, policies = _HASHER.transform(texts.names), _HASHER.transform(texts.policies)
+        vectors = TfidfTransformer(sublinear_tf=True).fit_transform(names + policies).tocsr()
+        for start, end in pairwise(vectors.indptr):
+            weights = vectors.data[start:end]
+            weights[np.argsort(-weights)[MOST_WORDS:]] = 0
+        vectors.eliminate_zeros()
+        return cls(ids, normalize(vectors))
+
+    def resembling(self, rows: Sequence[int] | Indices) -> NDArray[np.float32]:
+        """Each fund's mean cosine similarity to the funds in `rows`."""
+        return self.vectors @ np.asarray(self.vectors[rows].mean(axis=0)).ravel()
+
+    def mentioning(self, words: str) -> NDArray[np.float32]:
+        """Each fund's cosine similarity to a few words, such as the name of a class."""
+        return self.vectors @ normalize(_HASHER.transform([words])).toarray().ravel()
+
+    def nearest(self, fund_id: int, count: int) -> list[int]:
+        """The ids of the funds most like this one, the nearest first."""
+        rows = np.flatnonzero(self.ids == fund_id)
+        if not len(rows):
+            return []
+        similarity = self.resembling(rows)
+        similarity[rows] = 0
+        closest = np.argpartition(-similarity, min(count, len(similarity) - 1))[:count]
+        closest = closest[np.argsort(-similarity[closest], kind="stable")]
+        return self.ids[closest[similarity[closest] > 0]].tolist()
+
+    def save(self, folder: Path) -> None:
+        parts = {name: getattr(self.vectors, name) for name in ("data", "indices", "indptr")}
+        save_file({"ids": self.ids, **parts}, folder / FILE)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        arrays = load_file(folder / FILE)
+        parts, ids = (arrays["data"], arrays["indices"], arrays["indptr"]), arrays["ids"]
+        return cls(ids, sparse.csr_matrix(parts, (len(ids), _HASHER.n_features)))

@@ -1,0 +1,30 @@
+"""What every way of ranking concepts promises."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classifier.recipes.base import Workspace
+from classifier.terms.concepts import Concept
+from classifier.terms.examples import Example
+
+Fitness = NDArray[np.floating]
+"""A row per term and a column per concept. Higher fits better."""
+
+
+class Ranker(Protocol):
+    def fitness(self, terms: Sequence[str], work: Workspace) -> Fitness:
+        """The columns are the concepts that it was fitted with, in their order."""
+
+
+class TermRecipe(Protocol):
+    def fit(
+        self, examples: Sequence[Example], concepts: Sequence[Concept], work: Workspace
+    ) -> Ranker: ...
+
+
+def concept_columns(examples: Sequence[Example], concepts: Sequence[Concept]) -> list[int]:
+    column = {concept.name: i for i, concept in enumerate(concepts)}
+    return [column[example.concept] for example in examples]

@@ -1,0 +1,83 @@
+"""The default: a linear model on a term's wording and embedding, plus its cosine to each concept.
+
+Each concept's name and definition count as examples of it, so a concept is ranked from the moment
+that it is added, and an empty glossary already gives answers.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file, save_file
+from scipy import sparse
+from sklearn.svm import LinearSVC
+
+from classifier.encoders.embedding import embed
+from classifier.recipes.base import Workspace
+from classifier.terms.base import Fitness, concept_columns
+from classifier.terms.concepts import Concept
+from classifier.terms.examples import Example
+from classifier.terms.features import Wording
+
+MPNET = "sentence-transformers/all-mpnet-base-v2"
+WEIGHTS_FILE = "blend.safetensors"
+WORDING_FILE = "wording.json"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Blend:
+    encoder: str = MPNET
+    c: float = 1.0
+    concept_weight: float = 2.0
+    """How many terms a concept's name counts as, and its definition too."""
+    cosine_weight: float = 1.0
+    temperature: float = 0.29
+    """Turns fitness into how sure. Fitted on held-out FinSim terms."""
+    seed: int = 0
+
+    def fit(
+        self, examples: Sequence[Example], concepts: Sequence[Concept], work: Workspace
+    ) -> "BlendRanker":
+        described = [concept.described for concept in concepts]
+        texts = [e.term for e in examples] + [concept.name for concept in concepts] + described
+        labels = concept_columns(examples, concepts) + 2 * list(range(len(concepts)))
+        importance = [1.0] * len(examples) + [self.concept_weight] * 2 * len(concepts)
+
+        wording = Wording.of(texts)
+        embeddings = embed(
+            texts, self.encoder, work.cache, lambda share: work.progress(share, "Reading the terms")
+        )
+        svm = LinearSVC(C=self.c, dual=True, tol=0.01, random_state=self.seed)
+        svm.fit(sparse.hstack([wording.features(texts), embeddings]), labels, importance)
+
+        # With two concepts there is one row of coefficients, which speaks for the second.
+        signs = np.array([-1, 1]) if len(concepts) == 2 else 1
+        weights = svm.coef_.T * signs
+        # A cosine is linear in the term's embedding too, so it folds into the same weights.
+        weights[-embeddings.shape[1] :] += self.cosine_weight * embeddings[-len(concepts) :].T
+        return BlendRanker(self.encoder, wording, weights, svm.intercept_ * signs)
+
+    def load(self, folder: Path, concepts: Sequence[Concept]) -> "BlendRanker":
+        arrays = load_file(folder / WEIGHTS_FILE)
+        wording = Wording(json.loads((folder / WORDING_FILE).read_text()))
+        return BlendRanker(self.encoder, wording, arrays["weights"], arrays["bias"])
+
+
+@dataclass(frozen=True)
+class BlendRanker:
+    encoder: str
+    wording: Wording
+    weights: NDArray[np.floating]
+    bias: NDArray[np.floating]
+
+    def fitness(self, terms: Sequence[str], work: Workspace) -> Fitness:
+        embeddings = embed(terms, self.encoder, work.cache)
+        return sparse.hstack([self.wording.features(terms), embeddings]) @ self.weights + self.bias
+
+    def save(self, folder: Path) -> None:
+        arrays = {"weights": np.ascontiguousarray(self.weights), "bias": self.bias}
+        save_file(arrays, folder / WEIGHTS_FILE)
+        (folder / WORDING_FILE).write_text(json.dumps(self.wording.idf))

@@ -1,0 +1,93 @@
+"""Accuracy and mean rank, as the FinSim shared tasks define them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.metrics import precision_recall_fscore_support
+
+from classifier.recipes.base import Workspace
+from classifier.terms.base import Ranker, TermRecipe
+from classifier.terms.concepts import Concept
+from classifier.terms.examples import Example, folds, without
+
+WORST_RANK = 4
+"""Any rank past 3 counts as this."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A term's true concept, and the concepts in the order that a ranker put them."""
+
+    truth: str
+    ranking: Sequence[str]
+
+    @property
+    def rank(self) -> int:
+        top = list(self.ranking[: WORST_RANK - 1])
+        return top.index(self.truth) + 1 if self.truth in top else WORST_RANK
+
+
+@dataclass(frozen=True)
+class ConceptScores:
+    terms: int
+    precision: float
+    recall: float
+    f1: float
+    mean_rank: float
+
+
+@dataclass(frozen=True)
+class TermScores:
+    terms: int
+    accuracy: float
+    mean_rank: float
+    concepts: dict[str, ConceptScores]
+
+
+def judge(
+    ranker: Ranker, examples: Sequence[Example], concepts: Sequence[Concept], work: Workspace
+) -> list[Verdict]:
+    if not examples:
+        return []
+    order = np.argsort(-ranker.fitness([e.term for e in examples], work), axis=1, kind="stable")
+    return [
+        Verdict(example.concept, [concepts[column].name for column in columns])
+        for example, columns in zip(examples, order, strict=True)
+    ]
+
+
+def cross_validate(
+    recipe: TermRecipe,
+    tested: Sequence[Example],
+    known: Sequence[Example],
+    concepts: Sequence[Concept],
+    work: Workspace,
+    seed: int = 0,
+) -> list[Verdict]:
+    """Judge each fold of `tested` by a fit on what is `known` apart from that fold's terms."""
+    return [
+        verdict
+        for fold in folds(tested, seed=seed)
+        for verdict in judge(recipe.fit(without(known, fold), concepts, work), fold, concepts, work)
+    ]
+
+
+def score(verdicts: Sequence[Verdict]) -> TermScores:
+    truth = np.array([verdict.truth for verdict in verdicts])
+    ranks = np.array([verdict.rank for verdict in verdicts])
+    names = np.unique(truth)
+    per_concept = precision_recall_fscore_support(
+        truth, [verdict.ranking[0] for verdict in verdicts], labels=names, zero_division=0
+    )
+    concepts = {
+        str(name): ConceptScores(
+            int(terms),
+            float(precision),
+            float(recall),
+            float(f1),
+            float(ranks[truth == name].mean()),
+        )
+        for name, precision, recall, f1, terms in zip(names, *per_concept, strict=True)
+    }
+    return TermScores(len(verdicts), float(np.mean(ranks == 1)), float(ranks.mean()), concepts)

@@ -1,0 +1,74 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from classifier.auto_accept import fit_thresholds
+from classifier.familiarity import Familiarity
+from tests.builders import demo_rows
+
+
+def houses(seed, size=4000, harder=1.0):
+    """Suggestions among three classes, wrong `harder` times as often as their confidence says."""
+    random = np.random.default_rng(seed)
+    confidence = 1 - 0.6 * random.random(size) ** 6
+    predicted = random.integers(3, size=size)
+    wrong = random.random(size) < harder * (1 - confidence)
+    probabilities = np.repeat((1 - confidence)[:, None] / 2, 3, axis=1)
+    probabilities[np.arange(size), predicted] = confidence
+    return probabilities, (predicted + wrong) % 3, np.arange(size) // 10
+
+
+def cleared_by(thresholds, probabilities):
+    return thresholds.clears(probabilities.argmax(axis=1), probabilities.max(axis=1))
+
+
+def test_the_promise_holds_on_houses_with_half_as_many_errors_again():
+    thresholds = fit_thresholds(*houses(seed=0, size=20_000), precision=0.98)
+    probabilities, truth, _ = houses(seed=1, size=20_000, harder=1.5)
+    cleared = cleared_by(thresholds, probabilities)
+    assert cleared.mean() > 0.6
+    assert (probabilities.argmax(axis=1) == truth)[cleared].mean() >= 0.98
+
+
+@given(st.integers(0, 1000), st.integers(0, 2000), st.floats(0.8, 0.99))
+def test_a_stricter_promise_never_clears_more_and_each_is_kept(seed, size, precision):
+    held_out = houses(seed, size)
+    loose, strict = (fit_thresholds(*held_out, precision=p) for p in (precision, precision + 0.009))
+    assert (strict.by_class >= loose.by_class).all()
+    assert loose.right >= precision * loose.cleared
+
+
+def test_a_few_lucky_funds_prove_nothing():
+    probabilities, truth, groups = houses(seed=0, size=100, harder=0)
+    assert fit_thresholds(probabilities, truth, groups, precision=0.98).cleared == 0
+    assert fit_thresholds(probabilities, truth, groups, precision=0.9).cleared > 0
+
+
+def test_a_class_seen_in_one_house_is_never_accepted():
+    probabilities, truth, groups = houses(seed=0)
+    groups[probabilities.argmax(axis=1) == 2] = 0
+    by_class = fit_thresholds(probabilities, truth, groups, precision=0.98).by_class
+    assert np.isfinite(by_class).tolist() == [True, True, False]
+
+
+def test_a_class_that_is_often_wrong_cannot_hide_behind_the_others():
+    probabilities, truth, groups = houses(seed=0)
+    unreliable = probabilities.argmax(axis=1) == 2
+    truth[np.flatnonzero(unreliable)[::2]] = 0
+    cleared = cleared_by(fit_thresholds(probabilities, truth, groups, 0.98), probabilities)
+    assert cleared[unreliable].mean() < 0.2 < cleared[~unreliable].mean()
+
+
+def test_short_and_unrelated_texts_are_unlike_the_training_data():
+    *others, last = sorted({row["company"] for row in demo_rows()})
+    seen = [row for row in demo_rows() if row["company"] in others]
+    known = Familiarity.of([row["policy"] for row in seen], [row["company"] for row in seen])
+    unseen = [row["policy"] for row in demo_rows() if row["company"] == last]
+    pancakes = (
+        "Whisk the flour with two eggs and a cup of milk, rest the batter for an hour, "
+        "then fry it thinly in butter until both sides are golden."
+    )
+
+    assert np.mean([known.covers(policy) for policy in unseen]) > 0.7
+    for text in (pancakes, "See the prospectus.", "equity " * 50, ""):
+        assert not known.covers(text)
