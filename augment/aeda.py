@@ -1,0 +1,18 @@
+"""AEDA (Karimi et al., 2021): punctuation at random places, with every word kept."""
+
+from collections.abc import Sequence
+from random import Random
+
+from augment.facts import Word
+
+MARKS = ".,!?;:"
+MOST_MARKS = 0.3
+"""As a share of the words."""
+
+
+def punctuate(words: Sequence[Word], rng: Random) -> list[Word]:
+    length = sum(len(word.text.split()) for word in words)
+    edited = list(words)
+    for _ in range(rng.randint(1, max(1, int(MOST_MARKS * length)))):
+        edited.insert(rng.randint(0, len(edited)), Word(rng.choice(MARKS)))
+    return edited

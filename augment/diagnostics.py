@@ -1,0 +1,164 @@
+"""What a batch does to its classes, in embedding space. A value that needs more rows is None."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from random import Random
+
+import numpy as np
+from sklearn.metrics import calinski_harabasz_score, davies_bouldin_score, silhouette_score
+
+from augment.geometry import Cloud, Space, similarity_to_others, similarity_within
+
+COMPARED_PER_CLASS = 5
+
+
+@dataclass(frozen=True)
+class ClassMetrics:
+    source_similarity: float | None
+    """Metric 0."""
+    within_originals: float | None
+    """Metric 1."""
+    within_augments: float | None
+    """Metric 1."""
+    between_originals: float | None
+    """Metric 2."""
+    between_augments: float | None
+    """Metric 3. Above Metric 2 means that classes are blurring."""
+    drift_mean: float | None
+    """M1, like the next three."""
+    drift_median: float | None
+    drift_p90: float | None
+    drift_p95: float | None
+    compactness_shift: float | None
+    """M2."""
+    leakage: float | None
+    """M4."""
+
+
+@dataclass(frozen=True)
+class Separation:
+    """M3 and M5 of one set of rows."""
+
+    centroid_distances: list[list[float]]
+    silhouette: float | None = None
+    davies_bouldin: float | None = None
+    calinski_harabasz: float | None = None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A method's row in the table that compares methods."""
+
+    drift: float | None
+    variety: float | None
+    """Metric 1 of the originals, less that of the augments."""
+    separation: float | None
+    """1 − Metric 2."""
+    blurring: float | None
+    """max(0, Metric 3 − Metric 2)."""
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    classes: dict[str, ClassMetrics]
+    across: dict[str, ClassMetrics]
+    """The mean, median and p90 over the augmented classes."""
+    labels: list[str]
+    """The order of the centroid distances."""
+    before: Separation
+    after: Separation
+
+
+def diagnose(space: Space) -> Diagnostics:
+    classes = {label: class_metrics(space, label) for label in space.originals.classes}
+    augmented = [classes[label] for label in space.augments.classes]
+    columns = [[getattr(row, field.name) for row in augmented] for field in fields(ClassMetrics)]
+    return Diagnostics(
+        classes,
+        {
+            "mean": ClassMetrics(*map(_mean, columns)),
+            "median": ClassMetrics(*(_percentile(column, 50) for column in columns)),
+            "p90": ClassMetrics(*(_percentile(column, 90) for column in columns)),
+        },
+        list(classes),
+        separation(space.originals),
+        separation(space.originals + space.augments),
+    )
+
+
+def class_metrics(space: Space, label: str) -> ClassMetrics:
+    own = space.augments.labels == label
+    originals, augments = space.originals.classes[label], space.augments.vectors[own]
+    drift = 1 - space.similarity[own]
+    together = similarity_within(np.vstack([originals, augments])) if own.any() else None
+    return ClassMetrics(
+        source_similarity=_mean(space.similarity[own]),
+        within_originals=similarity_within(originals),
+        within_augments=similarity_within(augments),
+        between_originals=similarity_to_others(label, space.originals.classes),
+        between_augments=similarity_to_others(label, space.augments.classes),
+        drift_mean=_mean(drift),
+        drift_median=_percentile(drift, 50),
+        drift_p90=_percentile(drift, 90),
+        drift_p95=_percentile(drift, 95),
+        # A distance is 1 − s, so the shift in distance is the opposite of the shift in similarity.
+        compactness_shift=_less(similarity_within(originals), together),
+        leakage=_mean(space.nearest_class[own] != label),
+    )
+
+
+def separation(cloud: Cloud) -> Separation:
+    distances = (1 - cloud.centroids @ cloud.centroids.T).clip(min=0).tolist()
+    if not 1 < len(cloud.classes) < len(cloud.labels):
+        return Separation(distances)
+    return Separation(
+        distances,
+        float(silhouette_score(cloud.vectors, cloud.labels, metric="cosine")),
+        float(davies_bouldin_score(cloud.vectors, cloud.labels)),
+        float(calinski_harabasz_score(cloud.vectors, cloud.labels)),
+    )
+
+
+def compare(space: Space, seed: int = 0) -> Comparison:
+    """On five sources per class and five augments of each, so that class sizes do not weigh."""
+    rng = Random(seed)
+    made_from: dict[int, list[int]] = {}
+    for row, sources in enumerate(space.sources):
+        made_from.setdefault(sources[space.nearest_source[row]], []).append(row)
+
+    def some(rows: list[int]) -> list[int]:
+        return rng.sample(rows, min(len(rows), COMPARED_PER_CLASS))
+
+    labels = list(space.augments.classes)
+    chosen = [
+        source
+        for label in labels
+        for source in some([row for row in made_from if space.originals.labels[row] == label])
+    ]
+    rows = [row for source in chosen for row in some(made_from[source])]
+    originals, augments = space.originals.take(chosen).classes, space.augments.take(rows).classes
+    between = _mean(similarity_to_others(label, originals) for label in labels)
+    blurring = _less(_mean(similarity_to_others(label, augments) for label in labels), between)
+    return Comparison(
+        drift=_mean(1 - space.similarity[rows]),
+        variety=_mean(
+            _less(similarity_within(originals[label]), similarity_within(augments[label]))
+            for label in labels
+        ),
+        separation=_less(1, between),
+        blurring=None if blurring is None else max(0.0, blurring),
+    )
+
+
+def _less(first: float | None, second: float | None) -> float | None:
+    return None if first is None or second is None else first - second
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return float(np.mean(known)) if known else None
+
+
+def _percentile(values: Iterable[float | None], percent: int) -> float | None:
+    known = [value for value in values if value is not None]
+    return float(np.percentile(known, percent)) if known else None

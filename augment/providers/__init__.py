@@ -1,0 +1,1 @@
+"""Services that rewrite text. Nothing else in this package sends anything anywhere."""
