@@ -1,0 +1,3 @@
+from kiidweb.cli import main
+
+main()

@@ -1,0 +1,94 @@
+"""Who may open what, enforced once for pages and API alike.
+
+Every view declares a role with `requires`, `signed_in` or `public`, or is closed to all.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from django.contrib.auth.models import AnonymousUser
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.utils.deprecation import MiddlewareMixin
+from rest_framework.request import Request
+
+from kiidweb.accounts.models import Role, User
+from kiidweb.accounts.selectors import user_of_token
+from kiidweb.refusals import is_page_load, refuse
+
+V = TypeVar("V")
+
+
+@dataclass(frozen=True)
+class Access:
+    """The least role that may read, and that may change; None lets anybody in."""
+
+    to_read: Role | None
+    to_change: Role | None
+
+    def __call__(self, view: V) -> V:
+        view.access = self  # type: ignore[attr-defined]
+        return view
+
+    def least_role(self, method: str) -> Role | None:
+        return self.to_read if method in ("GET", "HEAD", "OPTIONS") else self.to_change
+
+
+public = Access(None, None)
+signed_in = Access(Role.MANAGER, Role.MANAGER)
+"""For what anyone may post, because it changes nothing that others see."""
+
+
+def requires(role: Role, *, to_change: Role | None = None) -> Access:
+    """Decorate a view function, an API class, or one of a view set's actions.
+
+    What every role may read, only an admin may change, unless `to_change` says otherwise.
+    """
+    return Access(role, to_change or (Role.ADMIN if role is Role.MANAGER else role))
+
+
+def declared_access(view: Callable[..., Any], method: str) -> Access | None:
+    api_class = getattr(view, "cls", None)
+    action = getattr(view, "actions", {}).get("get" if method == "HEAD" else method.lower(), "")
+    declarers = (getattr(api_class, action, None), view, api_class)
+    return next((getattr(d, "access") for d in declarers if hasattr(d, "access")), None)  # noqa: B009
+
+
+def user_of(request: HttpRequest | Request) -> User:
+    """The signed-in user, in a view that requires a role."""
+    assert isinstance(request.user, User)
+    return request.user
+
+
+def presented_token(request: HttpRequest) -> str | None:
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    return secret.strip() if scheme.lower() == "token" else None
+
+
+class AccessMiddleware(MiddlewareMixin):
+    def process_view(
+        self, request: HttpRequest, view: Callable[..., Any], args: Any, kwargs: Any
+    ) -> HttpResponse | None:
+        access = declared_access(view, request.method or "")
+        if access is None:
+            return refuse(request, "This address is closed to everyone.", 403)
+        least = access.least_role(request.method or "")
+        if least is None:
+            return None
+        if (secret := presented_token(request)) is not None:
+            request.user = user_of_token(secret) or AnonymousUser()
+        if not isinstance(request.user, User):
+            return _ask_to_sign_in(request)
+        if not request.user.can(least):
+            reason = f"This needs the {least} role, and yours is {request.user.role}."
+            return refuse(request, f"{reason} An admin can change it.", 403)
+        return None
+
+
+def _ask_to_sign_in(request: HttpRequest) -> HttpResponse:
+    if is_page_load(request):
+        return redirect_to_login(request.get_full_path())
+    response = refuse(request, "Sign in, or send a valid token.", 401)
+    response["WWW-Authenticate"] = "Token"
+    return response

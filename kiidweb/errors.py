@@ -1,0 +1,14 @@
+"""Failures that the user can mend. Pages, the API and commands show their message as it is."""
+
+from classifier.errors import CannotTrain
+
+
+class Refused(Exception):
+    """The action was not taken and nothing changed. The message says why, and what to do."""
+
+
+class Stale(Refused):
+    """Someone else changed the same thing since the user looked at it."""
+
+
+REFUSALS = (Refused, CannotTrain)

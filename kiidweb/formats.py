@@ -1,0 +1,27 @@
+"""How numbers read on every page. These filters need no `load`."""
+
+from django import template
+
+register = template.Library()
+
+MISSING = "–"
+
+
+@register.filter
+def percent(share: float | None, digits: int = 0) -> str:
+    return f"{share:.{digits}%}" if isinstance(share, int | float) else MISSING
+
+
+@register.filter
+def score(value: float | None) -> str:
+    return f"{value:.3f}" if isinstance(value, int | float) else MISSING
+
+
+@register.filter
+def duration(seconds: float | None) -> str:
+    if not isinstance(seconds, int | float):
+        return MISSING
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"

@@ -1,0 +1,21 @@
+from typing import Any
+
+from django.forms import BaseForm
+from django.http import HttpRequest, QueryDict
+
+from kiidweb.errors import Refused
+
+LARGEST_ID = 2**31 - 1
+"""Bounds an id or revision that a user sends, to what either database can compare."""
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    """What to bind a form to, on a page that both shows it and takes it."""
+    return request.POST if request.method == "POST" else None
+
+
+def cleaned(form: BaseForm) -> dict[str, Any]:
+    """A form's values, or a refusal that names the first thing wrong with them."""
+    for name, errors in form.errors.items():
+        raise Refused(f"{form[name].label}: {errors[0]}" if name in form.fields else errors[0])
+    return form.cleaned_data

@@ -1,0 +1,125 @@
+"""Claiming a job and running it, in a worker or in the foreground."""
+
+import logging
+import os
+import socket
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.db.models import F
+from django.utils import timezone
+from tqdm import tqdm
+
+from kiidweb.errors import REFUSALS, Refused
+from kiidweb.jobs.handlers import handler_for
+from kiidweb.jobs.models import Job
+from kiidweb.jobs.progress import Progress, Stopped
+from kiidweb.jobs.services import cancel, new_job
+from kiidweb.jobs.sweeper import requeue_the_dead
+
+log = logging.getLogger(__name__)
+
+BAR = "{desc} {percentage:3.0f}%|{bar:20}| {elapsed}<{remaining}{postfix}"
+
+
+def claim(job_id: int, *, foreground: bool = False) -> Job | None:
+    """Take a queued job. Of any number of workers that are woken for it, one succeeds."""
+    now = timezone.now()
+    queued = Job.objects.filter(pk=job_id, state=Job.State.QUEUED)
+    try:
+        with transaction.atomic():
+            taken = queued.update(
+                state=Job.State.RUNNING,
+                attempt=F("attempt") + 1,
+                foreground=foreground,
+                host=socket.gethostname(),
+                pid=os.getpid(),
+                started_at=now,
+                heartbeat_at=now,
+            )
+            if not taken:
+                return None
+            job = Job.objects.get(pk=job_id)
+            if job.key == job.kind:
+                # Requests that came at the same instant each wrote a row. This one serves them all.
+                Job.objects.filter(key=job.key, state=Job.State.QUEUED, attempt=0).delete()
+            return job
+    except IntegrityError:  # Another job with its key is running.
+        queued.update(dispatched_at=None)
+        return None
+
+
+def execute(job: Job, display: Callable[[float, str], None] | None = None) -> None:
+    """Run a claimed job to its end, and record how it ended."""
+    progress = Progress(job, display)
+    ending: dict[str, Any]
+    try:
+        with progress.beating():
+            result = handler_for(job.kind).function(progress, **job.arguments)
+        ending = {"state": Job.State.DONE, "result": result, "progress": 1, "step": ""}
+    except Stopped:
+        ending = {"state": Job.State.CANCELLED}
+    except REFUSALS as error:
+        ending = {"state": Job.State.FAILED, "error": str(error)}
+    except Exception as error:
+        log.exception("A job failed", extra={"job": job.pk, "kind": job.kind})
+        ending = {"state": Job.State.FAILED, "error": _reason(error)}
+    progress.row.update(finished_at=timezone.now(), **ending)
+    log.info("A job ended", extra={"job": job.pk, "kind": job.kind, "state": ending["state"]})
+
+
+def run_now(kind: str, *, title: str = "", **arguments: Any) -> Any:
+    """Run a new job in the foreground and return its result."""
+    job = new_job(kind, arguments, title=title, dispatched_at=timezone.now())
+    job.save()
+    return run_here(job)
+
+
+def run_here(job: Job) -> Any:
+    """Run a job, and those that it asks for, with progress on stderr. A failure is `Refused`.
+
+    If a worker has taken one of them, this waits for it.
+    """
+    try:
+        while not job.is_finished:
+            if claimed := claim(job.pk, foreground=True):
+                _execute_with_bar(claimed)
+            else:
+                time.sleep(0.2)
+                requeue_the_dead()
+            job.refresh_from_db()
+    except KeyboardInterrupt:
+        cancel(job=job)
+        raise
+    if job.state != Job.State.DONE:
+        raise Refused(job.error or f"“{job}” was cancelled.")
+    for child in job.children.order_by("pk"):
+        run_here(child)
+    return job.result
+
+
+def _execute_with_bar(job: Job) -> None:
+    # Progress goes to a terminal as a bar, and to a file as a line now and then.
+    interval = 0.2 if sys.stderr.isatty() else 5
+    with tqdm(
+        desc=job.title, total=1, bar_format=BAR, mininterval=interval, miniters=0, delay=0.5
+    ) as bar:
+
+        def display(share: float, step: str) -> None:
+            bar.set_postfix_str(step, refresh=False)
+            bar.update(share - bar.n)
+
+        execute(job, display)
+        if Job.objects.filter(pk=job.pk, state=Job.State.DONE).exists():
+            display(1, "")
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"A file could not be read or written: {error.strerror}."
+    if isinstance(error, MemoryError):
+        return "The machine ran out of memory."
+    return f"An unexpected {type(error).__name__}. The worker's log shows where it happened."

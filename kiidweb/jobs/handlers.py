@@ -1,0 +1,36 @@
+"""Declaring what a job does.
+
+    @job("Export the funds", queue=Queue.BULK)
+    def export(progress: Progress, *, export_id: int) -> dict[str, Any]: ...
+
+in `kiidweb/corpus/tasks.py` makes the kind "corpus.export". Arguments and result are JSON. After a
+crash the function runs again from the start, so it must be safe to repeat.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.module_loading import import_string
+
+from kiidweb.jobs.models import Queue
+
+
+@dataclass(frozen=True)
+class Handler:
+    function: Callable[..., Any]
+    title: str
+    queue: Queue
+    isolated: bool
+
+
+def job(
+    title: str, *, queue: Queue, isolated: bool = False
+) -> Callable[[Callable[..., Any]], Handler]:
+    """An isolated job gets a process of its own, which gives its memory back when it ends."""
+    return lambda function: Handler(function, title, queue, isolated)
+
+
+def handler_for(kind: str) -> Handler:
+    package, _, name = kind.rpartition(".")
+    return import_string(f"kiidweb.{package}.tasks.{name}")

@@ -1,0 +1,36 @@
+import signal
+import threading
+from argparse import SUPPRESS
+from typing import Any
+
+from django.core.management import CommandParser
+
+from kiidweb.commands import KiidwebCommand, migrate
+from kiidweb.jobs.models import Queue
+from kiidweb.jobs.supervisor import leave_with_supervisor, posts_for, supervised
+from kiidweb.jobs.worker import work
+
+
+class Command(KiidwebCommand):
+    help = "Run workers for an installation that is served elsewhere."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--queue", action="extend", nargs="+", choices=Queue.values, help="default: all of them"
+        )
+        parser.add_argument("--supervised", action="store_true", help=SUPPRESS)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        queues = options["queue"] or Queue.values
+        if options["supervised"]:
+            leave_with_supervisor()
+            work(Queue(queues[0]))
+            return
+        migrate()
+        stop = threading.Event()
+        for ending in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(ending, lambda *_: stop.set())
+        with supervised(posts_for(queues)):
+            self.stderr.write(f"Working on: {', '.join(queues)}", style_func=str)
+            stop.wait()

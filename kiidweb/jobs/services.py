@@ -1,0 +1,112 @@
+"""Asking for background work, and changing one's mind."""
+
+import logging
+import time
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from kiidweb.accounts.models import User
+from kiidweb.errors import Refused
+from kiidweb.jobs.handlers import handler_for
+from kiidweb.jobs.models import Job
+from kiidweb.jobs.progress import current
+
+ABOUT_TO_START = timedelta(seconds=1)
+
+log = logging.getLogger(__name__)
+
+
+def enqueue(
+    kind: str, *, by: User | None = None, title: str = "", key: str = "", **arguments: Any
+) -> Job:
+    """Write a job's row now, and wake a worker when the transaction commits.
+
+    If a job with the same `key` is still waiting, that one stands for both.
+    """
+    inside = current.get()
+    parent, foreground = (inside.job, inside.job.foreground) if inside else (None, False)
+    if key and (waiting := Job.objects.filter(key=key, state=Job.State.QUEUED).first()):
+        if foreground:
+            Job.objects.filter(pk=waiting.pk).update(parent=parent)
+        return waiting
+    # A command in the foreground goes on to run the job itself.
+    dispatched_at = timezone.now() if foreground else None
+    job = new_job(
+        kind, arguments, by=by, title=title, key=key, parent=parent, dispatched_at=dispatched_at
+    )
+    job.save()
+    if not foreground:
+        transaction.on_commit(lambda: dispatch(job))
+    return job
+
+
+def debounce(kind: str, *, quiet: float, at_most: float) -> None:
+    """Run a job once this has not been called for `quiet` seconds, or after `at_most` anyway."""
+    due = timezone.now() + timedelta(seconds=quiet)
+    waiting = Job.objects.filter(key=kind, state=Job.State.QUEUED)
+    if job := waiting.first():
+        due = min(due, job.created_at + timedelta(seconds=at_most))
+        if job.due_at < timezone.now() + ABOUT_TO_START:
+            due = job.due_at
+        if waiting.update(due_at=due):
+            return
+    new_job(kind, {}, key=kind, due_at=due).save()
+
+
+def new_job(kind: str, arguments: dict[str, Any], *, title: str = "", **fields: Any) -> Job:
+    handler = handler_for(kind)
+    title = title or handler.title
+    return Job(kind=kind, arguments=arguments, title=title, queue=handler.queue, **fields)
+
+
+def dispatch(job: Job) -> bool:
+    """Wake a worker. If the broker is down the row stays queued, and the sweeper tries again."""
+    from kiidweb.jobs.broker import wake_worker  # Celery takes a while to import.
+
+    try:
+        wake_worker(job.pk, job.queue)
+    except Exception:
+        log.warning("The broker took no message", extra={"job": job.pk}, exc_info=True)
+        return False
+    Job.objects.filter(pk=job.pk).update(dispatched_at=timezone.now())
+    return True
+
+
+def wait_for(job: Job, seconds: float = 8) -> Job:
+    """The job once it has finished, or as it stands when the time is up."""
+    deadline = time.monotonic() + seconds
+    while not job.is_finished and time.monotonic() < deadline:
+        time.sleep(0.05)
+        job.refresh_from_db()
+    return job
+
+
+def cancel(*, job: Job) -> None:
+    """A waiting job ends now, and a running one at its next report of progress."""
+    row = Job.objects.filter(pk=job.pk)
+    row.filter(state=Job.State.QUEUED).update(state=Job.State.CANCELLED, finished_at=timezone.now())
+    row.filter(state=Job.State.RUNNING).update(cancel_requested=True)
+    for child in job.children.filter(state__in=Job.UNFINISHED):
+        cancel(job=child)
+    job.refresh_from_db()
+
+
+def retry(*, job: Job) -> None:
+    if not job.can_retry:
+        raise Refused("Only a job that failed or was cancelled can be tried again.")
+    Job.objects.filter(pk=job.pk, state=job.state).update(
+        state=Job.State.QUEUED,
+        cancel_requested=False,
+        crashes=0,
+        error="",
+        progress=0,
+        step="",
+        dispatched_at=None,
+        started_at=None,
+        finished_at=None,
+    )
+    job.refresh_from_db()
+    transaction.on_commit(lambda: dispatch(job))

@@ -1,0 +1,59 @@
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from kiidweb.accounts.access import requires
+from kiidweb.accounts.models import Role
+from kiidweb.jobs import selectors, services
+from kiidweb.jobs.models import Job
+
+
+@requires(Role.MANAGER)
+def job_list(request: HttpRequest) -> HttpResponse:
+    state = request.GET.get("state", "")
+    jobs = Job.objects.select_related("by").defer("arguments", "result")
+    context = {
+        "page": Paginator(jobs.filter(state=state) if state else jobs, 50).get_page(
+            request.GET.get("page")
+        ),
+        "state": state,
+        "states": Job.State.choices,
+        "workers": selectors.live_workers(),
+        "unserved": selectors.unserved_queues(),
+    }
+    return render(request, "jobs/list.html", context)
+
+
+@requires(Role.MANAGER)
+def job_page(request: HttpRequest, pk: int) -> HttpResponse:
+    return render(request, "jobs/job.html", {"job": get_object_or_404(Job, pk=pk)})
+
+
+@requires(Role.MANAGER)
+def progress(request: HttpRequest, pk: int) -> HttpResponse:
+    """What a progress bar polls. When the job ends, the page around the bar loads again."""
+    job = get_object_or_404(Job, pk=pk)
+    if job.is_finished:
+        return HttpResponseClientRefresh()
+    return render(request, "jobs/progress.html", {"job": job})
+
+
+@requires(Role.MANAGER)
+def activity(request: HttpRequest) -> HttpResponse:
+    return render(request, "jobs/activity.html", {"jobs": selectors.jobs_under_way()[:2]})
+
+
+@requires(Role.EXPERT)
+@require_POST
+def cancel(request: HttpRequest, pk: int) -> HttpResponse:
+    services.cancel(job=get_object_or_404(Job, pk=pk))
+    return HttpResponseClientRefresh()
+
+
+@requires(Role.EXPERT)
+@require_POST
+def retry(request: HttpRequest, pk: int) -> HttpResponse:
+    services.retry(job=get_object_or_404(Job, pk=pk))
+    return HttpResponseClientRefresh()

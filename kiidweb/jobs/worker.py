@@ -1,0 +1,88 @@
+"""A Celery worker for one queue, which runs one job at a time."""
+
+import logging
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+import warnings
+
+from celery.exceptions import SecurityWarning
+from django.db import close_old_connections
+from django.utils import timezone
+
+from kiidweb.jobs import broker
+from kiidweb.jobs.execution import claim, execute
+from kiidweb.jobs.handlers import handler_for
+from kiidweb.jobs.models import Queue, Worker
+from kiidweb.jobs.sweeper import forget_old_jobs, requeue, sweep
+
+SWEEP_SECONDS = 1
+REPORT_SECONDS = 15
+# How far each queue gives way to the desk, and to the queues that someone is waiting for.
+NICENESS = {Queue.INTERACTIVE: 0, Queue.BULK: 5, Queue.SCORING: 8, Queue.TRAINING: 15}
+
+log = logging.getLogger(__name__)
+
+
+def work(queue: Queue) -> None:
+    if hasattr(os, "nice"):
+        os.nice(NICENESS[queue])
+    name = f"{queue}-{os.getpid()}@{socket.gethostname()}"
+    warnings.simplefilter("ignore", SecurityWarning)  # About pickles, of which there are none.
+    logging.captureWarnings(True)
+    broker.prepare()
+    broker.app.task(name=broker.TASK)(take_job)
+    threading.Thread(target=_keep_watch, args=[name, queue], daemon=True).start()
+    try:
+        # Prefork workers hang once torch has run in the parent.
+        broker.app.Worker(
+            hostname=name,
+            queues=[queue.value],
+            pool_cls="solo",
+            concurrency=1,
+            # The event loop acknowledges a message only after its job. If Redis went away
+            # meanwhile, the worker would never take another.
+            use_eventloop=False,
+            quiet=True,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+        ).start()
+    finally:
+        Worker.objects.filter(name=name).delete()
+
+
+def take_job(job_id: int) -> None:
+    close_old_connections()
+    job = claim(job_id)
+    if job is None:
+        return
+    if not handler_for(job.kind).isolated:
+        execute(job)
+    elif subprocess.run(
+        [sys.executable, "-m", "kiidweb.jobs.isolated", str(job.pk), str(job.attempt)], check=False
+    ).returncode:
+        requeue(job)
+
+
+def _keep_watch(name: str, queue: Queue) -> None:
+    """Sweep for this queue, and now and then say that this worker is alive."""
+    reported = float("-inf")
+    while True:
+        try:
+            close_old_connections()
+            sweep(queue)
+            if time.monotonic() - reported > REPORT_SECONDS:
+                Worker.objects.update_or_create(
+                    {"queue": queue, "seen_at": timezone.now()}, name=name
+                )
+                if queue is Queue.BULK:
+                    forget_old_jobs()
+                    broker.forget_delivered()
+                reported = time.monotonic()
+        except Exception:
+            log.exception("A sweep failed")
+        time.sleep(SWEEP_SECONDS)

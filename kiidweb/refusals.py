@@ -1,0 +1,56 @@
+"""Showing a refusal to whoever asked: a page, a script on a page, or a program."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.utils.deprecation import MiddlewareMixin
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from kiidweb.errors import REFUSALS, Stale
+
+
+def is_page_load(request: HttpRequest) -> bool:
+    """Whether the browser will show the answer as a page, and not hand it to a script."""
+    by_script = request.headers.get("Sec-Fetch-Dest") == "empty" or "HX-Request" in request.headers
+    wants_json = "application/json" in request.headers.get("Accept", "")
+    return not (by_script or wants_json or request.path.startswith("/api/"))
+
+
+def came_from(request: HttpRequest) -> str:
+    """The page of ours that sent the request, or nothing."""
+    page = request.headers.get("Referer", "")
+    return page if url_has_allowed_host_and_scheme(page, {request.get_host()}) else ""
+
+
+def refuse(request: HttpRequest, message: str, status: int) -> HttpResponse:
+    if is_page_load(request):
+        return render(request, "refused.html", {"message": message}, status=status)
+    return JsonResponse({"detail": message}, status=status)
+
+
+class RefusalMiddleware(MiddlewareMixin):
+    """Lets a view call a service and leave its refusals to be shown here."""
+
+    def process_view(
+        self, request: HttpRequest, view: Callable[..., Any], args: Any, kwargs: Any
+    ) -> HttpResponse | None:
+        # PostgreSQL cannot hold a null character, or even compare with one.
+        form = {} if request.path.startswith("/api/") else request.POST
+        if any("\0" in text for text in (request.path, *request.GET.values(), *form.values())):
+            return refuse(request, "The request holds a null character.", 400)
+        return None
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, REFUSALS):
+            return None
+        if request.method == "POST" and is_page_load(request) and (form_page := came_from(request)):
+            messages.error(request, str(error))
+            return redirect(form_page)
+        return refuse(request, str(error), 409 if isinstance(error, Stale) else 400)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refuse(request, "There is nothing at this address. It may have been removed.", 404)

@@ -1,0 +1,38 @@
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+
+from kiidweb.accounts.access import requires
+from kiidweb.accounts.models import Role
+from kiidweb.system import views
+
+readable = requires(Role.MANAGER)
+
+api = [
+    path("", include("kiidweb.corpus.api")),
+    path("", include("kiidweb.corpus.imports.api")),
+    path("", include("kiidweb.taxonomy.api")),
+    path("", include("kiidweb.runs.api")),
+    path("", include("kiidweb.augments.api")),
+    path("", include("kiidweb.terms.api")),
+    path("", include("kiidweb.jobs.api")),
+]
+
+urlpatterns = [
+    path("", views.home, name="home"),
+    path("health", views.health, name="health"),
+    path("", include("kiidweb.accounts.urls")),
+    path("", include("kiidweb.corpus.urls")),
+    path("", include("kiidweb.corpus.imports.urls")),
+    path("", include("kiidweb.taxonomy.urls")),
+    path("", include("kiidweb.runs.urls")),
+    path("", include("kiidweb.review.urls")),
+    path("", include("kiidweb.dashboards.urls")),
+    path("", include("kiidweb.augments.urls")),
+    path("", include("kiidweb.terms.urls")),
+    path("", include("kiidweb.jobs.urls")),
+    path("api/", include((api, "api"))),
+    path("api/schema/", readable(SpectacularAPIView.as_view()), name="schema"),
+    path("api/docs/", readable(SpectacularSwaggerSplitView.as_view()), name="api_docs"),
+]
+
+handler404 = "kiidweb.refusals.not_found"

@@ -1,0 +1,105 @@
+// The desk's questions. Each resolves with the answer, or with nothing if it was cancelled.
+
+// A dialog's own "close" event comes a frame late, by when a quick typist has pressed Enter again.
+function ask(dialog) {
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.answer = (value) => {
+      dialog.close();
+      resolve(value);
+    };
+    dialog.onsubmit = (event) => {
+      event.preventDefault();
+      dialog.answer(event.submitter.value);
+    };
+    dialog.onclose = () => dialog.open || resolve();
+  });
+}
+
+const plain = (text) => text.normalize("NFD").replace(/\p{Diacritic}/gu, "").toLowerCase();
+
+/** Classes whose name has all the typed words, those that start with them first. */
+function matching(classes, typed) {
+  const words = plain(typed).split(/\s+/).filter(Boolean);
+  const starts = ({ name }) => plain(name).startsWith(words.join(" "));
+  return classes
+    .filter(({ name }) => words.every((word) => plain(name).includes(word)))
+    .sort((a, b) => starts(b) - starts(a));
+}
+
+export function askForClass(row) {
+  const [dialog, title, input, list] = ["", "-title", "-text", "-list"].map((part) =>
+    document.getElementById(`picker${part}`),
+  );
+  let found, at;
+
+  function option(category, place) {
+    const item = Object.assign(document.createElement("li"), { id: `class-${place}`, role: "option" });
+    const definition = Object.assign(document.createElement("small"), { textContent: category.definition });
+    item.append(category.name, definition);
+    item.onclick = () => dialog.answer(category.key);
+    return item;
+  }
+
+  function select(place) {
+    at = (place + found.length) % found.length;
+    [...list.children].forEach((item, i) => item.setAttribute("aria-selected", i === at));
+    input.setAttribute("aria-activedescendant", list.children[at]?.id ?? "");
+    list.children[at]?.scrollIntoView({ block: "nearest" });
+  }
+
+  input.oninput = () => {
+    found = matching(row.classes, input.value);
+    list.replaceChildren(...found.map(option));
+    select(0);
+  };
+  input.onkeydown = (event) => {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (step) select(at + step);
+    else if (event.key === "Enter" && found[at]) dialog.answer(found[at].key);
+    else return;
+    event.preventDefault();
+  };
+  title.textContent = row.name;
+  input.value = "";
+  input.oninput();
+  return ask(dialog);
+}
+
+export async function askForComment(question, { required, draft = "" }) {
+  const text = Object.assign(document.getElementById("comment-text"), { required, value: draft });
+  document.getElementById("comment-title").textContent = question;
+  text.onkeydown = (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    text.form.requestSubmit(text.form.querySelector(".primary"));
+  };
+  return (await ask(document.getElementById("comment"))) ? text.value : undefined;
+}
+
+/** Resolves with answers that give the card's classes to the ticked funds, where they have none. */
+export async function askAboutTwins(card) {
+  const dialog = card.element.querySelector(".twins");
+  const rows = card.rows.filter((row) => row.willSave);
+  dialog.querySelector("[data-decision]").textContent =
+    rows.map((row) => `${row.name}: ${row.chosen.name}`).join(" · ") || "nothing, as you have decided nothing here";
+  for (const twin of dialog.querySelectorAll(".twin")) {
+    for (const warning of twin.querySelectorAll("[data-reads]")) {
+      const row = rows.find(({ taxonomy }) => taxonomy === Number(warning.dataset.in));
+      warning.hidden = !row || row.chosen.key === warning.dataset.reads;
+    }
+    twin.querySelector("input").checked = !twin.querySelector("[data-reads]:not([hidden])");
+  }
+  if (!(await ask(dialog))) return undefined;
+  return [...dialog.querySelectorAll("input:checked")].flatMap((twin) => {
+    const waiting = JSON.parse(twin.dataset.waiting);
+    return rows
+      .filter((row) => row.taxonomy in waiting)
+      .map(({ taxonomy, chosen }) => ({
+        fund: Number(twin.value),
+        taxonomy,
+        category: chosen.key,
+        revision: waiting[taxonomy],
+      }));
+  });
+}

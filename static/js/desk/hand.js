@@ -1,0 +1,99 @@
+// The funds that this desk holds: the one on the screen, and the next, which is already loaded.
+
+import { Card } from "./card.js";
+import { copyOf, parse, request } from "./requests.js";
+
+const RENEW_EVERY = 60_000;
+
+export class Hand {
+  /** The card on the screen. There is none while one loads, or when the queue is empty. */
+  card;
+  #ahead = [];
+  #loading = Promise.resolve();
+  #turn = 0;
+
+  constructor(desk, { queue, taxonomy, outbox }) {
+    Object.assign(this, { desk, queue, taxonomy, outbox });
+    setInterval(() => request("hold/", { keep: this.#funds }).catch(() => {}), RENEW_EVERY);
+    addEventListener("pagehide", () => {
+      request("hold/", { release: this.#funds }).catch(() => {});
+    });
+  }
+
+  async next() {
+    this.card = undefined;
+    this.desk.inert = true;
+    if (!this.#ahead.length) await this.#loading;
+    if (this.#ahead.length) return this.#show(this.#ahead.shift());
+    await this.outbox.settled;
+    try {
+      this.#show(await this.#deal());
+    } catch (failure) {
+      const notice = copyOf("unreachable");
+      notice.querySelector("[data-reason]").textContent = failure.message;
+      this.#show(notice);
+    }
+  }
+
+  /** Show a given fund, as it is now. The one on the screen comes back after it. */
+  async open({ fund, queue = this.queue, answers = [], taxonomy }) {
+    const html = await request("deal/", { queue, fund, taxonomy: this.taxonomy });
+    const card = this.#cardFrom(html);
+    if (this.card) this.#ahead.unshift(this.card);
+    this.forget([fund]);
+    card.row = card.rowOf(taxonomy) ?? card.row;
+    card.restore(answers);
+    this.#show(card);
+  }
+
+  /** Drop loaded cards that no longer show their fund as it is. */
+  forget(funds) {
+    this.#ahead = this.#ahead.filter((card) => !funds.includes(card.fund));
+  }
+
+  get #funds() {
+    return [this.card, ...this.#ahead].filter(Boolean).map((card) => card.fund);
+  }
+
+  #show(shown) {
+    this.card = shown instanceof Card ? shown : undefined;
+    this.desk.replaceChildren(this.card?.element ?? shown);
+    this.desk.inert = false;
+    if (!this.card) return;
+    scrollTo(0, 0);
+    this.card.focus();
+    this.card.element.dispatchEvent(new Event("desk:shown", { bubbles: true }));
+    this.#loading = this.#loading.then(() => this.#loadAhead());
+    this.#loadSimilar(this.card);
+  }
+
+  // If this fails, `next` tries again and says what is wrong.
+  async #loadAhead() {
+    const card = !this.#ahead.length && (await this.#deal().catch(() => {}));
+    if (card instanceof Card && !this.#holding.includes(card.fund)) this.#ahead.push(card);
+  }
+
+  get #holding() {
+    return [...new Set([...this.#funds, ...this.outbox.funds])].slice(0, 500);
+  }
+
+  async #deal() {
+    const { queue, taxonomy } = this;
+    return this.#cardFrom(await request("deal/", { queue, taxonomy, holding: this.#holding, turn: this.#turn++ }));
+  }
+
+  #cardFrom(html) {
+    const element = parse(html).firstElementChild;
+    return element.matches(".fund-card") ? new Card(element) : element;
+  }
+
+  // Only once the card is shown, so that it knows of the decision just before.
+  async #loadSimilar(card) {
+    if ("blind" in card.element.dataset) return;
+    await this.outbox.settled;
+    if (card !== this.card) return;
+    const html = await request(`similar/${card.fund}/`).catch(() => "");
+    card.part("similar").replaceChildren(parse(html));
+    card.drawSimilar();
+  }
+}

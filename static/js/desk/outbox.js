@@ -1,0 +1,112 @@
+// Saves on their way to the server, sent one at a time and in order.
+//
+// Each is written to the browser's storage first and leaves it only when the server has taken it
+// or the analyst has given it up, so it survives a closed tab. Its token makes a repeat harmless.
+
+import { copyOf, request } from "./requests.js";
+
+const RETRY_AFTER = 5000;
+
+export class Outbox {
+  #entries = [];
+  #sending = Promise.resolve();
+  #timer;
+
+  /** `reopen` is called with a refused entry that the analyst wants to look at again. */
+  constructor({ user, reopen }) {
+    this.prefix = `kiidweb:save:${user}:`;
+    this.reopen = reopen;
+    this.#entries = Object.keys(localStorage)
+      .filter((key) => key.startsWith(this.prefix))
+      .map((key) => JSON.parse(localStorage.getItem(key)))
+      .sort((a, b) => a.at - b.at);
+    addEventListener("online", () => this.send());
+    addEventListener("beforeunload", (event) => {
+      // One save that is already on its way will arrive by itself.
+      if (this.#entries.length > 1 || this.#entries[0]?.failure) event.preventDefault();
+    });
+    this.send();
+  }
+
+  /** The funds that the server may still take for undecided. */
+  get funds() {
+    return this.#entries.flatMap(({ save }) => [save.fund, ...save.answers.map((a) => a.fund)]);
+  }
+
+  add(name, fields) {
+    const token = crypto.getRandomValues(new BigUint64Array(2)).reduce((s, n) => s + n.toString(36), "");
+    const entry = { name, at: Date.now(), save: { token, ...fields } };
+    localStorage.setItem(this.prefix + token, JSON.stringify(entry));
+    this.#entries.push(entry);
+    this.#draw();
+    this.send();
+    return entry;
+  }
+
+  /** Resolves when every save so far has been tried. */
+  get settled() {
+    return this.#sending;
+  }
+
+  send() {
+    this.#inTurn(() => this.#sendAll());
+  }
+
+  /** Whether or not the save has arrived, it is gone afterwards. */
+  undo(entry) {
+    return this.#inTurn(async () => {
+      await request("undo/", { token: entry.save.token });
+      this.#remove(entry);
+    });
+  }
+
+  #inTurn(work) {
+    const done = this.#sending.then(work);
+    this.#sending = done.catch(() => {});
+    return done;
+  }
+
+  async #sendAll() {
+    clearTimeout(this.#timer);
+    const unsent = () => this.#entries.filter((entry) => !entry.failure?.refused);
+    for (const entry of unsent()) {
+      try {
+        await request("save/", entry.save);
+        this.#remove(entry);
+      } catch (failure) {
+        for (const held of failure.refused ? [entry] : unsent()) held.failure = failure;
+        this.#draw();
+        if (failure.refused) continue;
+        this.#timer = setTimeout(() => this.send(), RETRY_AFTER);
+        return;
+      }
+    }
+  }
+
+  #remove(entry) {
+    localStorage.removeItem(this.prefix + entry.save.token);
+    this.#entries = this.#entries.filter((other) => other !== entry);
+    this.#draw();
+  }
+
+  #draw() {
+    const failed = this.#entries.filter((entry) => entry.failure);
+    const state = this.#entries.length ? "Saving…" : "All saved";
+    document.getElementById("saved").textContent = failed.length ? `${failed.length} not saved` : state;
+    document.getElementById("failures").replaceChildren(...failed.map((entry) => this.#notice(entry)));
+  }
+
+  #notice(entry) {
+    const notice = copyOf("failure");
+    const { message, refused } = entry.failure;
+    const part = (name) => notice.querySelector(`[data-${name}]`);
+    part("name").textContent = entry.name;
+    part("reason").textContent = refused ? message : `${message} It is kept, and will be sent again.`;
+    part("retry").hidden = refused;
+    part("reopen").hidden = part("discard").hidden = !refused;
+    part("retry").onclick = () => this.send();
+    part("discard").onclick = () => this.#remove(entry);
+    part("reopen").onclick = async () => (await this.reopen(entry)) && this.#remove(entry);
+    return notice;
+  }
+}

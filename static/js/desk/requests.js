@@ -1,0 +1,46 @@
+// Talking to the server. The desk's addresses are all relative to its page.
+
+import { csrfToken } from "../app.js";
+
+const PATIENCE = 40_000;
+
+/** A request that did not succeed. If it was `refused`, sending it again cannot help. */
+export class Failure extends Error {
+  constructor(reason, refused = false) {
+    super(reason);
+    this.refused = refused;
+  }
+}
+
+export async function request(path, message) {
+  const body = JSON.stringify(message);
+  const sending = message && {
+    method: "POST",
+    body,
+    // Lets it finish after the page is left, which browsers allow only for small bodies.
+    keepalive: body.length < 10_000,
+    headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken },
+  };
+  let response, text;
+  try {
+    response = await fetch(path, { signal: AbortSignal.timeout(PATIENCE), ...sending });
+    text = await response.text();
+  } catch {
+    throw new Failure("The server does not answer.");
+  }
+  if (response.ok) return text;
+  if ([401, 403].includes(response.status)) {
+    throw new Failure("You were signed out. Reload the page and sign in again.");
+  }
+  const explained = response.headers.get("Content-Type")?.includes("json");
+  if (explained && response.status < 500) throw new Failure(JSON.parse(text).detail, true);
+  throw new Failure(`The server answered ${response.status}.`);
+}
+
+export function parse(html) {
+  return document.createRange().createContextualFragment(html);
+}
+
+export function copyOf(templateId) {
+  return document.getElementById(templateId).content.firstElementChild.cloneNode(true);
+}

@@ -1,0 +1,14 @@
+// The dialog in which an edit is previewed and applied.
+
+const preview = document.getElementById("preview");
+
+preview.addEventListener("htmx:afterSwap", () => preview.showModal());
+preview.addEventListener("click", ({ target }) => target.closest("[data-close]") && preview.close());
+
+// A refusal's toast would lie behind an open dialog, so the dialog repeats it and keeps its input.
+document.addEventListener("htmx:responseError", ({ target }) => {
+  const toast = document.querySelector("#toasts .error:last-child");
+  if (!toast || !target.closest("dialog")) return;
+  target.querySelector("[role=alert]")?.remove();
+  target.append(Object.assign(toast, { role: "alert" }));
+});

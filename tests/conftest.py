@@ -1,0 +1,169 @@
+import os
+import shutil
+import threading
+from itertools import cycle
+
+import pytest
+from django.db import connection
+from django.test import Client
+from django.utils import timezone
+from hypothesis import HealthCheck, settings
+from playwright.sync_api import expect, sync_playwright
+from redis import Redis
+from rest_framework.test import APIClient
+
+from benchmarks.installation import Installation
+from benchmarks.reference import DATA
+from benchmarks.servers import new_database
+from kiidweb.accounts.models import User
+from kiidweb.accounts.services import add_user, issue_token
+from kiidweb.jobs.execution import claim, execute
+from kiidweb.jobs.models import Job
+from tests.builders import add_funds, demo_rows, run_jobs
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    max_examples=50,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+expect.set_options(timeout=30_000)
+
+REDIS_DATABASES = cycle("123456789")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        uses = set(item.fixturenames)
+        if uses & {"db", "installation"} and "browser" not in uses:
+            item.add_marker("postgres")
+
+
+def require(found, reason):
+    """Skip a test whose program is missing. CI installs them all, so there it is a failure."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    return found
+
+
+@pytest.fixture
+def db(transactional_db):
+    """Really commits, because jobs and signals wait for that."""
+
+
+@pytest.fixture(scope="session")
+def reference():
+    if not DATA.is_dir():
+        pytest.skip("The reference data is absent. Name its folder in KIIDWEB_REFERENCE.")
+    return DATA
+
+
+@pytest.fixture
+def user(db):
+    """`user("analyst")` is the user of that name and role; `user("analyst", "ben")` is another."""
+
+    def get(role, name=None):
+        name = name or role
+        return User.objects.filter(username=name).first() or add_user(name=name, role=role)
+
+    return get
+
+
+@pytest.fixture
+def signed_in(user):
+    def client_of(role, name=None):
+        client = Client()
+        client.force_login(user(role, name), "django.contrib.auth.backends.ModelBackend")
+        return client
+
+    return client_of
+
+
+@pytest.fixture
+def api(user):
+    def client_of(role, name=None):
+        token = issue_token(user=user(role, name), name="test")
+        return APIClient(headers={"Authorization": f"Token {token}"})
+
+    return client_of
+
+
+@pytest.fixture
+def funds(db):
+    """The demo's 300 funds, with no model yet."""
+    return add_funds(demo_rows())
+
+
+@pytest.fixture
+def suggested_funds(funds):
+    """The same, with `quick` active and a suggestion on each."""
+    run_jobs(skip=["runs.definitions.suggest"])
+    Job.objects.filter(state=Job.State.QUEUED).delete()
+    return funds
+
+
+@pytest.fixture
+def worker(db):
+    """Runs jobs in a thread as they fall due, for a page or request that waits for one."""
+    stop = threading.Event()
+
+    def work():
+        while not stop.wait(0.05):
+            due = Job.objects.filter(state=Job.State.QUEUED, due_at__lte=timezone.now()).last()
+            if due and (job := claim(due.pk)):
+                execute(job)
+        connection.close()
+
+    thread = threading.Thread(target=work)
+    thread.start()
+    yield
+    stop.set()
+    thread.join()
+
+
+def new_installation(folder):
+    """An empty installation for real processes, on the database and broker under test."""
+    environment = {}
+    if server := os.environ.get("TEST_DATABASE_URL"):
+        broker = os.environ["TEST_KIIDWEB_BROKER_URL"].removesuffix("0") + next(REDIS_DATABASES)
+        Redis.from_url(broker).flushdb()
+        environment = {"DATABASE_URL": new_database(server), "KIIDWEB_BROKER_URL": broker}
+    return Installation(folder / "data", environment)
+
+
+@pytest.fixture
+def installation(tmp_path):
+    return new_installation(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    path = require(next(found, None), "No Chromium on the PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+
+
+@pytest.fixture
+def page_as(browser, live_server, signed_in):
+    """`page_as("analyst")` is a signed-in browser tab. A script error in it fails the test."""
+    contexts, errors = [], []
+
+    def open_page(role, name=None, **options):
+        viewport = {"width": 1400, "height": 900}
+        context = browser.new_context(base_url=live_server.url, **{"viewport": viewport, **options})
+        session = signed_in(role, name).cookies["sessionid"].value
+        context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
+        contexts.append(context)
+        page = context.new_page()
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("console", lambda m: "Content Security Policy" in m.text and errors.append(m.text))
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not errors
