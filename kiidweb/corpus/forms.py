@@ -1,0 +1,67 @@
+from datetime import UTC, datetime
+from typing import Any
+
+from django import forms
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db.models import QuerySet
+
+from kiidweb.corpus.models import Fund
+from kiidweb.corpus.sheets.limits import CELL_CHARACTERS
+from kiidweb.corpus.sheets.records import LONGEST_NAME
+from kiidweb.forms import LARGEST_ID
+from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.selectors import live_taxonomies
+
+PLAUSIBLE_TIME = [
+    MinValueValidator(datetime(1970, 1, 1, tzinfo=UTC)),
+    MaxValueValidator(datetime(3000, 1, 1, tzinfo=UTC)),
+]
+
+
+class PageForm(forms.Form):
+    page = forms.IntegerField(min_value=1, max_value=1_000_000, required=False)
+
+
+class LabelForm(forms.Form):
+    taxonomy = forms.ModelChoiceField(live_taxonomies())
+    category = forms.CharField(required=False)
+    seen_revision = forms.IntegerField(min_value=0, max_value=LARGEST_ID)
+
+
+class CorrectionForm(forms.Form):
+    name = forms.CharField(max_length=LONGEST_NAME)
+    house = forms.CharField(max_length=LONGEST_NAME, required=False)
+    text = forms.CharField(max_length=CELL_CHARACTERS, widget=forms.Textarea({"rows": 26}))
+    seen_document = forms.IntegerField(widget=forms.HiddenInput)
+
+
+class BulkEditForm(forms.Form):
+    """`answer` is a taxonomy's id and, after a colon, what to store in it."""
+
+    answer = forms.RegexField(
+        r"^\d{1,9}:", label="Label", error_messages={"required": "Choose the label to give."}
+    )
+    scope = forms.ChoiceField(choices=[("selection", "selection"), ("filter", "filter")])
+    funds = forms.Field(widget=forms.MultipleHiddenInput, required=False)
+    query = forms.CharField(required=False)
+
+    def clean_answer(self) -> tuple[Taxonomy, str]:
+        pk, _, category = self.cleaned_data["answer"].partition(":")
+        taxonomy = live_taxonomies().filter(pk=pk).first()
+        if taxonomy is None:
+            raise forms.ValidationError("That taxonomy is no longer there.")
+        return taxonomy, category
+
+    def clean_funds(self) -> QuerySet[Fund]:
+        pk = forms.IntegerField(min_value=1, max_value=LARGEST_ID)
+        return Fund.objects.filter(pk__in=[pk.clean(given) for given in self.cleaned_data["funds"]])
+
+    def clean(self) -> dict[str, Any]:
+        if self.cleaned_data.get("scope") == "selection" and not self.cleaned_data.get("funds"):
+            raise forms.ValidationError("Tick the funds to label, or choose the whole filter.")
+        return self.cleaned_data
+
+
+class ConfirmedBulkEditForm(BulkEditForm):
+    seen_count = forms.IntegerField()
+    seen_at = forms.DateTimeField(validators=PLAUSIBLE_TIME)

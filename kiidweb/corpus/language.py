@@ -1,0 +1,37 @@
+"""The language of a document, as a two-letter code."""
+
+from functools import cache
+
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+# Where funds are sold. Latin, Galician and the like would only win from their neighbours in error.
+LANGUAGES = frozenset(
+    """
+    ar bg ca cs da de el en es et fi fr he hr hu id is it ja ko lt lv mt nl no pl pt ro ru sk sl
+    sv th tr uk vi zh
+    """.split()
+)
+SHORTEST = 25
+ENOUGH = 400
+
+
+def language_of(text: str) -> str:
+    """Blank when the text is too short to tell."""
+    if len(text) < SHORTEST:
+        return ""
+    # Capitals mislead it, and a long text's middle is clear of English titles and disclaimers.
+    start = max(0, (len(text) - ENOUGH) // 2)
+    return str(_identifier().classify(text[start : start + ENOUGH].lower())[0])
+
+
+def language_code(stated: str) -> str:
+    """`en` for "EN" or "en-GB", and blank for what is not such a code."""
+    code = stated.lower().replace("_", "-").partition("-")[0]
+    return code if code in LANGUAGES else ""
+
+
+@cache
+def _identifier() -> LanguageIdentifier:
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
+    identifier.set_languages(sorted(LANGUAGES))
+    return identifier

@@ -1,0 +1,41 @@
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+from tqdm import tqdm
+
+from kiidweb.commands import KiidwebCommand
+from kiidweb.corpus.pdf.batch import Reading, read_files
+from kiidweb.errors import Refused
+
+
+class Command(KiidwebCommand):
+    help = "Print the name, house, ISINs and policy of KIID and KID PDFs, without importing them."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("paths", nargs="+", metavar="PDF", help="a PDF, or a zip of PDFs")
+        self.add_json_argument(parser)
+
+    def handle(self, *, paths: list[str], **options: Any) -> None:
+        readings = read_files([(Path(path), path) for path in paths])
+        shown = tqdm(readings, unit=" PDFs", leave=False, disable=None)
+        documents = [document for reading in shown for document in _documents(reading)]
+        if not options["json"] and all("error" in document for document in documents):
+            raise Refused(" ".join(map(_as_text, documents)))
+        self.report(options, {"documents": documents}, "\n\n".join(map(_as_text, documents)))
+
+
+def _documents(reading: Reading) -> Iterator[dict[str, Any]]:
+    if reading.error:
+        yield {"file": reading.file, "error": reading.error}
+    for extract in reading.extracts:
+        yield {"file": reading.file, **vars(extract)}
+
+
+def _as_text(document: dict[str, Any]) -> str:
+    if "error" in document:
+        return "{file}: {error}".format(**document)
+    about = "{file}, page {page} ({language})\n{name}\n{house}".format(**document)
+    return f"{about}\n{' '.join(document['isins'])}\n\n{document['policy']}"

@@ -1,0 +1,92 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+from tqdm import tqdm
+
+from classifier.dataset import Texts
+from kiidweb.commands import KiidwebCommand
+from kiidweb.corpus.language import language_of
+from kiidweb.corpus.management.columns import add_column_arguments, mapping_from
+from kiidweb.corpus.originals import pdf_records
+from kiidweb.corpus.pdf.batch import SUFFIXES
+from kiidweb.corpus.sheets.mapping import HEADINGS, Mapping, guess_mapping
+from kiidweb.corpus.sheets.reading import load_table
+from kiidweb.corpus.sheets.records import Record, read_records
+from kiidweb.corpus.sheets.table import Rejection
+from kiidweb.corpus.sheets.writing import Cell, format_of, save_table
+from kiidweb.errors import Refused
+from kiidweb.jobs.execution import BAR
+from kiidweb.review.auto_accept import Gate
+from kiidweb.runs.predicting import Report, classify
+from kiidweb.runs.selectors import active_fits
+from kiidweb.taxonomy.selectors import live_taxonomies
+
+
+class Command(KiidwebCommand):
+    help = "Classify the funds in a file with the active models, without importing them."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, help="a sheet, a PDF or a zip of PDFs")
+        parser.add_argument("--output", type=Path, required=True, help=".csv, .xlsx or .jsonl")
+        add_column_arguments(parser)
+
+    def handle(self, *args: Any, file: Path, output: Path, **options: Any) -> None:
+        format_of(output)
+        if output.exists() and output.samefile(file):
+            raise Refused("The output would replace the file to classify. Give it another name.")
+        if not active_fits():
+            raise Refused("There is no model yet. Import funds, then run `kiidweb train`.")
+        mapping = mapping_from(options, labels=[], split="")
+        with tqdm(desc="Classify", total=1, bar_format=BAR, miniters=0, delay=0.5) as bar:
+
+            def report(share: float, step: str) -> None:
+                bar.update(share - bar.n)
+
+            records, rejections = _read(file, mapping, options["sheet"], report)
+            if not any(record.texts for record in records):
+                raise Refused(
+                    f"Nothing in {file.name} can be classified: {rejections[0]}"
+                    if rejections and not records
+                    else "No column is known to hold the policy. Choose one with --text."
+                )
+            header, rows = _predictions(records, report)
+        save_table(output, header, rows)
+        rejections += [r.rejected("No text, so no suggestion.") for r in records if not r.texts]
+        for rejection in rejections:
+            self.stderr.write(f"Not classified: {rejection}")
+        self.stdout.write(f"Wrote {len(rows):,} rows to {output}.")
+
+
+def _read(
+    file: Path, mapping: Mapping, sheet: str, report: Report
+) -> tuple[list[Record], list[Rejection]]:
+    if file.suffix.lower() in SUFFIXES:
+        return pdf_records([(file, file.name)], report, keep=False)
+    table = load_table(file, expected=[*HEADINGS, *mapping.columns], sheet=sheet)
+    return read_records(table, guess_mapping(table, mapping))
+
+
+def _predictions(records: list[Record], report: Report) -> tuple[list[str], list[list[Cell]]]:
+    readable = [record for record in records if record.texts]
+    policies = [record.texts.get("policy") or record.texts["excerpt"] for record in readable]
+    languages = [
+        r.language or language_of(text) for r, text in zip(readable, policies, strict=True)
+    ]
+    suggestions = classify(Texts([r.name for r in readable], policies, languages), report)
+
+    header = ["fund_id"]
+    rows: list[list[Cell]] = [[record.id] for record in records]
+    for taxonomy in live_taxonomies():
+        header += [taxonomy.name, f"{taxonomy.name}_confidence", f"{taxonomy.name}_auto"]
+        gate = Gate.of(taxonomy)
+        found = zip(suggestions.get(taxonomy, ()), policies, languages, strict=False)
+        for record, row in zip(records, rows, strict=True):
+            suggested, policy, language = next(found, _NOTHING) if record.texts else _NOTHING
+            clears = gate.clears(suggested, name=record.name, policy=policy, language=language)
+            row += [suggested.category.name, suggested.confidence] if suggested else ["", None]
+            row.append(bool(clears))
+    return header, rows
+
+
+_NOTHING = (None, "", "")

@@ -1,0 +1,125 @@
+from hashlib import sha256
+
+from django.conf import settings
+from django.db import models
+from django.db.models.functions import Lower
+from django.urls import reverse
+
+from classifier.dataset import Fold
+from classifier.folds import BY_TEXT
+from kiidweb.corpus.sheets.mending import wording
+
+
+class LiveFunds(models.Manager["Fund"]):
+    def get_queryset(self) -> models.QuerySet["Fund"]:
+        return super().get_queryset().filter(state=Fund.State.LIVE)
+
+
+class Fund(models.Model):
+    """What gets labelled. `objects` holds the live funds, and `every` the others too."""
+
+    class State(models.TextChoices):
+        STAGED = "staged"  # Unseen: an import is still bringing it.
+        LIVE = "live"
+        ARCHIVED = "archived"
+
+    name = models.CharField(max_length=300)
+    house = models.CharField(max_length=300, blank=True)
+    state = models.CharField(max_length=10, choices=State, default=State.LIVE)
+    policy = models.ForeignKey("Document", models.SET_NULL, null=True, related_name="+")
+    excerpt = models.ForeignKey("Document", models.SET_NULL, null=True, related_name="+")
+    changed_at = models.DateTimeField(null=True, help_text="A new text is waiting for review.")
+
+    split = models.CharField(max_length=10, blank=True, help_text="What a `split` column said.")
+    group = models.CharField(max_length=320, blank=True)
+    fold = models.CharField(max_length=10, blank=True)
+
+    objects = LiveFunds()
+    every = models.Manager()
+
+    class Meta:
+        default_manager_name = "every"
+        indexes = (
+            models.Index(Lower("name"), name="fund_by_name"),
+            models.Index(Lower("house"), Lower("name"), name="fund_by_house"),
+            models.Index(fields=["house"]),
+            models.Index(
+                Lower("name"), name="archived_by_name", condition=models.Q(state="archived")
+            ),
+            models.Index(
+                Lower("name"), name="changed_by_name", condition=models.Q(changed_at__isnull=False)
+            ),
+        )
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("corpus:fund", args=[self.pk])
+
+    @staticmethod
+    def side_of(group: str, fold: str) -> str:
+        """A fold as a `split` column has it. Those dealt by text put a house on both sides."""
+        if not fold or group.startswith(BY_TEXT):
+            return ""
+        return Fold.TEST.value if fold == Fold.TEST else Fold.TRAIN.value
+
+    @property
+    def document(self) -> "Document":
+        """The text to read: the policy or, failing that, the excerpt."""
+        document = self.policy or self.excerpt
+        assert document is not None
+        return document
+
+
+class ShareClass(models.Model):
+    """One of a fund's ids, under the name that it came with."""
+
+    fund = models.ForeignKey(Fund, models.CASCADE, related_name="share_classes")
+    code = models.CharField(max_length=200, unique=True)
+    name = models.CharField(max_length=300)
+    isin = models.CharField(max_length=12, blank=True, db_index=True)
+
+    class Meta:
+        ordering = ("pk",)
+        verbose_name_plural = "share classes"
+
+    def __str__(self) -> str:
+        return self.code
+
+
+class Document(models.Model):
+    """A text of a fund. It never changes: a new text is a new version."""
+
+    class Kind(models.TextChoices):
+        POLICY = "policy"
+        EXCERPT = "excerpt"
+
+    fund = models.ForeignKey(Fund, models.CASCADE, related_name="documents")
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.POLICY)
+    version = models.PositiveIntegerField(default=1)
+    language = models.CharField(max_length=8, blank=True)
+    digest = models.CharField(max_length=32)
+    original = models.CharField(max_length=100, blank=True, help_text="The stored PDF.")
+    page = models.PositiveSmallIntegerField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    created_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.PROTECT,
+        null=True,
+        related_name="+",
+        db_index=False,
+        help_text="Who corrected it; an import leaves this blank.",
+    )
+    text = models.TextField()
+
+    class Meta:
+        indexes = (models.Index(fields=["language", "fund"]),)
+
+    def __str__(self) -> str:
+        return f"{self.kind}, version {self.version}"
+
+    @staticmethod
+    def digest_of(text: str) -> str:
+        """Equal for texts that differ only in case, spacing, or the kind of quote or dash."""
+        return sha256(wording(text).casefold().encode()).hexdigest()[:32]

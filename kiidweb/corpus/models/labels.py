@@ -1,0 +1,97 @@
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from kiidweb.corpus.models.funds import Fund
+from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.spelling import MAX_NAME_LENGTH
+
+UNSTATED = "UNSTATED"
+"""Stored in place of a class for "the text does not say". No class key has capitals."""
+
+
+class Source(models.TextChoices):
+    """Where a label came from. Each gives way to those before it."""
+
+    PERSON = "person"
+    IMPORT = "import"
+    MODEL = "model"
+
+
+class Changeset(models.Model):
+    """Label changes that appear together, and are undone together."""
+
+    class Kind(models.TextChoices):
+        REVIEW = "review"
+        BULK = "bulk", "Bulk edit"
+        IMPORT = "import"
+        AUTO = "auto", "Auto-accept"
+        SPLIT = "split"
+        UNDO = "undo"
+
+    class State(models.TextChoices):
+        STAGED = "staged"
+        PUBLISHED = "published"
+        UNDONE = "undone"
+
+    kind = models.CharField(max_length=10, choices=Kind)
+    state = models.CharField(max_length=10, choices=State, default=State.STAGED)
+    by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+    undoes = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} {self.pk}"
+
+
+class Label(models.Model):
+    """A fund's newest event in a taxonomy, kept here for fast reads. With no row, revision is 0.
+
+    `category` is a class key from before any merge or drop, UNSTATED, or blank once undone.
+    """
+
+    fund = models.ForeignKey(Fund, models.CASCADE, related_name="labels", db_index=False)
+    taxonomy = models.ForeignKey(Taxonomy, models.CASCADE, related_name="labels", db_index=False)
+    category = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    source = models.CharField(max_length=10, choices=Source, blank=True)
+    revision = models.PositiveIntegerField()
+    changeset = models.ForeignKey(Changeset, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=["fund", "taxonomy"], name="one_label_per_taxonomy"),
+        )
+        indexes = (models.Index(fields=["taxonomy", "category", "source", "fund"]),)
+
+    def __str__(self) -> str:
+        return self.category
+
+
+class PublishedEvents(models.Manager["LabelEvent"]):
+    def get_queryset(self) -> models.QuerySet["LabelEvent"]:
+        return super().get_queryset().exclude(changeset__state=Changeset.State.STAGED)
+
+
+class LabelEvent(models.Model):
+    """One change of a label. Who made it, and when, is on its changeset."""
+
+    changeset = models.ForeignKey(Changeset, models.CASCADE, related_name="events")
+    fund = models.ForeignKey(Fund, models.CASCADE, related_name="+")
+    taxonomy = models.ForeignKey(Taxonomy, models.CASCADE, related_name="+", db_index=False)
+    revision = models.PositiveIntegerField()
+    previous = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    previous_source = models.CharField(max_length=10, choices=Source, blank=True)
+    category = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    source = models.CharField(max_length=10, choices=Source, blank=True)
+    suggested = models.CharField(
+        max_length=MAX_NAME_LENGTH, blank=True, help_text="The suggestion that was on screen."
+    )
+
+    objects = PublishedEvents()
+    every = models.Manager()
+
+    class Meta:
+        default_manager_name = "every"
+
+    def __str__(self) -> str:
+        return f"{self.previous} → {self.category}"

@@ -1,0 +1,104 @@
+"""Many PDFs, loose or zipped. One that cannot be read is reported and does not stop the rest."""
+
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from kiidweb.corpus.pdf.extract import Extract, extract
+from kiidweb.corpus.pdf.files import MAX_BYTES, MEGABYTE
+from kiidweb.errors import Refused
+
+SUFFIXES = (".pdf", ".zip")
+MAX_ZIPPED_FILES = 2000
+MAX_UNPACKED_BYTES = 1000 * MEGABYTE
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A PDF with its extracts, or with the reason that there are none."""
+
+    file: str
+    content: bytes = field(default=b"", repr=False)
+    extracts: tuple[Extract, ...] = ()
+    error: str = ""
+
+
+def read_files(
+    files: Sequence[tuple[Path, str]], progress: Callable[[float, str], None] = lambda *_: None
+) -> Iterator[Reading]:
+    """Read PDFs and zips of them, each given as its path and the name that its user knows."""
+    for index, (path, name) in enumerate(files):
+        for share, reading in _read_file(path, name):
+            progress((index + share) / len(files), "Reading PDFs")
+            yield reading
+
+
+def _read_file(path: Path, name: str) -> Iterator[tuple[float, Reading]]:
+    """Each reading, with the share of the file that is done."""
+    try:
+        if name.lower().endswith(".zip"):
+            yield from _read_zip(path, name)
+        else:
+            with path.open("rb") as file:
+                yield 1, _read_pdf(name, file.read(MAX_BYTES + 1))
+    except OSError as error:
+        yield 1, Reading(name, error=f"This file cannot be opened: {error.strerror}.")
+    except Refused as refusal:
+        yield 1, Reading(name, error=str(refusal))
+
+
+def _read_pdf(name: str, content: bytes) -> Reading:
+    try:
+        return Reading(name, content, tuple(extract(content)))
+    except Refused as refusal:
+        return Reading(name, error=str(refusal))
+
+
+def _read_zip(path: Path, name: str) -> Iterator[tuple[float, Reading]]:
+    try:
+        archive = zipfile.ZipFile(path)
+    except zipfile.BadZipFile as error:
+        raise Refused("This file is damaged or is not a zip. Make it again.") from error
+    with archive:
+        members = _members(archive)
+        for done, member in enumerate(members, start=1):
+            yield done / len(members), _read_member(archive, member, f"{name}/{member.filename}")
+
+
+def _members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    members = [
+        member
+        for member in archive.infolist()
+        # macOS adds a hidden twin of every file.
+        if not member.is_dir() and not PurePosixPath(member.filename).name.startswith(".")
+    ]
+    if not members:
+        raise Refused("This zip is empty.")
+    if len(members) > MAX_ZIPPED_FILES:
+        raise Refused(
+            f"This zip holds {len(members):,} files and the limit is {MAX_ZIPPED_FILES:,}. "
+            "Split it into several."
+        )
+    if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+        raise Refused(
+            f"This zip unpacks to more than the limit of {MAX_UNPACKED_BYTES // MEGABYTE:,} MB. "
+            "Split it into several."
+        )
+    return members
+
+
+def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> Reading:
+    if not name.lower().endswith(".pdf"):
+        return Reading(name, error="Only PDFs are read from a zip. Upload this file by itself.")
+    if member.flag_bits & 1:
+        return Reading(name, error="The zip is encrypted. Make it again without a password.")
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        # Python cannot bound how much the other methods unpack in one read.
+        return Reading(name, error="The zip uses an unusual compression. Make it with Deflate.")
+    try:
+        with archive.open(member) as file:
+            return _read_pdf(name, file.read(MAX_BYTES + 1))
+    except (zipfile.BadZipFile, zlib.error, EOFError):
+        return Reading(name, error="This file is damaged in the zip. Make the zip again.")

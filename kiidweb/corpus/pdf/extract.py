@@ -1,0 +1,80 @@
+"""What one PDF says about its funds."""
+
+from dataclasses import dataclass
+
+import pypdfium2 as pdfium
+
+from kiidweb.corpus.language import language_of
+from kiidweb.corpus.pdf.files import opened
+from kiidweb.corpus.pdf.headings import Heading, has_statement, heading_named
+from kiidweb.corpus.pdf.identity import isins_in, name_and_house
+from kiidweb.corpus.pdf.layout import lines_of
+from kiidweb.corpus.pdf.pieces import MAX_CHARACTERS, read_page
+from kiidweb.corpus.pdf.prose import mended, paragraphs, vocabulary
+from kiidweb.corpus.pdf.section import sections
+from kiidweb.errors import Refused
+
+# The regulations allow three pages, and the objectives come first.
+DOCUMENT_PAGES = 3
+PAGES_LAID_OUT = 2
+FEWEST_LETTERS = 200
+
+
+@dataclass(frozen=True)
+class Extract:
+    name: str
+    house: str
+    isins: tuple[str, ...]
+    language: str
+    page: int
+    """The page on which the policy begins, counted from 1."""
+    policy: str
+
+
+def extract(content: bytes) -> list[Extract]:
+    """One extract, or one for each document where an issuer has bound several into one file."""
+    with opened(content) as document:
+        texts = [_plain_text(page) for page in document]
+        starts = _first_pages(texts)
+        return [
+            _extract(document, texts, range(start, min(stop, start + DOCUMENT_PAGES)))
+            for start, stop in zip(starts, [*starts[1:], len(texts)], strict=True)
+        ]
+
+
+def _plain_text(page: pdfium.PdfPage) -> str:
+    textpage = page.get_textpage()
+    return textpage.get_text_range(count=min(textpage.count_chars(), MAX_CHARACTERS))
+
+
+def _first_pages(texts: list[str]) -> list[int]:
+    if sum(character.isalpha() for text in texts for character in text) < FEWEST_LETTERS:
+        raise Refused(
+            "This PDF is a scan or a picture, with no text to read. Get the issuer's own PDF, "
+            "or run it through text recognition (OCR) first."
+        )
+    titled = [
+        index
+        for index, text in enumerate(texts)
+        if any(heading_named(line.strip()) is Heading.TITLE for line in text.splitlines())
+    ]
+    if starts := [index for index, text in enumerate(texts) if has_statement(text)] or titled[:1]:
+        return starts
+    raise Refused(
+        "This PDF is some other document: it is not a UCITS KIID or PRIIPs KID in English, "
+        "Italian, German, French or Spanish."
+    )
+
+
+def _extract(document: pdfium.PdfDocument, texts: list[str], pages: range) -> Extract:
+    lines = lines_of({index + 1: read_page(document[index]) for index in pages[:PAGES_LAID_OUT]})
+    header, policy_lines = sections(lines)
+    whole_text = "\n".join(texts[index] for index in pages)
+    words = vocabulary(whole_text)
+    policy = "\n".join(mended(paragraph, words) for paragraph in paragraphs(policy_lines))
+    name, house = name_and_house(header, " ".join(line.text for line in lines))
+    own = isins_in("\n".join(line.text for line in header))
+    # An ISIN that the policy brings in is a master fund's or an underlying's, not a share class.
+    cited = isins_in(policy) if own else []
+    others = [code for code in isins_in(whole_text) if code not in own + cited]
+    return Extract(name, house, (*own, *others), language_of(policy), policy_lines[0].page, policy)

@@ -1,0 +1,162 @@
+"""Reading order: columns one after the other, and side headings before their text."""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from kiidweb.corpus.pdf.columns import blocks
+from kiidweb.corpus.pdf.headings import Heading, heading_named, heading_of, letters
+from kiidweb.corpus.pdf.pieces import BULLET, SAME_LINE, WORD_GAP, Page, Piece
+
+MARGIN = 0.1  # of the page's height
+CELL_GAP = 1.5  # of the font size
+
+_PAGE_NUMBER = re.compile(r"(?i)\W*(page|pagina|p[áa]g\w*\.?|seite)?\W*\d+(\D{1,5}\d+)?\W*")
+
+
+@dataclass(frozen=True)
+class Line(Piece):
+    room: float
+    """How far short of its column's right edge it stops."""
+    page: int
+
+
+def lines_of(pages: dict[int, Page]) -> list[Line]:
+    """The lines of these pages, by page number, without running headers and footers."""
+    lines = []
+    for number, page in pages.items():
+        others = [other for other in pages.values() if other is not page]
+        pieces = sorted(page.pieces, key=lambda piece: piece.baseline)
+        pieces = _without_margins(pieces, page.height, others, keep_top=number == min(pages))
+        pieces = _with_whole_headings(_with_bullets_attached(pieces))
+        for block in blocks(pieces, page.width):
+            edge = max(piece.right for piece in block)
+            rows = _rows(_with_side_headings_on_top(block))
+            lines += [Line(**vars(row), room=edge - row.right, page=number) for row in rows]
+    return lines
+
+
+def _without_margins(
+    pieces: list[Piece], height: float, others: list[Page], *, keep_top: bool
+) -> list[Piece]:
+    """Drop what is at the top or foot, and repeats, numbers the page or stands well apart."""
+    top, foot = MARGIN * height, (1 - MARGIN) * height
+    gaps = [
+        (above.baseline, below.baseline)
+        for above, below in pairwise(pieces)
+        if below.baseline - above.baseline > 2.8 * min(above.size, below.size)
+    ]
+    body_top = next((below for above, below in gaps if above < 0.6 * top), 0.0)
+    body_foot = next((above for above, below in gaps if below > foot + 0.2 * top), height)
+
+    def is_furniture(piece: Piece) -> bool:
+        if piece.baseline < foot and (keep_top or piece.baseline > top):
+            return False
+        opens_section = heading_of(piece) not in (None, Heading.TITLE)
+        return (
+            bool(_PAGE_NUMBER.fullmatch(piece.text))
+            or (not body_top <= piece.baseline <= body_foot and not opens_section)
+            or any(
+                other.is_level_with(piece) and letters(other.text) == letters(piece.text)
+                for page in others
+                for other in page.pieces
+            )
+        )
+
+    return [piece for piece in pieces if not is_furniture(piece)]
+
+
+def _with_bullets_attached(pieces: list[Piece]) -> list[Piece]:
+    texts = [piece for piece in pieces if piece.text not in (BULLET, "")]
+    for bullet in (piece for piece in pieces if piece.text == BULLET):
+        beside = [
+            (piece.left, index)
+            for index, piece in enumerate(texts)
+            if piece.is_level_with(bullet) and 0 < piece.left - bullet.left < 5 * piece.size
+        ]
+        if beside:
+            index = min(beside)[1]
+            item = texts[index]
+            texts[index] = replace(item, text=f"{BULLET} {item.text}", left=bullet.left)
+    return texts
+
+
+def _with_whole_headings(pieces: list[Piece]) -> list[Piece]:
+    """Put a heading that wraps, as side headings do, back into one piece."""
+    pieces = list(pieces)
+    for index, first in enumerate(pieces):
+        stack = [first]
+        for piece in pieces[index + 1 : index + 20]:
+            if _is_next_line(stack[-1], piece):
+                stack.append(piece)
+        while len(stack) > 1 and not heading_named(" ".join(piece.text for piece in stack)):
+            stack.pop()
+        if len(stack) == 1:
+            continue
+        text = " ".join(piece.text for piece in stack)
+        is_subheading = heading_named(stack[1].text)
+        if not (is_subheading and heading_named(first.text) is heading_named(text)):
+            pieces[index] = replace(first, text=text, lead=text)
+            for piece in stack[1:]:
+                pieces.remove(piece)
+    return pieces
+
+
+def _is_next_line(above: Piece, below: Piece) -> bool:
+    return (
+        0.8 * above.size < below.baseline - above.baseline < 1.7 * above.size
+        and below.left < above.right
+        and above.left < below.right
+        and (below.font, below.size) == (above.font, above.size)
+    )
+
+
+def _with_side_headings_on_top(block: list[Piece]) -> list[Piece]:
+    """A table may centre a heading beside its text. Move it up to that text's first line."""
+    raised = [
+        replace(piece, baseline=_top_of_cell(piece, block)) if heading_named(piece.text) else piece
+        for piece in block
+    ]
+    return sorted(raised, key=lambda piece: piece.baseline)
+
+
+def _top_of_cell(heading: Piece, block: list[Piece]) -> float:
+    level = SAME_LINE * heading.size
+    above = [p for p in block if p is not heading and p.baseline < heading.baseline + level]
+    lines = [piece.baseline for piece in above if piece.left > heading.right]
+    if len(lines) < 2 or heading.baseline - lines[-1] > heading.size:
+        return heading.baseline
+    leading = min(below - line for line, below in pairwise(lines[-3:]))
+    while len(lines) > 1 and lines[-1] - lines[-2] < min(leading + 1, 1.6 * heading.size):
+        lines.pop()
+    # With no space between the cells, the lines above belong to the heading before.
+    is_taken = any(p.left <= heading.right and p.baseline > lines[-1] - level for p in above)
+    return heading.baseline if is_taken else lines[-1]
+
+
+def _rows(block: list[Piece]) -> list[Piece]:
+    levels: list[list[Piece]] = []
+    for piece in block:
+        if levels and levels[-1][0].is_level_with(piece):
+            levels[-1].append(piece)
+        else:
+            levels.append([piece])
+    rows = []
+    for level in levels:
+        row, *rest = sorted(level, key=lambda piece: piece.left)
+        for piece in rest:
+            gap = abs(piece.left - row.right) / piece.size
+            if gap > CELL_GAP and abs(piece.size - row.size) > 1:
+                rows.append(row)
+                row = piece
+            else:
+                row = _joined(row, piece, gap)
+        rows.append(row)
+    return [row for row in rows if any(map(str.isalnum, row.text))]
+
+
+def _joined(row: Piece, piece: Piece, gap: float) -> Piece:
+    """A tab stands for a gap as wide as that between two cells of a table."""
+    text = row.text + ("\t" if gap > CELL_GAP else " " if gap > WORD_GAP else "") + piece.text
+    runs_on = row.lead == row.text and row.font == piece.font and gap <= CELL_GAP
+    return replace(row, text=text, right=piece.right, lead=text if runs_on else row.lead)

@@ -1,0 +1,65 @@
+"""Printed lines back into paragraphs, with bullets, hyphenation and spacing mended."""
+
+import re
+
+from kiidweb.corpus.pdf.layout import Line
+from kiidweb.corpus.pdf.pieces import BULLET
+
+_ITEM = re.compile(rf"{BULLET}|[-–*] |\(?(\d|[a-h]|[ivx]+)[.)] ")
+_DASH_BULLET = re.compile(r"^[-–*] ")
+_BROKEN_WORD = re.compile(r"(\w+)-\n(\w+)")
+# "Aktien- und Rentenfonds", "small- and mid-cap": the hyphen stands for a word left out.
+_CONJUNCTIONS = set("and or to und oder bzw sowie als et ou".split())
+_RATING = re.compile("A{1,2}|B{1,3}|CCC")
+_HYPHENATED_PREFIXES = set("non sub long short mid medium high low sous extra".split())
+
+
+def paragraphs(lines: list[Line]) -> list[list[Line]]:
+    grouped: list[list[Line]] = []
+    for line in lines:
+        if grouped and not _starts_paragraph(grouped[-1][-1], line):
+            grouped[-1].append(line)
+        else:
+            grouped.append([line])
+    return grouped
+
+
+def _starts_paragraph(above: Line, line: Line) -> bool:
+    ends_sentence = above.text.endswith((".", ":", ";", "!", "?"))
+    if line.text.startswith(BULLET) or abs(line.size - above.size) > 0.9:
+        return True
+    first_word = line.width * (len(line.text.partition(" ")[0]) + 2) / len(line.text)
+    had_room = above.room > first_word + 3 * line.size
+    if _ITEM.match(line.text):
+        return ends_sentence or had_room
+    if above.text.endswith("-") or (line.text[0].islower() and not ends_sentence):
+        return False
+    is_table = all("\t" in each.text and each.text[0].isupper() for each in (above, line))
+    return (
+        had_room or is_table or (ends_sentence and line.baseline - above.baseline > 1.6 * line.size)
+    )
+
+
+def vocabulary(text: str) -> set[str]:
+    """The words that a document prints unbroken, which tell how to mend its broken ones."""
+    return set(re.findall(r"\w+(?:-\w+)*", text.casefold()))
+
+
+def mended(paragraph: list[Line], words: set[str]) -> str:
+    text = "\n".join(line.text for line in paragraph)
+    text = _BROKEN_WORD.sub(lambda match: _rejoined(match[1], match[2], words), text)
+    return _DASH_BULLET.sub(f"{BULLET} ", " ".join(text.split()))
+
+
+def _rejoined(head: str, tail: str, words: set[str]) -> str:
+    if tail in _CONJUNCTIONS or (_RATING.fullmatch(head) and tail.islower()):
+        return f"{head}- {tail}"
+    if (head + tail).casefold() in words:
+        return head + tail
+    is_compound = (
+        not (head[-1].islower() and tail[0].islower())
+        or f"{head}-{tail}".casefold() in words
+        or head.casefold() in _HYPHENATED_PREFIXES
+        or (tail.endswith("ed") and len(tail) > 4 and head.casefold() in words)
+    )
+    return f"{head}-{tail}" if is_compound else head + tail

@@ -1,0 +1,51 @@
+"""Finding funds by their words or ids. What the user types is only ever words."""
+
+import re
+import unicodedata
+
+from django.db import connection
+from django.db.models import F, Q
+from django.db.models.expressions import RawSQL
+from django.db.models.lookups import In
+
+from kiidweb.corpus.models import ShareClass
+from kiidweb.corpus.search_index import TABLE
+
+FEW = 3000
+"""Up to this many matches are fetched and sorted. Of more, a page is soon found in sort order."""
+
+_MATCHES = {"sqlite": f"{TABLE} MATCH %s", "postgresql": "words @@ to_tsquery('simple', %s)"}
+
+
+def searched_for(text: str, *, one_page: bool = False) -> Q:
+    """Funds with that id or ISIN, or with all those words and "quoted phrases".
+
+    Where no fund has the whole words, their beginnings count.
+    """
+    ids = ShareClass.objects.filter(Q(code=text) | Q(isin=text.upper()))
+    by_id = Q(pk__in=list(ids.values_list("fund", flat=True)))
+    terms = re.findall(r'["“„][^"“”]*["”“]|\S+', unicodedata.normalize("NFC", text))
+    phrases = [words for term in terms if (words := re.findall(r"[^\W_]+", term))]
+    if not phrases:
+        return by_id
+    select = f"SELECT rowid FROM {TABLE} WHERE {_MATCHES[connection.vendor]}"
+    query = _query(phrases, beginnings=False)
+    found = _count(select, query)
+    if not found:
+        query = _query(phrases, beginnings=True)
+    if one_page and found > FEW:
+        # The sum keeps the database from starting with the matches, and then sorting them all.
+        return by_id | Q(In(F("pk") + 0, RawSQL(select, [query])))
+    return by_id | Q(pk__in=RawSQL(select, [query]))
+
+
+def _query(phrases: list[list[str]], *, beginnings: bool) -> str:
+    if connection.vendor == "sqlite":
+        return " AND ".join(f'"{" ".join(words)}"' + "*" * beginnings for words in phrases)
+    return " & ".join(" <-> ".join(words) + ":*" * beginnings for words in phrases)
+
+
+def _count(select: str, query: str) -> int:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT count(*) FROM ({select} LIMIT {FEW + 1}) AS found", [query])
+        return cursor.fetchone()[0]

@@ -1,0 +1,110 @@
+"""CSV, with commas, semicolons, tabs or bars."""
+
+import csv
+import re
+from collections.abc import Collection, Iterator, Sequence
+from itertools import count, islice
+
+from kiidweb.corpus.sheets import limits
+from kiidweb.corpus.sheets.mending import trim
+from kiidweb.corpus.sheets.table import (
+    TOP_ROWS,
+    Rejection,
+    Row,
+    Table,
+    find_header,
+    known_headings,
+    tabulate,
+)
+from kiidweb.errors import Refused
+
+DELIMITERS = ",;\t|"
+# Apostrophes already there count too, so that taking one off always restores the text.
+_FORMULA = re.compile(r"'*\s*[=+\-@]")
+
+csv.field_size_limit(limits.FILE_BYTES)
+
+
+def shield(text: str) -> str:
+    """Put an apostrophe before a text that a spreadsheet would run as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _unshield(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def read_delimited(lines: Sequence[str], expected: Collection[str]) -> Table:
+    delimiter = max(DELIMITERS, key=lambda mark: _fit(lines, mark, expected))
+    rows: list[Row] = []
+    rejections: list[Rejection] = []
+    for row in _parse(lines, delimiter):
+        if isinstance(row, Row):
+            rows.append(row)
+        else:
+            rejections.append(row)
+    if not rows:
+        raise Refused(
+            f"The file is not CSV: {rejections[0]}" if rejections else "The file is empty."
+        )
+
+    header = find_header(rows, expected)
+    limits.check_extent(rows=len(rows), columns=len(header.cells))
+    body = [row for row in rows if row.number > header.number]
+    named = max(index for index, cell in enumerate(header.cells, 1) if cell)
+    # A surplus cell betrays a shifted row even when it is blank, unless every row has it.
+    shortest = min(len(row.cells) for row in body) if len(body) > 1 else 0
+    width = len(header.cells)
+    aligned = []
+    for row in body:
+        cells = len(row.cells)
+        if cells < named or cells > max(width, shortest) or any(row.cells[width:]):
+            rejections.append(Rejection(row.number, _misaligned(cells, width, delimiter)))
+        else:
+            row.cells[:] = row.cells[:width] + [""] * (width - cells)
+            aligned.append(row)
+    return tabulate(header, aligned, rejections)
+
+
+def _misaligned(cells: int, width: int, delimiter: str) -> str:
+    mark = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}[delimiter]
+    remedy = (
+        f"Put a text that holds a {mark} in double quotes."
+        if cells > width
+        else f"A {mark} is missing, or the row is cut short."
+    )
+    return f"The header has {width} columns and this row has {cells}. {remedy}"
+
+
+def _fit(lines: Sequence[str], delimiter: str, expected: Collection[str]) -> tuple[int, int, int]:
+    """How much the top of the file looks like a table when it is cut at this delimiter."""
+    top = [row for row in islice(_parse(lines, delimiter), TOP_ROWS) if isinstance(row, Row)]
+    if not top:
+        return 0, 0, 0
+    header = find_header(top, expected)
+    as_wide = sum(len(row.cells) == len(header.cells) > 1 for row in top)
+    return known_headings(header, expected), as_wide, header.filled
+
+
+def _parse(lines: Sequence[str], delimiter: str) -> Iterator[Row | Rejection]:
+    """Every row that is not blank. A stray quote costs its own line and swallows no other."""
+    numbers = count(1)
+    start = 0
+    while start < len(lines):
+        rest = (lines[index] for index in range(start, len(lines)))
+        reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
+        taken = 0
+        try:
+            for raw in reader:
+                taken = reader.line_num
+                row = Row(next(numbers), [_unshield(trim(cell)) for cell in raw])
+                if any(row.cells):
+                    limits.check_extent(rows=row.number, columns=1)
+                    yield row
+            return
+        except csv.Error:
+            yield Rejection(
+                next(numbers),
+                'A double quote is not closed, or has text after it. Inside quotes, write "".',
+            )
+            start += taken + 1

@@ -1,0 +1,82 @@
+"""JSON Lines: one object per row. One array of such objects is read too."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from kiidweb.corpus.sheets import limits
+from kiidweb.corpus.sheets.mending import heading_key, mend, trim
+from kiidweb.corpus.sheets.table import Rejection, Row, Table, tabulate
+from kiidweb.errors import Refused
+
+# Numbers stay as they were written, so that the id 12E5 is not 1200000.0.
+_DECODER = json.JSONDecoder(
+    parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
+)
+
+
+def read_json_lines(lines: Sequence[str]) -> Table:
+    objects: dict[int, dict[str, object]] = {}
+    rejections = []
+    for number, value in _values(lines):
+        if isinstance(value, dict):
+            objects[number] = value
+        elif isinstance(value, Rejection):
+            rejections.append(value)
+        else:
+            rejections.append(Rejection(number, "The line is not a JSON object, in { }."))
+    if not objects:
+        raise Refused(
+            f"The file is not JSON Lines: {rejections[0]}" if rejections else "The file is empty."
+        )
+
+    keys = dict.fromkeys(key for values in objects.values() for key in values)
+    limits.check_extent(rows=len(objects), columns=len(keys))
+    nested = {
+        key
+        for values in objects.values()
+        for key, value in values.items()
+        if isinstance(value, list | dict)
+    }
+    spellings: dict[str, list[str]] = {}
+    for key in keys:
+        if key not in nested:
+            spellings.setdefault(heading_key(key), []).append(key)
+    table = tabulate(
+        Row(1, [same[0] for same in spellings.values()]),
+        (
+            Row(number, [_cell(values, same) for same in spellings.values()])
+            for number, values in objects.items()
+        ),
+        rejections,
+    )
+    table.notes.extend(
+        f"“{mend(key)}” was not read: it holds lists or objects, where text is expected."
+        for key in sorted(nested)
+    )
+    return table
+
+
+def _cell(values: dict[str, object], spellings: list[str]) -> str:
+    value = next((values[key] for key in spellings if key in values), None)
+    if isinstance(value, str):
+        return trim(value)
+    return "" if value is None else json.dumps(value)
+
+
+def _values(lines: Sequence[str]) -> Iterator[tuple[int, object]]:
+    filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
+    if filled and filled[0][1].lstrip().startswith("["):
+        array = _decode("".join(lines), 1)
+        if isinstance(array, list):
+            return enumerate(array, 1)
+    limits.check_extent(rows=len(filled), columns=1)
+    return ((number, _decode(line, number)) for number, line in filled)
+
+
+def _decode(text: str, number: int) -> object:
+    try:
+        return _DECODER.decode(text.strip().removesuffix(","))
+    except json.JSONDecodeError as error:
+        return Rejection(number, f"Not valid JSON at character {error.colno}: {error.msg}.")
+    except RecursionError:
+        return Rejection(number, "The JSON is nested too deeply.")

@@ -1,0 +1,46 @@
+"""Undo what scraping and re-saving did to a text, and leave its wording alone."""
+
+import re
+import unicodedata
+
+import ftfy
+
+_REPAIRS = ftfy.TextFixerConfig(
+    unescape_html=True, uncurl_quotes=False, fix_character_width=False, explain=False
+)
+# Most cells are plain, and ftfy takes fifty times as long as this to find that out.
+_SUSPECT = re.compile(r"[^\t\n -~]|&#?\w+;")
+_ODD_SPACES = re.compile("[\u00a0\u2007\u202f]")
+_INVISIBLE = re.compile("[\u00ad\u200b]")
+_TYPOGRAPHY = re.compile("[\u2010-\u2015\u2018-\u201f]")
+_PLAIN = dict.fromkeys("\u2018\u2019\u201a\u201b", "'") | dict.fromkeys("“”„‟", '"')
+
+
+def mend(text: str) -> str:
+    """Repair broken accents, HTML entities and stray control characters. Safe to repeat."""
+    while _SUSPECT.search(text):
+        repaired = ftfy.fix_text(text, _REPAIRS)
+        text = _INVISIBLE.sub("", _ODD_SPACES.sub(" ", repaired))
+        if text == repaired:
+            break
+    return text.strip()
+
+
+def trim(cell: str) -> str:
+    """Strip plain blanks alone: a final no-break space may be half of a broken "à"."""
+    return "" if cell.isspace() else cell.strip(" \t\r\n")
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def wording(text: str) -> str:
+    """What two texts share when they differ only in spacing or in the kind of quote or dash."""
+    return one_line(_TYPOGRAPHY.sub(lambda mark: _PLAIN.get(mark[0], "-"), text))
+
+
+def heading_key(heading: str) -> str:
+    """What `Fund ID`, `fund_id` and `FundId` share."""
+    letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", heading).casefold()))
+    return letters or heading

@@ -1,0 +1,98 @@
+"""Write tables in which every text stays text, and reads back as it was."""
+
+import csv
+import io
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import IO
+from uuid import uuid4
+
+from xlsxwriter import Workbook
+from xlsxwriter.worksheet import Worksheet
+
+from kiidweb.corpus.sheets.delimited import shield
+from kiidweb.errors import Refused
+
+Cell = str | float | bool | None
+Rows = Iterable[Sequence[Cell]]
+
+FORMATS = ("csv", "xlsx", "jsonl")
+EXCEL_CHARACTERS = 32_767
+
+
+def format_of(path: Path) -> str:
+    form = path.suffix.lower().removeprefix(".")
+    if form not in FORMATS:
+        raise Refused(f"Cannot write {path.name}: end its name with .csv, .xlsx or .jsonl.")
+    return form
+
+
+def save_table(path: Path, header: Sequence[str], rows: Rows) -> None:
+    """Write the format that the path names."""
+    form = format_of(path)
+    save_file(path, lambda file: write_table(file, form, header, rows))
+
+
+def save_file(path: Path, write: Callable[[IO[bytes]], object]) -> None:
+    """A failure leaves what was there untouched."""
+    draft = path.with_name(f".{uuid4().hex}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            write(file)
+        draft.replace(path)
+    except OSError as error:
+        raise Refused(f"Cannot write {path}: {error.strerror}.") from error
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def write_table(file: IO[bytes], form: str, header: Sequence[str], rows: Rows) -> None:
+    if form == "xlsx":
+        write_workbook(file, {"Sheet1": (header, rows)})
+        return
+    text = io.TextIOWrapper(file, "utf-8", newline="")
+    if form == "csv":
+        csv.writer(text).writerows(map(_csv_cell, row) for row in chain([header], rows))
+    else:
+        for row in rows:
+            print(json.dumps(dict(zip(header, row, strict=True)), ensure_ascii=False), file=text)
+    text.detach()
+
+
+def write_workbook(file: IO[bytes], sheets: Mapping[str, tuple[Sequence[str], Rows]]) -> None:
+    """One sheet per name, each from a header and its rows."""
+    with Workbook(file, {"constant_memory": True, "nan_inf_to_errors": True}) as book:
+        bold = book.add_format({"bold": True})
+        for name, (header, rows) in sheets.items():
+            sheet = book.add_worksheet(name)
+            sheet.freeze_panes(1, 0)
+            sheet.set_row(0, None, bold)
+            sheet.set_column(0, len(header) - 1, 20)
+            for down, row in enumerate(chain([header], rows)):
+                for across, cell in enumerate(row):
+                    if isinstance(cell, str) and len(cell) > EXCEL_CHARACTERS:
+                        raise Refused(
+                            f"The {header[across]} of {row[0]} has {len(cell):,} characters, and "
+                            f"xlsx would cut it at {EXCEL_CHARACTERS:,}. Use csv or jsonl."
+                        )
+                    _write_cell(sheet, down, across, cell)
+
+
+def _write_cell(sheet: Worksheet, down: int, across: int, cell: Cell) -> None:
+    if not isinstance(cell, str):
+        sheet.write(down, across, cell)
+    elif cell.startswith("<r>") and cell.endswith("</r>"):
+        # XlsxWriter would take the whole for its own markup, and copy it in unescaped.
+        sheet.write_rich_string(down, across, cell[0], cell[1], cell[2:])
+    elif cell:
+        sheet.write_string(down, across, cell)
+
+
+def _csv_cell(cell: Cell) -> Cell:
+    if isinstance(cell, bool):
+        return json.dumps(cell)
+    return shield(cell) if isinstance(cell, str) else cell

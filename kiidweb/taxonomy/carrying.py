@@ -1,0 +1,51 @@
+"""Classes that come and go with the data, and how they outlive an undo, a restore or a load."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+from kiidweb.taxonomy.rules import Category, Rules
+from kiidweb.taxonomy.spelling import clean_name, spelling_key
+
+
+def with_imported(rules: Rules, names: Iterable[str]) -> Rules:
+    """Add the names that are new in every spelling. Of several spellings, the first is kept."""
+    new: dict[str, Category] = {}
+    for name in map(clean_name, names):
+        if rules.named(name) is None:
+            new.setdefault(key := spelling_key(name), Category(key, name, imported=True))
+    return replace(rules, categories=(*rules.categories, *new.values()))
+
+
+def without_imported(rules: Rules, keys: Collection[str]) -> Rules:
+    """Take back an import's classes, except those on which an expert has built since."""
+    built_on = {
+        *(category.merged_into for category in rules.categories),
+        *(rules.find(end) for link in rules.drawn_links for end in link),
+        *(keyword.points_to for keyword in rules.keywords),
+    }
+
+    def is_untouched(c: Category) -> bool:
+        return c == Category(c.key, c.name, imported=True) and c.key not in built_on
+
+    kept = (c for c in rules.categories if not (c.key in keys and is_untouched(c)))
+    return replace(rules, categories=tuple(kept))
+
+
+def carry_over(current: Rules, target: Rules, in_use: Collection[str]) -> Rules:
+    """The target rules, plus what they lack of the classes that imports brought or labels use.
+
+    Such a class returns on its own, neither merged nor dropped, since the target has no rule on it.
+    """
+    categories = {category.key: category for category in target.categories}
+    for old in current.categories:
+        needed = {*in_use, old.key} if old.imported else in_use
+        lacking = [name for name in old.spellings if target.named(name) is None]
+        lost = [name for name in lacking if spelling_key(name) in needed]
+        if not lost:
+            continue
+        if heir := next(filter(None, map(target.find, old.spellings)), None):
+            aliases = (*categories[heir].aliases, *lost)
+            categories[heir] = replace(categories[heir], aliases=aliases)
+        else:
+            categories[old.key] = replace(old, merged_into=None, dropped=False)
+    return replace(target, categories=tuple(categories.values()))

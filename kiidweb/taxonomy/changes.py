@@ -1,0 +1,86 @@
+"""The difference between two versions, in sentences."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from kiidweb.taxonomy.rules import Category, Keyword, Rules
+
+
+def changes(before: Rules, after: Rules) -> list[str]:
+    """The weightiest first, since a version's summary is cut short."""
+    parts = (_classes, _links, _keywords, _order, _definitions)
+    return [sentence for part in parts for sentence in part(before, after)]
+
+
+def _classes(before: Rules, after: Rules) -> Iterator[str]:
+    grouped: dict[str, list[str]] = defaultdict(list)
+    for new in after.categories:
+        old = before.named(new.key)
+        if old is None and new.is_live:
+            grouped["Added {}"].append(new.name)
+        old = old or Category(new.key, new.name, aliases=new.aliases)
+        if new.dropped and not old.dropped:
+            grouped["Dropped {}"].append(new.name)
+        elif new.is_live and not old.is_live:
+            grouped["Brought back {}"].append(new.name)
+        elif new.merged_into and new.merged_into != after.find(old.merged_into or ""):
+            grouped[f"Merged {{}} into “{after.name_of(new.merged_into)}”"].append(new.name)
+        yield from _names(old, new)
+    for old in before.categories:
+        if after.named(old.key) is None:
+            grouped["Removed {}"].append(old.name)
+    for sentence, names in grouped.items():
+        yield sentence.replace("{}", _quoted(names), 1)
+
+
+def _order(before: Rules, after: Rules) -> Iterator[str]:
+    was = [after.find(c.key) for c in before.classes if after.resolve(c.key) == after.named(c.key)]
+    now = [c.key for c in after.classes if c.key in was]
+    if now != [key for key in was if key in now]:
+        yield "Changed the order of the classes"
+
+
+def _names(old: Category, new: Category) -> Iterator[str]:
+    if old.name != new.name:
+        yield f"Renamed “{old}” to “{new}”"
+    elif set(old.aliases) != set(new.aliases):
+        yield f"Set the aliases of “{new}” to {_quoted(list(new.aliases)) or 'none'}"
+
+
+def _definitions(before: Rules, after: Rules) -> Iterator[str]:
+    for new in after.categories:
+        old = before.named(new.key)
+        if new.definition and not (old and old.definition == new.definition):
+            yield f"Defined “{new}” as “{new.definition}”"
+        elif old and old.definition and not new.definition:
+            yield f"Removed the definition of “{new}”"
+
+
+def _links(before: Rules, after: Rules) -> Iterator[str]:
+    """Links that were drawn or erased. One that moved with a merge or a drop is no news."""
+    for verb, rules, other in (("Linked", after, before), ("Unlinked", before, after)):
+        drawn = {frozenset(map(rules.find, link)) for link in other.drawn_links}
+        for a, b in rules.drawn_links:
+            if frozenset((a, b)) not in drawn:
+                yield f"{verb} “{rules.name_of(a)}” and “{rules.name_of(b)}”"
+
+
+def _keywords(before: Rules, after: Rules) -> Iterator[str]:
+    for keyword in after.keywords:
+        if keyword not in before.keywords:
+            yield _described(keyword, after)
+    phrases = {keyword.phrase.casefold() for keyword in after.keywords}
+    for keyword in before.keywords:
+        if keyword.phrase.casefold() not in phrases:
+            yield f"Removed the keyword “{keyword.phrase}”"
+
+
+def _described(keyword: Keyword, rules: Rules) -> str:
+    state = "" if keyword.enabled else ", switched off"
+    if keyword.points_to is None:
+        return f"Hid “{keyword.phrase}” from the model{state}"
+    return f"Pointed “{keyword.phrase}” to “{rules.name_of(keyword.points_to)}”{state}"
+
+
+def _quoted(names: list[str]) -> str:
+    return ", ".join(f"“{name}”" for name in names)

@@ -1,0 +1,250 @@
+"""What an expert can do to a taxonomy. Each edit gives new rules, or raises Refused.
+
+The page, the API and the command all build these values, and name classes in any spelling.
+"""
+
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from itertools import pairwise
+from typing import Literal
+
+from kiidweb.errors import Refused
+from kiidweb.taxonomy.rules import Category, Keyword, Rules
+from kiidweb.taxonomy.spelling import clean_name, clean_text, spelling_key
+
+MAX_DEFINITION_LENGTH = 2000
+
+
+@dataclass(frozen=True)
+class Add:
+    """Add a class."""
+
+    name: str
+    definition: str = ""
+    action: Literal["add"] = "add"
+
+    def apply(self, rules: Rules) -> Rules:
+        name = _free_name(rules, self.name)
+        category = Category(spelling_key(name), name, clean_definition(self.definition))
+        return replace(rules, categories=(*rules.categories, category))
+
+
+@dataclass(frozen=True)
+class Define:
+    """Write a class's definition."""
+
+    name: str
+    definition: str
+    action: Literal["define"] = "define"
+
+    def apply(self, rules: Rules) -> Rules:
+        definition = clean_definition(self.definition)
+        return _with(rules, replace(_live(rules, self.name), definition=definition))
+
+
+@dataclass(frozen=True)
+class Rename:
+    """Rename a class. The old name stays as an alias."""
+
+    name: str
+    to: str
+    action: Literal["rename"] = "rename"
+
+    def apply(self, rules: Rules) -> Rules:
+        category = _live(rules, self.name)
+        name = _free_name(rules, self.to, owner=category)
+        aliases = tuple(s for s in category.spellings if spelling_key(s) != spelling_key(name))
+        return _with(rules, replace(category, name=name, aliases=aliases))
+
+
+@dataclass(frozen=True)
+class Merge:
+    """Merge classes into one of them, into another, or into a new one."""
+
+    classes: tuple[str, ...]
+    into: str
+    action: Literal["merge"] = "merge"
+
+    def apply(self, rules: Rules) -> Rules:
+        sources = [_live(rules, name) for name in self.classes]
+        if rules.named(self.into) is None:
+            rules = Add(self.into).apply(rules)
+        target = known_class(rules, self.into)
+        if target.merged_into and (end := rules.follow(target.key)) in sources:
+            raise Refused(
+                f"“{target}” was merged into “{end}”, so this would be a cycle of merges."
+            )
+        target = _live(rules, self.into)
+        moved = [replace(source, merged_into=target.key) for source in sources if source != target]
+        if not moved:
+            raise Refused(f"Choose at least one other class to merge into “{target}”.")
+        return _with(rules, *moved)
+
+
+@dataclass(frozen=True)
+class Drop:
+    """Drop, or archive, classes. Their funds go back to the queue."""
+
+    classes: tuple[str, ...]
+    action: Literal["drop"] = "drop"
+
+    def apply(self, rules: Rules) -> Rules:
+        if not self.classes:
+            raise Refused("Choose at least one class to drop.")
+        return _with(rules, *(replace(_live(rules, name), dropped=True) for name in self.classes))
+
+
+@dataclass(frozen=True)
+class BringBack:
+    """Make a merged or dropped class a class again, with the funds that it had."""
+
+    name: str
+    action: Literal["bring-back"] = "bring-back"
+
+    def apply(self, rules: Rules) -> Rules:
+        category = known_class(rules, self.name)
+        if category.is_live:
+            raise Refused(f"“{category}” is neither merged nor dropped.")
+        return _with(rules, replace(category, merged_into=None, dropped=False))
+
+
+@dataclass(frozen=True)
+class Link:
+    """Count a confusion of two classes as a near miss."""
+
+    classes: tuple[str, ...]
+    action: Literal["link"] = "link"
+
+    def apply(self, rules: Rules) -> Rules:
+        a, b = _two(rules, self.classes)
+        if rules.linked(a.key, b.key):
+            raise Refused(f"“{a}” and “{b}” are already linked.")
+        return replace(rules, drawn_links=(*rules.drawn_links, (a.key, b.key)))
+
+
+@dataclass(frozen=True)
+class Unlink:
+    """Remove the link between two classes."""
+
+    classes: tuple[str, ...]
+    action: Literal["unlink"] = "unlink"
+
+    def apply(self, rules: Rules) -> Rules:
+        a, b = _two(rules, self.classes)
+        if not rules.linked(a.key, b.key):
+            raise Refused(f"“{a}” and “{b}” are not linked.")
+        return _without_links_among(rules, [a, b])
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Put classes in order and link each to the next, in place of the links among them."""
+
+    classes: tuple[str, ...]
+    action: Literal["scale"] = "scale"
+
+    def apply(self, rules: Rules) -> Rules:
+        steps = [_live(rules, name) for name in self.classes]
+        if len(steps) < 2 or len(set(steps)) < len(steps):
+            raise Refused("A scale has two or more classes, each of them once.")
+        in_order = iter(steps)
+        kept = _without_links_among(rules, steps).drawn_links
+        return replace(
+            rules,
+            categories=tuple(next(in_order) if c in steps else c for c in rules.categories),
+            drawn_links=(*kept, *pairwise(step.key for step in steps)),
+        )
+
+
+@dataclass(frozen=True)
+class SetKeyword:
+    """Add or change a guardrail. With no class to point to, it suppresses its phrase."""
+
+    phrase: str
+    points_to: str | None = None
+    enabled: bool = True
+    action: Literal["keyword"] = "keyword"
+
+    def apply(self, rules: Rules) -> Rules:
+        keywords = {k.phrase.casefold(): k for k in (*rules.keywords, self.keyword(rules))}
+        return replace(rules, keywords=tuple(keywords.values()))
+
+    def keyword(self, rules: Rules) -> Keyword:
+        phrase = clean_name(self.phrase)
+        if not any(character.isalnum() for character in phrase):
+            raise Refused("A keyword is a word or a phrase, not punctuation alone.")
+        target = known_class(rules, self.points_to).key if self.points_to else None
+        return Keyword(phrase, target, self.enabled)
+
+
+@dataclass(frozen=True)
+class RemoveKeyword:
+    """Remove a guardrail."""
+
+    phrase: str
+    action: Literal["remove-keyword"] = "remove-keyword"
+
+    def apply(self, rules: Rules) -> Rules:
+        phrase = clean_name(self.phrase)
+        kept = tuple(k for k in rules.keywords if k.phrase.casefold() != phrase.casefold())
+        if kept == rules.keywords:
+            raise Refused(f"There is no keyword “{phrase}”.")
+        return replace(rules, keywords=kept)
+
+
+ClassEdit = Add | Define | Rename | Merge | Drop | BringBack
+Edit = ClassEdit | Link | Unlink | Scale | SetKeyword | RemoveKeyword
+
+
+def clean_definition(text: str) -> str:
+    return clean_text(text, MAX_DEFINITION_LENGTH)
+
+
+def known_class(rules: Rules, name: str) -> Category:
+    name = clean_name(name)
+    if category := rules.named(name):
+        return category
+    close = get_close_matches(name, [category.name for category in rules.classes], n=1)
+    hint = f" Did you mean “{close[0]}”?" if close else ""
+    raise Refused(f"There is no class “{name}”.{hint}")
+
+
+def _live(rules: Rules, name: str) -> Category:
+    category = known_class(rules, name)
+    if category.merged_into:
+        raise Refused(f"“{category}” was merged into “{rules.follow(category.key)}”.")
+    if category.dropped:
+        raise Refused(f"“{category}” was dropped. Bring it back first.")
+    return category
+
+
+def _two(rules: Rules, names: tuple[str, ...]) -> tuple[Category, Category]:
+    if len(names) != 2:
+        raise Refused("A link joins exactly two classes.")
+    a, b = (_live(rules, name) for name in names)
+    if a == b:
+        raise Refused(f"“{a}” cannot be linked to itself.")
+    return a, b
+
+
+def _free_name(rules: Rules, name: str, owner: Category | None = None) -> str:
+    name = clean_name(name)
+    holder = rules.named(name)
+    if holder and holder != owner:
+        end = rules.follow(holder.key)
+        kind = "class" if rules.resolve(holder.key) else "dropped class"
+        raise Refused(f"The name “{name}” is already in use, by the {kind} “{end}”.")
+    return name
+
+
+def _with(rules: Rules, *changed: Category) -> Rules:
+    by_key = {category.key: category for category in changed}
+    return replace(rules, categories=tuple(by_key.get(c.key, c) for c in rules.categories))
+
+
+def _without_links_among(rules: Rules, classes: list[Category]) -> Rules:
+    def joins_two_of_them(a: Category | None, b: Category | None) -> bool:
+        return a != b and a in classes and b in classes
+
+    kept = (link for link in rules.drawn_links if not joins_two_of_them(*map(rules.resolve, link)))
+    return replace(rules, drawn_links=tuple(kept))

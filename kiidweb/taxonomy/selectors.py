@@ -1,0 +1,89 @@
+from collections.abc import Collection
+
+from django.db.models import QuerySet
+
+from kiidweb.errors import Refused, Stale
+from kiidweb.taxonomy import rulesfile
+from kiidweb.taxonomy.carrying import carry_over
+from kiidweb.taxonomy.changes import changes
+from kiidweb.taxonomy.models import Taxonomy, TaxonomyVersion
+from kiidweb.taxonomy.rules import Rules
+from kiidweb.taxonomy.spelling import spelling_key
+
+Kind = TaxonomyVersion.Kind
+
+
+def live_taxonomies() -> QuerySet[Taxonomy]:
+    return Taxonomy.objects.filter(state=Taxonomy.State.LIVE)
+
+
+def visible_taxonomies() -> QuerySet[Taxonomy]:
+    """The live and the archived."""
+    return Taxonomy.objects.exclude(state=Taxonomy.State.STAGED)
+
+
+def find_taxonomy(name: str) -> Taxonomy | None:
+    """The live or archived taxonomy of this name, in any spelling."""
+    return next((t for t in visible_taxonomies() if t.key == spelling_key(name)), None)
+
+
+def get_taxonomy(name: str, *, archived_too: bool = False) -> Taxonomy:
+    taxonomy = find_taxonomy(name)
+    if taxonomy is None:
+        known = ", ".join(taxonomy.name for taxonomy in live_taxonomies())
+        hint = f"There are: {known}." if known else "There are none yet."
+        raise Refused(f"There is no taxonomy “{name}”. {hint}")
+    if taxonomy.is_archived and not archived_too:
+        raise Refused(f"The taxonomy “{taxonomy}” is archived. Bring it back first.")
+    return taxonomy
+
+
+def get_version(taxonomy: Taxonomy, number: int) -> TaxonomyVersion:
+    version = taxonomy.versions.filter(number=number).first()
+    if version is None:
+        raise Refused(f"“{taxonomy}” has versions 1 to {taxonomy.version}, and no {number}.")
+    return version
+
+
+def changes_between(taxonomy: Taxonomy, first: int, second: int) -> list[str]:
+    return changes(get_version(taxonomy, first).rules, get_version(taxonomy, second).rules)
+
+
+def last_edit(taxonomy: Taxonomy) -> TaxonomyVersion | None:
+    """The edit that undo would take back."""
+    latest = taxonomy.versions.filter(kind__in=[Kind.EDIT, Kind.CREATED], undone=False).first()
+    return latest if latest and latest.kind == Kind.EDIT else None
+
+
+def edit_to_undo(taxonomy: Taxonomy) -> TaxonomyVersion:
+    if edit := last_edit(taxonomy):
+        return edit
+    raise Refused(f"“{taxonomy}” has no edit to undo.")
+
+
+def check_unchanged(taxonomy: Taxonomy, seen_version: int) -> None:
+    if taxonomy.version != seen_version:
+        newest = get_version(taxonomy, taxonomy.version)
+        raise Stale(
+            f"“{taxonomy}” changed since you looked, so nothing was saved. Version "
+            f"{newest.number}, by {newest.author}: {newest.summary}. Reload it and try again."
+        )
+
+
+def restored_rules(taxonomy: Taxonomy, number: int, in_use: Collection[str]) -> Rules:
+    """The rules as they would be after going back to a version."""
+    return carry_over(taxonomy.rules, get_version(taxonomy, number).rules, in_use)
+
+
+def loaded_rules(
+    taxonomy: Taxonomy, entry: rulesfile.TaxonomyEntry, in_use: Collection[str]
+) -> Rules:
+    """The rules as they would be after loading a file's entry."""
+    return carry_over(taxonomy.rules, rulesfile.to_rules(entry, taxonomy.rules), in_use)
+
+
+def rules_file() -> str:
+    """Every taxonomy, in the format that `load_file` reads."""
+    return rulesfile.write(
+        [rulesfile.to_entry(t.name, t.rules, archived=t.is_archived) for t in visible_taxonomies()]
+    )

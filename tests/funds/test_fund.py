@@ -1,0 +1,72 @@
+from kiidweb.corpus.filters import funds_matching
+from kiidweb.corpus.models import Fund
+from kiidweb.taxonomy.selectors import get_taxonomy
+from tests.builders import label_of, set_label
+
+
+def correction(fund, **changes):
+    current = {"name": fund.name, "house": fund.house, "text": fund.document.text}
+    return {**current, "seen_document": fund.document.pk, **changes}
+
+
+def test_a_label_set_on_the_page_enters_the_history_and_a_stale_one_is_refused(four, signed_in):
+    client, url = signed_in("analyst", "ann"), four[0].get_absolute_url()
+    asked = {"taxonomy": get_taxonomy("asset").pk, "category": "bond", "seen_revision": 1}
+    page = client.post(f"{url}label/", asked, follow=True)
+    history = [(str(event.changeset.by), *change) for event, *change in page.context["events"]]
+    assert history == [("ann", "Equity", "Bond"), ("None", "", "Equity")]
+    assert client.post(f"{url}label/", asked | {"category": "stocks"}).status_code == 409
+    assert label_of(four[0], "asset") == "Bond"
+
+
+def test_a_correction_is_a_new_version_shown_with_its_difference(four, signed_in):
+    fund, text = four[0], "Buys shares of <b>Korean</b> companies."
+    url = f"{fund.get_absolute_url()}correct/"
+    page = signed_in("analyst").post(url, correction(fund, text=text, house="Oak"), follow=True)
+    assert "<del>Japanese</del> <ins>&lt;b&gt;Korean&lt;/b&gt;</ins>" in page.text
+    assert [(d.version, d.text) for d in fund.documents.order_by("pk")] == [
+        (1, "Buys shares of Japanese companies."),
+        (2, text),
+    ]
+    assert list(funds_matching("q=oak+korean")) == [fund]
+    assert label_of(fund, "asset") == "Equity"
+
+
+def test_a_stale_correction_is_not_saved_and_not_lost(four, signed_in):
+    fund, url = four[0], f"{four[0].get_absolute_url()}correct/"
+    signed_in("analyst", "ann").post(url, correction(fund, text="By Ann."))
+    page = signed_in("analyst", "ben").post(url, correction(fund, text="By Ben."))
+    assert "got a new version" in page.text
+    assert "By Ben." in page.text
+    assert Fund.objects.get(pk=fund.pk).document.text == "By Ann."
+
+
+def test_split_share_classes_keep_their_text_and_label_and_then_go_their_own_way(four, signed_in):
+    fund, client = four[0], signed_in("analyst")
+    fund.share_classes.create(code="X", name="Alder Japan Small")
+    url = f"{fund.get_absolute_url()}split/"
+    for wrong in ([], ["F1", "X"], ["F2"]):
+        assert client.post(url, {"codes": wrong}).status_code in (400, 409)
+    client.post(url, {"codes": ["X"]})
+    apart = Fund.objects.get(share_classes__code="X")
+    assert (apart.name, apart.fold) == ("Alder Japan Small", fund.fold)
+    assert (apart.document.text, apart.document.fund) == (fund.document.text, apart)
+    assert label_of(apart, "asset") == "Equity"
+    set_label(apart, "asset", "Bond")
+    assert label_of(fund, "asset") == "Equity"
+
+
+def test_an_archived_fund_leaves_the_table_and_comes_back_whole(four, signed_in):
+    fund, url = four[0], f"{four[0].get_absolute_url()}archive/"
+    assert signed_in("analyst").post(url).status_code == 403
+    assert "is archived" in signed_in("expert").post(url, follow=True).text
+    assert fund not in funds_matching("")
+    assert list(funds_matching("state=archived")) == [fund]
+    signed_in("expert").post(url, {"bring_back": ""})
+    assert list(funds_matching("taxonomy=asset&label=Equity")) == [fund]
+
+
+def test_a_fund_that_an_import_is_still_bringing_has_no_page(four, signed_in, api):
+    Fund.every.filter(pk=four[0].pk).update(state=Fund.State.STAGED)
+    assert signed_in("expert").get(four[0].get_absolute_url()).status_code == 404
+    assert api("expert").get(f"/api/funds/{four[0].pk}/").status_code == 404
