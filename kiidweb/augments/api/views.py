@@ -1,0 +1,117 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from augment.samples import Method
+from kiidweb.accounts.access import requires, user_of
+from kiidweb.accounts.models import Role
+from kiidweb.augments import decisions, selectors, services
+from kiidweb.augments.api import serializers as shapes
+from kiidweb.augments.models import Batch, Sample, Status
+from kiidweb.augments.planning import Proposal
+from kiidweb.jobs.api import JobSerializer, accepted
+from kiidweb.rest import validated
+from kiidweb.taxonomy.selectors import get_taxonomy
+
+CHANGED = shapes.AugmentChangedSerializer
+
+
+def _proposal(given: dict[str, Any]) -> Proposal:
+    taxonomy = get_taxonomy(given["taxonomy"])
+    return Proposal(taxonomy, Method(given["method"]), given["budget"], given["seed"])
+
+
+@requires(Role.EXPERT)
+class BatchViewSet(viewsets.ReadOnlyModelViewSet[Batch]):
+    """Batches of extra training samples for rare classes."""
+
+    queryset = selectors.live_batches()
+    serializer_class = shapes.AugmentBatchSerializer
+    filterset_fields = ("method", "switched_on")
+
+    @extend_schema(request=shapes.AugmentProposalSerializer, responses=shapes.AugmentPlanSerializer)
+    @action(detail=False, methods=["post"])
+    def plan(self, request: Request) -> Response:
+        """What a batch would make, send and cost. Nothing runs."""
+        proposal = _proposal(validated(shapes.AugmentProposalSerializer, request))
+        return Response(shapes.AugmentPlanSerializer(proposal).data)
+
+    @extend_schema(request=shapes.AugmentOrderSerializer, responses={201: serializer_class})
+    def create(self, request: Request) -> Response:
+        """Order a batch. It has samples once its job is done."""
+        given = validated(shapes.AugmentOrderSerializer, request)
+        batch = services.start_batch(
+            proposal=_proposal(given), token_cap=given["token_cap"], by=user_of(request)
+        )
+        return Response(self.get_serializer(batch).data, status=201)
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Delete a batch that is switched off."""
+        services.delete_batch(batch=self.get_object())
+        return Response(status=204)
+
+    @extend_schema(request=shapes.AugmentCapSerializer, responses={202: JobSerializer})
+    @action(detail=True, methods=["post"])
+    def resume(self, request: Request, pk: str) -> Response:
+        """Go on with a stopped batch. With no cap, it makes do with the replies paid for."""
+        batch, given = self.get_object(), validated(shapes.AugmentCapSerializer, request)
+        return accepted(services.resume_batch(batch=batch, **given, by=user_of(request)))
+
+    @extend_schema(request=shapes.AugmentUnflaggedSerializer, responses=CHANGED)
+    @action(detail=True, methods=["post"], url_path="approve-unflagged")
+    def approve_unflagged(self, request: Request, pk: str) -> Response:
+        """Approve the undecided samples that have no flag."""
+        batch, given = self.get_object(), validated(shapes.AugmentUnflaggedSerializer, request)
+        chosen, by = selectors.undecided_and_unflagged(batch, **given), user_of(request)
+        count = decisions.decide(batch=batch, samples=chosen, status=Status.APPROVED, by=by)
+        return Response({"changed": count})
+
+    @extend_schema(request=shapes.AugmentSelectionSerializer, responses=CHANGED)
+    @action(detail=True, methods=["post"])
+    def decide(self, request: Request, pk: str) -> Response:
+        """Give several of the batch's samples one status."""
+        batch, given = self.get_object(), validated(shapes.AugmentSelectionSerializer, request)
+        chosen, by = batch.samples.filter(pk__in=given["samples"]), user_of(request)
+        count = decisions.decide(batch=batch, samples=chosen, status=given["status"], by=by)
+        return Response({"changed": count})
+
+    @extend_schema(request=None, responses=CHANGED)
+    @action(detail=True, methods=["post"])
+    def undo(self, request: Request, pk: str) -> Response:
+        """Take back your last decision in this batch."""
+        return Response({"changed": decisions.undo(batch=self.get_object(), by=user_of(request))})
+
+    @extend_schema(request=None, responses={202: JobSerializer})
+    @action(detail=True, methods=["post"])
+    def trial(self, request: Request, pk: str) -> Response:
+        """Did it help? The answer is the job's result, and the batch's `trial`."""
+        return accepted(services.start_trial(batch=self.get_object(), by=user_of(request)))
+
+    @extend_schema(request=shapes.AugmentSwitchSerializer)
+    @action(detail=True, methods=["post"])
+    def switch(self, request: Request, pk: str) -> Response:
+        """Let recipes train on the batch's approved samples, or stop them."""
+        batch = self.get_object()
+        services.switch_batch(batch=batch, **validated(shapes.AugmentSwitchSerializer, request))
+        return Response(self.get_serializer(batch).data)
+
+
+@requires(Role.EXPERT)
+class SampleViewSet(viewsets.ReadOnlyModelViewSet[Sample]):
+    """Samples, each with its sources, similarity and flags."""
+
+    queryset = selectors.visible_samples().prefetch_related("batch__taxonomy")
+    serializer_class = shapes.AugmentSampleSerializer
+    filterset_fields = ("batch", "status", "flagged")
+
+    @extend_schema(request=shapes.AugmentDecisionSerializer)
+    @action(detail=True, methods=["post"])
+    def decide(self, request: Request, pk: str) -> Response:
+        """Approve, reject or edit one sample. A stale revision is refused with 409."""
+        sample, given = self.get_object(), validated(shapes.AugmentDecisionSerializer, request)
+        decisions.decide_sample(sample=sample, **given, by=user_of(request))
+        return Response(self.get_serializer(sample).data)

@@ -1,0 +1,98 @@
+"""A batch's two maps, drawn from what was stored when it was measured."""
+
+from collections import defaultdict
+from typing import Any
+
+from django.urls import reverse
+
+from kiidweb.augments.models import DRAWN_PER_CLASS, Batch, Sample, Status
+from kiidweb.charts import Chart, series_colour
+
+_AXES = {
+    "xaxis": {"showticklabels": False, "showgrid": False},
+    "yaxis": {"showticklabels": False, "showgrid": False},
+    "legend": {"orientation": "v", "x": 1, "y": 0.92, "yanchor": "top"},
+}
+_OUTLINE = {"color": "var(--ink)", "width": 1}
+_SYMBOLS: dict[str, str] = {Status.REJECTED: "triangle-up-open"}
+
+
+def sample_map(batch: Batch) -> Chart:
+    rules = batch.taxonomy.rules
+    samples = defaultdict(list)
+    for sample in batch.samples.only("batch", "category", "point", "status", "similarity", "flags"):
+        if sample.point:
+            samples[str(rules.follow(sample.category))].append(sample)
+
+    colours = _colours(batch)
+    funds, triangles, centres = [], [], []
+    for label, drawn in batch.projection.items():
+        links = [reverse("corpus:fund", args=[fund_id]) for fund_id, *_ in drawn["funds"]]
+        dots = {"color": colours[label], "size": 5, "opacity": 0.45}
+        funds.append(_trace(label, [f[1:] for f in drawn["funds"]], dots, customdata=links))
+        cross = {"color": colours[label], "size": 14, "symbol": "x", "line": _OUTLINE}
+        centres.append(_trace(label, [drawn["before"]], cross, showlegend=True))
+    for label, own in samples.items():
+        symbols = [_SYMBOLS.get(sample.status, "triangle-up") for sample in own]
+        marker = {"color": colours.get(label, "var(--ink-soft)"), "size": 9, "symbol": symbols}
+        trace = _trace(label, [sample.point for sample in own], marker)
+        trace["customdata"] = [sample.get_absolute_url() for sample in own]
+        triangles.append(trace | {"hovertext": [f"{label}\n{_describe(s)}" for s in own]})
+    return Chart(
+        "Samples should form a halo around their class, and no bridge to another",
+        [*funds, *triangles, *centres],
+        {**_AXES, "dragmode": "lasso"},
+        height=540,
+        note=(
+            f"Circles are real funds (up to {DRAWN_PER_CLASS} of a class), triangles are samples "
+            "(hollow if rejected), and crosses are centres. Click one to open it, or draw around "
+            "samples to decide them."
+        ),
+    )
+
+
+def centroid_map(batch: Batch) -> Chart:
+    colours = _colours(batch)
+    traces = [
+        _trace(
+            label,
+            [drawn["before"], drawn["after"]],
+            {"color": colours[label], "size": [12, 9], "symbol": ["x-open", "circle"]},
+            mode="lines+markers",
+            line={"color": colours[label]},
+            showlegend=True,
+        )
+        for label, drawn in batch.projection.items()
+    ]
+    title = "How each class's centre moves when the samples are added"
+    note = "From the cross to the dot. The less it moves, the more faithful the samples."
+    return Chart(title, traces, _AXES, height=380, note=note)
+
+
+def _colours(batch: Batch) -> dict[str, str]:
+    return {label: series_colour(i) for i, label in enumerate(sorted(batch.projection))}
+
+
+def _trace(
+    label: str, points: list[list[float]], marker: dict[str, Any], **more: Any
+) -> dict[str, Any]:
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "name": label,
+        "legendgroup": label,
+        "showlegend": False,
+        "x": [x for x, _ in points],
+        "y": [y for _, y in points],
+        "marker": marker,
+        "hovertext": label,
+        "hoverinfo": "text",
+        **more,
+    }
+
+
+def _describe(sample: Sample) -> str:
+    facts = [sample.get_status_display(), *sample.flags]
+    if sample.similarity is not None:
+        facts.insert(1, f"{sample.similarity:.2f} like its source")
+    return f"{sample}: {', '.join(facts)}"

@@ -1,0 +1,86 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from augment.samples import Method
+from kiidweb.augments import selectors, services
+from kiidweb.augments.api.serializers import AugmentPlanSerializer
+from kiidweb.augments.forms import CapForm, PlanForm
+from kiidweb.augments.models import Batch
+from kiidweb.augments.planning import Proposal
+from kiidweb.commands import KiidwebCommand
+from kiidweb.corpus.history import first_codes
+from kiidweb.corpus.sheets.writing import format_of, save_table
+from kiidweb.forms import cleaned
+from kiidweb.jobs.execution import run_here
+from kiidweb.taxonomy.selectors import get_taxonomy
+
+COLUMNS = ("source_ids", "label", "text", "similarity", "flags")
+
+
+class Command(KiidwebCommand):
+    help = "Make a batch of samples for a taxonomy's rare classes, for an expert to approve."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--taxonomy", required=True)
+        parser.add_argument("--method", required=True, choices=[m.value for m in Method])
+        parser.add_argument("--output", type=Path, help="a .csv, .xlsx or .jsonl file")
+        parser.add_argument("--seed", default=PlanForm.DEFAULTS["seed"])
+        parser.add_argument(
+            "--budget", default=PlanForm.DEFAULTS["budget"], help="paraphrases per real fund"
+        )
+        parser.add_argument("--token-cap", help="stop before spending more than this")
+        parser.add_argument("--dry-run", action="store_true", help="only show the plan")
+        self.add_json_argument(parser)
+
+    def handle(self, **options: Any) -> None:
+        proposal = PlanForm(options).proposal(get_taxonomy(options["taxonomy"]))
+        if options["dry_run"]:
+            self.report(options, AugmentPlanSerializer(proposal).data, _describe(proposal))
+            return
+        if options["output"]:
+            format_of(options["output"])
+        batch = services.start_batch(proposal=proposal, **cleaned(CapForm(options)), by=None)
+        assert batch.job
+        run_here(batch.job)
+        batch.refresh_from_db()
+        if options["output"]:
+            _write(batch, options["output"])
+
+        tally = selectors.tally(batch)
+        counts = {"planned": batch.planned, "samples": tally.made, "flagged": tally.with_flags}
+        discarded = "".join(f" Discarded as {f}: {count}." for f, count in batch.faults.items())
+        self.report(
+            options,
+            {"batch": batch.pk, **counts, "tokens": batch.tokens, "discarded": batch.faults},
+            f"Batch {batch.pk} has {tally.made:,} of {batch.planned:,} planned samples, "
+            f"{tally.with_flags:,} of them flagged.{discarded} Approve them under Augments.",
+        )
+
+
+def _describe(proposal: Proposal) -> str:
+    lines = ["   real  paraphrased  noised  class"]
+    for row in proposal.plan.classes:
+        lines.append(f"{row.real:7,}  {row.paraphrased:11,}  {row.noised:6,}  {row.label}")
+    if (cost := proposal.cost).calls:
+        lines.append(
+            f"{cost.calls:,} calls and about {cost.tokens:,} tokens, which send the policies of "
+            f"{cost.policies:,} funds to {proposal.destination or 'a provider'}."
+        )
+    return "\n".join([*lines, proposal.obstacle]).rstrip()
+
+
+def _write(batch: Batch, path: Path) -> None:
+    codes = first_codes()
+    rows = (
+        (
+            " ".join(codes[fund_id] for fund_id in sample.fund_ids),
+            batch.taxonomy.rules.name_of(sample.category),
+            sample.text,
+            sample.similarity and round(sample.similarity, 4),
+            " ".join(sorted(sample.flags)),
+        )
+        for sample in batch.samples.all()
+    )
+    save_table(path, COLUMNS, rows)

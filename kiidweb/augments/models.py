@@ -1,0 +1,171 @@
+from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.urls import reverse
+
+from augment.samples import PUBLISHED_DRIFT, Method
+from kiidweb.jobs.models import Job
+from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.spelling import MAX_NAME_LENGTH
+
+METHODS = [(method.value, method.label) for method in Method]
+MOST_TOKENS = 10**9
+DRAWN_PER_CLASS = 150
+"""Real funds on a batch's map."""
+LLM_KEY, DEEPL_KEY = "KIIDWEB_LLM_KEY", "KIIDWEB_DEEPL_KEY"
+"""The environment variables that hold the keys."""
+
+
+class Providers(models.Model):
+    """The one row that says where policies may be sent. Keys are never stored."""
+
+    llm_enabled = models.BooleanField("Send policies to a language model", default=False)
+    llm_url = models.CharField(
+        "Its address",
+        max_length=300,
+        default="https://api.openai.com/v1",
+        help_text="OpenAI, or any compatible server, such as http://127.0.0.1:8001/v1.",
+    )
+    llm_model = models.CharField("Model", max_length=200, default="gpt-4o")
+    timeout = models.PositiveSmallIntegerField(
+        "Seconds to wait for a reply",
+        default=120,
+        validators=[MinValueValidator(1), MaxValueValidator(600)],
+    )
+    deepl_enabled = models.BooleanField("Send policies to DeepL", default=False)
+    deepl_url = models.CharField(
+        "DeepL's address",
+        max_length=300,
+        blank=True,
+        help_text="Leave it blank for the server that belongs to your key.",
+    )
+    concurrency = models.PositiveSmallIntegerField(
+        "Calls at once", default=4, validators=[MinValueValidator(1), MaxValueValidator(32)]
+    )
+    token_cap = models.PositiveIntegerField(
+        "Most tokens for one batch",
+        default=500_000,
+        validators=[MinValueValidator(1), MaxValueValidator(MOST_TOKENS)],
+        help_text="DeepL bills characters: four count as one token.",
+    )
+
+    class Meta:
+        verbose_name_plural = "providers"
+
+    def __str__(self) -> str:
+        return "Providers"
+
+    @classmethod
+    def load(cls) -> "Providers":
+        return cls.objects.first() or cls(pk=1)
+
+    def uses_deepl(self, method: Method) -> bool:
+        return method is Method.BACKTRANSLATION and self.deepl_enabled
+
+    def destination(self, method: Method) -> str:
+        """Where a method would send policies. Blank if it is offline, or is not set up."""
+        if self.uses_deepl(method):
+            return f"DeepL at {self.deepl_url}" if self.deepl_url else "DeepL"
+        uses_llm = method.paraphrases and self.llm_enabled
+        return f"{self.llm_model} at {self.llm_url}" if uses_llm else ""
+
+
+class Batch(models.Model):
+    """Samples made together. They are unseen until `ready`, and unused until `switched_on`."""
+
+    taxonomy = models.ForeignKey(Taxonomy, models.CASCADE, related_name="batches")
+    method = models.CharField(max_length=20, choices=METHODS)
+    seed = models.PositiveIntegerField()
+    budget = models.PositiveSmallIntegerField(help_text="The most paraphrases per real fund.")
+    by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    ready = models.BooleanField(default=False)
+    switched_on = models.BooleanField(default=False)
+
+    destination = models.TextField(blank=True, help_text="Where policies were sent, if anywhere.")
+    token_cap = models.PositiveIntegerField(null=True, help_text="Without one, no call is made.")
+    tokens = models.PositiveBigIntegerField(default=0)
+    calls = models.PositiveIntegerField(default=0)
+    planned = models.PositiveIntegerField(help_text="How many samples the plan asked for.")
+    faults = models.JSONField(default=dict, help_text="Discarded replies, counted by reason.")
+
+    roles = models.JSONField(default=dict, help_text="STA's word roles, by class.")
+    diagnostics = models.JSONField(default=dict)
+    projection = models.JSONField(default=dict)
+    trial = models.JSONField(default=dict)
+    trial_job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        ordering = ("-pk",)
+        verbose_name_plural = "batches"
+
+    def __str__(self) -> str:
+        return f"Batch {self.pk}: {self.get_method_display()}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("augments:batch", args=[self.pk])
+
+    @property
+    def paraphrases(self) -> bool:
+        return Method(self.method).paraphrases
+
+    @property
+    def published_drift(self) -> float | None:
+        return PUBLISHED_DRIFT.get(Method(self.method))
+
+
+class Status(models.TextChoices):
+    PENDING = "pending", "To decide"
+    APPROVED = "approved"
+    REJECTED = "rejected"
+
+
+class Decision(models.Model):
+    """One act of an expert, on one sample or many, with what undo must put back."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="decisions")
+    status = models.CharField(max_length=10, choices=Status)
+    before = models.JSONField(help_text="Each sample's id, status and revision.")
+    text_before = models.TextField(blank=True, help_text="Only for an edit.")
+    by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    at = models.DateTimeField(auto_now_add=True)
+    undone = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ("-pk",)
+
+    def __str__(self) -> str:
+        return f"{self.by} {self.status} {len(self.before)}"
+
+
+class Sample(models.Model):
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="samples")
+    category = models.CharField(max_length=MAX_NAME_LENGTH)
+    # Not foreign keys: a sample outlives its sources, and then simply stops being used.
+    sources = models.JSONField(help_text="Pairs of fund id and document id, the nearest first.")
+    method = models.CharField(max_length=20, choices=METHODS)
+    operation = models.CharField(max_length=30, blank=True)
+    text = models.TextField()
+    generated = models.TextField(help_text="The text before any edit.")
+
+    similarity = models.FloatField(null=True, help_text="Null until an edit has been measured.")
+    flags = models.JSONField(default=dict, help_text="Each flag with its reason.")
+    flagged = models.BooleanField(default=False)
+    point = models.JSONField(default=list, help_text="Its place on the batch's map.")
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    revision = models.PositiveBigIntegerField(default=0, help_text="The id of its last decision.")
+
+    class Meta:
+        ordering = ("pk",)
+
+    def __str__(self) -> str:
+        return f"Sample {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("augments:sample", args=[self.pk])
+
+    @property
+    def fund_ids(self) -> list[int]:
+        return [fund_id for fund_id, _ in self.sources]

@@ -1,0 +1,63 @@
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Any
+
+from classifier.augment_trial import read_policies, run_trial
+from classifier.dataset import Augment, Dataset
+from kiidweb.augments import measuring, selectors
+from kiidweb.augments.models import Batch
+from kiidweb.errors import Refused
+from kiidweb.jobs.handlers import job
+from kiidweb.jobs.models import Queue
+from kiidweb.jobs.progress import Progress
+from kiidweb.runs.snapshots import Snapshot
+from kiidweb.runs.training import OUTPUTS_CACHE
+
+
+@job("Make a batch of augments", queue=Queue.TRAINING, isolated=True)
+def generate(progress: Progress, *, batch_id: int) -> dict[str, Any]:
+    from kiidweb.augments import generation  # It imports torch, which the web process must not.
+
+    batch = _batch(batch_id)
+    if not batch.ready:
+        share = 0.7 if batch.paraphrases else 0.1
+        generation.generate(batch=batch, cache=OUTPUTS_CACHE, progress=progress, share=share)
+        _measure(batch, progress, start=share)
+    return {"batch": batch_id}
+
+
+@job("Measure edited samples", queue=Queue.TRAINING, isolated=True)
+def measure(progress: Progress, *, batch_id: int) -> None:
+    if batch := selectors.live_batches().filter(pk=batch_id).first():
+        _measure(batch, progress, start=0)
+
+
+@job("Try a batch on validation houses", queue=Queue.SCORING, isolated=True)
+def trial(progress: Progress, *, batch_id: int) -> dict[str, Any]:
+    batch = _batch(batch_id)
+    key, data, samples = batch.taxonomy.key, _dataset(batch), selectors.approved_samples(batch)
+    target, rows = data.targets[key], {int(fund_id): row for row, fund_id in enumerate(data.ids)}
+    augments = tuple(
+        Augment(s.policy, target.classes.index(s.category), tuple(rows[i] for i in s.fund_ids))
+        for s in samples
+    )
+    data = replace(data, targets={key: replace(target, augments=augments)})
+    found = run_trial(data, key, lambda share: progress(share, "Training with and without it"))
+    batch.trial = {**asdict(found), "verdict": found.verdict, "of": selectors.digest_of(samples)}
+    batch.save(update_fields=["trial"])
+    return batch.trial
+
+
+def _batch(batch_id: int) -> Batch:
+    if batch := selectors.live_batches().filter(pk=batch_id).first():
+        return batch
+    raise Refused("The batch has been deleted, or its taxonomy archived.")
+
+
+def _dataset(batch: Batch) -> Dataset:
+    return Snapshot.take([batch.taxonomy]).dataset()
+
+
+def _measure(batch: Batch, progress: Progress, *, start: float) -> None:
+    read = partial(read_policies, _dataset(batch), batch.taxonomy.key)
+    measuring.measure(batch=batch, read=read, cache=OUTPUTS_CACHE, progress=progress, start=start)

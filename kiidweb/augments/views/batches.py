@@ -1,0 +1,95 @@
+"""A batch's diagnostics and trial, and what can be done to it as a whole."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+from pydantic import TypeAdapter
+
+from classifier.augment_trial import Trial
+from kiidweb.accounts.access import requires, user_of
+from kiidweb.accounts.models import Role
+from kiidweb.augments import charts, forms, selectors, services
+from kiidweb.augments.models import Batch, Providers
+from kiidweb.forms import cleaned
+from kiidweb.refusals import came_from
+
+
+def ready_batch(pk: int) -> Batch:
+    return get_object_or_404(selectors.live_batches(), pk=pk, ready=True)
+
+
+def render_tab(request: HttpRequest, batch: Batch, tab: str, **context: Any) -> HttpResponse:
+    context |= {"batch": batch, "tab": tab, "tally": selectors.tally(batch)}
+    return render(request, f"augments/{tab}.html", context)
+
+
+@requires(Role.EXPERT)
+def diagnostics(request: HttpRequest, pk: int) -> HttpResponse:
+    batch = ready_batch(pk)
+    found = batch.diagnostics
+    before, after = (found[when]["centroid_distances"] for when in ("before", "after"))
+    return render_tab(
+        request,
+        batch,
+        "diagnostics",
+        sample_map=charts.sample_map(batch),
+        centroid_map=charts.centroid_map(batch),
+        classes=[(label, found["classes"][label]) for label in found["labels"]],
+        distances=[
+            (label, [(was, now - was) for was, now in zip(old, new, strict=True)])
+            for label, old, new in zip(found["labels"], before, after, strict=True)
+        ],
+    )
+
+
+@requires(Role.EXPERT)
+def trial(request: HttpRequest, pk: int) -> HttpResponse:
+    batch = ready_batch(pk)
+    if request.method == "POST":
+        services.start_trial(batch=batch, by=user_of(request))
+        return redirect("augments:trial", pk)
+    approved = selectors.approved_samples(batch)
+    found = TypeAdapter(Trial).validate_python(batch.trial) if batch.trial else None
+    recall = found.recall if found else {}
+    return render_tab(
+        request,
+        batch,
+        "trial",
+        trial=found,
+        approved=len(approved),
+        outdated=batch.trial.get("of") != selectors.digest_of(approved),
+        recall=sorted((batch.taxonomy.rules.name_of(key), recall[key]) for key in recall),
+    )
+
+
+@requires(Role.EXPERT)
+@require_POST
+def switch(request: HttpRequest, pk: int) -> HttpResponse:
+    services.switch_batch(batch=(batch := ready_batch(pk)), on="on" in request.POST)
+    learn = "learn from its approved samples" if batch.switched_on else "leave it out"
+    messages.success(request, f"From now on, runs and refits {learn}.")
+    return redirect(came_from(request) or batch)
+
+
+def render_unfinished(request: HttpRequest, batch: Batch) -> HttpResponse:
+    context = {"batch": batch, "most_tokens": Providers.load().token_cap}
+    return render(request, "augments/unfinished.html", context)
+
+
+@requires(Role.EXPERT)
+@require_POST
+def resume(request: HttpRequest, pk: int) -> HttpResponse:
+    batch = get_object_or_404(selectors.live_batches(), pk=pk)
+    services.resume_batch(batch=batch, **cleaned(forms.CapForm(request.POST)), by=user_of(request))
+    return redirect(batch)
+
+
+@requires(Role.EXPERT)
+@require_POST
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    services.delete_batch(batch=(batch := get_object_or_404(selectors.live_batches(), pk=pk)))
+    messages.success(request, f"Deleted batch {pk}.")
+    return redirect("augments:plan", batch.taxonomy_id)

@@ -1,0 +1,58 @@
+"""Choosing a taxonomy, planning a batch, and setting up providers."""
+
+import os
+
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from augment.plan import make_plan
+from augment.samples import Method
+from kiidweb.accounts.access import requires, user_of
+from kiidweb.accounts.models import Role
+from kiidweb.augments import forms, selectors, services
+from kiidweb.augments.models import DEEPL_KEY, LLM_KEY, Providers, Status
+from kiidweb.forms import cleaned, posted
+from kiidweb.taxonomy.selectors import live_taxonomies
+
+
+@requires(Role.EXPERT)
+def taxonomies(request: HttpRequest) -> HttpResponse:
+    rows = []
+    for taxonomy in live_taxonomies().annotate(batch_count=Count("batches")):
+        plan = make_plan(selectors.TrainingFold(taxonomy).sizes, Method.STA_AEDA)
+        rare = [row for row in plan.classes if row.noised]
+        rows.append((taxonomy, plan, rare, len(selectors.usable_samples(taxonomy))))
+    return render(request, "augments/list.html", {"rows": rows})
+
+
+@requires(Role.EXPERT)
+def plan(request: HttpRequest, pk: int) -> HttpResponse:
+    taxonomy = get_object_or_404(live_taxonomies(), pk=pk)
+    form = forms.PlanForm(posted(request) or forms.PlanForm.DEFAULTS | request.GET.dict())
+    if request.method == "POST":
+        cap = cleaned(forms.CapForm(request.POST))["token_cap"]
+        proposal = form.proposal(taxonomy)
+        return redirect(services.start_batch(proposal=proposal, token_cap=cap, by=user_of(request)))
+    counted = selectors.live_batches().annotate(
+        made=Count("samples"), approved=Count("samples", Q(samples__status=Status.APPROVED))
+    )
+    context = {
+        "taxonomy": taxonomy,
+        "form": form,
+        "proposal": form.proposal(taxonomy) if form.is_valid() else None,
+        "batches": counted.filter(taxonomy=taxonomy).order_by("-pk"),
+    }
+    return render(request, "augments/plan.html", context)
+
+
+@requires(Role.ADMIN)
+def providers(request: HttpRequest) -> HttpResponse:
+    form = forms.ProvidersForm(posted(request), instance=Providers.load())
+    if form.is_valid():
+        form.save()
+        messages.success(request, "Saved the providers.")
+        return redirect("augments:providers")
+    keys = {name: bool(os.environ.get(name)) for name in (LLM_KEY, DEEPL_KEY)}
+    return render(request, "augments/providers.html", {"form": form, "keys": keys})

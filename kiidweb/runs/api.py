@@ -1,0 +1,167 @@
+from typing import Any
+
+from django.db import transaction
+from django.shortcuts import get_object_or_404
+from django.urls import path, reverse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+from rest_framework.views import APIView
+
+from classifier.recipes.encoding import EncoderRecipe
+from classifier.recipes.registry import RECIPES
+from classifier.recipes.settings import configure
+from kiidweb.accounts.access import requires, signed_in, user_of
+from kiidweb.accounts.models import Role
+from kiidweb.errors import Refused
+from kiidweb.jobs.api import JobSerializer, accepted, result_or_accepted
+from kiidweb.jobs.services import enqueue
+from kiidweb.rest import validated
+from kiidweb.runs import services
+from kiidweb.runs.estimating import request_estimate
+from kiidweb.runs.models import Fit, Run
+from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies
+
+MAX_POLICY_LENGTH = 200_000
+
+
+class FitSerializer(serializers.ModelSerializer[Fit]):
+    taxonomy = serializers.CharField(source="taxonomy.name")
+    note = serializers.CharField()
+
+    class Meta:
+        model = Fit
+        fields = (
+            "taxonomy",
+            "taxonomy_version",
+            "trained",
+            "is_active",
+            "note",
+            "classes",
+            "scores",
+        )
+
+
+class RunSerializer(serializers.ModelSerializer[Run]):
+    job = JobSerializer(allow_null=True)
+
+    class Meta:
+        model = Run
+        fields: tuple[str, ...] = (
+            *("id", "recipe", "options", "automatic", "origin", "job"),
+            *("created_at", "finished_at", "seconds", "funds"),
+        )
+
+
+class WholeRunSerializer(RunSerializer):
+    fits = FitSerializer(many=True)
+
+    class Meta(RunSerializer.Meta):
+        fields = (*RunSerializer.Meta.fields, "fits", "details", "hardware", "libraries")
+
+
+class TaxonomyNamesSerializer(serializers.Serializer[Any]):
+    taxonomies = serializers.ListField(
+        child=serializers.CharField(max_length=200),
+        required=False,
+        allow_empty=False,
+        max_length=200,
+        help_text="By name. All of them, if left out.",
+    )
+
+
+class NewRunSerializer(TaxonomyNamesSerializer):
+    recipe = serializers.ChoiceField(list(RECIPES), default="best")
+    options = serializers.DictField(default=dict, help_text='Such as {"minutes": 10}.')
+
+
+class PostedTextSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(max_length=1000, allow_blank=True, default="")
+    policy = serializers.CharField(max_length=MAX_POLICY_LENGTH)
+
+
+class RunnerUpSerializer(serializers.Serializer[Any]):
+    suggested = serializers.CharField()
+    confidence = serializers.FloatField()
+
+
+class VerdictSerializer(RunnerUpSerializer):
+    weak = serializers.BooleanField(help_text="Too unsure to be confirmed without a second look.")
+    runners_up = RunnerUpSerializer(many=True)
+
+
+class ClassifiedSerializer(serializers.Serializer[Any]):
+    language = serializers.CharField(allow_blank=True)
+    taxonomies = serializers.DictField(child=VerdictSerializer())
+
+
+@requires(Role.MANAGER, to_change=Role.EXPERT)
+class RunViewSet(viewsets.ReadOnlyModelViewSet[Run]):
+    """Trainings. While one is under way, its `details` hold the loss curves so far."""
+
+    queryset = Run.objects.select_related("job")
+    filterset_fields = ("recipe", "automatic")
+
+    def get_serializer_class(self) -> type[RunSerializer]:
+        return RunSerializer if self.action == "list" else WholeRunSerializer
+
+    @extend_schema(request=NewRunSerializer, responses={202: WholeRunSerializer})
+    def create(self, request: Request) -> Response:
+        """Start a run. Cancel it through its job."""
+        run = services.start_run(**_asked(request))
+        location = reverse("api:run-detail", args=[run.pk])
+        return Response(WholeRunSerializer(run).data, status=202, headers={"Location": location})
+
+    @extend_schema(request=NewRunSerializer, responses={202: JobSerializer})
+    @action(detail=False, methods=["post"])
+    def estimate(self, request: Request) -> Response:
+        """Time a short trial. The job's result has `seconds`, `plan` and `hardware`."""
+        asked = _asked(request)
+        if not isinstance(asked["recipe"], EncoderRecipe):
+            raise Refused("That recipe takes seconds, and needs no estimate.")
+        return accepted(request_estimate(**asked))
+
+    @extend_schema(request=TaxonomyNamesSerializer, responses={202: JobSerializer(many=True)})
+    @action(detail=True, methods=["post"], pagination_class=None)
+    def activate(self, request: Request, pk: str) -> Response:
+        """Have this run make the suggestions, whatever its scores, once these jobs are done."""
+        run, names = (
+            self.get_object(),
+            validated(TaxonomyNamesSerializer, request).get("taxonomies"),
+        )
+        fits = [get_object_or_404(run.fits, taxonomy=get_taxonomy(name)) for name in names or []]
+        fits = fits or list(run.fits.filter(trained=True, taxonomy__in=live_taxonomies()))
+        if not fits:
+            raise Refused(f"{run} has no trained model.")
+        with transaction.atomic():
+            jobs = [job for fit in fits for job in services.activate(fit=fit, by=user_of(request))]
+        return Response(JobSerializer(jobs, many=True).data, status=202)
+
+
+@signed_in
+class Classify(APIView):
+    @extend_schema(
+        request=PostedTextSerializer, responses={200: ClassifiedSerializer, 202: JobSerializer}
+    )
+    def post(self, request: Request) -> Response:
+        """What the active models suggest for one text, which does not join the corpus."""
+        text = validated(PostedTextSerializer, request)
+        return result_or_accepted(enqueue("runs.classify", by=user_of(request), **text))
+
+
+def _asked(request: Request) -> dict[str, Any]:
+    given = validated(NewRunSerializer, request)
+    named = dict.fromkeys(map(get_taxonomy, given.get("taxonomies", [])))
+    return {
+        "recipe": configure(given["recipe"], given["options"]),
+        "taxonomies": list(named or live_taxonomies()),
+        "by": user_of(request),
+    }
+
+
+router = SimpleRouter()
+router.register("runs", RunViewSet)
+urlpatterns = [*router.urls, path("classify/", Classify.as_view(), name="classify")]

@@ -1,0 +1,25 @@
+"""What a run was trained on and with."""
+
+import platform
+import sys
+from importlib.metadata import version
+from typing import Any
+
+import psutil
+
+LIBRARIES = ("kiidweb", "numpy", "scikit-learn", "torch", "transformers")
+
+
+def hardware() -> dict[str, Any]:
+    # If the run did not import torch, it used no GPU.
+    torch = sys.modules.get("torch")
+    return {
+        "processor": platform.machine(),
+        "cores": psutil.cpu_count(),
+        "memory_gb": round(psutil.virtual_memory().total / 2**30),
+        "gpu": torch.cuda.get_device_name() if torch and torch.cuda.is_available() else None,
+    }
+
+
+def libraries() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}

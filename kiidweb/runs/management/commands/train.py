@@ -1,0 +1,83 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from classifier.dataset import FEWEST_TO_LEARN
+from classifier.recipes.registry import RECIPES
+from classifier.recipes.settings import configure, settings_of
+from kiidweb.commands import KiidwebCommand
+from kiidweb.corpus.labels import class_sizes
+from kiidweb.errors import Refused
+from kiidweb.formats import duration, score
+from kiidweb.jobs.execution import run_here
+from kiidweb.runs.models import Fit
+from kiidweb.runs.services import start_run
+from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies
+
+FIGURES = ("macro_f1", "soft_macro_f1", "accuracy")
+SETTINGS = {setting: kind for name in RECIPES for setting, kind in settings_of(name).items()}
+
+
+class Command(KiidwebCommand):
+    help = "Train a recipe and score it. It takes over the suggestions where it is no worse."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--recipe", help=f"{', '.join(RECIPES)} (default: best)")
+        parser.add_argument(
+            "--taxonomy", action="append", default=[], help="may be repeated (default: all)"
+        )
+        self.add_json_argument(parser)
+        group = parser.add_argument_group("settings, with the recipes that have them")
+        for setting, kind in SETTINGS.items():
+            group.add_argument(
+                f"--{setting.replace('_', '-')}",
+                action="store_true" if kind is bool else "store",
+                default=None,
+                help=", ".join(name for name in RECIPES if setting in settings_of(name)),
+            )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        given = {setting: options[setting] for setting in SETTINGS if options[setting] is not None}
+        taxonomies = list(
+            dict.fromkeys(map(get_taxonomy, options["taxonomy"])) or live_taxonomies()
+        )
+        # With no labels there is no encoder to fit, but quick can suggest from definitions.
+        default = "best" if given or any(map(_has_labels, taxonomies)) else "quick"
+        recipe = configure(options["recipe"] or default, given)
+        run = start_run(recipe=recipe, taxonomies=taxonomies, by=None)
+        assert run.job
+        run_here(run.job)
+
+        run.refresh_from_db()
+        fits = list(run.fits.select_related("taxonomy"))
+        if not any(fit.trained or fit.suggestions.exists() for fit in fits):
+            raise Refused(fits[0].note)
+        width = max(len(fit.taxonomy.name) for fit in fits)
+        lines = [
+            f"{run} took {duration(run.seconds)}. On the test houses:",
+            f"{'':{width}}  macro-F1   soft  accuracy",
+            *(_line(fit, width) for fit in fits),
+            *run.details.get("notes", []),
+        ]
+        figures = {fit.taxonomy.name: _figures(fit) for fit in fits if fit.trained}
+        self.report(options, {"run": run.pk, "taxonomies": figures}, "\n".join(lines))
+
+
+def _has_labels(taxonomy: Taxonomy) -> bool:
+    return sum(size >= FEWEST_TO_LEARN for size in class_sizes(taxonomy).values()) >= 2
+
+
+def _figures(fit: Fit) -> dict[str, float | None]:
+    return {name: fit.scores.get("test", {}).get(name) for name in FIGURES}
+
+
+def _line(fit: Fit, width: int) -> str:
+    hard, soft, accuracy = map(score, _figures(fit).values())
+    state = "Active." if fit.is_active else "Not active: worse on the validation houses."
+    if not fit.trained:
+        state = (
+            "Suggestions come from the classes’ definitions." if fit.suggestions.exists() else ""
+        )
+    remarks = f"{state} {fit.note}".strip()
+    return f"{fit.taxonomy.name:{width}}  {hard:>8}  {soft:>5}  {accuracy:>8}  {remarks}"

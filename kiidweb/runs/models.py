@@ -1,0 +1,159 @@
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from classifier.dataset import FEWEST_TO_LEARN
+from classifier.held_out import HeldOut
+from kiidweb.corpus.models import Fund
+from kiidweb.jobs.models import Job
+from kiidweb.storage import fetch_folder
+from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.spelling import MAX_NAME_LENGTH
+
+if TYPE_CHECKING:
+    from classifier.recipes.base import Recipe
+
+HELD_OUT_FILE = "held-out.npz"
+
+
+class Run(models.Model):
+    """One training on a frozen snapshot. Until it has finished, its job tells how it stands."""
+
+    recipe = models.CharField(max_length=40)
+    options = models.JSONField(help_text="Every field of the recipe, the seed included.")
+    automatic = models.BooleanField(default=False, help_text="A refit that nobody asked for.")
+    origin = models.ForeignKey(
+        "self",
+        models.CASCADE,
+        null=True,
+        related_name="refits",
+        help_text="The run whose costly parts this refit reuses.",
+    )
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+
+    created_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+    seconds = models.FloatField(null=True)
+    funds = models.PositiveIntegerField(default=0)
+    hardware = models.JSONField(default=dict)
+    libraries = models.JSONField(default=dict)
+    details = models.JSONField(default=dict)
+
+    snapshot_file = models.CharField(max_length=100, blank=True)
+    weights_file = models.CharField(max_length=100, blank=True, help_text="Blank once pruned.")
+
+    class Meta:
+        ordering = ("-pk",)
+
+    def __str__(self) -> str:
+        return f"Run {self.pk} ({self.recipe})"
+
+    def get_absolute_url(self) -> str:
+        return reverse("dashboards:run", args=[self.pk])
+
+    @property
+    def configured_recipe(self) -> "Recipe":
+        from classifier.recipes.registry import RECIPES  # Loads scikit-learn.
+
+        return RECIPES[self.recipe](**self.options)
+
+    @property
+    def configuration(self) -> tuple[str, dict[str, Any]]:
+        return self.recipe, self.options
+
+
+class Fit(models.Model):
+    """A run's model for one taxonomy. Its figures never change."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="fits")
+    taxonomy = models.ForeignKey(Taxonomy, models.CASCADE, related_name="fits")
+    taxonomy_version = models.PositiveIntegerField()
+    trained = models.BooleanField(help_text="False where there were too few labels.")
+    classes = models.JSONField(help_text="By key: `name` then, `funds`, `train` funds, `augments`.")
+    languages = models.JSONField(default=list, help_text="Those that its labels cover.")
+    scores = models.JSONField(
+        default=dict,
+        help_text="`test`, `validation`, `intervals` and `calibration_error`, where there are any.",
+    )
+    held_out_file = models.CharField(max_length=100, blank=True)
+    labels_digest = models.CharField(max_length=64)
+    texts_digest = models.CharField(max_length=64)
+
+    is_active = models.BooleanField(default=False)
+    activated_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ("-run_id", "taxonomy_id")
+        constraints = (
+            models.UniqueConstraint(
+                fields=["taxonomy"], condition=models.Q(is_active=True), name="one_active_fit"
+            ),
+        )
+
+    def __str__(self) -> str:
+        return f"{self.taxonomy}, {self.run}"
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.taxonomy_version != self.taxonomy.version
+
+    @property
+    def left_out(self) -> list[str]:
+        """The names of the classes that were too small to learn."""
+        return [c["name"] for c in self.classes.values() if c["funds"] < FEWEST_TO_LEARN]
+
+    @property
+    def note(self) -> str:
+        if not self.trained:
+            return f"Too few labels to learn: two classes need {FEWEST_TO_LEARN} funds each."
+        if self.left_out:
+            return f"Left out, with under {FEWEST_TO_LEARN} funds: {', '.join(self.left_out)}."
+        return ""
+
+    def held_out(self) -> HeldOut | None:
+        """Its predictions as they were frozen. Do not write to the arrays: they are shared."""
+        return _load_held_out(self.held_out_file) if self.held_out_file else None
+
+
+class Rollout(models.Model):
+    """Fits on their way to being active, which they become once every fund has been scored."""
+
+    fits = models.ManyToManyField(Fit, related_name="rollouts")
+    forced = models.BooleanField(help_text="An expert chose these, whatever their scores.")
+    chunks_left = models.JSONField(help_text="The first fund id of each chunk still to score.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"Rollout {self.pk}"
+
+
+class Suggestion(models.Model):
+    """What a fit makes of a fund. Only the active fit's are shown, and always through the rules."""
+
+    fit = models.ForeignKey(Fit, models.CASCADE, related_name="suggestions", db_index=False)
+    fund = models.ForeignKey(Fund, models.CASCADE, related_name="suggestions", db_index=False)
+    category = models.CharField(max_length=MAX_NAME_LENGTH)
+    confidence = models.FloatField()
+    runners_up = models.JSONField(help_text="Pairs of class key and probability.")
+    from_definition = models.BooleanField(help_text="From a class's wording, not from labels.")
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["fund", "fit"], name="one_suggestion"),)
+        indexes = (models.Index(fields=["fit", "confidence", "fund"]),)
+
+    def __str__(self) -> str:
+        return self.category
+
+    @property
+    def ranking(self) -> list[tuple[str, float]]:
+        return [(self.category, self.confidence), *self.runners_up]
+
+
+@lru_cache(maxsize=32)
+def _load_held_out(name: str) -> HeldOut:
+    return HeldOut.load(fetch_folder(name) / HELD_OUT_FILE)

@@ -1,0 +1,30 @@
+"""Classifying a text that is not in the corpus."""
+
+from typing import Any
+
+from classifier.dataset import Texts
+from kiidweb.corpus.language import language_of
+from kiidweb.errors import Refused
+from kiidweb.runs.predicting import classify
+from kiidweb.runs.suggestions import Suggested
+
+
+def classify_posted(*, name: str, policy: str) -> dict[str, Any]:
+    language = language_of(policy)
+    suggestions = classify(Texts([name], [policy], [language]))
+    if not suggestions:
+        raise Refused("No taxonomy has a trained model yet. Import some labelled funds first.")
+    described = {t.name: _describe(found) for t, (found,) in suggestions.items() if found}
+    return {"language": language, "taxonomies": described}
+
+
+def _describe(suggested: Suggested) -> dict[str, Any]:
+    return {
+        "suggested": suggested.category.name,
+        "confidence": suggested.confidence,
+        "weak": suggested.is_weak,
+        "runners_up": [
+            {"suggested": category.name, "confidence": confidence}
+            for category, confidence in suggested.runners_up
+        ],
+    }

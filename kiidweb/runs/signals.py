@@ -1,0 +1,7 @@
+from django.dispatch import Signal
+
+suggestions_changed = Signal()
+"""Sent on commit, from a job, with the active `fits` whose suggestions are new."""
+
+definitions_read = Signal()
+"""Sent from a job, once every fund's suggestions from definitions are up to date."""

@@ -1,0 +1,146 @@
+"""Freezing what a run trains on."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from hashlib import sha256
+from typing import Any, Self
+
+import numpy as np
+from django.db.models.functions import Coalesce
+
+from classifier.dataset import Augment, Dataset, Fold, Target, Texts
+from kiidweb.augments.selectors import usable_samples
+from kiidweb.bulk import BATCH
+from kiidweb.corpus.labels import ground_truth
+from kiidweb.corpus.models import Document, Fund
+from kiidweb.errors import Refused
+from kiidweb.storage import fetch_folder, scratch_folder, store_folder
+from kiidweb.taxonomy.models import Taxonomy
+
+FILE = "snapshot.json"
+
+
+@dataclass(frozen=True)
+class FrozenTaxonomy:
+    id: int
+    version: int
+    names: dict[str, str]
+    labels: list[str | None]
+    links: Sequence[Sequence[str]]
+    suppressed: Sequence[str]
+    augments: list[dict[str, Any]]
+
+    def target(self) -> Target:
+        target = Target.of(self.labels, self.links, self.suppressed)
+        augments = (
+            Augment(
+                a["policy"], target.classes.index(a["category"]), tuple(a["rows"]), a["paraphrase"]
+            )
+            for a in self.augments
+        )
+        return replace(target, augments=tuple(augments))
+
+    @property
+    def digest(self) -> str:
+        """Changes when there is something new to learn. Links and names do not count."""
+        return _digest([self.labels, self.suppressed, self.augments])
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The funds, column by column. Documents never change, so their ids stand for their texts."""
+
+    ids: list[int]
+    names: list[str]
+    documents: list[int]
+    long_documents: list[int]
+    groups: list[str]
+    folds: list[str]
+    taxonomies: dict[str, FrozenTaxonomy]
+
+    @classmethod
+    def take(cls, taxonomies: Sequence[Taxonomy], text_kind: str = "policy") -> Self:
+        funds = Fund.objects.order_by("pk").values_list(
+            "pk", "name", text_of(text_kind), text_of("policy"), "group", "fold"
+        )
+        ids, names, documents, long_documents, groups, folds = (
+            map(list, zip(*rows, strict=True)) if (rows := list(funds)) else ([] for _ in range(6))
+        )
+        frozen = {taxonomy.key: _freeze(taxonomy, ids, folds) for taxonomy in taxonomies}
+        return cls(ids, names, documents, long_documents, groups, folds, frozen)
+
+    @classmethod
+    def fetch(cls, name: str) -> Self:
+        stored = json.loads((fetch_folder(name) / FILE).read_bytes())
+        taxonomies = {key: FrozenTaxonomy(**t) for key, t in stored.pop("taxonomies").items()}
+        return cls(**stored, taxonomies=taxonomies)
+
+    def store(self) -> str:
+        fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        with scratch_folder() as folder:
+            (folder / FILE).write_text(json.dumps(fields, default=vars))
+            return store_folder(folder, under="snapshots", compress=True)
+
+    def only(self, taxonomies: Sequence[Taxonomy]) -> Self:
+        return replace(self, taxonomies={t.key: self.taxonomies[t.key] for t in taxonomies})
+
+    @cached_property
+    def texts_digest(self) -> str:
+        return _digest([self.ids, self.names, self.documents, self.folds])
+
+    def dataset(self) -> Dataset:
+        return Dataset(
+            ids=np.array(self.ids, dtype=np.int64),
+            texts=read_texts(self.names, self.documents),
+            groups=np.unique(self.groups, return_inverse=True)[1],
+            folds=np.array(self.folds, dtype=str),
+            targets={key: taxonomy.target() for key, taxonomy in self.taxonomies.items()},
+        )
+
+
+def text_of(kind: str) -> Coalesce:
+    """The id of a fund's document of this kind or, failing that, of the other."""
+    return Coalesce(kind, "excerpt" if kind == "policy" else "policy")
+
+
+def read_texts(names: Sequence[str], document_ids: Sequence[int]) -> Texts:
+    found: dict[int, tuple[str, str]] = {}
+    for start in range(0, len(document_ids), BATCH):
+        documents = Document.objects.filter(pk__in=document_ids[start : start + BATCH])
+        found |= {row[0]: row[1:] for row in documents.values_list("pk", "text", "language")}
+    if not found.keys() >= set(document_ids):
+        raise Refused("Some of this run's funds have been removed since. Start a new run.")
+    return Texts(
+        list(names), [found[pk][0] for pk in document_ids], [found[pk][1] for pk in document_ids]
+    )
+
+
+def _freeze(taxonomy: Taxonomy, ids: list[int], folds: list[str]) -> FrozenTaxonomy:
+    truth, rules = ground_truth(taxonomy), taxonomy.rules
+    training_rows = {ids[row]: row for row, fold in enumerate(folds) if fold == Fold.TRAIN}
+    return FrozenTaxonomy(
+        id=taxonomy.pk,
+        version=taxonomy.version,
+        names={category.key: category.name for category in rules.classes},
+        labels=[truth.get(fund_id) for fund_id in ids],
+        links=rules.links,
+        suppressed=rules.suppressed,
+        augments=[
+            {
+                "id": sample.id,
+                "policy": sample.policy,
+                "category": sample.category,
+                "rows": [training_rows[fund_id] for fund_id in sample.fund_ids],
+                "paraphrase": sample.paraphrase,
+            }
+            for sample in usable_samples(taxonomy)
+            # A source may have changed between one query and the next.
+            if all(i in training_rows and truth.get(i) == sample.category for i in sample.fund_ids)
+        ],
+    )
+
+
+def _digest(value: Any) -> str:
+    return sha256(json.dumps(value).encode()).hexdigest()

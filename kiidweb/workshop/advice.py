@@ -1,0 +1,90 @@
+"""Pairs of classes that the model confuses both ways."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from classifier.held_out import HeldOut
+from kiidweb.corpus.models import Fund
+from kiidweb.taxonomy.rules import Rules
+
+FEWEST_EACH_WAY = 2
+# Shares of the two classes' funds that the model gives to the other one.
+LINK_FROM = 0.02
+MERGE_FROM = 0.25
+MOST_PAIRS = 10
+EXAMPLES = 4
+
+
+class MistakenFund(BaseModel):
+    id: int
+    name: str
+    confidence: float
+
+
+class Confusion(BaseModel):
+    """Funds of one class that the model takes for another, with the surest as examples."""
+
+    truth: str
+    truth_key: str
+    predicted: str
+    predicted_key: str
+    funds: int
+    out_of: int
+    examples: list[MistakenFund]
+
+
+class Advice(BaseModel):
+    classes: list[str]
+    share: float
+    linked: bool
+    offer: Literal["link", "merge"]
+    confusions: list[Confusion]
+
+
+def advise(rules: Rules, predictions: HeldOut | None) -> list[Advice]:
+    """The most confused pairs first. One that is linked returns only if it calls for a merge."""
+    if predictions is None:
+        return []
+    return [
+        Advice(
+            classes=[rules.name_of(predictions.classes[column]) for column in (a, b)],
+            share=share,
+            linked=bool(predictions.adjacent[a, b]),
+            offer="merge" if share >= MERGE_FROM else "link",
+            confusions=[_confusion(rules, predictions, a, b), _confusion(rules, predictions, b, a)],
+        )
+        for share, a, b in sorted(_confused_pairs(predictions), reverse=True)[:MOST_PAIRS]
+    ]
+
+
+def _confused_pairs(predictions: HeldOut) -> Iterator[tuple[float, int, int]]:
+    scores = predictions.scores()
+    for a, b in combinations(range(len(predictions.classes)), 2):
+        each_way = scores.confusion[a][b], scores.confusion[b][a]
+        if min(each_way) >= FEWEST_EACH_WAY:
+            share = sum(each_way) / (scores.support[a] + scores.support[b])
+            if share >= (MERGE_FROM if predictions.adjacent[a, b] else LINK_FROM):
+                yield share, a, b
+
+
+def _confusion(rules: Rules, predictions: HeldOut, truth: int, predicted: int) -> Confusion:
+    labelled = predictions.take(predictions.truth == truth)
+    mistaken = labelled.take(labelled.predicted == predicted)
+    surest = mistaken.take(np.argsort(-mistaken.confidence)[:EXAMPLES])
+    funds = Fund.every.in_bulk(surest.ids.tolist())
+    return Confusion(
+        truth=rules.name_of(predictions.classes[truth]),
+        truth_key=predictions.classes[truth],
+        predicted=rules.name_of(predictions.classes[predicted]),
+        predicted_key=predictions.classes[predicted],
+        funds=len(mistaken),
+        out_of=len(labelled),
+        examples=[
+            MistakenFund(id=pk, name=funds[pk].name, confidence=confidence)
+            for pk, confidence in zip(surest.ids.tolist(), surest.confidence.tolist(), strict=True)
+        ],
+    )

@@ -1,0 +1,84 @@
+"""The funds that a keyword hits, before or after it is saved."""
+
+import re
+from collections.abc import Iterator
+
+from django.db.models import Q
+from django.db.models.functions import Coalesce
+from pydantic import BaseModel
+
+from kiidweb.corpus.models import Fund
+from kiidweb.taxonomy.edits import SetKeyword
+from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.rules import Keyword
+
+EXAMPLES = 5
+CONTEXT = 70
+
+
+class Hit(BaseModel):
+    id: int
+    name: str
+    label: str | None
+    disagrees: bool
+    before: str
+    match: str
+    after: str
+
+
+class Hits(BaseModel):
+    """`agree` and `disagree` count labelled funds, for a keyword that points to a class."""
+
+    phrase: str
+    points_to: str | None
+    funds: int = 0
+    agree: int = 0
+    disagree: int = 0
+    examples: list[Hit] = []
+
+
+def keyword_hits(taxonomy: Taxonomy, phrase: str, points_to: str | None) -> Hits:
+    rules = taxonomy.rules
+    keyword = SetKeyword(phrase, points_to).keyword(rules)
+    target = rules.follow(keyword.points_to)
+    labels = dict(taxonomy.labels.values_list("fund", "category"))
+    hits = Hits(phrase=keyword.phrase, points_to=target.name if target else None)
+    for pk, name, match in _matches(keyword):
+        label = rules.follow(labels.get(pk))
+        disagrees = bool(target and label and label != target and not label.dropped)
+        hits.funds += 1
+        hits.agree += bool(target and label == target)
+        hits.disagree += disagrees
+        if len(hits.examples) < EXAMPLES:
+            before, after = _context(match)
+            example = Hit(
+                id=pk,
+                name=name,
+                label=label.name if label else None,
+                disagrees=disagrees,
+                before=before,
+                match=match[0],
+                after=after,
+            )
+            hits.examples.append(example)
+    return hits
+
+
+def _context(match: re.Match[str]) -> tuple[str, str]:
+    """The whole words on each side of a match, with an ellipsis where the text goes on."""
+    before, after = match.string[: match.start()], match.string[match.end() :]
+    if len(before) > CONTEXT:
+        before = "…" + before[-CONTEXT:].split(" ", 1)[-1]
+    if len(after) > CONTEXT:
+        after = after[:CONTEXT].rsplit(" ", 1)[0] + "…"
+    return before, after
+
+
+def _matches(keyword: Keyword) -> Iterator[tuple[int, str, re.Match[str]]]:
+    # The database narrows the search. SQLite ignores case in ASCII alone, so it gets such a part.
+    part = max(re.findall("[A-Za-z0-9]+", keyword.phrase), key=len, default="")
+    funds = Fund.objects.annotate(text=Coalesce("policy__text", "excerpt__text"))
+    likely = funds.filter(Q(name__icontains=part) | Q(text__icontains=part)).order_by("pk")
+    for pk, name, text in likely.values_list("pk", "name", "text").iterator():
+        if match := keyword.pattern.search(text or "") or keyword.pattern.search(name):
+            yield pk, name, match

@@ -1,0 +1,143 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from classifier.blending import Blend
+from classifier.dataset import Fold, Target
+from classifier.encoders import hub
+from classifier.encoders.pace import Pace
+from classifier.evidence import highlights
+from classifier.linear import LinearModel
+from classifier.recipes import budget
+from classifier.recipes.base import Workspace
+from classifier.recipes.best import Best
+from classifier.recipes.quick import Quick
+from classifier.recipes.shared import Shared
+from tests.encoders.tiny import accuracy, tiny_funds
+
+
+@pytest.fixture(scope="module")
+def fitted(encoders, tmp_path_factory):
+    data, recipe = tiny_funds(), Best(encoder=encoders["bert"], rate=1e-2)
+    origin, work = (
+        tmp_path_factory.mktemp("best"),
+        Workspace(cache=tmp_path_factory.mktemp("cache")),
+    )
+    outcome = recipe.fit(data, work)
+    outcome.model.save(origin)
+    return data, recipe, origin, work, outcome
+
+
+def relabelled(data, change):
+    target = data.targets["asset"]
+    names = [change(row, target.classes[label]) for row, label in enumerate(target.labels)]
+    return replace(data, targets={"asset": Target.of(names)})
+
+
+def suggested(model, data, work):
+    return [
+        model.classes["asset"][i] for i in model.predict(data.texts, work)["asset"].argmax(axis=1)
+    ]
+
+
+def test_best_blends_both_parts_and_holds_out_every_fund(fitted):
+    data, _, _, _, outcome = fitted
+    assert accuracy(data, outcome, "asset") == 1
+    assert 0 < outcome.details["blend"]["asset"] < 1
+    train, linear = data.within(Fold.TRAIN), Quick().fit(data, Workspace()).held_out["asset"]
+    np.testing.assert_array_equal(outcome.held_out["asset"][train], linear[train])
+    assert not np.allclose(outcome.held_out["asset"][~train], linear[~train])
+
+
+def test_evidence_comes_from_the_linear_part(fitted):
+    head, policy = LinearModel.load(fitted[2]).heads["asset"], "the fund seeks bonds"
+    strongest = max(highlights(head, "", policy, "Bond"), key=lambda word: word.strength)
+    assert policy[strongest.start : strongest.end] == "bonds"
+
+
+def test_a_refit_follows_corrections_without_opening_the_encoder(fitted, tmp_path):
+    data, recipe, origin, work, outcome = fitted
+    outcome.model.predict(data.texts, work)
+    origin = shutil.copytree(origin, tmp_path / "origin")
+    (origin / "encoder" / "model.safetensors").unlink()
+
+    def european_bonds(row, name):
+        return "Eurobond" if data.texts.policies[row].endswith("bonds european") else name
+
+    corrected = relabelled(data, european_bonds)
+    recipe.refit(corrected, origin, work).model.save(tmp_path)
+    assert not (tmp_path / "encoder").exists()
+    target = corrected.targets["asset"]
+    assert suggested(recipe.load(tmp_path, origin), data, work) == [
+        target.classes[i] for i in target.labels
+    ]
+
+
+def test_the_encoder_follows_merges_renames_and_drops(fitted):
+    data, recipe, origin, work, _ = fitted
+    assert data.targets["asset"].classes == ("Bond", "Cash", "Equity")
+    for rules, expected in [
+        ({"Bond": "Rates", "Cash": "Rates"}, [1, 1, 0]),
+        ({"Cash": "", "Bond": "Obligations"}, [1, -1, 0]),
+    ]:
+        changed = relabelled(data, lambda row, name, rules=rules: rules.get(name, name))
+        refit = recipe.refit(changed, origin, work)
+        assert refit.model.blends["asset"].successors == expected
+        assert accuracy(changed, refit, "asset") == 1
+
+
+def test_the_encoder_is_not_graded_on_houses_that_became_test_houses(fitted):
+    data, recipe, origin, work, _ = fitted
+    moved = replace(data, folds=np.where(data.groups == 0, "test", data.folds))
+    blended, linear = recipe.refit(moved, origin, work), Quick().fit(moved, work)
+    np.testing.assert_array_equal(blended.held_out["asset"][:4], linear.held_out["asset"][:4])
+
+
+def test_the_blend_leans_on_the_part_that_knows():
+    random = np.random.default_rng(0)
+    truth = random.integers(3, size=500)
+    knowing, guessing = np.eye(3)[truth] * 0.7 + 0.1, random.dirichlet([1, 1, 1], 500)
+    assert Blend([0, 1, 2]).fitted(knowing, guessing, truth).share > 0.75
+    assert Blend([0, 1, 2]).fitted(guessing, knowing, truth).share < 0.2
+
+
+def test_an_estimate_comes_from_a_trial_and_grows_with_the_work(encoders):
+    data, recipe = tiny_funds(), Shared(encoder=encoders["bert"])
+    one, many = (
+        replace(recipe, epochs=epochs).estimate(data, Workspace()) for epochs in (1, 10_000)
+    )
+    assert 0 < one.seconds < many.seconds
+    assert "1 epoch" in one.plan
+
+
+@pytest.mark.parametrize(
+    ("language", "minutes", "encoder", "epochs"),
+    [
+        ("en", 300, hub.ROBERTA, 6),
+        ("en", 30, hub.DEEP_MINILM, 6),
+        ("en", 20, hub.MINILM, 6),
+        ("en", 5, hub.MINILM, 2),
+        ("en", 0.1, hub.MINILM, 1),
+        ("it", 30, hub.MULTILINGUAL_MINILM, 6),
+    ],
+)
+def test_the_plan_fits_the_budget_and_the_languages(
+    monkeypatch, language, minutes, encoder, epochs
+):
+    # 2,400 training funds at 20 a second make an epoch of two minutes.
+    monkeypatch.setattr(Shared, "pace", lambda *_: Pace(0.05, 0, "a slow machine"))
+    monkeypatch.setattr(budget, "_is_available", lambda encoder: True)
+    data = tiny_funds(3600)
+    data.texts.languages[:400] = [language] * 400
+    plan = Best(minutes=minutes).plan(data, Workspace())
+    assert (plan.encoder, plan.epochs) == (encoder, epochs)
+
+
+def test_the_same_run_keeps_its_plan_when_the_machine_is_busier(monkeypatch, tmp_path):
+    plans = []
+    for seconds in (0.001, 1000):
+        monkeypatch.setattr(Shared, "pace", lambda *_, seconds=seconds: Pace(seconds, 0, ""))
+        plans.append(Best().plan(tiny_funds(), Workspace(cache=tmp_path)))
+    assert plans[0] == plans[1] != Best().plan(tiny_funds(), Workspace())

@@ -1,0 +1,93 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from classifier.encoders.cache import cached_outputs
+from classifier.encoders.embedding import embed
+from classifier.encoders.hub import MINILM, locate
+from classifier.encoders.loading import open_encoder
+from classifier.encoders.network import encode
+from classifier.encoders.windows import windows_of
+from classifier.errors import CannotTrain
+from tests.encoders.tiny import CONTEXT, FILLER
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "modernbert"])
+@pytest.mark.parametrize("words", [0, 1, CONTEXT - 5, CONTEXT - 4, 1000])
+def test_windows_hold_every_token_and_fit_the_encoder(encoders, kind, words):
+    encoder, reader = open_encoder(Path(encoders[kind]), window=4096)
+    policy = " ".join(np.resize(FILLER, words))
+    (reading,) = reader.read(["the fund"], [policy])
+    assert reader.tokenizer.decode(np.concatenate(reading.pieces)) == policy
+    batches = list(reader.batches([reading], tokens=256))
+    assert sum(len(batch.owners) for batch in batches) == len(reading.pieces)
+    assert encode(encoder, batches[0]).shape[1] <= CONTEXT
+
+
+def test_the_longformer_matches_its_roberta_and_sees_the_end_from_its_first_token(encoders):
+    def first_token(kind, policy):
+        encoder, reader = open_encoder(Path(encoders[kind]))
+        return encode(encoder, reader.pack(windows_of(reader.read([""], [policy]))))[0, 0]
+
+    short, far = "the fund seeks bonds", "the fund " * 100
+    torch.testing.assert_close(
+        first_token("longformer", short), first_token("roberta", short), atol=0.03, rtol=0
+    )
+    assert not torch.equal(
+        first_token("longformer", far + "bonds"), first_token("longformer", far + "shares")
+    )
+
+
+def test_a_text_is_computed_once_per_model(tmp_path):
+    computed = []
+
+    def compute(texts, progress):
+        computed.extend(policy for _, policy in texts)
+        return np.array([[len(policy)] for _, policy in texts], dtype=np.float32)
+
+    def lengths(model, *policies):
+        texts = [("", policy) for policy in policies]
+        return (
+            cached_outputs(texts, compute, model=model, cache=tmp_path, progress=print)
+            .ravel()
+            .tolist()
+        )
+
+    assert lengths("one", "a", "bb", "a") == [1, 2, 1]
+    assert lengths("one", "ccc", "bb") == [3, 2]
+    assert lengths("two", "a") == [1]
+    assert computed == ["a", "bb", "ccc", "a"]
+
+
+def test_embeddings_are_those_of_sentence_transformers():
+    from sentence_transformers import SentenceTransformer
+
+    texts = ["The fund buys euro government bonds.", "Gold"]
+    expected = SentenceTransformer(str(locate(MINILM))).encode(texts)
+    np.testing.assert_allclose((embed(texts) * expected).sum(axis=1), 1, atol=2e-3)
+
+
+def test_the_end_of_a_long_text_counts_in_its_embedding():
+    start = "The fund is managed with care. " * 45
+    bonds, gold, probe = embed(
+        [start + "It buys bonds. " * 60, start + "It mines gold. " * 60, "bonds"]
+    )
+    assert bonds @ probe > gold @ probe + 0.1
+
+
+def test_a_missing_encoder_says_how_to_supply_a_folder(tmp_path):
+    with pytest.raises(CannotTrain, match="copy FOLDER to this machine"):
+        locate(str(tmp_path / "nowhere"))
+    with pytest.raises(CannotTrain, match=r"needs config\.json"):
+        locate(str(tmp_path))
+
+
+@pytest.mark.parametrize("broken", ["model.safetensors", "config.json", "tokenizer.json"])
+def test_a_damaged_folder_is_named(encoders, tmp_path, broken):
+    folder = shutil.copytree(encoders["bert"], tmp_path / "copied")
+    (folder / broken).write_text("half a download")
+    with pytest.raises(CannotTrain, match="copied cannot be opened"):
+        open_encoder(folder)

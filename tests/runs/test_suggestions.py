@@ -1,0 +1,121 @@
+import pytest
+
+from classifier.dataset import Fold
+from classifier.recipes.quick import Quick
+from kiidweb.jobs.execution import claim, execute
+from kiidweb.jobs.models import Job
+from kiidweb.runs import services
+from kiidweb.runs.models import Fit, Run, Suggestion
+from kiidweb.runs.selectors import active_fit, active_fits, previous_fit
+from kiidweb.runs.suggestions import suggestions_for
+from kiidweb.storage import stored_files
+from kiidweb.taxonomy import edits
+from kiidweb.taxonomy.selectors import get_taxonomy
+from tests.builders import add_funds, add_taxonomy, demo_rows, edit, label_of, run_jobs, set_label
+
+ASSET = "Asset class"
+
+
+@pytest.fixture
+def funds(db):
+    columns = ("fund_id", "name", "company", "policy", ASSET)
+    return add_funds([{column: row[column] for column in columns} for row in demo_rows()])
+
+
+def suggested(funds):
+    found = suggestions_for([fund.pk for fund in funds], active_fits())
+    return [suggestion.category.name for suggestion in found.values()]
+
+
+def correct(funds, count=1):
+    for fund in [fund for fund in funds if not label_of(fund, ASSET)][:count]:
+        set_label(fund, ASSET, "Bond")
+
+
+def train(recipe):
+    run = services.start_run(recipe=recipe, taxonomies=[get_taxonomy(ASSET)], by=None)
+    run_jobs(skip=["runs.refresh"])
+    return Fit.objects.get(run=run)
+
+
+def test_every_fund_gets_a_suggestion_without_anyone_asking(suggested_funds):
+    assert len(suggested(suggested_funds)) == 300
+
+
+def test_many_corrections_make_one_refit_which_learns_from_them(suggested_funds):
+    odd = add_funds([{"policy": f"The fund collects rare violins, lot {n}."} for n in range(6)])
+    for fund in odd[:5]:
+        set_label(fund, ASSET, "Bond")
+    assert Job.objects.filter(kind="runs.refresh", state="queued").count() == 1
+    run_jobs()
+    assert Run.objects.count() == 2
+    assert suggested(odd[5:]) == ["Bond"]
+
+
+def test_nothing_is_refitted_when_there_is_nothing_new_to_learn(suggested_funds):
+    edit(ASSET, edits.Link(("Bond", "Equity")))
+    run_jobs()
+    assert Run.objects.count() == 1
+    assert active_fit(get_taxonomy(ASSET)).is_outdated
+
+
+def test_old_suggestions_stay_until_the_last_chunk_of_the_new(suggested_funds, monkeypatch):
+    monkeypatch.setattr(services, "FUNDS_PER_CHUNK", 100)
+    old = active_fits()
+    correct(suggested_funds)
+    run_jobs(skip=["runs.score"])
+    chunks = list(Job.objects.filter(kind="runs.score", state="queued"))
+    assert len(chunks) == 3
+    for chunk in chunks:
+        assert active_fits() == old
+        execute(claim(chunk.pk))
+    assert active_fits() != old
+    assert len(suggested(suggested_funds)) == 300
+
+
+def test_a_refit_waits_until_the_one_before_is_live(suggested_funds):
+    correct(suggested_funds)
+    run_jobs(skip=["runs.score"])
+    correct(suggested_funds)
+    execute(claim(Job.objects.get(kind="runs.refresh", state="queued").pk))
+    assert Run.objects.count() == 2
+    run_jobs()
+    assert Run.objects.count() == 3
+
+
+def test_a_suggestion_never_names_a_class_that_is_gone(suggested_funds):
+    edit(ASSET, edits.Merge(("Bond", "Equity"), "Securities"))
+    assert "Securities" in suggested(suggested_funds)
+    edit(ASSET, edits.Drop(("Securities",)))
+    assert not {"Bond", "Equity", "Securities"} & set(suggested(suggested_funds))
+
+
+def test_a_taxonomy_with_too_few_labels_says_so(funds):
+    theme = add_taxonomy("Theme", "Water", "Timber")
+    set_label(funds[0], "Theme", "Water")
+    run_jobs()
+    assert "Too few labels" in active_fit(theme).note
+
+
+def test_a_worse_recipe_takes_over_only_on_an_experts_word(suggested_funds):
+    asset = get_taxonomy(ASSET)
+    first, worse = active_fit(asset), train(Quick(c=1e-6, weighted=False))
+    assert active_fit(asset) == first
+    services.activate(fit=worse, by=None)
+    run_jobs()
+    assert (active_fit(asset), previous_fit(asset)) == (worse, first)
+    correct(suggested_funds)
+    run_jobs()
+    assert active_fit(asset).run.options["c"] == 1e-6
+    assert previous_fit(asset) == first
+
+
+def test_pruning_keeps_the_previous_model_and_every_runs_test_predictions(suggested_funds):
+    scores = Fit.objects.get().scores["test"]
+    for _ in range(3):
+        correct(suggested_funds)
+        run_jobs()
+    assert [bool(run.weights_file) for run in Run.objects.all()] == [True, True, False, False]
+    assert set(Run.objects.values_list("weights_file", flat=True)) - {""} <= set(stored_files())
+    assert Suggestion.objects.count() == 300
+    assert Fit.objects.last().held_out().within(Fold.TEST).scores().as_dict() == scores
