@@ -1,0 +1,26 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+from tqdm import tqdm
+
+from kiidweb.commands import KiidwebCommand
+from kiidweb.corpus.sheets.writing import save_file
+from kiidweb.dashboards.report_files import report_files
+from kiidweb.runs.selectors import get_run
+
+
+class Command(KiidwebCommand):
+    help = "Write a run's xlsx, JSON and PDF, and its predictions for the test funds."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("run", type=int, help="the run's number")
+        parser.add_argument("--output", type=Path, required=True, metavar="DIR")
+        self.add_json_argument(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        files, folder = report_files(get_run(options["run"])), options["output"]
+        for name, write in tqdm(files.items(), "Writing", unit="file", leave=False):
+            save_file(folder / name, write)
+        paths = [str(folder / name) for name in files]
+        self.report(options, {"run": options["run"], "files": paths}, "\n".join(paths))

@@ -1,0 +1,92 @@
+"""What a run was, and what its sweep found."""
+
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from classifier.reports import Curve, curves_by_taxonomy
+from kiidweb.charts import Chart
+from kiidweb.formats import duration
+from kiidweb.runs.loss_chart import loss_chart
+from kiidweb.runs.models import Fit, Run
+
+
+class SweptRate(NamedTuple):
+    rate: str
+    lowest_loss: float
+    epoch: int
+    won: bool
+
+
+@dataclass(frozen=True)
+class Training:
+    """The curves of one encoder or, with a sweep, of one taxonomy's several."""
+
+    chart: Chart
+    sweep: list[SweptRate]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A line of the list of runs."""
+
+    run: Run
+
+    @property
+    def macro_f1(self) -> float | None:
+        """The mean over its taxonomies."""
+        tested = [fit.scores["test"] for fit in self.run.fits.all() if "test" in fit.scores]
+        return fmean(scores["macro_f1"] for scores in tested) if tested else None
+
+    @property
+    def active_for(self) -> list[str]:
+        return [fit.taxonomy.name for fit in self.run.fits.all() if fit.is_active]
+
+
+def frozen_counts(fit: Fit) -> dict[str, int]:
+    """What the snapshot held: labelled funds, those of the training fold, augments."""
+    counts = {
+        name: sum(category[name] for category in fit.classes.values())
+        for name in ("funds", "train", "augments")
+    }
+    return counts | {"classes": len(fit.classes)}
+
+
+def about(run: Run) -> dict[str, Any]:
+    """For the run's page and its published files."""
+    assert run.finished_at is not None
+    return {
+        "run": run.pk,
+        "recipe": run.recipe,
+        "settings": ", ".join(f"{name} {value}" for name, value in run.options.items()),
+        "finished": run.finished_at.isoformat(timespec="seconds"),
+        "time": duration(run.seconds),
+        "funds": run.funds,
+        "hardware": hardware(run),
+        "libraries": ", ".join(f"{name} {version}" for name, version in run.libraries.items()),
+    }
+
+
+def hardware(run: Run) -> str:
+    parts = "{cores} cores ({processor}), {memory_gb} GB".format(**run.hardware)
+    return ", ".join(filter(None, [parts, run.hardware["gpu"]]))
+
+
+def trainings(run: Run) -> list[Training]:
+    winners = run.details.get("sweep", {})
+    return [
+        Training(
+            loss_chart(curves, f"Loss by epoch: {name}"),
+            _trials(curves, winners[name]) if name in winners else [],
+        )
+        for name, curves in curves_by_taxonomy(run.details.get("curves", [])).items()
+    ]
+
+
+def _trials(curves: list[Curve], winner: float) -> list[SweptRate]:
+    trials = []
+    for curve in curves:
+        if losses := curve["validation"]:
+            rate, lowest = curve["name"].rpartition(" ")[2], min(losses)
+            trials.append(SweptRate(rate, lowest, losses.index(lowest) + 1, rate == f"{winner:g}"))
+    return trials

@@ -1,0 +1,90 @@
+"""An analyst's pages: where the model and the labels disagree."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.html import format_html_join
+from django.views.decorators.http import require_POST
+
+from kiidweb.accounts.access import requires, user_of
+from kiidweb.accounts.models import Role
+from kiidweb.corpus.models import Fund
+from kiidweb.dashboards import error_review, services
+from kiidweb.dashboards.coverage import languages
+from kiidweb.dashboards.error_review import Board, Filters
+from kiidweb.dashboards.forms import FiltersForm, ScopeForm, VerdictForm
+from kiidweb.dashboards.fund_map import map_chart
+from kiidweb.dashboards.grades import class_names, live_names
+from kiidweb.errors import Stale
+from kiidweb.forms import cleaned
+from kiidweb.runs.selectors import current_held_out
+from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.selectors import live_taxonomies
+
+
+@requires(Role.MANAGER)
+def error_page(request: HttpRequest) -> HttpResponse:
+    context = _scope(request)
+    taxonomy, fit = context["taxonomy"], context["fit"]
+    funds = fit.held_out() if fit else taxonomy and current_held_out(taxonomy)
+    if funds:
+        names = class_names(fit) if fit else live_names(taxonomy)
+        form = FiltersForm(request.GET, names)
+        funds = funds.take(Filters(**cleaned(form), language=context["language"]).select(funds))
+        board = Board(taxonomy, funds, names, alone=request.GET.get("kind", ""))
+        page = board.pages.get_page(request.GET.get("page"))
+        context |= {
+            "form": form,
+            "board": board,
+            "page": page,
+            "columns": board.columns(page.number),
+            "options": _class_options(taxonomy),
+        }
+    return render(request, "dashboards/errors.html", context)
+
+
+@requires(Role.ANALYST)
+@require_POST
+def give_verdict(request: HttpRequest, pk: int) -> HttpResponse:
+    """Answers with the foot of the fund's card, which shows how its label now stands."""
+    fund, asked = get_object_or_404(Fund.objects, pk=pk), cleaned(VerdictForm(request.POST))
+    taxonomy, verdict, refusal = asked["taxonomy"], asked["verdict"], None
+    label = {"fund": fund, "taxonomy": taxonomy, "seen_revision": asked["revision"]}
+    try:
+        if verdict == "correct":
+            services.correct_label(**label, category=asked["category"], by=user_of(request))
+        elif verdict == "confirm":
+            services.confirm_label(**label, by=user_of(request))
+        else:
+            services.undo_verdict(**label, by=user_of(request))
+    except Stale as error:
+        refusal = error
+    context = {
+        "dispute": error_review.dispute_of(taxonomy, fund, asked["truth"], asked["predicted"]),
+        "options": _class_options(taxonomy),
+        "refusal": refusal,
+        "can_undo": verdict != "undo" and not refusal,
+    }
+    return render(request, "dashboards/verdict.html", context)
+
+
+@requires(Role.MANAGER)
+def fund_map(request: HttpRequest) -> HttpResponse:
+    context = _scope(request)
+    taxonomy, language = context["taxonomy"], context["language"]
+    if taxonomy and (funds := current_held_out(taxonomy)):
+        funds = funds.take(Filters(language=language).select(funds))
+        context["chart"] = map_chart(funds, taxonomy.rules) if funds else None
+    return render(request, "dashboards/map.html", context)
+
+
+def _scope(request: HttpRequest) -> dict[str, Any]:
+    choices = {"taxonomies": live_taxonomies(), "languages": languages()}
+    return cleaned(ScopeForm(request.GET)) | choices
+
+
+def _class_options(taxonomy: Taxonomy) -> str:
+    """Rendered once, for all the cards of a page."""
+    options = ((category.key, category.name) for category in taxonomy.rules.classes)
+    return format_html_join("", '<option value="{}">{}</option>', options)

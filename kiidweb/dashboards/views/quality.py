@@ -1,0 +1,116 @@
+"""A manager's pages."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from kiidweb.accounts.access import requires
+from kiidweb.accounts.models import Role
+from kiidweb.corpus.history import answer_name
+from kiidweb.dashboards import activity, figures, tables
+from kiidweb.dashboards.attention import chief_concern
+from kiidweb.dashboards.coverage import coverage_of, in_language, is_split_by_text, languages
+from kiidweb.dashboards.forms import DecisionsForm, QualityForm, ScopeForm
+from kiidweb.dashboards.grades import Grade
+from kiidweb.dashboards.links import link
+from kiidweb.dashboards.trend import trend_of
+from kiidweb.forms import cleaned
+from kiidweb.review.selectors import agreements, audits, waiting_funds
+from kiidweb.runs.selectors import active_fit, active_fits
+from kiidweb.taxonomy.selectors import live_taxonomies, visible_taxonomies
+
+
+@requires(Role.MANAGER)
+def overview(request: HttpRequest) -> HttpResponse:
+    language = cleaned(ScopeForm(request.GET))["language"]
+    taxonomies, fits, audited = list(live_taxonomies()), active_fits(), audits()
+    paused = {audit.taxonomy for audit in audited if audit.promise.is_paused}
+    rows: list[dict[str, Any]] = []
+    for coverage in coverage_of(taxonomies, language):
+        taxonomy = coverage.taxonomy
+        grade = Grade.today(fits.get(taxonomy.pk), language)
+        rows.append(
+            {
+                "taxonomy": taxonomy,
+                "url": link("dashboards:taxonomy", taxonomy.pk, language=language),
+                "coverage": coverage,
+                "grade": grade,
+                "trend": None if language else trend_of(taxonomy),
+                "concern": chief_concern(coverage, grade, taxonomy in paused),
+            }
+        )
+    waiting = in_language(waiting_funds(taxonomies), language)
+    throughput = activity.throughput(waiting=waiting.count(), language=language)
+    context = {
+        "rows": rows,
+        "most_pressing": max(
+            (row for row in rows if row["concern"]), key=lambda row: row["concern"], default=None
+        ),
+        "language": language,
+        "languages": languages(),
+        "by_text": is_split_by_text(),
+        "throughput": throughput,
+        "throughput_chart": figures.throughput_chart(throughput, language),
+        "waiting_url": link("corpus:funds", status="unlabelled", language=language),
+        "audits": audited,
+        "agreements": agreements(),
+    }
+    return render(request, "dashboards/overview.html", context)
+
+
+@requires(Role.MANAGER)
+def taxonomy_page(request: HttpRequest, pk: int) -> HttpResponse:
+    taxonomy = get_object_or_404(visible_taxonomies(), pk=pk)
+    asked = cleaned(QualityForm(request.GET))
+    language, chosen, view = asked["language"], asked["fit"], asked["matrix"] or "counts"
+    if chosen and chosen.taxonomy != taxonomy:
+        raise Http404
+    fit = chosen or active_fit(taxonomy)
+    grade = Grade.as_run(chosen, language) if chosen else Grade.today(fit, language)
+    [coverage] = coverage_of([taxonomy], language)
+    overruling, trend = activity.overruling(taxonomy, language), trend_of(taxonomy)
+    context = {
+        "taxonomy": taxonomy,
+        "taxonomies": live_taxonomies(),
+        "language": language,
+        "languages": languages(),
+        "by_text": is_split_by_text(),
+        "coverage": coverage,
+        "fit": fit,
+        "chosen": chosen,
+        "grade": grade,
+        "sizes_chart": figures.class_sizes_chart(coverage),
+        "overruling_chart": overruling and figures.overruling_chart(overruling, coverage),
+        "trend_chart": trend and figures.trend_chart(trend),
+    }
+    if grade:
+        context |= {
+            "classes": tables.class_scores(grade),
+            "matrix": tables.confusion(grade, view),
+            "matrix_view": view,
+            "matrix_views": tables.MATRIX_VIEWS,
+            "reliability_chart": figures.reliability_chart(grade),
+        }
+    return render(request, "dashboards/taxonomy.html", context)
+
+
+@requires(Role.MANAGER)
+def decision_list(request: HttpRequest) -> HttpResponse:
+    """The funds behind a day of throughput, or of overruling."""
+    asked = cleaned(DecisionsForm(request.GET))
+    events = activity.decisions(asked["day"], asked["day"], asked["taxonomy"], asked["language"])
+    events = activity.overruled(events) if asked["overruled"] else events.filter(previous="")
+    events = events.select_related("fund", "taxonomy", "changeset__by").order_by("-pk")
+    page = Paginator(events, 100).get_page(request.GET.get("page"))
+    context = {
+        **asked,
+        "page": page,
+        "rows": [
+            (e, answer_name(e.taxonomy, e.suggested), answer_name(e.taxonomy, e.category))
+            for e in page
+        ],
+        "funds": events.order_by().values("fund").distinct().count(),
+    }
+    return render(request, "dashboards/decisions.html", context)

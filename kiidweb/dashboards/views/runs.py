@@ -1,0 +1,89 @@
+"""Runs, their files, and which of them is active."""
+
+from io import BytesIO
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Prefetch, Q
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from kiidweb.accounts.access import requires, user_of
+from kiidweb.accounts.models import Role
+from kiidweb.dashboards import run_facts
+from kiidweb.dashboards.grades import Grade
+from kiidweb.dashboards.report_files import report_files
+from kiidweb.dashboards.standings import standings
+from kiidweb.jobs.models import Job
+from kiidweb.runs.models import Fit, Run
+from kiidweb.runs.selectors import get_run
+from kiidweb.runs.services import activate
+from kiidweb.taxonomy.models import Taxonomy
+
+
+@requires(Role.MANAGER)
+def run_list(request: HttpRequest) -> HttpResponse:
+    runs = Run.objects.select_related("by", "job").defer("details")
+    if everything := "all" in request.GET:
+        shown = runs
+    else:
+        in_use = Fit.objects.filter(is_active=True).values("run")
+        shown = runs.filter(Q(automatic=False) | Q(pk__in=in_use))
+    fits = Fit.objects.select_related("taxonomy").defer("classes", "taxonomy__rules_json")
+    shown = shown.prefetch_related(Prefetch("fits", fits))
+    page = Paginator(shown, 25).get_page(request.GET.get("page"))
+    context = {
+        "page": page,
+        "rows": [run_facts.Summary(run) for run in page],
+        "everything": everything,
+    }
+    return render(request, "dashboards/runs.html", context)
+
+
+@requires(Role.MANAGER)
+def run_page(request: HttpRequest, pk: int) -> HttpResponse:
+    run = get_object_or_404(Run, pk=pk)
+    if not run.finished_at:
+        return redirect("runs:live", run.pk)
+    fits = run.fits.exclude(taxonomy__state=Taxonomy.State.STAGED).select_related("taxonomy")
+    context = {
+        "run": run,
+        "about": run_facts.about(run),
+        "rows": [(fit, Grade.as_run(fit), run_facts.frozen_counts(fit)) for fit in fits],
+        "trainings": run_facts.trainings(run),
+    }
+    return render(request, "dashboards/run.html", context)
+
+
+@requires(Role.MANAGER)
+def download(request: HttpRequest, pk: int, extension: str) -> FileResponse:
+    """One of the published files or, as a zip, all of them."""
+    files, name, content = report_files(get_run(pk)), f"run-{pk}.{extension}", BytesIO()
+    if name in files:
+        files[name](content)
+    elif extension == "zip":
+        with ZipFile(content, "w", ZIP_DEFLATED) as archive:
+            for member, write in files.items():
+                write(part := BytesIO())
+                archive.writestr(member, part.getvalue())
+    else:
+        raise Http404
+    content.seek(0)
+    return FileResponse(content, as_attachment=True, filename=name)
+
+
+@requires(Role.MANAGER)
+def best(request: HttpRequest) -> HttpResponse:
+    scoring = Job.objects.filter(kind="runs.score", state__in=Job.UNFINISHED)
+    return render(request, "dashboards/best.html", {"standings": standings(), "jobs": scoring})
+
+
+@requires(Role.EXPERT)
+@require_POST
+def activate_fit(request: HttpRequest, pk: int) -> HttpResponse:
+    fit = get_object_or_404(Fit, pk=pk, taxonomy__state=Taxonomy.State.LIVE)
+    activate(fit=fit, by=user_of(request))
+    messages.success(request, f"{fit.run} takes over {fit.taxonomy} once it has scored every fund.")
+    return redirect("dashboards:best")

@@ -1,0 +1,63 @@
+"""What the desk's script sends."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, Field, ValidationError
+
+from kiidweb.errors import Refused
+from kiidweb.review.models import MAX_COMMENT_LENGTH
+from kiidweb.taxonomy.spelling import MAX_NAME_LENGTH
+
+NO_NULLS = r"^[^\x00]*$"
+
+Id = Annotated[int, Field(ge=0, lt=2**31)]
+Ids = Annotated[list[Id], Field(max_length=500)]
+Slug = Annotated[str, Field(pattern=r"^[\w-]{1,30}$")]
+Key = Annotated[str, Field(max_length=MAX_NAME_LENGTH, pattern=NO_NULLS)]
+
+
+class Message(BaseModel):
+    @classmethod
+    def read(cls, body: bytes) -> Self:
+        try:
+            return cls.model_validate_json(body)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            place = ".".join(map(str, fault["loc"])) or "The request"
+            raise Refused(f"{place}: {fault['msg']}.") from None
+
+
+class Deal(Message):
+    queue: Slug
+    taxonomy: Id | None = None
+    fund: Id | None = None
+    holding: Ids = []
+    turn: Id = 0
+
+
+class Hold(Message):
+    keep: Ids = []
+    release: Ids = []
+
+
+class Answer(BaseModel):
+    fund: Id
+    taxonomy: Id
+    category: Annotated[Key, Field(min_length=1)]
+    revision: Id
+    suggested: Key = ""
+
+
+class Save(Message):
+    token: Slug
+    action: Literal["confirm", "skip", "comment", "refer"]
+    queue: Slug
+    fund: Id
+    document: Id
+    answers: Annotated[list[Answer], Field(max_length=2000)] = []
+    comment: Annotated[str, Field(max_length=MAX_COMMENT_LENGTH, pattern=NO_NULLS)] = ""
+    taxonomy: Id | None = None
+
+
+class Undo(Message):
+    token: Slug

@@ -1,0 +1,160 @@
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from classifier.audit import DEFAULT_PRECISION
+from kiidweb.corpus.models import Changeset, Fund
+from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.spelling import MAX_NAME_LENGTH
+
+MAX_COMMENT_LENGTH = 2000
+
+
+class QueueItem(models.Model):
+    """A doubt about a fund, ranked by a job. It lapses when that label gets a new revision."""
+
+    queue = models.CharField(max_length=20)
+    position = models.PositiveIntegerField()
+    fund = models.ForeignKey(Fund, models.CASCADE, related_name="+", db_index=False)
+    taxonomy = models.ForeignKey(Taxonomy, models.CASCADE, related_name="+", db_index=False)
+    revision = models.PositiveIntegerField()
+    reason = models.TextField()
+
+    class Meta:
+        indexes = (
+            models.Index(fields=["queue", "position"]),
+            models.Index(fields=["fund", "queue", "position"]),
+        )
+
+    def __str__(self) -> str:
+        return self.reason
+
+
+class SavedFilter(models.Model):
+    """A view of the funds table that the team works through as a queue."""
+
+    name = models.CharField(max_length=100, unique=True)
+    query = models.TextField()
+    by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+
+    class Meta:
+        ordering = ("name",)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Claim(models.Model):
+    """A fund that is open at someone's desk, and so is handed to nobody else."""
+
+    fund = models.OneToOneField(Fund, models.CASCADE, primary_key=True, related_name="+")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    until = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.fund}, with {self.user}"
+
+
+class Visit(models.Model):
+    """One action at the desk. Deleting it takes back all that hangs on it, which is how undo works.
+
+    The browser names it with a `token`, so a save that is sent twice takes effect once.
+    """
+
+    token = models.CharField(max_length=30, unique=True)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    queue = models.CharField(max_length=30)
+    fund = models.ForeignKey(Fund, models.CASCADE, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+    changeset = models.ForeignKey(Changeset, models.SET_NULL, null=True, related_name="+")
+    aside_until = models.DateTimeField(null=True, help_text="Out of this user's queue till then.")
+    text_changed_at = models.DateTimeField(null=True, help_text="The new text that it confirmed.")
+
+    class Meta:
+        indexes = (models.Index(fields=["user", "queue", "aside_until"]),)
+
+    def __str__(self) -> str:
+        return f"{self.fund}, by {self.user}"
+
+
+class Comment(models.Model):
+    fund = models.ForeignKey(Fund, models.CASCADE, related_name="comments")
+    visit = models.ForeignKey(Visit, models.CASCADE, related_name="comments")
+    text = models.TextField()
+    taxonomy = models.ForeignKey(Taxonomy, models.CASCADE, null=True, related_name="+")
+    for_expert = models.BooleanField(default=False)
+    settled_in = models.ForeignKey(Visit, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        ordering = ("pk",)
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Check(models.Model):
+    """A label that someone is to give again without seeing it. Classes are stored by key."""
+
+    class Kind(models.TextChoices):
+        AUDIT = "audit"
+        SECOND = "second", "Second opinion"
+
+    kind = models.CharField(max_length=10, choices=Kind)
+    fund = models.ForeignKey(Fund, models.CASCADE, related_name="+")
+    taxonomy = models.ForeignKey(Taxonomy, models.CASCADE, related_name="checks")
+    drawn_at = models.DateTimeField(default=timezone.now)
+    suggested = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+
+    first = models.CharField(max_length=MAX_NAME_LENGTH)
+    first_visit = models.ForeignKey(Visit, models.CASCADE, null=True, related_name="+")
+    second = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    second_visit = models.ForeignKey(
+        Visit, models.SET_NULL, null=True, related_name="+", help_text="Null until it is answered."
+    )
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} of {self.fund}"
+
+
+class Promise(models.Model):
+    """A taxonomy's auto-accept: the share of its labels that must be right."""
+
+    taxonomy = models.OneToOneField(Taxonomy, models.CASCADE, primary_key=True)
+    precision = models.FloatField(default=DEFAULT_PRECISION)
+    enabled = models.BooleanField(default=False)
+    since = models.DateTimeField(null=True, help_text="Last switched on. The audit starts there.")
+    paused_at = models.DateTimeField(null=True, help_text="When the audit found it broken.")
+
+    def __str__(self) -> str:
+        return f"{self.taxonomy}, {self.percent}%"
+
+    @property
+    def percent(self) -> str:
+        return f"{100 * self.precision:g}"
+
+    @property
+    def is_paused(self) -> bool:
+        return self.enabled and self.paused_at is not None
+
+    @property
+    def is_running(self) -> bool:
+        return self.enabled and self.paused_at is None
+
+
+class Setup(models.Model):
+    """What there is one of in an installation, as a single row."""
+
+    second_opinion_share = models.FloatField(default=0)
+    index_file = models.CharField(max_length=100, blank=True)
+    index_digest = models.CharField(max_length=64, blank=True)
+
+    def __str__(self) -> str:
+        return "Review set-up"
+
+    @classmethod
+    def current(cls) -> "Setup":
+        return cls.objects.filter(pk=1).first() or cls(pk=1)
+
+    @classmethod
+    def change(cls, **fields: object) -> None:
+        cls.objects.update_or_create(pk=1, defaults=fields)

@@ -1,0 +1,23 @@
+"""Auto-accept and the queues follow the models and the rules by themselves."""
+
+from typing import Any
+
+from django.dispatch import receiver
+
+from kiidweb.review.services import request_rebuild
+from kiidweb.runs.signals import definitions_read, suggestions_changed
+from kiidweb.taxonomy.rules import Rules
+from kiidweb.taxonomy.signals import rules_changed
+
+
+@receiver([suggestions_changed, definitions_read])
+def after_new_suggestions(**_: Any) -> None:
+    request_rebuild()
+
+
+@receiver(rules_changed)
+def after_edits(before: Rules, after: Rules, **_: Any) -> None:
+    """An import only adds classes, and new suggestions follow it anyway."""
+    kept = after.classes[: len(before.classes)] == before.classes
+    if not kept or (before.pointers, before.links) != (after.pointers, after.links):
+        request_rebuild()

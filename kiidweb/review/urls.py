@@ -1,0 +1,23 @@
+from django.urls import path
+
+from kiidweb.review.views import auto_accept, desk, queues
+
+app_name = "review"
+urlpatterns = [
+    path("review/", desk.desk, name="desk"),
+    path("review/waiting/", desk.waiting, name="waiting"),
+    path("review/deal/", desk.deal, name="deal"),
+    path("review/save/", desk.save, name="save"),
+    path("review/undo/", desk.undo, name="undo"),
+    path("review/hold/", desk.hold, name="hold"),
+    path("review/bring-back/", desk.bring_back, name="bring_back"),
+    path("review/similar/<int:pk>/", desk.similar, name="similar"),
+    path("queues/", queues.queues, name="queues"),
+    path("queues/second-opinions/", queues.second_opinions, name="second_opinions"),
+    path("queues/filters/", queues.save_filter, name="save_filter"),
+    path("queues/filters/<int:pk>/remove/", queues.remove_filter, name="remove_filter"),
+    path("auto-accept/", auto_accept.promises, name="auto_accept"),
+    path("auto-accept/<int:pk>/", auto_accept.set_promise, name="set_promise"),
+    path("auto-accept/<int:pk>/preview/", auto_accept.preview, name="preview"),
+    path("auto-accept/<int:pk>/withdraw/", auto_accept.withdraw, name="withdraw"),
+]

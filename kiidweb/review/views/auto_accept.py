@@ -1,0 +1,58 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_GET, require_POST
+
+from kiidweb.accounts.access import requires, user_of
+from kiidweb.accounts.models import Role
+from kiidweb.forms import cleaned
+from kiidweb.jobs.models import Job
+from kiidweb.review import accepting
+from kiidweb.review.auto_accept import Preview
+from kiidweb.review.forms import PromiseForm
+from kiidweb.review.selectors import accepted_labels, audits, promise_of
+from kiidweb.review.services import REBUILD
+from kiidweb.taxonomy.selectors import live_taxonomies
+
+
+@requires(Role.MANAGER)
+@require_GET
+def promises(request: HttpRequest) -> HttpResponse:
+    context = {
+        "promises": [(promise_of(t), accepted_labels(t).count()) for t in live_taxonomies()],
+        "audits": audits(),
+        "job": Job.objects.filter(kind=REBUILD, state__in=Job.UNFINISHED).first(),
+    }
+    return render(request, "review/auto_accept.html", context)
+
+
+@requires(Role.MANAGER)
+@require_GET
+def preview(request: HttpRequest, pk: int) -> HttpResponse:
+    taxonomy, form = get_object_or_404(live_taxonomies(), pk=pk), PromiseForm(request.GET)
+    found = Preview.of(taxonomy, form.cleaned_data["precision"] / 100) if form.is_valid() else None
+    return render(request, "review/preview.html", {"preview": found, "form": form})
+
+
+@requires(Role.EXPERT)
+@require_POST
+def set_promise(request: HttpRequest, pk: int) -> HttpResponse:
+    taxonomy, asked = (
+        get_object_or_404(live_taxonomies(), pk=pk),
+        cleaned(PromiseForm(request.POST)),
+    )
+    precision, enabled = asked["precision"], asked["enabled"]
+    accepting.set_promise(taxonomy=taxonomy, precision=precision / 100, enabled=enabled)
+    messages.success(
+        request, f"Auto-accept is {'on' if enabled else 'off'} for {taxonomy}, at {precision:g}%."
+    )
+    return redirect("review:auto_accept")
+
+
+@requires(Role.EXPERT)
+@require_POST
+def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
+    taxonomy = get_object_or_404(live_taxonomies(), pk=pk)
+    count = accepting.withdraw(taxonomy=taxonomy, by=user_of(request))
+    messages.success(request, f"Auto-accept is off for {taxonomy}. Labels withdrawn: {count:,}.")
+    return redirect("review:auto_accept")

@@ -1,0 +1,60 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_GET, require_POST
+
+from kiidweb.accounts.access import requires, user_of
+from kiidweb.accounts.models import Role, User
+from kiidweb.errors import Refused
+from kiidweb.forms import cleaned
+from kiidweb.review import saved_filters
+from kiidweb.review.checks import set_second_opinion_share
+from kiidweb.review.forms import SavedFilterForm, ShareForm
+from kiidweb.review.models import SavedFilter, Setup
+from kiidweb.review.queues import STANDING, filter_queue
+from kiidweb.review.selectors import agreements
+
+
+@requires(Role.ANALYST)
+@require_GET
+def queues(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    context = {
+        "queues": [(queue, queue.count(user), user.can(queue.role)) for queue in STANDING],
+        "filters": [_standing(saved, user) for saved in SavedFilter.objects.select_related("by")],
+        "share": 100 * Setup.current().second_opinion_share,
+        "agreements": agreements(),
+    }
+    return render(request, "review/queues.html", context)
+
+
+@requires(Role.EXPERT)
+@require_POST
+def second_opinions(request: HttpRequest) -> HttpResponse:
+    share = cleaned(ShareForm(request.POST))["share"]
+    set_second_opinion_share(share=share / 100)
+    messages.success(request, f"From now on, {share:g}% of decided funds get a second opinion.")
+    return redirect("review:queues")
+
+
+@requires(Role.ANALYST)
+@require_POST
+def save_filter(request: HttpRequest) -> HttpResponse:
+    saved = saved_filters.save_filter(**cleaned(SavedFilterForm(request.POST)), by=user_of(request))
+    return redirect(f"{reverse('review:desk')}?queue={filter_queue(saved).key}")
+
+
+@requires(Role.ANALYST)
+@require_POST
+def remove_filter(request: HttpRequest, pk: int) -> HttpResponse:
+    saved_filters.remove_filter(saved=get_object_or_404(SavedFilter, pk=pk), by=user_of(request))
+    return redirect("review:queues")
+
+
+def _standing(saved: SavedFilter, user: User) -> dict[str, object]:
+    queue = filter_queue(saved)
+    try:
+        return {"saved": saved, "queue": queue, "count": queue.count(user)}
+    except Refused as fault:  # It names a class or a taxonomy that is gone.
+        return {"saved": saved, "queue": queue, "fault": fault}

@@ -1,0 +1,53 @@
+from django import forms
+
+from kiidweb.forms import LARGEST_ID
+from kiidweb.taxonomy.spelling import MAX_NAME_LENGTH
+from kiidweb.terms.services import MAX_DEFINITION_LENGTH
+
+RECIPE_CHOICES = (
+    ("blend", "Blend: seconds, and the most accurate"),
+    ("siamese", "Siamese: about a minute"),
+    ("siamese-definitions", "Siamese with definitions"),
+    ("siamese-markers", "Siamese with term markers"),
+    ("published", "Siamese as published: needs a GPU, or many hours"),
+    ("published-definitions", "As published, with definitions"),
+    ("published-markers", "As published, with term markers"),
+)
+
+
+class GlossaryQuery(forms.Form):
+    """Which term is on the card, and which are in the table."""
+
+    term = forms.CharField(required=False, max_length=MAX_NAME_LENGTH)
+    job = forms.IntegerField(required=False, min_value=0, max_value=LARGEST_ID)
+    after = forms.IntegerField(required=False, min_value=0, max_value=LARGEST_ID)
+    q = forms.CharField(required=False, max_length=MAX_NAME_LENGTH, label="Search")
+    concept = forms.CharField(required=False, max_length=MAX_NAME_LENGTH)
+
+
+class PhraseForm(forms.Form):
+    term = forms.CharField(max_length=MAX_NAME_LENGTH)
+    concept = forms.CharField(required=False, max_length=MAX_NAME_LENGTH)
+
+
+class DecisionForm(forms.Form):
+    term = forms.CharField(max_length=MAX_NAME_LENGTH)
+    concept = forms.CharField(error_messages={"required": "Pick one first."})
+    revision = forms.IntegerField(min_value=0)
+
+
+class ConceptForm(forms.Form):
+    name = forms.CharField(max_length=MAX_NAME_LENGTH)
+    definition = forms.CharField(required=False, max_length=MAX_DEFINITION_LENGTH)
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(
+        widget=forms.FileInput({"accept": ".csv,.tsv,.txt,.xlsx,.jsonl"}),
+        help_text="CSV, xlsx or JSON Lines, with the columns “term” and “concept” (or “label”). "
+        "A term with no concept waits for review.",
+    )
+
+
+class TrainingForm(forms.Form):
+    recipe = forms.ChoiceField(choices=RECIPE_CHOICES)

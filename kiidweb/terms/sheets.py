@@ -1,0 +1,80 @@
+"""Reading a file of terms, and finding its repeats."""
+
+from dataclasses import dataclass, field
+from typing import IO
+
+from classifier.terms.examples import Example
+from classifier.terms.wording import term_key
+from kiidweb.corpus.sheets.mending import mend
+from kiidweb.corpus.sheets.reading import read_table
+from kiidweb.corpus.sheets.table import Table
+from kiidweb.errors import Refused
+from kiidweb.terms.selectors import concept_key, concepts
+from kiidweb.terms.services import clean_phrase
+
+TERM_HEADINGS = ("term", "terms", "phrase")
+CONCEPT_HEADINGS = ("concept", "label", "hypernym", "category", "class")
+MAX_BYTES = 5 * 2**20
+MAX_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class Remark:
+    row: int
+    text: str
+
+    def __str__(self) -> str:
+        return f"Row {self.row}: {self.text}"
+
+
+@dataclass
+class TermSheet:
+    """`terms` has each term once, by row number. A term's concept is blank where none is given."""
+
+    terms: dict[int, Example] = field(default_factory=dict)
+    repeats: list[Remark] = field(default_factory=list)
+    conflicts: list[Remark] = field(default_factory=list)
+    rejections: list[Remark] = field(default_factory=list)
+
+
+def read_sheet(file: IO[bytes], *, name: str) -> TermSheet:
+    """Of a term's rows, the first with a concept stands. Concepts get their known spelling."""
+    table = _table(file, name)
+    texts = table.column(table.find(*TERM_HEADINGS) or "term")
+    heading = table.find(*CONCEPT_HEADINGS)
+    if heading is None and len(table.header) > 1:
+        raise Refused(f"There is no column “concept”. The file has: {', '.join(table.header)}.")
+    labels = table.column(heading) if heading else [""] * len(texts)
+
+    sheet = TermSheet(rejections=[Remark(r.row, r.reason) for r in table.rejections])
+    spellings = {concept_key(concept.name): concept.name for concept in concepts()}
+    first_rows: dict[str, int] = {}
+    for row, text, label in zip(table.rows, texts, labels, strict=True):
+        try:
+            text = clean_phrase(mend(text))
+            label = clean_phrase(mend(label)) if concept_key(label) else ""
+        except Refused as error:
+            sheet.rejections.append(Remark(row.number, str(error)))
+            continue
+        label = label and spellings.setdefault(concept_key(label), label)
+        first = first_rows.setdefault(term_key(text), row.number)
+        earlier = sheet.terms.setdefault(first, Example(text, label))
+        if label and earlier.concept not in ("", label):
+            reason = (
+                f"“{text}” is {label} here, and {earlier.concept} in row {first}, which stands."
+            )
+            sheet.conflicts.append(Remark(row.number, reason))
+        elif first != row.number:
+            sheet.terms[first] = Example(earlier.term, earlier.concept or label)
+            sheet.repeats.append(Remark(row.number, f"“{text}” repeats row {first}."))
+    return sheet
+
+
+def _table(file: IO[bytes], name: str) -> Table:
+    data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise Refused(f"A file of terms can have at most {MAX_BYTES // 2**20} MB.")
+    table = read_table(data, name=name, expected=TERM_HEADINGS + CONCEPT_HEADINGS)
+    if len(table.rows) > MAX_ROWS:
+        raise Refused(f"A file of terms can have at most {MAX_ROWS:,} rows. Split this one.")
+    return table

@@ -1,0 +1,166 @@
+import re
+from datetime import timedelta
+from html import unescape
+
+import pytest
+from django.urls import reverse
+from django.utils import timezone
+
+from kiidweb.corpus import labelling
+from kiidweb.corpus.labelling import Decision
+from kiidweb.corpus.models import UNSTATED, Changeset, Fund
+from kiidweb.dashboards.activity import Throughput, overruling, throughput
+from kiidweb.dashboards.links import link
+from kiidweb.taxonomy import edits
+from tests.builders import add_funds, set_label
+from tests.dashboards.corpus import MISTAKES, edit, fund, funds_on, link_on, text_of, train
+
+OVERVIEW = "/overview/"
+# In the test, Growth has F1 2/3, Blend 8/9 and Value 2/3. Forgiven, Blend has 1 and Value 4/5.
+HARD, SOFT = f"{(2 / 3 + 8 / 9 + 2 / 3) / 3:.3f}", f"{(2 / 3 + 1 + 4 / 5) / 3:.3f}"
+
+
+def add_unlabelled(count):
+    return add_funds([{"policy": f"Unlabelled {n}"} for n in range(count)])
+
+
+def review(fund, style, category, *, suggested="", days_ago=0):
+    decision = Decision(fund.pk, style.pk, category, 0, suggested=suggested)
+    changeset = labelling.record(decisions=[decision], by=None)
+    Changeset.objects.filter(pk=changeset.pk).update(at=timezone.now() - timedelta(days_ago))
+    return changeset
+
+
+def test_a_row_has_the_scores_worked_out_by_hand(graded, signed_in):
+    add_unlabelled(4)
+    text = text_of(signed_in("manager").get(OVERVIEW))
+    assert re.search(rf"style 90% 4 {HARD} 0\.\d\d–[\d.]+ {SOFT} [\d.–]+ 16\.7%", text)
+    assert "Style: 17% of test funds are far errors" in text
+
+
+def test_each_number_opens_the_funds_behind_it(graded, signed_in):
+    manager = signed_in("manager")
+    add_unlabelled(4)
+    overview = manager.get(OVERVIEW)
+    assert funds_on(manager.get(link_on(overview, "16.7%"))) == ["test Growth 1", "test Growth 0"]
+    assert len(funds_on(manager.get(link_on(overview, HARD)))) == 12
+    assert len(manager.get(link_on(overview, "4")).context["rows"]) == 4
+
+
+def test_small_classes_need_attention_once_the_model_is_sound(style, signed_in):
+    train({})
+    assert "Style: 3 classes have under 20 funds" in text_of(signed_in("manager").get(OVERVIEW))
+
+
+def test_a_new_link_shows_at_once_while_the_run_keeps_its_figures(graded, signed_in):
+    manager = signed_in("manager")
+    edit(edits.Link(("Growth", "Value")))
+    overview = manager.get(OVERVIEW)
+    assert re.search(rf"{HARD} \S+ 1\.000 \S+ 0\.0%", text_of(overview))
+    assert funds_on(manager.get(link_on(overview, "0.0%"))) == []
+    assert SOFT in text_of(manager.get(graded.run.get_absolute_url()))
+
+
+def test_scores_and_counts_split_by_language(graded, signed_in):
+    manager = signed_in("manager")
+    add_unlabelled(4)
+    assert f"style 100% 0 {(1 + 2 / 3 + 0) / 3:.3f}" in text_of(
+        manager.get(f"{OVERVIEW}?language=it")
+    )
+    page = text_of(manager.get(link("dashboards:taxonomy", graded.taxonomy_id)))
+    assert "EN 9 77.8%" in page
+    assert "IT 3 66.7%" in page
+
+
+def test_the_trend_runs_from_the_first_active_model_to_the_present(graded, signed_in):
+    train({})
+    assert f"+{1 - float(HARD):.3f}" in text_of(signed_in("manager").get(OVERVIEW))
+
+
+@pytest.mark.parametrize(
+    ("view", "far", "near"), [("counts", "2", "1"), ("row", "50%", "25%"), ("column", "40%", "20%")]
+)
+def test_the_matrix_tells_near_misses_from_far_errors(graded, signed_in, view, far, near):
+    manager = signed_in("manager")
+    page = manager.get(link("dashboards:taxonomy", graded.taxonomy_id, matrix=view))
+    cells = re.findall(r'<td class="(near|far)".*?href="(.*?)".*?>(.*?)</a>', page.text)
+    assert [(kind, text) for kind, _, text in cells] == [("far", far), ("near", near)]
+    assert funds_on(manager.get(unescape(cells[1][1]))) == ["test Value 3"]
+
+
+def test_each_point_of_the_reliability_curve_opens_its_funds(graded, signed_in):
+    manager = signed_in("manager")
+    page = manager.get(link("dashboards:taxonomy", graded.taxonomy_id))
+    curve = page.context["reliability_chart"].traces[-1]
+    assert curve["y"] == [0, 0, 0.9]
+    assert [len(funds_on(manager.get(url))) for url in curve["customdata"]] == [1, 1, 10]
+
+
+def test_archived_funds_are_not_counted_and_unstated_ones_are_not_waiting(style, signed_in):
+    unstated, _ = add_unlabelled(2)
+    set_label(unstated, "style", UNSTATED)
+    Fund.objects.filter(name__startswith="train").update(state=Fund.State.ARCHIVED)
+    [row] = signed_in("manager").get(OVERVIEW).context["rows"]
+    assert (row["coverage"].funds, row["coverage"].waiting) == (26, 1)
+
+
+def test_throughput_counts_first_answers_that_still_stand(style):
+    first, second, undone, today = add_unlabelled(4)
+    review(first, style, "growth", days_ago=2)
+    review(second, style, "growth", days_ago=2)
+    labelling.undo(changeset=review(undone, style, "growth", days_ago=2), by=None)
+    review(today, style, "growth")
+    set_label(fund("test Value 0"), "style", "Growth")
+    found = throughput(waiting=9)
+    assert sorted(found.by_day.values()) == [1, 2]
+    assert (found.rate, found.days_left) == (2, 5)
+
+
+def test_on_the_first_day_the_rate_is_that_days():
+    assert Throughput({timezone.localdate(): 30}, waiting=100).days_left == 4
+    assert Throughput({}, waiting=100).days_left is None
+
+
+def test_overruling_counts_only_decisions_made_with_a_suggestion_in_sight(style, signed_in):
+    agreed, against, blind = add_unlabelled(3)
+    review(agreed, style, "growth", suggested="growth")
+    review(against, style, "value", suggested="growth")
+    review(blind, style, "value")
+    assert overruling(style) == [(timezone.localdate(), 1, 2)]
+
+    manager = signed_in("manager")
+    chart = manager.get(link("dashboards:taxonomy", style.pk)).context["overruling_chart"]
+    listed = text_of(manager.get(chart.traces[0]["customdata"][0]))
+    assert "1 fund overruled" in listed
+    assert f"{against.name} style Growth Value" in listed
+
+
+PAGES = ("overview", "errors", "map", "runs", "best", "compare")
+
+
+def test_every_page_says_what_to_do_before_there_are_funds(signed_in):
+    manager = signed_in("manager")
+    for name in PAGES:
+        assert 'class="empty"' in manager.get(reverse(f"dashboards:{name}")).text
+
+
+def test_a_taxonomy_with_no_model_still_has_its_pages(style, signed_in):
+    manager = signed_in("manager")
+    assert "No scores yet" in text_of(manager.get(link("dashboards:taxonomy", style.pk)))
+    for name in PAGES:
+        assert manager.get(reverse(f"dashboards:{name}")).status_code == 200
+
+
+def test_a_mistyped_address_is_explained_or_ignored(style, signed_in):
+    manager, fit = signed_in("manager"), train(MISTAKES)
+    train({}, c=1.0)
+    urls = [reverse(f"dashboards:{name}") for name in (*PAGES, "decisions", "compared_funds")]
+    names = "taxonomy fit language day baseline candidate page above length kind truth".split()
+    for url in [*urls, link("dashboards:taxonomy", fit.taxonomy_id)]:
+        for query in (dict.fromkeys(names, "9" * 30), {"language": "xx", "page": "-1"}):
+            assert manager.get(url, query).status_code in (200, 400), url
+
+
+def test_the_overview_says_when_folds_could_not_hold_whole_houses(signed_in):
+    add_funds([{"policy": f"Text {n}", "company": "Alone", "style": "Value"} for n in range(9)])
+    assert "the folds are split by text" in text_of(signed_in("manager").get(OVERVIEW))

@@ -1,0 +1,156 @@
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from kiidweb.corpus.models import UNSTATED, Fund, Label, LabelEvent
+from kiidweb.corpus.signals import funds_changed
+from kiidweb.review.models import Claim, Setup
+from kiidweb.review.selectors import agreements, second_opinions
+from kiidweb.runs.models import Suggestion
+from kiidweb.taxonomy import edits
+from tests.builders import add_funds, demo_rows, edit, label_of, set_label
+from tests.review.desks import ASSET, catch_up, give_new_text
+
+
+def test_the_least_sure_come_first_at_a_cost_that_does_not_grow(suggested_funds, ann):
+    def queries():
+        with CaptureQueriesContext(connection) as captured:
+            card = ann.deal()
+        return card, len(captured)
+
+    answered = set(Label.objects.values_list("fund", "taxonomy"))
+    suggestions = Suggestion.objects.order_by("confidence").values_list("fund", "fit__taxonomy")
+    card, few = queries()
+    assert card.fund.pk == next(place for place in suggestions if place not in answered)[0]
+
+    add_funds({**row, "fund_id": f"again {row['fund_id']}"} for row in demo_rows())
+    catch_up()
+    assert queries()[1] <= few
+
+
+def test_two_analysts_are_never_handed_the_same_fund_until_a_claim_lapses(few_funds, ann, ben):
+    hers = ann.deal().fund.pk
+    assert ben.whole("unsure") == [fund.pk for fund in few_funds[3:]]
+    Claim.objects.filter(fund=hers).update(until=timezone.now() - timedelta(seconds=1))
+    assert ben.deal().fund.pk == hers
+
+
+def test_a_stale_save_is_refused_and_names_the_newer_label(few_funds, ann, user):
+    card = ann.deal()
+    message = ann.message(card, {"asset": "Equity"})
+    set_label(card.fund, "asset", "Bond", by=user("analyst", "ben"))
+    response = ann.post("save", **message)
+    assert response.status_code == 409
+    assert "ben set asset to “Bond”" in response.json()["detail"]
+    assert label_of(card.fund, "asset") == "Bond"
+
+
+def test_a_save_about_an_older_text_is_refused(few_funds, ann):
+    card = ann.deal()
+    message = ann.message(card, {"asset": "Equity"})
+    give_new_text(card.fund, "Only bonds now.")
+    assert ann.post("save", **message).status_code == 409
+
+
+def test_a_save_sent_twice_takes_effect_once(few_funds, ann):
+    card = ann.deal()
+    message = ann.message(card, {"asset": "Equity"})
+    assert [ann.post("save", **message).status_code for _ in range(2)] == [204, 204]
+    assert LabelEvent.objects.filter(fund=card.fund).count() == 1
+
+
+def test_a_skip_is_ones_own_and_not_stated_leaves_the_queue_for_all(few_funds, ann, ben):
+    skipped, unstated, other = (fund.pk for fund in few_funds[2:])
+    ann.save(ann.deal(), action="skip")
+    ann.save(ann.deal(), {"asset": UNSTATED})
+    assert ann.whole("unsure") == [other]
+    ann.post("bring-back", queue="unsure")
+    assert ben.whole("unsure") == [skipped]
+    assert Label.objects.get(fund=unstated).category == UNSTATED
+
+
+def test_undo_is_for_ones_own_save_and_yields_to_a_later_decision(few_funds, ann, ben):
+    card = ann.deal()
+    token = ann.save(card, {"asset": "Equity"})
+    ben.post("undo", token=token)
+    assert label_of(card.fund, "asset") == "Equity"
+    ann.post("undo", token=token)
+    assert ann.deal().fund == card.fund
+
+    token = ann.save(card, {"asset": "Equity"})
+    set_label(card.fund, "asset", "Bond")
+    assert ann.post("undo", token=token).status_code == 409
+    assert label_of(card.fund, "asset") == "Bond"
+
+
+def test_funds_of_a_dropped_class_come_back(few_funds, ann):
+    edit("asset", edits.Drop(("Bond",)))
+    assert ann.deal().fund == few_funds[1]
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"fund": 10**30},
+        {"fund": 999},
+        {"comment": "a\0"},
+        {"action": "burn"},
+        {"answers": [{}]},
+        {"queue": "expert"},
+    ],
+)
+def test_a_bad_save_is_refused_and_changes_nothing(few_funds, ann, fault):
+    card = ann.deal()
+    response = ann.post("save", **ann.message(card, {"asset": "Bond"}) | fault)
+    assert (response.status_code, label_of(card.fund, "asset")) == (400, None)
+
+
+def test_text_stays_text(db, ann):
+    add_funds([{"name": "<b>Bold</b>", "policy": "<script>x</script>", "asset": ""}])
+    html = ann.post("deal", queue="unsure").text
+    assert "&lt;script&gt;" in html
+    assert "<b>" not in html
+
+
+def test_a_disagreement_goes_to_an_expert_and_both_answers_are_kept(few_funds, ann, ben, eva):
+    Setup.change(second_opinion_share=1)
+    for category in ("Equity", "Equity", "Bond"):
+        ann.save(ann.deal(), {"asset": category})
+    assert ann.deal("second") is None
+    for category in ("Equity", "Bond", "Bond"):
+        card = ben.deal()
+        assert (card.queue, " checked" in card.html) == ("second", False)
+        ben.save(card, {"asset": category})
+
+    disputed = few_funds[3]
+    assert label_of(disputed, "asset") == "Equity"
+    assert ("Equity", "ann", "Bond", "ben") in second_opinions().values()
+    analysts = agreements()[0].analysts
+    assert (analysts.hard, analysts.kappa) == pytest.approx((2 / 3, 0.4))
+    assert ann.post("deal", queue="expert").status_code == 400
+    assert eva.whole("expert") == [disputed.pk]
+    token = eva.save(eva.deal("expert"), {"asset": "Bond"})
+    assert eva.deal("expert") is None
+    eva.post("undo", token=token)
+    assert eva.whole("expert") == [disputed.pk]
+
+
+def test_a_new_text_waits_with_its_label_those_that_move_a_suggestion_first(suggested_funds, ann):
+    bonds = [fund for fund in suggested_funds if label_of(fund, ASSET) == "Bond"]
+    shares = next(fund for fund in suggested_funds if label_of(fund, ASSET) == "Equity")
+    reworded, turned = bonds[:2]
+    give_new_text(reworded, f"{reworded.policy.text} Dealing is daily.")
+    give_new_text(turned, shares.policy.text)
+    funds_changed.send(Fund)
+    catch_up()
+
+    assert ann.whole("changed") == [turned.pk, reworded.pk]
+    card = ann.deal("changed")
+    assert "<ins>" in card.html
+    token = ann.save(card)
+    assert (label_of(turned, ASSET), ann.whole("changed")) == ("Bond", [reworded.pk])
+    ann.post("undo", token=token)
+    assert Fund.objects.get(pk=turned.pk).changed_at

@@ -1,0 +1,57 @@
+from kiidweb.taxonomy import edits
+from tests.builders import add_funds, demo_rows, edit, label_of, set_label
+from tests.review.desks import ASSET, catch_up
+
+
+def test_a_wrong_label_is_suspected_until_a_person_stands_by_it(db, ann):
+    rows = demo_rows()
+    wrong = next(n for n, row in enumerate(rows) if row[ASSET] == "Bond" and "Bond" in row["name"])
+    rows[wrong][ASSET] = "Equity"
+    fund = add_funds(rows)[wrong]
+    catch_up()
+
+    assert fund.pk in ann.whole("suspects")[:3]
+    assert fund.pk in ann.whole("combinations")
+    card = ann.deal("suspects", fund=fund.pk)
+    assert "reads “Bond”: a far error" in card.html
+    set_label(fund, ASSET, "Equity")
+    assert fund.pk not in ann.whole("suspects")
+    edit(ASSET, edits.Define("Bond", "Debt."))
+    catch_up()
+    assert fund.pk not in ann.whole("suspects")
+
+
+def test_a_guardrail_and_a_new_class_each_bring_up_the_funds_that_mention_them(
+    suggested_funds, ann
+):
+    edit(ASSET, edits.Add("Leverage"))
+    edit(ASSET, edits.SetKeyword("leverage", "Leverage"))
+    catch_up()
+    mention = {fund.pk for fund in suggested_funds if "leverage " in fund.policy.text.lower()}
+
+    assert set(ann.whole("guardrails")) >= mention != set()
+    assert "“leverage” points to Leverage" in ann.deal("guardrails").html
+    lesson = ann.deal("learning")
+    assert "It may be “Leverage”" in lesson.html
+    assert label_of(lesson.fund, ASSET) is None
+
+
+def test_a_saved_filter_is_a_queue_for_everyone_and_its_owner_s_to_remove(few_funds, ann, ben):
+    made = ann.client.post(
+        "/queues/filters/", {"name": "Bonds", "query": "taxonomy=asset&label=Bond"}
+    )
+    key = made.url.partition("=")[2]
+    assert ben.whole(key) == [few_funds[1].pk]
+    ben.save(ben.deal(key))
+    assert ben.deal(key) is None
+
+    edit("asset", edits.Drop(("Bond",)))
+    assert "It no longer works" in ben.client.get("/queues/").text
+    remove = f"/queues/filters/{key.partition('-')[2]}/remove/"
+    assert (ben.client.post(remove).status_code, ann.client.post(remove).status_code) == (400, 302)
+
+
+def test_standing_by_a_label_leaves_a_merge_undoable(few_funds, ann):
+    edit("asset", edits.Merge(("Bond", "Equity"), "Securities"))
+    ann.save(ann.deal(fund=few_funds[1].pk), {"asset": "Securities"})
+    assert few_funds[1].labels.values_list("category", "source").get() == ("bond", "person")

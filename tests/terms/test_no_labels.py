@@ -1,0 +1,80 @@
+import pytest
+
+from classifier.dataset import Texts
+from kiidweb.runs.definitions import tasks
+from kiidweb.runs.predicting import classify
+from kiidweb.runs.selectors import active_fits
+from kiidweb.runs.services import request_refresh
+from kiidweb.runs.suggestions import suggestions_for
+from kiidweb.taxonomy import edits
+from kiidweb.taxonomy.selectors import get_taxonomy
+from tests.builders import add_funds, add_taxonomy, edit, run_jobs, set_label
+
+SHARES, DEBT, GOLD = "Buys shares of companies", "Holds government bonds", "Stores gold bullion"
+
+
+def suggested(*funds):
+    request_refresh()
+    run_jobs()
+    found = suggestions_for([fund.pk for fund in funds], active_fits())
+    taxonomy = get_taxonomy("asset").pk
+    shown = (found.get((fund.pk, taxonomy)) for fund in funds)
+    return [s and (s.category.name, s.from_definition) for s in shown]
+
+
+def funds_of(*policies, **labels):
+    return add_funds([{"policy": f"{policy}.", **labels} for policy in policies])
+
+
+def numbered(policy):
+    return [f"{policy}, series {n}" for n in range(5)]
+
+
+@pytest.fixture
+def asset(db):
+    add_taxonomy("asset", "A", "B")
+    edit("asset", edits.Define("A", "Invests in shares."))
+    edit("asset", edits.Define("B", "Invests in bonds."))
+
+
+def test_a_team_with_no_labels_gets_suggestions_until_a_model_takes_over(asset, monkeypatch):
+    monkeypatch.setattr(tasks, "FUNDS_PER_JOB", 5)
+    shares, debt = funds_of(*numbered(SHARES)), funds_of(*numbered(DEBT))
+    assert suggested(*shares, *debt) == [("A", True)] * 5 + [("B", True)] * 5
+
+    for equity, bond in zip(shares[:4], debt[:4], strict=True):
+        set_label(equity, "asset", "A")
+        set_label(bond, "asset", "B")
+    assert suggested(shares[4], debt[4]) == [("A", False), ("B", False)]
+
+
+def test_new_definitions_change_the_suggestions(asset):
+    [fund] = funds_of(GOLD)
+    edit("asset", edits.Define("B", "Gold."))
+    assert suggested(fund) == [("B", True)]
+    edit("asset", edits.Define("A", "Gold bullion."))
+    edit("asset", edits.Define("B", "Invests in bonds."))
+    assert suggested(fund) == [("A", True)]
+
+
+def test_a_tiny_class_is_suggested_beside_a_model_and_gives_its_funds_back(db):
+    funds_of(*numbered(SHARES), asset="Equity")
+    funds_of(*numbered(DEBT), asset="Bond")
+    funds_of("Tracks precious metals", asset="Gold")
+    gold, shares = funds_of(GOLD, SHARES)
+    assert suggested(gold, shares) == [("Gold", True), ("Equity", False)]
+
+    edit("asset", edits.Rename("Gold", "Timber"))
+    assert suggested(gold)[0] in [("Equity", False), ("Bond", False)]
+
+
+def test_a_posted_text_is_classified_by_definition_and_is_always_a_weak_guess(asset):
+    suggested(*funds_of(SHARES))
+    [[answer]] = classify(Texts(["Fund"], [DEBT], ["en"])).values()
+    assert (answer.category.name, answer.from_definition, answer.is_weak) == ("B", True, True)
+
+
+def test_a_machine_with_no_encoder_goes_without_and_no_job_fails(asset, settings, tmp_path, caplog):
+    settings.EMBEDDING_MODEL = str(tmp_path)
+    assert suggested(*funds_of(SHARES)) == [None]
+    assert "is not an encoder" in caplog.text
