@@ -1,0 +1,109 @@
+"""What `kiidweb doctor` looks at. Each check says what it found and, if need be, how to mend it."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from django.conf import settings
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import connection
+
+from classifier.encoders import hub
+from kiidweb.commands import migrate
+from kiidweb.jobs import broker
+from kiidweb.jobs.selectors import live_workers, unserved_queues
+from kiidweb.jobs.supervisor import gpus
+from kiidweb.logs import SECRETS
+from kiidweb.runs.selectors import active_fits
+
+GIGABYTE = 10**9
+
+
+@dataclass(frozen=True)
+class Finding:
+    status: Literal["ok", "warning", "error"]
+    found: str
+    mend: str = ""
+
+
+def database() -> Finding:
+    migrate()
+    return Finding("ok", f"{connection.display_name}, {connection.settings_dict['NAME']}")
+
+
+def message_broker() -> Finding:
+    with broker.app.connection_for_write() as link:
+        broker.prepare()
+        link.ensure_connection(max_retries=0)
+    return Finding("ok", SECRETS.sub("…", settings.BROKER_URL))
+
+
+def workers() -> Finding:
+    if queues := unserved_queues():
+        mend = f"Run `kiidweb serve`, or `kiidweb worker --queue {' '.join(queues)}`."
+        return Finding("warning", f"none for {', '.join(queues)}", mend)
+    return Finding("ok", f"{live_workers().count()} running")
+
+
+def files() -> Finding:
+    default_storage.delete(default_storage.save("checkup", ContentFile(b"")))
+    weights = {fit.run.weights_file for fit in active_fits().values()}
+    if not all(default_storage.exists(name) for name in weights):
+        mend = "Give every machine the same KIIDWEB_FILES or KIIDWEB_STORAGE, or train again."
+        return Finding("error", "an active model's weights are missing", mend)
+    return Finding("ok", "the storage can be written, and holds the active models")
+
+
+def disk() -> Finding:
+    free = shutil.disk_usage(settings.DATA_DIR).free / GIGABYTE
+    found = f"{free:.1f} GB free under {settings.DATA_DIR}"
+    if free >= 5:
+        return Finding("ok", found)
+    mend = f"Free some space. {settings.CACHE_DIR} can be deleted while kiidweb is stopped."
+    return Finding("warning" if free >= 0.5 else "error", found, mend)
+
+
+def device() -> Finding:
+    from classifier.encoders import hardware  # Imports torch.
+
+    if gpus() and hardware.device().type == "cpu":
+        mend = "Install a build of torch for this machine's CUDA version."
+        return Finding("warning", "there is a GPU, but torch cannot use it", mend)
+    return Finding("ok", hardware.describe())
+
+
+def encoders_in_use() -> list[str]:
+    return sorted({*hub.DEFAULT_ENCODERS, settings.EMBEDDING_MODEL, settings.TERMS_MODEL})
+
+
+def models() -> Finding:
+    if absent := [name for name in encoders_in_use() if not hub.on_disk(name)]:
+        mend = "They download at first use. To do it now, run `kiidweb models fetch`."
+        return Finding("warning", f"not on this machine: {', '.join(absent)}", mend)
+    return Finding("ok", "the default encoders are on this machine")
+
+
+# With what to do if the check itself fails.
+CHECKS: dict[str, tuple[Callable[[], Finding], str]] = {
+    "database": (database, "Start the database, or correct DATABASE_URL."),
+    "broker": (message_broker, "Start Redis, or correct KIIDWEB_BROKER_URL. Jobs wait until then."),
+    "workers": (workers, "Mend the database first."),
+    "files": (
+        files,
+        "Check the database, then the permissions of KIIDWEB_FILES or KIIDWEB_STORAGE.",
+    ),
+    "disk": (disk, "Check KIIDWEB_DATA."),
+    "device": (device, "Install torch again."),
+    "models": (models, "Check the permissions of HF_HOME."),
+}
+
+
+def check_up() -> Iterator[tuple[str, Finding]]:
+    for name, (check, mend) in CHECKS.items():
+        try:
+            yield name, check()
+        except Exception as error:
+            first_line = str(error).partition("\n")[0] or type(error).__name__
+            yield name, Finding("error", SECRETS.sub("…", first_line), mend)

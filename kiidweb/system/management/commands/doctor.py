@@ -1,0 +1,25 @@
+from dataclasses import asdict
+from typing import Any
+
+from django.core.management import CommandError, CommandParser
+
+from kiidweb.commands import KiidwebCommand
+from kiidweb.system.checkup import check_up
+
+
+class Command(KiidwebCommand):
+    help = "Check the database, broker, workers, files, disk, device and models."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        self.add_json_argument(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        findings = dict(check_up())
+        lines = [
+            f"{finding.status:8}{name:10}{finding.found}\n{'':18}{finding.mend}".rstrip()
+            for name, finding in findings.items()
+        ]
+        self.report(options, {name: asdict(f) for name, f in findings.items()}, "\n".join(lines))
+        if broken := [name for name, finding in findings.items() if finding.status == "error"]:
+            raise CommandError(f"To be mended: {', '.join(broken)}.")

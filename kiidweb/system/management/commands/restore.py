@@ -1,0 +1,19 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from kiidweb.commands import KiidwebCommand
+from kiidweb.system.backup import restore
+
+
+class Command(KiidwebCommand):
+    help = "Fill an empty installation from a backup, on either database."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path)
+
+    def handle(self, *args: Any, file: Path, **options: Any) -> None:
+        with self.steps() as report:
+            restore(file, report)
+        self.stdout.write(f"Restored {file}.")

@@ -1,0 +1,78 @@
+"""The product as it is installed, away from the checkout."""
+
+import json
+import re
+import site
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from benchmarks.installation import PASSWORD, Installation, Site, wait_until_idle
+from benchmarks.servers import free_port
+from tests.builders import DEMO
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def installed(tmp_path):
+    """A wheel's contents in an environment of their own, which borrows our dependencies."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
+    python = tmp_path / "venv" / "bin" / "python"
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT]
+    subprocess.run(build, check=True, capture_output=True)
+    install = ["install", "--no-deps", "--no-compile", *tmp_path.glob("*.whl")]
+    subprocess.run([sys.executable, "-m", "pip", "--python", python, *install], check=True)
+    (packages,) = tmp_path.glob("venv/lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(site.getsitepackages()[0])
+    return Installation(tmp_path / "data", program=[str(python.with_name("kiidweb"))])
+
+
+def test_a_wheel_runs_the_main_job_with_its_templates_and_static_files(installed):
+    with installed.serving():
+        browser = Site(installed.url)
+        assert "one-time link" in browser.get("/").text
+        link = re.search(r"/setup/\w+/", (installed.data / "log").read_text())[0]
+        browser.get(link)
+        form = {"username": "ana", "password1": PASSWORD, "password2": PASSWORD}
+        browser.post(link, form, allow_redirects=False)
+
+        browser.post(
+            "/api/imports/", {"apply": "true"}, files={"files": ("funds.csv", DEMO.read_bytes())}
+        )
+        wait_until_idle(browser)
+        for page in ("/review/", "/funds/", "/overview/1/", "/api/docs/"):
+            files = re.findall(r'"(/static/[^"]+)"', browser.get(page).text)
+            assert files
+            assert all(browser.get(file).ok for file in files)
+    installed.run("export", "funds.jsonl")
+    funds = map(json.loads, (installed.data / "funds.jsonl").read_text().splitlines())
+    assert sum(bool(fund["Region_suggested"]) for fund in funds) == 300
+    assert (installed.data / "secret-key").stat().st_mode & 0o077 == 0
+
+
+def test_the_deployment_checks_are_clean_behind_a_tls_proxy(tmp_path):
+    behind_proxy = Installation(tmp_path, {"KIIDWEB_URL": "https://funds.example.com"})
+    assert "no issues (0 silenced)" in behind_proxy.run(
+        "check", "--deploy", "--fail-level", "WARNING"
+    )
+
+
+def test_the_migrations_match_the_models(tmp_path):
+    assert "No changes" in Installation(tmp_path).run("makemigrations", "--check", "--dry-run")
+
+
+def test_doctor_says_how_to_mend_what_is_wrong_and_keeps_passwords_to_itself(tmp_path):
+    broker = f"redis://:hunter2@127.0.0.1:{free_port()}/0"
+    done = Installation(tmp_path, {"KIIDWEB_BROKER_URL": broker}).attempt("doctor", "--json")
+    findings = json.loads(done.stdout)
+    assert done.returncode == 1
+    assert [findings[name]["status"] for name in ("database", "broker", "workers")] == [
+        "ok",
+        "error",
+        "warning",
+    ]
+    assert "Start Redis" in findings["broker"]["mend"]
+    assert "hunter2" not in done.stdout + done.stderr

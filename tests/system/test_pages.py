@@ -1,0 +1,78 @@
+"""Every page that links lead to, in a real browser, with script typed into every kind of name."""
+
+import io
+from urllib.parse import urlsplit
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from django.urls import resolve
+
+from augment.samples import Method
+from classifier.recipes.quick import Quick
+from kiidweb.augments.planning import Proposal
+from kiidweb.augments.services import start_batch
+from kiidweb.corpus.imports import services as imports
+from kiidweb.corpus.models import Fund
+from kiidweb.review.models import Comment, Visit
+from kiidweb.runs.services import start_run
+from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies
+from kiidweb.terms.services import add_term
+from tests.builders import add_funds, demo_rows, run_jobs, set_label
+
+SCRIPT = "<img src=x onerror=alert(1)><b class=injected>'\"</script>"
+DOWNLOADS = ("taxonomy:dump", "dashboards:report", "imports:remarks", "schema")
+
+
+@pytest.fixture
+def busy_site(user):
+    rows = demo_rows()
+    for row in rows:
+        row["Asset class" + SCRIPT] = row.pop("Asset class").replace("Bond", "Bond" + SCRIPT)
+        for column in ("name", "company", "policy"):
+            row[column] += f" {SCRIPT}"
+    funds, expert = add_funds(rows), user("expert")
+    set_label(funds[0], "Region", "Europe", by=expert)
+    for fund in Fund.objects.all()[:3]:
+        visit = Visit.objects.create(token=fund.pk, user=expert, queue="unsure", fund=fund)
+        Comment.objects.create(fund=fund, visit=visit, text=SCRIPT, for_expert=True)
+    add_term(text=f"bonds {SCRIPT}", concept="Bonds", by=expert)
+    run_jobs()
+    start_run(recipe=Quick(c=0.1), taxonomies=list(live_taxonomies()), by=expert)
+    start_batch(proposal=Proposal(get_taxonomy("Region"), Method.AEDA, 5, 0), by=expert)
+    file = io.BytesIO(f"fund_id,name,policy\n1,{SCRIPT},Buys gold.\n2,Empty,\n".encode())
+    imports.preview(batch=imports.upload(files=[(f"{SCRIPT}.csv", file)], by=expert))
+    run_jobs()
+
+
+def crawl(page):
+    """Open one page of each route that links lead to, and yield the route's name."""
+    waiting = {"accounts:sign_in": "/sign-in/", "jobs:list": "/jobs/"}
+    seen = set(DOWNLOADS)
+    while waiting:
+        name, address = waiting.popitem()
+        seen.add(name)
+        assert page.goto(address).ok, address
+        page.wait_for_load_state("networkidle")
+        yield name
+        for link in page.eval_on_selector_all("a[href^='/']", "links => links.map(a => a.href)"):
+            if (route := resolve(urlsplit(link).path).view_name) not in seen:
+                waiting.setdefault(route, link)
+
+
+def violations(page, **options):
+    results = Axe().run(page, options={"resultTypes": ["violations"], **options})
+    return [f"{v['id']} at {v['nodes'][0]['target']}" for v in results.response["violations"]]
+
+
+def test_every_page_is_accessible_in_light_and_dark_and_shows_script_as_text(busy_site, page_as):
+    page, faults = page_as("admin"), {}
+    for name in crawl(page):
+        injected = page.locator("img[src=x], .injected").count()
+        faults[name] = ["markup was injected"] * bool(injected)
+        if name != "api_docs":  # Swagger UI's own markup.
+            page.emulate_media(color_scheme="dark")
+            faults[name] += violations(page, runOnly=["color-contrast"])
+            page.emulate_media(color_scheme="light")
+            faults[name] += violations(page)
+    assert len(faults) > 35
+    assert {name: found for name, found in faults.items() if found} == {}
