@@ -1,0 +1,61 @@
+"""The reference data, as a Dataset that needs no database."""
+
+import csv
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from classifier.dataset import Dataset, Fold, Target, Texts
+from classifier.folds import Member, deal_folds
+from kiidweb.taxonomy import rulesfile
+from kiidweb.taxonomy.carrying import with_imported
+from kiidweb.taxonomy.rules import Rules
+
+DATA = Path(os.environ.get("KIIDWEB_REFERENCE", Path(__file__).parents[2] / "shared" / "data"))
+FUNDS = DATA / "funds" / "funds.csv"
+RULES = Path(__file__).with_name("reference-rules.yaml")
+TAXONOMIES = ("asset", "geo_area", "sector", "dimension", "style", "maturity", "rating", "issuer")
+
+Row = dict[str, str]
+
+
+def read_rows(*paths: Path) -> list[Row]:
+    csv.field_size_limit(2**30)
+    rows: list[Row] = []
+    for path in paths:
+        with path.open(encoding="utf-8", newline="") as file:
+            rows += csv.DictReader(file)
+    return rows
+
+
+def as_dataset(rows: Sequence[Row], taxonomies: Sequence[str] = TAXONOMIES) -> Dataset:
+    """Rows with the reference rules applied, in the folds that an import would give them."""
+    members = [
+        Member(row["company"], row["policy"], split=Fold(row["split"]) if "split" in row else None)
+        for row in rows
+    ]
+    groups, folds = zip(*deal_folds(members), strict=True)
+    texts = Texts(
+        [row["name"] for row in rows],
+        [row["policy"] for row in rows],
+        [row.get("language", "en") for row in rows],
+    )
+    rules = {e.name: rulesfile.to_rules(e, Rules()) for e in rulesfile.read(RULES.read_bytes())}
+    targets = {
+        name: _target([row[name] for row in rows], rules.get(name, Rules())) for name in taxonomies
+    }
+    numbered = np.unique(groups, return_inverse=True)[1]
+    return Dataset(np.arange(len(rows)), texts, numbered, np.array(folds, dtype=str), targets)
+
+
+def reference_funds(taxonomies: Sequence[str] = TAXONOMIES) -> Dataset:
+    return as_dataset(read_rows(FUNDS), taxonomies)
+
+
+def _target(names: list[str], rules: Rules) -> Target:
+    rules = with_imported(rules, sorted(set(names) - {""}))
+    classes = {name: rules.resolve(rules.find(name)) for name in set(names)}
+    links = [map(rules.name_of, link) for link in rules.links]
+    return Target.of([str(classes[name] or "") for name in names], links)

@@ -1,0 +1,46 @@
+"""Running a recipe as the product does, and measuring what it costs."""
+
+import resource
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from tqdm import tqdm
+
+from classifier.dataset import Dataset, Fold
+from classifier.held_out import HeldOut
+from classifier.recipes.base import Outcome, Recipe, Workspace
+
+
+@dataclass(frozen=True)
+class Measured:
+    data: Dataset
+    outcome: Outcome
+    wall: float
+    cpu: float
+    peak_gigabytes: float
+
+    def test(self, taxonomy: str) -> HeldOut:
+        return HeldOut.of(self.data, taxonomy, self.outcome.held_out[taxonomy]).within(Fold.TEST)
+
+    @property
+    def cost(self) -> str:
+        return (
+            f"{self.wall / 60:.1f} min, {self.cpu / 60:.1f} CPU-min, {self.peak_gigabytes:.1f} GB"
+        )
+
+
+def measure(recipe: Recipe, data: Dataset, keep: Path | None = None) -> Measured:
+    """Fit, then score every fund. With `keep`, a second call resumes or reuses the first fit."""
+    wall, cpu = time.perf_counter(), time.process_time()
+    with tqdm(total=100, mininterval=10, bar_format="{l_bar}{bar}| {elapsed}") as bar:
+
+        def progress(share: float, step: str) -> None:
+            bar.set_description(step, refresh=False)
+            bar.update(100 * share - bar.n)
+
+        work = Workspace(progress, checkpoints=keep, cache=keep)
+        outcome = recipe.fit(data, work)
+        outcome.model.predict(data.texts, work)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    return Measured(data, outcome, time.perf_counter() - wall, time.process_time() - cpu, peak)
