@@ -111,7 +111,7 @@ def replay(
     known = np.isin(np.arange(len(data)), shuffled[: STOPS[0]])
 
     def predict() -> Probabilities:
-        head = Quick().fit_head(target, counts, target.learnable(known))
+        head = Quick().fit_head(data, target, counts, target.learnable(known))
         return probabilities(head.logits(counts), head.temperature)
 
     for stop in STOPS if choose else RANDOM_STOPS:

@@ -69,7 +69,8 @@ def run_trial(
     for done, (augmented, weighted) in enumerate(arms):
         progress(done / len(arms))
         learned = target if augmented else replace(target, augments=())
-        heads = (Quick(seed=s, weighted=weighted).fit_head(learned, counts, train) for s in SEEDS)
+        recipes = (Quick(seed=seed, weighted=weighted) for seed in SEEDS)
+        heads = (recipe.fit_head(data, learned, counts, train) for recipe in recipes)
         guesses = [head.logits(counts.take(rows)).argmax(axis=1) for head in heads]
         predicted[augmented, weighted] = np.concatenate(guesses)
 
@@ -106,6 +107,6 @@ def read_policies(data: Dataset, taxonomy: str, policies: list[str]) -> list[str
     texts = data.texts.policies + policies
     blank = [""] * len(texts)
     counts = Counts.of(Texts(blank, texts, blank).without(target.suppressed))
-    head = Quick().fit_head(target, counts, target.learnable(data.within(Fold.TRAIN)))
+    head = Quick().fit_head(data, target, counts, target.learnable(data.within(Fold.TRAIN)))
     logits = head.logits(counts.take(np.arange(len(data), len(texts))))
     return [target.classes[label] for label in logits.argmax(axis=1)]

@@ -1,15 +1,16 @@
 """The words that drove a linear model's suggestion, read from its weights."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
 
-from classifier.dataset import Texts
+from classifier.dataset import Indices, Texts
 from classifier.linear import LinearHead
-from classifier.ngrams import FIELD_WIDTH, located_ngrams
+from classifier.ngrams import located_ngrams
 
 MOST_WORDS = 14
 FAINTEST = 0.25
@@ -30,37 +31,43 @@ class Highlight:
 Word = tuple[Field, int, int]
 
 
+@dataclass(frozen=True)
+class _Reading:
+    """A fund's words and n-grams. `shares` has a row per word, and each column adds up to 1."""
+
+    words: list[Word]
+    hashes: Indices
+    frequencies: NDArray[np.float64]
+    shares: sparse.csr_matrix
+
+
 @lru_cache(maxsize=16)
-def _read(name: str, policy: str, suppressed: tuple[str, ...]) -> dict[int, list[list[Word]]]:
-    """Every n-gram's hash, with the words of each of its occurrences."""
+def _read(name: str, policy: str, suppressed: tuple[str, ...]) -> _Reading:
     seen = Texts([name], [policy], [""]).without(suppressed)
     fields: dict[Field, str] = {"name": seen.names[0], "policy": seen.policies[0]}
-    occurrences = defaultdict(list)
+    words: dict[Word, int] = {}
+    occurrences, rows, owners = [], [], []
     for field, text in fields.items():
-        for hashed, words in located_ngrams(text, in_name=field == "name"):
-            occurrences[hashed].append([(field, *word.span()) for word in words])
-    return occurrences
+        for hashed, sources in located_ngrams(text, in_name=field == "name"):
+            occurrences.append(hashed)
+            for word in sources:
+                rows.append(words.setdefault((field, *word.span()), len(words)))
+                owners.append(hashed)
+    hashes, counts = np.unique(np.array(occurrences, dtype=np.int64), return_counts=True)
+    columns = np.searchsorted(hashes, owners)
+    parts = (1 / np.bincount(columns)[columns], (rows, columns))
+    shares = sparse.csr_matrix(parts, (len(words), len(hashes)))
+    return _Reading(list(words), hashes, 1 + np.log(counts), shares)
 
 
 def word_weights(head: LinearHead, name: str, policy: str, category: str) -> dict[Word, float]:
     """Share the class's score out among the words. With the bias, they add up to that score."""
-    occurrences = _read(name, policy, head.suppressed)
-    hashes = np.fromiter(occurrences, dtype=np.int64)
-    known, columns = head.vocabulary.locate(hashes)
-    hashes = hashes[known]
-    tfidf = (1 + np.log([len(occurrences[h]) for h in hashes.tolist()])) * head.vocabulary.idf[
-        columns
-    ]
-    fields = hashes // FIELD_WIDTH
-    tfidf /= np.sqrt(np.bincount(fields, tfidf**2))[fields]
-    contributions = tfidf * head.weights[columns, head.classes.index(category)]
-
-    weights: dict[Word, float] = defaultdict(float)
-    for hashed, contribution in zip(hashes.tolist(), contributions.tolist(), strict=True):
-        words = [word for occurrence in occurrences[hashed] for word in occurrence]
-        for word in words:
-            weights[word] += contribution / len(words)
-    return weights
+    reading = _read(name, policy, head.suppressed)
+    known, columns = head.vocabulary.locate(reading.hashes)
+    tfidf = head.vocabulary.weigh(reading.frequencies[known], columns)
+    contributions = np.zeros(len(reading.hashes))
+    contributions[known] = tfidf * head.weights[columns, head.classes.index(category)]
+    return dict(zip(reading.words, (reading.shares @ contributions).tolist(), strict=True))
 
 
 def highlights(head: LinearHead, name: str, policy: str, category: str) -> list[Highlight]:

@@ -39,16 +39,15 @@ class LinearHead:
         cls,
         counts: Counts,
         labels: Indices,
+        importance: NDArray[np.float64],
         target: Target,
         *,
         c: float,
         seed: int,
-        weighted: bool = True,
     ) -> Self:
         vocabulary = Vocabulary.of(counts)
-        weighting = "balanced" if weighted else None
-        svm = LinearSVC(C=c, class_weight=weighting, dual=True, tol=0.1, random_state=seed)
-        svm.fit(vocabulary.features(counts), labels)
+        svm = LinearSVC(C=c, dual=True, tol=0.1, random_state=seed)
+        svm.fit(vocabulary.features(counts), labels, importance)
         # With two classes there is one row of coefficients, which speaks for the second.
         signs = np.array([-1, 1]) if len(svm.classes_) == 2 else 1
         weights = np.zeros((len(vocabulary.hashes), len(target.classes)), dtype=np.float32)

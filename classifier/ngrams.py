@@ -1,4 +1,4 @@
-"""Words and word pairs as TF-IDF features, with the name and the policy kept apart.
+"""Words, word pairs and parts of words as TF-IDF features, with name and policy kept apart.
 
 An n-gram is known by its hash, so texts are counted once and any number of fits then choose
 their own vocabulary from the rows that they may see.
@@ -7,6 +7,7 @@ their own vocabulary from the rows that they may see.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import Self
 
@@ -21,18 +22,33 @@ from classifier.dataset import Indices, Texts
 WORD = re.compile(r"\w\w+|\d")
 FIELD_WIDTH = 2**29
 """The policy's hashes lie below this, and the name's above."""
+FIELD_LENGTHS = np.array([1.3, 1.0], dtype=np.float32)
+"""Of the policy's vector and of the name's."""
+STEM, PART = 5, 4
+"""In letters: the start of a word in a policy, and any stretch of a word in a name."""
 
 
-def _ngrams(text: str) -> list[str]:
+@lru_cache(maxsize=2**16)
+def _parts(word: str, in_name: bool) -> tuple[str, ...]:
+    """A policy's words are inflected, and a name's are also cut short and run together."""
+    if not in_name:
+        return (f"~{word[:STEM]}",)
+    spaced = f" {word} "
+    return tuple(f"~{spaced[start : start + PART]}" for start in range(len(spaced) - PART + 1))
+
+
+def _ngrams(text: str, in_name: bool) -> list[str]:
     words = [word.lower() for word in WORD.findall(text)]
-    return words + [f"{first} {second}" for first, second in pairwise(words)]
+    pairs = [f"{first} {second}" for first, second in pairwise(words)]
+    return [*words, *pairs, *(part for word in words for part in _parts(word, in_name))]
 
 
 def located_ngrams(text: str, *, in_name: bool) -> Iterator[tuple[int, tuple[re.Match[str], ...]]]:
-    """Each n-gram's hash, with the words that it is made of."""
+    """Each n-gram's hash, with the words that it comes from."""
     words = list(WORD.finditer(text))
-    places: list[tuple[re.Match[str], ...]] = [*zip(words), *pairwise(words)]
-    for ngram, place in zip(_ngrams(text), places, strict=True):
+    parted = [word for word in words for _ in _parts(word[0].lower(), in_name)]
+    places: list[tuple[re.Match[str], ...]] = [*zip(words), *pairwise(words), *zip(parted)]
+    for ngram, place in zip(_ngrams(text, in_name), places, strict=True):
         yield abs(murmurhash3_32(ngram)) % FIELD_WIDTH + in_name * FIELD_WIDTH, place
 
 
@@ -46,7 +62,10 @@ class Counts:
     @classmethod
     def of(cls, texts: Texts) -> Self:
         hasher = FeatureHasher(FIELD_WIDTH, input_type="string", alternate_sign=False, dtype="f")
-        fields = [hasher.transform(map(_ngrams, field)) for field in (texts.policies, texts.names)]
+        fields = [
+            hasher.transform(_ngrams(text, in_name) for text in field)
+            for field, in_name in ((texts.policies, False), (texts.names, True))
+        ]
         wide = sparse.hstack(fields, format="csr")
         hashes, columns = np.unique(wide.indices, return_inverse=True)
         parts = (1 + np.log(wide.data), columns, wide.indptr)
@@ -77,12 +96,18 @@ class Vocabulary:
         return known, columns[known]
 
     def features(self, counts: Counts) -> sparse.csr_matrix:
-        """TF-IDF, with the name and the policy each scaled to unit length."""
         known, found = self.locate(counts.hashes)
         tf = counts.frequencies[:, known]
         columns = found[tf.indices]
-        values = tf.data * self.idf[columns]
         rows = np.repeat(np.arange(tf.shape[0]), np.diff(tf.indptr))
-        fields = 2 * rows + (self.hashes[columns] >= FIELD_WIDTH)
-        values /= np.sqrt(np.bincount(fields, values**2))[fields]
+        values = self.weigh(tf.data, columns, rows)
         return sparse.csr_matrix((values, columns, tf.indptr), (tf.shape[0], len(self.hashes)))
+
+    def weigh(
+        self, frequencies: NDArray[np.floating], columns: Indices, rows: Indices | int = 0
+    ) -> NDArray[np.floating]:
+        """TF-IDF, with each row's name and policy scaled apart."""
+        values, in_name = frequencies * self.idf[columns], self.hashes[columns] // FIELD_WIDTH
+        fields = 2 * rows + in_name
+        values *= FIELD_LENGTHS[in_name] / np.sqrt(np.bincount(fields, values**2))[fields]
+        return values

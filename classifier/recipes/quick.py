@@ -7,16 +7,19 @@ from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.model_selection import GroupKFold
 
 from classifier.calibration import fit_temperature, probabilities
-from classifier.dataset import Dataset, Fold, Mask, Probabilities, Target, Texts
+from classifier.dataset import Dataset, Fold, Indices, Mask, Probabilities, Target, Texts
 from classifier.linear import LinearHead, LinearModel
 from classifier.ngrams import Counts
 from classifier.recipes.base import Outcome, Recipe, Workspace
 
 PLENTY = 20_000
 """From this many training funds on, they are held out in halves, to keep a refit short."""
+HOUSE_DISCOUNT = 0.3
+"""A house words its funds of one class alike, so ten of them count as five."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +29,7 @@ class Quick(Recipe):
     name: ClassVar[str] = "quick"
     refits: ClassVar[bool] = True
 
-    c: float = 0.5
+    c: float = 0.25
     inner_folds: int = 4
     weighted: bool = True
     """Whether a rare class weighs as much as a common one."""
@@ -60,7 +63,7 @@ class Quick(Recipe):
         for unseen in self._partition(data):
             seen = target.learnable(~unseen & ~test)
             if seen.any() and unseen.any():
-                head = self.fit_head(target, counts, seen)
+                head = self.fit_head(data, target, counts, seen)
                 logits[unseen] = head.logits(counts.take(np.flatnonzero(unseen)))
 
         scored = ~np.isnan(logits[:, 0])
@@ -68,17 +71,26 @@ class Quick(Recipe):
         temperature = fit_temperature(logits[calibrating], target.labels[calibrating])
         held_out = np.full_like(logits, np.nan)
         held_out[scored] = probabilities(logits[scored], temperature)
-        serving = self.fit_head(target, counts, target.learnable(target.labelled))
+        serving = self.fit_head(data, target, counts, target.learnable(target.labelled))
         return replace(serving, temperature=temperature), held_out
 
-    def fit_head(self, target: Target, counts: Counts, rows: Mask) -> LinearHead:
+    def fit_head(self, data: Dataset, target: Target, counts: Counts, rows: Mask) -> LinearHead:
         """Fit on `rows` and on their augments, which follow the funds in `counts`."""
-        augments = np.array(target.augments_within(rows), dtype=np.int64)
-        labels = [*target.labels[rows], *(target.augments[i].label for i in augments)]
-        seen = counts.take(np.concatenate([np.flatnonzero(rows), len(rows) + augments]))
-        return LinearHead.fit(
-            seen, np.array(labels), target, c=self.c, seed=self.seed, weighted=self.weighted
-        )
+        used = np.array(target.augments_within(rows), dtype=np.int64)
+        funds, augments = np.flatnonzero(rows), [target.augments[i] for i in used]
+        labels = np.array([*target.labels[funds], *(augment.label for augment in augments)])
+        groups = data.groups[[*funds, *(augment.sources[0] for augment in augments)]]
+        seen = counts.take(np.concatenate([funds, len(rows) + used]))
+        importance = self._importance(labels, groups)
+        return LinearHead.fit(seen, labels, importance, target, c=self.c, seed=self.seed)
+
+    def _importance(self, labels: Indices, groups: Indices) -> NDArray[np.float64]:
+        cells = groups * (labels.max() + 1) + labels
+        _, cell, alike = np.unique(cells, return_inverse=True, return_counts=True)
+        importance = alike[cell] ** -HOUSE_DISCOUNT
+        if self.weighted:
+            importance /= np.bincount(labels, importance)[labels]
+        return importance / importance.mean()
 
     def _partition(self, data: Dataset) -> Iterator[Mask]:
         """Every fund is held out once, with its whole group."""
