@@ -22,6 +22,8 @@ from classifier.recipes.encoding import (
 )
 from classifier.recipes.shared import Shared
 
+LETTERS_PER_TOKEN = 5
+
 
 @dataclass
 class Traffic:
@@ -92,7 +94,7 @@ class Routed(EncoderRecipe):
         # What would stop the run is found out before anything is downloaded or trained.
         short.examples(data)
         locate(self.long_encoder)
-        first = short.tune(data, stage(work, 0, 0.1), "the short encoder")
+        first = short.tune(self._openings(data), stage(work, 0, 0.1), "the short encoder")
         second = long.tune(
             data, after(stage(work, 0.1, 0.9), [first.card.curve]), "the long encoder"
         )
@@ -129,12 +131,17 @@ class Routed(EncoderRecipe):
     def estimate(self, data: Dataset, work: Workspace) -> Estimate:
         short, long = self._parts()
         first, second = (
-            short.estimate(data, stage(work, 0, 0.2)),
+            short.estimate(self._openings(data), stage(work, 0, 0.2)),
             long.estimate(data, stage(work, 0.2, 1)),
         )
         return Estimate(
             first.seconds + second.seconds, f"{first.plan}, then {second.plan}", first.hardware
         )
+
+    def _openings(self, data: Dataset) -> Dataset:
+        """The short encoder never answers a long text, so it learns from how one begins."""
+        policies = [policy[: LETTERS_PER_TOKEN * self.window] for policy in data.texts.policies]
+        return replace(data, texts=replace(data.texts, policies=policies))
 
     def _parts(self) -> tuple[Shared, Shared]:
         common = Shared(seed=self.seed, epochs=self.epochs, rate=self.rate, mixup=self.mixup)
