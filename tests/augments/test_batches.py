@@ -13,8 +13,7 @@ from kiidweb.corpus.models import Document, Fund, ShareClass
 from kiidweb.errors import Refused, Stale
 from kiidweb.jobs.models import Job
 from kiidweb.taxonomy import edits
-from kiidweb.taxonomy.services import edit_taxonomy
-from tests.builders import demo_rows, run_jobs, set_label
+from tests.builders import demo_rows, edit, run_jobs, set_label
 
 
 def approve_all(batch, by):
@@ -23,10 +22,6 @@ def approve_all(batch, by):
 
 def in_use(taxonomy):
     return {sample.id for sample in selectors.usable_samples(taxonomy)}
-
-
-def edit(taxonomy, change):
-    edit_taxonomy(taxonomy=taxonomy, edit=change, seen_version=taxonomy.version, by=None)
 
 
 def test_the_command_fills_rare_classes_to_the_median_from_the_training_fold(funds, tmp_path):

@@ -17,8 +17,7 @@ from kiidweb.corpus.models import Fund
 from kiidweb.runs.services import start_run
 from kiidweb.taxonomy import edits
 from kiidweb.taxonomy.selectors import get_taxonomy
-from kiidweb.taxonomy.services import edit_taxonomy
-from tests.builders import add_funds, run_jobs
+from tests.builders import add_funds, edit, run_jobs
 
 CLASSES = {"Growth": "Growth", "Blend": "Growth & value", "Value": "Value"}
 MISTAKES = {
@@ -46,14 +45,9 @@ def add_style_funds():
     add_funds(rows)
     for fold in ("train", "validation", "test"):
         Fund.objects.filter(name__startswith=fold).update(fold=fold)
-    edit(edits.Link(("Growth", "Growth & value")))
-    edit(edits.Link(("Growth & value", "Value")))
+    edit("style", edits.Link(("Growth", "Growth & value")))
+    edit("style", edits.Link(("Growth & value", "Value")))
     return get_taxonomy("style")
-
-
-def edit(change):
-    style = get_taxonomy("style")
-    edit_taxonomy(taxonomy=style, edit=change, seen_version=style.version, by=None)
 
 
 def train(mistakes, details=None, **settings):

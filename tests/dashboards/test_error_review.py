@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 from kiidweb.corpus.models import Label, LabelEvent, Source
 from kiidweb.dashboards.links import link
 from kiidweb.taxonomy import edits
-from tests.builders import label_of, set_label
-from tests.dashboards.corpus import edit, fund, funds_on, text_of
+from tests.builders import edit, label_of, set_label
+from tests.dashboards.corpus import fund, funds_on, text_of
 
 SUREST = "test Growth 1"
 
@@ -67,7 +67,7 @@ def test_a_confirmed_label_goes_to_the_back_until_that_is_undone(graded, signed_
 
 
 def test_confirming_a_merged_class_leaves_the_merge_undoable(graded, signed_in):
-    edit(edits.Merge(("Growth", "Growth & value"), "Dear"))
+    edit("style", edits.Merge(("Growth", "Growth & value"), "Dear"))
     give(signed_in("analyst"), "confirm")
     assert LabelEvent.objects.filter(fund=fund(SUREST)).latest("pk").category == "growth"
 

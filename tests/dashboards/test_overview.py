@@ -12,8 +12,8 @@ from kiidweb.corpus.models import UNSTATED, Changeset, Fund
 from kiidweb.dashboards.activity import Throughput, overruling, throughput
 from kiidweb.dashboards.links import link
 from kiidweb.taxonomy import edits
-from tests.builders import add_funds, set_label
-from tests.dashboards.corpus import MISTAKES, edit, fund, funds_on, link_on, text_of, train
+from tests.builders import add_funds, edit, set_label
+from tests.dashboards.corpus import MISTAKES, fund, funds_on, link_on, text_of, train
 
 OVERVIEW = "/overview/"
 # In the test, Growth has F1 2/3, Blend 8/9 and Value 2/3. Forgiven, Blend has 1 and Value 4/5.
@@ -54,7 +54,7 @@ def test_small_classes_need_attention_once_the_model_is_sound(style, signed_in):
 
 def test_a_new_link_shows_at_once_while_the_run_keeps_its_figures(graded, signed_in):
     manager = signed_in("manager")
-    edit(edits.Link(("Growth", "Value")))
+    edit("style", edits.Link(("Growth", "Value")))
     overview = manager.get(OVERVIEW)
     assert re.search(rf"{HARD} \S+ 1\.000 \S+ 0\.0%", text_of(overview))
     assert funds_on(manager.get(link_on(overview, "0.0%"))) == []

@@ -16,8 +16,8 @@ from kiidweb.runs.selectors import active_fit
 from kiidweb.runs.services import start_run
 from kiidweb.taxonomy import edits
 from kiidweb.taxonomy.models import Taxonomy
-from tests.builders import run_jobs
-from tests.dashboards.corpus import MISTAKES, edit, funds_on, link_on, text_of, train
+from tests.builders import edit, run_jobs
+from tests.dashboards.corpus import MISTAKES, funds_on, link_on, text_of, train
 
 SWEEP = {
     "sweep": {"style": 1e-5},
@@ -81,7 +81,7 @@ def test_the_reports_files_agree_with_each_other_and_with_scikit_learn(style, tm
 
 def test_names_stay_text_in_every_file_and_never_become_a_path(style, tmp_path):
     name = r"=1+$\frac$"
-    edit(edits.Rename("Value", name))
+    edit("style", edits.Rename("Value", name))
     Taxonomy.objects.update(name="../style")
     fit = train(MISTAKES)
     files, stem = report(fit, tmp_path), f"run-{fit.run_id}"
@@ -123,8 +123,8 @@ def test_the_best_is_chosen_on_validation_and_an_expert_may_overrule_and_go_back
     better_on_validation = train(MISTAKES)
     better_on_test = train({"validation Value 0": ("Growth", 0.9)}, c=1.0)
     expert, url = signed_in("expert"), reverse("dashboards:best")
-    [standing] = expert.get(url).context["standings"]
-    assert [c.fit for c in standing.contenders] == [better_on_validation, better_on_test]
+    [contest] = expert.get(url).context["contests"]
+    assert [c.fit for c in contest.contenders] == [better_on_validation, better_on_test]
 
     activate = reverse("dashboards:activate", args=[better_on_test.pk])
     assert signed_in("analyst").post(activate).status_code == 403
@@ -133,7 +133,7 @@ def test_the_best_is_chosen_on_validation_and_an_expert_may_overrule_and_go_back
     assert active_fit(style) == better_on_test
 
     page, back = expert.get(url), reverse("dashboards:activate", args=[better_on_validation.pk])
-    assert page.context["standings"][0].contenders[0].fit == better_on_validation
+    assert page.context["contests"][0].contenders[0].fit == better_on_validation
     assert f'formaction="{back}">Go back' in page.text
     expert.post(back)
     run_jobs(skip=["runs.refresh"])

@@ -9,8 +9,7 @@ from kiidweb.errors import Refused
 from kiidweb.runs.selectors import active_fit
 from kiidweb.taxonomy import edits
 from kiidweb.taxonomy.selectors import get_taxonomy
-from kiidweb.taxonomy.services import edit_taxonomy
-from tests.builders import add_funds, set_label
+from tests.builders import add_funds, edit, set_label
 
 JAPAN, BOND, FRENCH, MIXED = "Alder Japan Equity", "birch Euro Bond", "Cèdre Actions", "Alder Mixed"
 
@@ -22,9 +21,7 @@ def shown(signed_in):
 
 
 def merge(name, classes, into):
-    taxonomy = get_taxonomy(name)
-    edit = edits.Merge(classes, into)
-    edit_taxonomy(taxonomy=taxonomy, edit=edit, seen_version=taxonomy.version, by=None)
+    edit(name, edits.Merge(classes, into))
 
 
 @pytest.mark.parametrize("few", [0, 3000], ids=["many matches", "few matches"])

@@ -13,9 +13,9 @@ from django.views.decorators.http import require_POST
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.dashboards import run_facts
+from kiidweb.dashboards.contests import contests
 from kiidweb.dashboards.grades import Grade
 from kiidweb.dashboards.report_files import report_files
-from kiidweb.dashboards.standings import standings
 from kiidweb.jobs.models import Job
 from kiidweb.runs.models import Fit, Run
 from kiidweb.runs.selectors import get_run
@@ -77,7 +77,7 @@ def download(request: HttpRequest, pk: int, extension: str) -> FileResponse:
 @requires(Role.MANAGER)
 def best(request: HttpRequest) -> HttpResponse:
     scoring = Job.objects.filter(kind="runs.score", state__in=Job.UNFINISHED)
-    return render(request, "dashboards/best.html", {"standings": standings(), "jobs": scoring})
+    return render(request, "dashboards/best.html", {"contests": contests(), "jobs": scoring})
 
 
 @requires(Role.EXPERT)

@@ -27,7 +27,7 @@ class Contender:
 
 
 @dataclass(frozen=True)
-class Standing:
+class Contest:
     """Contenders come best first. The active model wins a tie."""
 
     taxonomy: Taxonomy
@@ -35,8 +35,8 @@ class Standing:
     previous: Fit | None
 
 
-def standings() -> list[Standing]:
-    return [standing for taxonomy in live_taxonomies() if (standing := _standing(taxonomy))]
+def contests() -> list[Contest]:
+    return [contest for taxonomy in live_taxonomies() if (contest := _contest(taxonomy))]
 
 
 def changed_settings(run: Run) -> dict[str, Any]:
@@ -46,7 +46,7 @@ def changed_settings(run: Run) -> dict[str, Any]:
     return {name: value for name, value in vars(recipe).items() if value != defaults[name]}
 
 
-def _standing(taxonomy: Taxonomy) -> Standing | None:
+def _contest(taxonomy: Taxonomy) -> Contest | None:
     trained = taxonomy.fits.filter(trained=True).order_by("-is_active", "-run_id")
     newest: dict[str, int] = {}
     for pk, recipe, options in trained.values_list("pk", "run__recipe", "run__options"):
@@ -59,7 +59,7 @@ def _standing(taxonomy: Taxonomy) -> Standing | None:
     yardstick = next((fit for fit in fits if "validation" in fit.scores), fits[0])
     contenders = [_contender(fit, yardstick) for fit in fits]
     contenders.sort(key=lambda contender: (contender.lead is None, -(contender.lead or 0)))
-    return Standing(taxonomy, contenders, previous_fit(taxonomy))
+    return Contest(taxonomy, contenders, previous_fit(taxonomy))
 
 
 def _contender(fit: Fit, yardstick: Fit) -> Contender:
