@@ -2,7 +2,8 @@
 
 Weights stay for each taxonomy's active and previous model, for the runs that those reuse, and for
 the newest runs that someone started. Every run keeps its figures, and its predictions for the test
-and validation folds. Only active models keep their suggestions.
+and validation folds, but after a week each day's last automatic refit stands for that day's others.
+Only active models keep their suggestions.
 """
 
 import shutil
@@ -11,7 +12,8 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.core.files.storage import default_storage
-from django.db.models import Exists, OuterRef, Q
+from django.db import transaction
+from django.db.models import Exists, Max, OuterRef, Q
 from django.utils import timezone
 
 from classifier.dataset import Fold
@@ -23,6 +25,7 @@ from kiidweb.storage import delete_folder, stored_files
 from kiidweb.taxonomy.models import Taxonomy
 
 STARTED_RUNS_KEPT = 10
+EVERY_REFIT_KEPT = timedelta(days=7)
 ABANDONED_AFTER = timedelta(days=2)
 
 
@@ -44,6 +47,7 @@ def prune() -> None:
     for run in finished:
         if run.pk not in kept:
             _prune_run(run)
+    _thin_out_refits()
     _remove_leftovers()
 
 
@@ -57,6 +61,18 @@ def _prune_run(run: Run) -> None:
     Run.objects.filter(pk=run.pk).update(weights_file="", snapshot_file="")
     delete_folder(run.weights_file)
     delete_folder(run.snapshot_file)
+
+
+@transaction.atomic
+def _thin_out_refits() -> None:
+    """A busy team causes a refit every few minutes. Their files go with the leftovers."""
+    old = Run.objects.filter(
+        automatic=True, weights_file="", finished_at__lt=timezone.now() - EVERY_REFIT_KEPT
+    )
+    fits = Fit.objects.filter(run__in=old)
+    lasts = fits.values("taxonomy", "run__finished_at__date").annotate(last=Max("pk"))
+    fits.exclude(pk__in=lasts.values("last")).delete()
+    old.filter(fits=None).delete()
 
 
 def _remove_leftovers() -> None:

@@ -1,4 +1,7 @@
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from classifier.dataset import Fold
 from classifier.recipes.quick import Quick
@@ -6,6 +9,7 @@ from kiidweb.jobs.execution import claim, execute
 from kiidweb.jobs.models import Job
 from kiidweb.runs import services
 from kiidweb.runs.models import Fit, Run, Suggestion
+from kiidweb.runs.pruning import prune
 from kiidweb.runs.selectors import active_fit, active_fits, previous_fit
 from kiidweb.runs.suggestions import suggestions_for
 from kiidweb.storage import stored_files
@@ -119,3 +123,17 @@ def test_pruning_keeps_the_previous_model_and_every_runs_test_predictions(sugges
     assert set(Run.objects.values_list("weights_file", flat=True)) - {""} <= set(stored_files())
     assert Suggestion.objects.count() == 300
     assert Fit.objects.last().held_out().within(Fold.TEST).scores().as_dict() == scores
+
+
+def test_after_a_week_the_last_refit_of_a_day_stands_for_the_others(suggested_funds):
+    for _ in range(5):
+        correct(suggested_funds)
+        run_jobs()
+    runs = list(Run.objects.order_by("pk"))
+    first_day, second_day = (timezone.now() - timedelta(days) for days in (9, 8))
+    Run.objects.filter(pk__lte=runs[2].pk).update(finished_at=first_day)
+    Run.objects.filter(pk__gt=runs[2].pk).update(finished_at=second_day)
+    Run.objects.filter(pk=runs[0].pk).update(automatic=False)
+    prune()
+    assert list(Run.objects.order_by("pk")) == [runs[0], *runs[2:]]
+    assert len(runs[2].fits.get().held_out().within(Fold.TEST))
