@@ -90,6 +90,7 @@ class RunnerUpSerializer(serializers.Serializer[Any]):
 
 class VerdictSerializer(RunnerUpSerializer):
     weak = serializers.BooleanField(help_text="Too unsure to be confirmed without a second look.")
+    from_definition = serializers.BooleanField(help_text="From a class's wording, not from labels.")
     runners_up = RunnerUpSerializer(many=True)
 
 

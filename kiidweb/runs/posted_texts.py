@@ -23,6 +23,7 @@ def _describe(suggested: Suggested) -> dict[str, Any]:
         "suggested": suggested.category.name,
         "confidence": suggested.confidence,
         "weak": suggested.is_weak,
+        "from_definition": suggested.from_definition,
         "runners_up": [
             {"suggested": category.name, "confidence": confidence}
             for category, confidence in suggested.runners_up

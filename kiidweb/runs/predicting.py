@@ -21,11 +21,12 @@ Report = Callable[[float, str], None]
 
 
 def classify(
-    texts: Texts, report: Report = Workspace.progress
+    texts: Texts, report: Report = Workspace.progress, *, excerpts: Texts | None = None
 ) -> dict[Taxonomy, list[Suggested | None]]:
     """What the active models suggest for texts that are not in the corpus."""
     fits = active_fits().values()
-    predicted = predict((fit for fit in fits if fit.trained), lambda text_kind: texts, report)
+    by_kind = {"policy": texts, "excerpt": excerpts or texts}
+    predicted = predict((fit for fit in fits if fit.trained), by_kind.__getitem__, report)
     suggested = {fit: [Suggested.of(r, fit) for r in rank(*predicted[fit])] for fit in predicted}
     for fit, claims in claimed_by_definitions(fits, texts, predicted, report).items():
         column = suggested.setdefault(fit, [None] * len(texts))

@@ -8,10 +8,10 @@ from kiidweb.corpus.models import Fund
 from tests.builders import demo_rows
 
 
-def predict(tmp_path, rows):
+def predict(tmp_path, rows, texts=("policy",)):
     source, output, errors = tmp_path / "new.csv", tmp_path / "out.csv", io.StringIO()
     with source.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([["fund_id", "name", "policy"], *rows])
+        csv.writer(file).writerows([["fund_id", "name", *texts], *rows])
     call_command("predict", str(source), output=output, stdout=io.StringIO(), stderr=errors)
     with output.open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file)), errors.getvalue()
@@ -37,6 +37,17 @@ def test_predict_classifies_without_importing_as_the_export_suggests(
     assert (empty["fund_id"], empty["Region"], empty["Region_auto"]) == ("007", "", "false")
     assert "row 2: No text" in errors
     assert Fund.every.count() == len(suggested_funds)
+
+
+@pytest.mark.parametrize(("kind", "expected"), [("policy", "Equity"), ("excerpt", "Bond")])
+def test_predict_gives_a_model_the_kind_of_text_that_it_learned_from(
+    funds, tmp_path, kind, expected
+):
+    call_command("train", recipe="quick", text_kind=kind, taxonomy=["Asset class"])
+    policies = {row["Asset class"]: row["policy"] for row in demo_rows()}
+    row = ["1", "Acme", policies["Equity"], policies["Bond"]]
+    (predicted,), _ = predict(tmp_path, [row], ("policy", "excerpt"))
+    assert predicted["Asset class"] == expected
 
 
 def test_predict_with_no_model_says_to_train(db, tmp_path):

@@ -69,24 +69,29 @@ def _read(
 
 def _predictions(records: list[Record], report: Report) -> tuple[list[str], list[list[Cell]]]:
     readable = [record for record in records if record.texts]
-    policies = [record.texts.get("policy") or record.texts["excerpt"] for record in readable]
-    languages = [
-        r.language or language_of(text) for r, text in zip(readable, policies, strict=True)
-    ]
-    suggestions = classify(Texts([r.name for r in readable], policies, languages), report)
+    texts = _texts(readable, "policy")
+    excerpts = _texts(readable, "excerpt") if any(len(r.texts) > 1 for r in readable) else None
+    suggestions = classify(texts, report, excerpts=excerpts)
 
     header = ["fund_id"]
     rows: list[list[Cell]] = [[record.id] for record in records]
     for taxonomy in live_taxonomies():
         header += [taxonomy.name, f"{taxonomy.name}_confidence", f"{taxonomy.name}_auto"]
         gate = Gate.of(taxonomy)
-        found = zip(suggestions.get(taxonomy, ()), policies, languages, strict=False)
+        found = zip(suggestions.get(taxonomy, ()), texts.policies, texts.languages, strict=False)
         for record, row in zip(records, rows, strict=True):
             suggested, policy, language = next(found, _NOTHING) if record.texts else _NOTHING
             clears = gate.clears(suggested, name=record.name, policy=policy, language=language)
             row += [suggested.category.name, suggested.confidence] if suggested else ["", None]
             row.append(bool(clears))
     return header, rows
+
+
+def _texts(records: list[Record], kind: str) -> Texts:
+    """Each record's text of this kind or, failing that, of the other."""
+    texts = [r.texts.get(kind) or next(iter(r.texts.values())) for r in records]
+    languages = [r.language or language_of(t) for r, t in zip(records, texts, strict=True)]
+    return Texts([record.name for record in records], texts, languages)
 
 
 _NOTHING = (None, "", "")
