@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from uuid import uuid4
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
@@ -31,6 +31,23 @@ class AtomicFileStorage(FileSystemStorage):
         finally:
             self.delete(partial)
         return name
+
+
+@contextmanager
+def new_file(path: Path, *, private: bool = False) -> Iterator[IO[bytes]]:
+    """A file that a user asked for by path. A failure leaves what was there untouched."""
+    draft = path.with_name(f".{uuid4().hex}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.touch(mode=0o600 if private else 0o666)
+        with draft.open("wb") as file:
+            yield file
+        draft.replace(path)
+    except OSError as error:
+        raise Refused(f"Cannot write {path}: {error.strerror}.") from error
+    finally:
+        if draft.exists():
+            draft.unlink()
 
 
 @contextmanager

@@ -13,7 +13,6 @@ from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from django.apps import apps
@@ -26,7 +25,7 @@ from django.db.migrations.loader import MigrationLoader
 from kiidweb.bulk import insert_rows
 from kiidweb.errors import Refused
 from kiidweb.jobs.models import Job, Worker
-from kiidweb.storage import stored_files
+from kiidweb.storage import new_file, stored_files
 
 FORMAT = 1
 REBUILDABLE = ("exports/",)
@@ -41,29 +40,26 @@ Report = Callable[[str], None]
 
 def back_up(path: Path, report: Report) -> None:
     """Write a consistent backup, while others go on working."""
-    partial = path.with_name(f".{path.name}.{uuid4().hex[:8]}")
-    if not path.parent.is_dir() or path.is_dir():
-        raise Refused(f"Cannot write {path}. Name a file in a folder that exists.")
-    try:
-        partial.touch(mode=0o600)
-        with ZipFile(partial, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-            # A file is stored before a row names it, and deleted only after none does. Copying
-            # on both sides of the instant that the tables show therefore misses none they need.
-            report("Files")
-            while _add_new_files(archive):
-                pass
-            with _one_instant():
-                _add_new_files(archive)
-                columns = {_name(table): _add_table(archive, table, report) for table in tables()}
-            manifest = {
-                "format": FORMAT,
-                "kiidweb": version("kiidweb"),
-                "migrations": _migrations(),
-            }
-            archive.writestr("manifest.json", json.dumps(manifest | {"tables": columns}, indent=1))
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    if path.is_dir():
+        raise Refused(f"{path} is a folder. Name a file.")
+    with (
+        new_file(path, private=True) as file,
+        ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        # A file is stored before a row names it, and deleted only after none does. Copying
+        # on both sides of the instant that the tables show therefore misses none they need.
+        report("Files")
+        while _add_new_files(archive):
+            pass
+        with _one_instant():
+            _add_new_files(archive)
+            columns = {_name(table): _add_table(archive, table, report) for table in tables()}
+        manifest = {
+            "format": FORMAT,
+            "kiidweb": version("kiidweb"),
+            "migrations": _migrations(),
+        }
+        archive.writestr("manifest.json", json.dumps(manifest | {"tables": columns}, indent=1))
 
 
 def restore(path: Path, report: Report) -> None:

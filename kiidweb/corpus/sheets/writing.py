@@ -3,17 +3,17 @@
 import csv
 import io
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import IO
-from uuid import uuid4
 
 from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
 from kiidweb.corpus.sheets.delimited import shield
 from kiidweb.errors import Refused
+from kiidweb.storage import new_file
 
 Cell = str | float | bool | None
 Rows = Iterable[Sequence[Cell]]
@@ -32,22 +32,8 @@ def format_of(path: Path) -> str:
 def save_table(path: Path, header: Sequence[str], rows: Rows) -> None:
     """Write the format that the path names."""
     form = format_of(path)
-    save_file(path, lambda file: write_table(file, form, header, rows))
-
-
-def save_file(path: Path, write: Callable[[IO[bytes]], object]) -> None:
-    """A failure leaves what was there untouched."""
-    draft = path.with_name(f".{uuid4().hex}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
-            write(file)
-        draft.replace(path)
-    except OSError as error:
-        raise Refused(f"Cannot write {path}: {error.strerror}.") from error
-    finally:
-        if draft.exists():
-            draft.unlink()
+    with new_file(path) as file:
+        write_table(file, form, header, rows)
 
 
 def write_table(file: IO[bytes], form: str, header: Sequence[str], rows: Rows) -> None:

@@ -5,9 +5,9 @@ from django.core.management import CommandParser
 from tqdm import tqdm
 
 from kiidweb.commands import KiidwebCommand
-from kiidweb.corpus.sheets.writing import save_file
 from kiidweb.dashboards.report_files import report_files
 from kiidweb.runs.selectors import get_run
+from kiidweb.storage import new_file
 
 
 class Command(KiidwebCommand):
@@ -21,6 +21,7 @@ class Command(KiidwebCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         files, folder = report_files(get_run(options["run"])), options["output"]
         for name, write in tqdm(files.items(), "Writing", unit="file", leave=False):
-            save_file(folder / name, write)
+            with new_file(folder / name) as file:
+                write(file)
         paths = [str(folder / name) for name in files]
         self.report(options, {"run": options["run"], "files": paths}, "\n".join(paths))
