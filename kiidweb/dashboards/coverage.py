@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from django.db.models import Count, QuerySet
 from django.db.models.functions import Coalesce
 
-from classifier.folds import BY_TEXT
 from kiidweb.corpus.models import UNSTATED, Fund, Label, Source
 from kiidweb.dashboards.links import link
 from kiidweb.taxonomy.models import Taxonomy
@@ -69,11 +68,6 @@ def coverage_of(taxonomies: Sequence[Taxonomy], language: str = "") -> list[Cove
 
 def in_language(funds: QuerySet[Fund], language: str) -> QuerySet[Fund]:
     return funds.alias(language=LANGUAGE).filter(language=language) if language else funds
-
-
-def is_split_by_text() -> bool:
-    """With too few houses, folds hold whole texts instead. That is true of all funds or of none."""
-    return (Fund.objects.values_list("group", flat=True).first() or "").startswith(BY_TEXT)
 
 
 def languages() -> list[str]:

@@ -14,6 +14,10 @@ class LiveFunds(models.Manager["Fund"]):
     def get_queryset(self) -> models.QuerySet["Fund"]:
         return super().get_queryset().filter(state=Fund.State.LIVE)
 
+    def are_split_by_text(self) -> bool:
+        """With too few houses, folds hold whole texts instead: for all funds or for none."""
+        return (self.values_list("group", flat=True).first() or "").startswith(BY_TEXT)
+
 
 class Fund(models.Model):
     """What gets labelled. `objects` holds the live funds, and `every` the others too."""

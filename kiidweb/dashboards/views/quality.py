@@ -9,9 +9,10 @@ from django.shortcuts import get_object_or_404, render
 from kiidweb.accounts.access import requires
 from kiidweb.accounts.models import Role
 from kiidweb.corpus.history import answer_name
+from kiidweb.corpus.models import Fund
 from kiidweb.dashboards import activity, figures, tables
 from kiidweb.dashboards.attention import chief_concern
-from kiidweb.dashboards.coverage import coverage_of, in_language, is_split_by_text, languages
+from kiidweb.dashboards.coverage import coverage_of, in_language, languages
 from kiidweb.dashboards.forms import DecisionsForm, QualityForm, ScopeForm
 from kiidweb.dashboards.grades import Grade
 from kiidweb.dashboards.links import link
@@ -50,7 +51,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         ),
         "language": language,
         "languages": languages(),
-        "by_text": is_split_by_text(),
+        "by_text": Fund.objects.are_split_by_text(),
         "throughput": throughput,
         "throughput_chart": figures.throughput_chart(throughput, language),
         "waiting_url": link("corpus:funds", status="unlabelled", language=language),
@@ -76,7 +77,7 @@ def taxonomy_page(request: HttpRequest, pk: int) -> HttpResponse:
         "taxonomies": live_taxonomies(),
         "language": language,
         "languages": languages(),
-        "by_text": is_split_by_text(),
+        "by_text": Fund.objects.are_split_by_text(),
         "coverage": coverage,
         "fit": fit,
         "chosen": chosen,

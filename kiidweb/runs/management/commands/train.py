@@ -7,6 +7,7 @@ from classifier.recipes.registry import RECIPES
 from classifier.recipes.settings import configure, settings_of
 from kiidweb.commands import KiidwebCommand
 from kiidweb.corpus.labels import class_sizes
+from kiidweb.corpus.models import Fund
 from kiidweb.errors import Refused
 from kiidweb.formats import duration, score
 from kiidweb.jobs.execution import run_here
@@ -15,6 +16,7 @@ from kiidweb.runs.services import start_run
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies
 
+BY_TEXT = "Too few houses, so the folds are split by text. Expect lower scores on a new house."
 FIGURES = ("macro_f1", "soft_macro_f1", "accuracy")
 SETTINGS = {setting: kind for name in RECIPES for setting, kind in settings_of(name).items()}
 
@@ -55,11 +57,13 @@ class Command(KiidwebCommand):
             raise Refused(fits[0].note)
         width = max(len(fit.taxonomy.name) for fit in fits)
         lines = [
-            f"{run} took {duration(run.seconds)}. On the test houses:",
+            f"{run} took {duration(run.seconds)}. On the test fold:",
             f"{'':{width}}  macro-F1   soft  accuracy",
             *(_line(fit, width) for fit in fits),
             *run.details.get("notes", []),
         ]
+        if Fund.objects.are_split_by_text():
+            self.stderr.write(BY_TEXT)
         figures = {fit.taxonomy.name: _figures(fit) for fit in fits if fit.trained}
         self.report(options, {"run": run.pk, "taxonomies": figures}, "\n".join(lines))
 
@@ -74,7 +78,7 @@ def _figures(fit: Fit) -> dict[str, float | None]:
 
 def _line(fit: Fit, width: int) -> str:
     hard, soft, accuracy = map(score, _figures(fit).values())
-    state = "Active." if fit.is_active else "Not active: worse on the validation houses."
+    state = "Active." if fit.is_active else "Not active: worse on the validation fold."
     if not fit.trained:
         state = (
             "Suggestions come from the classes’ definitions." if fit.suggestions.exists() else ""
