@@ -31,6 +31,12 @@ def describe() -> str:
     return f"{name}, {str(precision()).removeprefix('torch.')}"
 
 
+def narrow_activations(encoder: torch.nn.Module) -> None:
+    """Pass 16 bits from layer to layer. On a CPU, widening and narrowing cost a fifth of a step."""
+    if device().type == "cpu" and (embeddings := getattr(encoder, "embeddings", None)):
+        embeddings.register_forward_hook(lambda _, __, vectors: vectors.to(precision()))
+
+
 def freeze(encoder: torch.nn.Module) -> None:
     """Cast once the weights that mixed precision would cast at every batch, to the same effect."""
     for module in encoder.modules():

@@ -7,7 +7,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging
 
-from classifier.encoders.hardware import device
+from classifier.encoders.hardware import device, narrow_activations
 from classifier.encoders.windows import Reader
 from classifier.errors import CannotTrain
 
@@ -40,6 +40,7 @@ def open_encoder(folder: Path, window: int | None = None, cuts: bool = False) ->
         encoder.set_attn_implementation("eager")
     if getattr(encoder, "pooler", None):
         encoder.pooler = None
+    narrow_activations(encoder)
     return encoder.to(device()).eval(), Reader(tokenizer, window, cuts)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from classifier.dataset import Augment, Fold, Target, Texts
+from classifier.encoders.hardware import precision
 from classifier.encoders.hub import MINILM
 from classifier.errors import CannotTrain
 from classifier.recipes.base import Workspace
@@ -24,8 +25,18 @@ def asset_only(data):
     return replace(data, targets={"asset": data.targets["asset"]})
 
 
+@pytest.fixture(params=[False, True], ids=["fp32", "bf16"])
+def either_precision(request, monkeypatch):
+    """Whatever this processor has. One without bf16 emulates it."""
+    for feature in ("_is_avx512_bf16_supported", "_is_amx_tile_supported"):
+        monkeypatch.setattr(f"torch.cpu.{feature}", lambda: request.param)
+    precision.cache_clear()
+    yield
+    precision.cache_clear()
+
+
 @pytest.mark.parametrize("kind", ["bert", "roberta", "modernbert", "longformer"])
-def test_one_encoder_of_any_kind_learns_every_taxonomy(encoders, kind, tmp_path):
+def test_one_encoder_of_any_kind_learns_every_taxonomy(encoders, kind, either_precision, tmp_path):
     data, recipe = tiny_funds(), Shared(encoder=encoders[kind], batch=8, **GENTLE)
     outcome = recipe.fit(data, Workspace())
     assert accuracy(data, outcome, "asset") > 0.9
