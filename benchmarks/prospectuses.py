@@ -69,7 +69,7 @@ def main() -> None:
         )
         for name in options.run or RUNS:
             recipe = recipes(str(longformer), options)[name]
-            run = measure(recipe, data, options.keep and options.keep / name)
+            run = measure(recipe, data, options.keep and options.keep / name, fit_only=True)
             test, details = run.test("strategy"), run.outcome.details
             f1 = test.intervals()["macro_f1"]
             epochs = [f"{details['epochs']} epochs."] if "epochs" in details else []

@@ -24,11 +24,13 @@ def main() -> None:
     parser.add_argument("--settings", type=json.loads, default={}, help="the recipe's, as JSON")
     parser.add_argument("--other-languages", action="store_true", help="add that file's funds")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep and resume the fit")
+    parser.add_argument("--fit-only", action="store_true", help="do not score the training funds")
     options = parser.parse_args()
 
     files = [FUNDS, FUNDS.with_name("funds-other-languages.csv")][: 1 + options.other_languages]
     data = as_dataset(read_rows(*files), options.taxonomy or TAXONOMIES)
-    run = measure(RECIPES[options.recipe](**options.settings), data, options.keep)
+    recipe = RECIPES[options.recipe](**options.settings)
+    run = measure(recipe, data, options.keep, fit_only=options.fit_only)
     print(
         options.recipe,
         *(run.outcome.details.get(key, "") for key in ("encoder", "epochs")),

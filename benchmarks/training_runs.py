@@ -30,7 +30,9 @@ class Measured:
         )
 
 
-def measure(recipe: Recipe, data: Dataset, keep: Path | None = None) -> Measured:
+def measure(
+    recipe: Recipe, data: Dataset, keep: Path | None = None, *, fit_only: bool = False
+) -> Measured:
     """Fit, then score every fund. With `keep`, a second call resumes or reuses the first fit."""
     wall, cpu = time.perf_counter(), time.process_time()
     with tqdm(total=100, mininterval=10, bar_format="{l_bar}{bar}| {elapsed}") as bar:
@@ -41,6 +43,7 @@ def measure(recipe: Recipe, data: Dataset, keep: Path | None = None) -> Measured
 
         work = Workspace(progress, checkpoints=keep, cache=keep)
         outcome = recipe.fit(data, work)
-        outcome.model.predict(data.texts, work)
+        if not fit_only:
+            outcome.model.predict(data.texts, work)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     return Measured(data, outcome, time.perf_counter() - wall, time.process_time() - cpu, peak)
