@@ -90,10 +90,12 @@ def test_samples_follow_a_merge_and_leave_with_a_drop(batch, region, user):
     services.switch_batch(batch=batch, on=True)
     before = in_use(region)
     edit(region, edits.Merge(("Asia-Pacific", "Emerging markets"), "Elsewhere"))
+    region.refresh_from_db()
     assert in_use(region) == before
     names = {region.rules.name_of(s.category) for s in selectors.usable_samples(region)}
     assert names == {"Elsewhere"}
     edit(region, edits.Drop(("Elsewhere",)))
+    region.refresh_from_db()
     assert not in_use(region)
 
 

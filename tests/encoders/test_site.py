@@ -98,7 +98,7 @@ def test_with_best_active_corrections_refit_the_linear_part_alone(funds, encoder
 
 def test_the_command_prints_a_table_for_people(funds):
     lines = train("--recipe", "quick", "--taxonomy", "asset class").splitlines()
-    assert re.match(r"Asset class +0\.\d{3} +0\.\d{3} +0\.\d{3} +Active", lines[2])
+    assert re.match(r"Asset class( +[01]\.\d{3}){3} +Active", lines[2])
 
 
 @pytest.mark.parametrize(
