@@ -13,6 +13,12 @@ def percent(share: float | None, digits: int = 0) -> str:
 
 
 @register.filter
+def how_sure(confidence: float) -> str:
+    """Never 100% or 0%, which no model can know."""
+    return ">99%" if confidence > 0.99 else "<1%" if confidence < 0.01 else f"{confidence:.0%}"
+
+
+@register.filter
 def score(value: float | None) -> str:
     return f"{value:.3f}" if isinstance(value, int | float) else MISSING
 

@@ -13,6 +13,7 @@ from kiidweb.corpus.difference import Piece
 from kiidweb.corpus.history import Version, versions
 from kiidweb.corpus.labels import labels_of
 from kiidweb.corpus.models import Fund, Label
+from kiidweb.formats import how_sure
 from kiidweb.review.dealing import Dealt
 from kiidweb.review.models import Comment
 from kiidweb.review.queues import UNSURE
@@ -66,7 +67,7 @@ class Row:
                 choice for choice in best.runners_up[:RUNNERS_UP] if choice.confidence >= NEGLIGIBLE
             ]
             choices = [(best.category, best.confidence), *(likely or best.runners_up[:1])]
-            shown |= {category: _how_sure(confidence) for category, confidence in choices}
+            shown |= {category: how_sure(confidence) for category, confidence in choices}
         elif not shown and len(classes := self.taxonomy.rules.classes) <= NUMBER_KEYS:
             shown = dict.fromkeys(classes, "")
         return list(shown.items())
@@ -196,11 +197,6 @@ def abridged(difference: Sequence[Piece]) -> list[Piece]:
         return Piece("same", " ".join([*words[:CONTEXT_WORDS], "…", *words[-CONTEXT_WORDS:]]))
 
     return [shortened(piece) for piece in difference]
-
-
-def _how_sure(confidence: float) -> str:
-    """Never 100% or 0%, which no model can know."""
-    return ">99%" if confidence > 0.99 else "<1%" if confidence < 0.01 else f"{confidence:.0%}"
 
 
 def _marked(text: str, marks: Marks) -> SafeString:
