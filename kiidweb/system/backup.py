@@ -40,8 +40,8 @@ Report = Callable[[str], None]
 
 def back_up(path: Path, report: Report) -> None:
     """Write a consistent backup, while others go on working."""
-    if path.is_dir():
-        raise Refused(f"{path} is a folder. Name a file.")
+    if not path.parent.is_dir() or path.is_dir():
+        raise Refused(f"Cannot write {path}. Name a file in a folder that exists.")
     with (
         new_file(path, private=True) as file,
         ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive,
