@@ -10,6 +10,7 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 from playwright.sync_api import expect
 
+from kiidweb.formats import how_sure
 from kiidweb.jobs.models import Job
 from kiidweb.jobs.services import wait_for
 from kiidweb.runs.models import Fit, Run, Suggestion
@@ -61,7 +62,7 @@ def test_an_expert_trains_in_the_browser_and_sees_the_suggestions(funds, encoder
     suggestion = fit.suggestions.filter(fund__labels=None).first()
     page.goto(reverse("corpus:fund", args=[suggestion.fund_id]))
     row = page.get_by_role("row").filter(has_text="Asset class").first
-    expect(row).to_contain_text(f"{suggestion.confidence:.0%}")
+    expect(row).to_contain_text(how_sure(suggestion.confidence))
 
 
 def test_the_loss_curve_grows_while_a_run_can_still_be_cancelled(
