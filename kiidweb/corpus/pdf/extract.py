@@ -6,7 +6,7 @@ import pypdfium2 as pdfium
 
 from kiidweb.corpus.language import language_of
 from kiidweb.corpus.pdf.files import opened
-from kiidweb.corpus.pdf.headings import Heading, has_statement, heading_named
+from kiidweb.corpus.pdf.headings import Heading, heading_named, statement_parts
 from kiidweb.corpus.pdf.identity import isins_in, name_and_house
 from kiidweb.corpus.pdf.layout import lines_of
 from kiidweb.corpus.pdf.pieces import MAX_CHARACTERS, read_page
@@ -58,8 +58,12 @@ def _first_pages(texts: list[str]) -> list[int]:
         for index, text in enumerate(texts)
         if any(heading_named(line.strip()) is Heading.TITLE for line in text.splitlines())
     ]
-    if starts := [index for index, text in enumerate(texts) if has_statement(text)] or titled[:1]:
-        return starts
+    # One phrase of the statement may recur in a later section, and that opens no new document.
+    stating = {index: parts for index, text in enumerate(texts) if (parts := statement_parts(text))}
+    first = next(iter(stating.values()), None)
+    starts = [index for index, parts in stating.items() if parts == first or len(parts) > 1]
+    if starts or titled:
+        return starts or titled[:1]
     raise Refused(
         "This PDF is some other document: it is not a UCITS KIID or PRIIPs KID in English, "
         "Italian, German, French or Spanish."

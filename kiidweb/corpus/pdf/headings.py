@@ -3,15 +3,17 @@
 A KIID's come from Regulation (EU) 583/2010, a KID's from 1286/2014 and 2017/653. Each list runs
 English, Italian, German, French, Spanish. Case, accents, spacing and punctuation do not count, and
 a long heading may be a few letters off, so plurals and elisions need no entry of their own.
+A heading that is in no list may still be one of the `paraphrases`.
 """
 
 import re
 import unicodedata
 from enum import Enum, auto
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from rapidfuzz import fuzz, process
 
+from kiidweb.corpus.pdf import paraphrases
 from kiidweb.corpus.pdf.pieces import BULLET, Piece
 
 
@@ -52,9 +54,12 @@ _WORDINGS = {
         Objectif de gestion et politique d'investissement; Objectifs, processus et politiques;
         Objetivos y política de inversión; Objetivos, proceso y políticas""",
     Heading.WHAT_IS_IT: """
-        What is this product; What is the product; Cos'è questo prodotto; Che cos'è il prodotto;
-        Um welche Art von Produkt handelt es sich; En quoi consiste ce produit;
-        Qué es este producto""",
+        What is this product; What is the product; What is this fund; What type of product is this;
+        What does this product consist of;
+        Cos'è questo prodotto; Che cos'è il prodotto; In cosa consiste questo prodotto;
+        Um welche Art von Produkt handelt es sich; Um welches Produkt handelt es sich;
+        En quoi consiste ce produit; Qu'est-ce que ce produit;
+        Qué es este producto; En qué consiste este producto""",
     Heading.OBJECTIVES: """
         Objectives; Objective; Investment objective; Investment policy; Investment strategy;
         Fund objective; Objectives of the fund; Objectives of the product;
@@ -71,6 +76,7 @@ _WORDINGS = {
     Heading.INVESTOR: """
         Intended retail investor; Intended investor; Target investor; Target market;
         Retail investor profile; Investor profile; Targeted retail investors;
+        Who is this product for; Who is this product suitable for;
         Investitori al dettaglio a cui si intende commercializzare il prodotto;
         Tipo di investitore al dettaglio a cui si intende commercializzare il prodotto;
         Investitori al dettaglio destinatari; Investitori al dettaglio di riferimento;
@@ -86,18 +92,20 @@ _WORDINGS = {
     # The last line is the label of the risk scale, for a heading that is a picture.
     Heading.RISK: """
         Risk and reward profile; Risk & reward profile; Risk and return profile; Risk profile;
-        Risk and reward; What are the risks and what could I get in return;
+        Risk and reward;
         Profilo di rischio e di rendimento; Profilo di rischio/rendimento;
-        Quali sono i rischi e qual è il potenziale rendimento;
         Risiko- und Ertragsprofil; Risiko- und Renditeprofil; Risiko-Rendite-Profil;
         Ertrags- und Risikoprofil; Chancen- und Risikoprofil;
-        Welche Risiken bestehen und was könnte ich im Gegenzug dafür bekommen;
         Profil de risque et de rendement; Profil de risque/rendement;
-        Quels sont les risques et qu'est-ce que cela pourrait me rapporter;
         Perfil de riesgo y remuneración; Perfil de riesgo y rentabilidad;
-        Perfil de riesgo y rendimiento; Qué riesgos corro y qué podría obtener a cambio;
+        Perfil de riesgo y rendimiento;
         Lower risk; Rischio più basso; Geringeres Risiko; Risque plus faible; Menor riesgo""",
 }
+
+# A KID's question about risks starts the same in every translation, and ends in many ways.
+_RISK_QUESTION = """
+    What are the risks and; Quali sono i rischi e; Welche Risiken bestehen und;
+    Quels sont les risques et; Qué riesgos corro y; Cuáles son los riesgos y"""
 
 # From the statement that opens both documents: "It is not marketing material. The information is
 # required by law to help you understand..."
@@ -124,11 +132,17 @@ def letters(text: str) -> str:
 
 _HEADINGS = {letters(each): kind for kind, text in _WORDINGS.items() for each in text.split(";")}
 _STATEMENT_PARTS = [letters(part) for part in _STATEMENT.split(";")]
+_RISK_OPENINGS = tuple(map(letters, _RISK_QUESTION.split(";")))
+
+
+def statement_parts(text: str) -> set[str]:
+    """The phrases of the opening statement that the text has."""
+    squeezed = letters(text)
+    return {part for part in _STATEMENT_PARTS if part in squeezed}
 
 
 def has_statement(text: str) -> bool:
-    squeezed = letters(text)
-    return any(part in squeezed for part in _STATEMENT_PARTS)
+    return bool(statement_parts(text))
 
 
 def has_title(text: str) -> bool:
@@ -142,11 +156,27 @@ def heading_named(text: str) -> Heading | None:
     text = _ABBREVIATION.sub("", _NUMBERING.sub("", text)).lstrip("¿").strip()
     if len(text) > LONGEST or not text[:1].isupper() or text[-1] in '.,;"“”»':
         return None
-    key = letters(text)
+    return _listed(letters(text)) or _paraphrased(text)
+
+
+def _listed(key: str) -> Heading | None:
+    if key.startswith(_RISK_OPENINGS):
+        return Heading.RISK
     if len(key) < _SHORTEST_INEXACT:
         return _HEADINGS.get(key)
     match = process.extractOne(key, list(_HEADINGS), scorer=fuzz.ratio, score_cutoff=_SIMILARITY)
     return _HEADINGS[match[0]] if match else None
+
+
+def _paraphrased(text: str) -> Heading | None:
+    is_made_of = partial(paraphrases.is_made_of, list(map(letters, re.findall(r"\w+", text))))
+    if is_made_of(paraphrases.AIM, paraphrases.POLICY):
+        return Heading.POLICY
+    if is_made_of(paraphrases.AIM) or is_made_of(paraphrases.POLICY):
+        return Heading.OBJECTIVES
+    if is_made_of(paraphrases.INVESTOR, paraphrases.INTENDED, optional=paraphrases.RETAIL):
+        return Heading.INVESTOR
+    return Heading.RISK if is_made_of(paraphrases.RISK, paraphrases.REWARD) else None
 
 
 def split_heading(piece: Piece) -> tuple[Heading | None, str]:

@@ -27,7 +27,9 @@ def sections(lines: list[Line]) -> Sections:
     else:
         start = _start_of_kiid_policy(lines, kinds)
         stop = _first(kinds, (Heading.RISK,), after=start)
-        policy = _without_heading(lines[start:stop])
+        # With only a subheading to go by, this may be a KID whose question is a picture.
+        pick = _without_heading if kinds[start] is Heading.POLICY else _objectives_of_kid
+        policy = pick(lines[start:stop])
     if stop is None or not policy:
         raise Refused(
             "The objectives in this PDF are empty, or the heading about risks that should follow "
@@ -41,9 +43,9 @@ def _first(kinds: list[Heading | None], wanted: tuple[Heading, ...], after: int)
 
 
 def _start_of_kiid_policy(lines: list[Line], kinds: list[Heading | None]) -> int:
-    before_risk = _first(kinds, (Heading.RISK,), after=-1)
+    last_risk = max((i for i, kind in enumerate(kinds) if kind is Heading.RISK), default=None)
     for wanted in _OBJECTIVES:
-        for index, kind in enumerate(kinds[:before_risk]):
+        for index, kind in enumerate(kinds[:last_risk]):
             # In French the statement at the top is headed "Objectif" too.
             if kind is wanted and not has_statement(" ".join(x.text for x in lines[index:][:3])):
                 return index
