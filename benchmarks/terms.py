@@ -8,11 +8,11 @@ import time
 from pathlib import Path
 
 from benchmarks.reference import DATA, read_rows
-from classifier.encoders.hub import MINILM
+from classifier.encoders.hub import MINILM, MPNET
 from classifier.recipes.base import Workspace
 from classifier.terms.base import TermRecipe
 from classifier.terms.baselines import CLASSIFIERS, Baseline
-from classifier.terms.blend import MPNET, Blend
+from classifier.terms.blend import Blend
 from classifier.terms.concepts import FINSIM_CONCEPTS, Concept
 from classifier.terms.examples import Example, distinct, folds, without
 from classifier.terms.recipes import RECIPES

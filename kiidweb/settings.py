@@ -13,7 +13,7 @@ import environ
 from csp.constants import NONE, SELF, UNSAFE_INLINE
 from filelock import FileLock
 
-from classifier.encoders.hub import MINILM
+from classifier.encoders.hub import MINILM, MPNET
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
@@ -173,7 +173,7 @@ JOB_SILENCE = timedelta(seconds=env.float("KIIDWEB_JOB_SILENCE", 60))
 # Models
 
 EMBEDDING_MODEL = env.str("KIIDWEB_EMBEDDING_MODEL", "") or MINILM
-TERMS_MODEL = env.str("KIIDWEB_TERMS_MODEL", "") or "sentence-transformers/all-mpnet-base-v2"
+TERMS_MODEL = env.str("KIIDWEB_TERMS_MODEL", "") or MPNET
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 # Idle threads of a fit would otherwise spin, and take the processor from the desk.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")

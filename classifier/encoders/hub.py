@@ -10,6 +10,7 @@ from classifier.errors import CannotTrain
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 DEEP_MINILM = "sentence-transformers/all-MiniLM-L12-v2"
 MULTILINGUAL_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MPNET = "sentence-transformers/all-mpnet-base-v2"
 ROBERTA = "FacebookAI/roberta-base"
 MULTILINGUAL_ROBERTA = "FacebookAI/xlm-roberta-base"
 LONGFORMER = "allenai/longformer-base-4096"

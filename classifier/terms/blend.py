@@ -16,13 +16,13 @@ from scipy import sparse
 from sklearn.svm import LinearSVC
 
 from classifier.encoders.embedding import embed
+from classifier.encoders.hub import MPNET
 from classifier.recipes.base import Workspace
 from classifier.terms.base import Fitness, concept_columns
 from classifier.terms.concepts import Concept
 from classifier.terms.examples import Example
 from classifier.terms.features import Wording
 
-MPNET = "sentence-transformers/all-mpnet-base-v2"
 WEIGHTS_FILE = "blend.safetensors"
 WORDING_FILE = "wording.json"
 

@@ -6,15 +6,14 @@ from kiidweb.bulk import batches
 from kiidweb.corpus.models import UNSTATED, Fund, Label, ShareClass
 from kiidweb.corpus.sheets.records import UNSTATED_SOURCE
 from kiidweb.corpus.sheets.writing import Cell
-from kiidweb.review.selectors import second_opinions
+from kiidweb.review.selectors import Opinions, second_opinions
 from kiidweb.runs.selectors import active_fits
 from kiidweb.runs.suggestions import suggestions_for
+from kiidweb.taxonomy import export_columns
 from kiidweb.taxonomy.rules import Rules
 from kiidweb.taxonomy.selectors import live_taxonomies
 
-FUND_COLUMNS = ("fund_id", "name", "company", "policy", "excerpt", "split")
-LABEL_COLUMNS = ("", "_source", "_suggested", "_confidence")
-OPINION_COLUMNS = ("_first_opinion", "_first_by", "_second_opinion", "_second_by")
+NO_OPINIONS = Opinions("", "", "", "")
 ROWS_AT_ONCE = 2000
 
 
@@ -25,10 +24,10 @@ def export_table(
     taxonomies = [(taxonomy, taxonomy.rules) for taxonomy in live_taxonomies()]
     opinions = second_opinions()
     disputed = {taxonomy_id for _, taxonomy_id in opinions}
-    header = [*FUND_COLUMNS]
+    header = [*export_columns.OF_FUND]
     for taxonomy, _ in taxonomies:
-        suffixes = LABEL_COLUMNS + (OPINION_COLUMNS if taxonomy.pk in disputed else ())
-        header += [taxonomy.name + suffix for suffix in suffixes]
+        extra = export_columns.OF_OPINIONS if taxonomy.pk in disputed else ()
+        header += [taxonomy.name + suffix for suffix in ("", *export_columns.OF_LABEL, *extra)]
     ids = list(ShareClass.objects.filter(fund__state=Fund.State.LIVE).values_list("pk", flat=True))
 
     def rows() -> Iterator[list[Cell]]:
@@ -55,7 +54,7 @@ def export_table(
                         [suggested.category.name, suggested.confidence] if suggested else ["", None]
                     )
                     if taxonomy.pk in disputed:
-                        row += opinions.get((fund, taxonomy.pk), [""] * len(OPINION_COLUMNS))
+                        row += opinions.get((fund, taxonomy.pk), NO_OPINIONS)
                 yield row
 
     return header, rows()

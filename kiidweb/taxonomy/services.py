@@ -10,7 +10,7 @@ from django.utils.text import Truncator
 
 from kiidweb.accounts.models import User
 from kiidweb.errors import Refused
-from kiidweb.taxonomy import rulesfile, selectors
+from kiidweb.taxonomy import export_columns, rulesfile, selectors
 from kiidweb.taxonomy.carrying import with_imported, without_imported
 from kiidweb.taxonomy.changes import changes
 from kiidweb.taxonomy.edits import Edit
@@ -23,9 +23,6 @@ Kind, State = TaxonomyVersion.Kind, Taxonomy.State
 
 MAX_REASON_LENGTH = 500
 ARCHIVE_SUMMARIES = {True: "Archived", False: "Brought back from the archive"}
-# A taxonomy is a column of the export, so it cannot take the name of another column there.
-FUND_COLUMNS = ("fund_id", "name", "company", "policy", "excerpt", "split", "language")
-COLUMN_SUFFIXES = ("_source", "_suggested", "_confidence", "_auto")
 
 
 @transaction.atomic
@@ -131,8 +128,8 @@ def load_file(
 def check_taxonomy_name(name: str) -> str:
     name = clean_name(name)
     key = spelling_key(name)
-    stems = [key.removesuffix(suffix) for suffix in COLUMN_SUFFIXES if key.endswith(suffix)]
-    if key in FUND_COLUMNS or any(map(selectors.find_taxonomy, stems)):
+    stems = [key.removesuffix(end) for end in export_columns.SUFFIXES if key.endswith(end)]
+    if key in (*export_columns.OF_FUND, "language") or any(map(selectors.find_taxonomy, stems)):
         raise Refused(f"“{name}” is already a column of the export. Choose another name.")
     return name
 

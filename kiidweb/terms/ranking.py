@@ -9,10 +9,10 @@ from django.conf import settings
 from django.db import transaction
 
 from classifier.calibration import probabilities
-from classifier.encoders.hub import MINILM
+from classifier.encoders.hub import MINILM, MPNET
 from classifier.recipes.base import Workspace
 from classifier.terms.base import Ranker
-from classifier.terms.blend import MPNET, Blend
+from classifier.terms.blend import Blend
 from classifier.terms.concepts import Concept
 from classifier.terms.examples import Example, without
 from classifier.terms.recipes import DEFAULT, RECIPES

@@ -9,6 +9,7 @@ from statistics import median
 from kiidweb.corpus.sheets.mending import heading_key
 from kiidweb.corpus.sheets.table import UNNAMED, Table
 from kiidweb.errors import Refused
+from kiidweb.taxonomy import export_columns
 from kiidweb.taxonomy.spelling import MAX_NAME_LENGTH, spelling_key
 
 MOST_CLASSES = 50
@@ -16,10 +17,6 @@ MOST_CLASSES = 50
 PUBLISHED_ID = ("ana_code", "comparto")
 PUBLISHED_LABELS = "asset geo_area sector dimension style maturity rating issuer".split()
 PUBLISHED_UNCLASSIFIED = ("asset_exposure", "type", "currency_exposure", "benchmark")
-EXPORT_SUFFIXES = (
-    *("source", "suggested", "confidence", "auto"),
-    *("first_opinion", "first_by", "second_opinion", "second_by"),
-)
 
 # For each part, the likeliest heading comes first.
 ISIN = ("isin", "isin code", "code isin", "codice isin", "share class isin")
@@ -135,7 +132,7 @@ def unused_columns(table: Table, mapping: Mapping) -> list[str]:
 
 
 def _export_columns(taxonomies: Iterable[str]) -> set[str]:
-    return {heading_key(f"{name}_{suffix}") for name in taxonomies for suffix in EXPORT_SUFFIXES}
+    return {heading_key(name + end) for name in taxonomies for end in export_columns.SUFFIXES}
 
 
 def _prose_column(table: Table, headings: list[str]) -> str:
