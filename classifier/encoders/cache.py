@@ -2,8 +2,10 @@
 
 import json
 import sqlite3
+import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from datetime import timedelta
 from hashlib import sha256
 from pathlib import Path
 
@@ -16,6 +18,7 @@ Text = tuple[str, str]
 
 CHUNK = 2048
 """Texts computed between writes: bounds both memory and what a cancelled job loses."""
+KEPT_UNUSED = timedelta(days=30)
 
 
 def cached_outputs(
@@ -51,8 +54,19 @@ def _digest(value: object) -> str:
 
 
 def _connect(cache: Path | None, model: str) -> sqlite3.Connection:
-    if cache:
-        cache.mkdir(parents=True, exist_ok=True)
-    database = sqlite3.connect(cache / f"{_digest(model)}.sqlite3" if cache else ":memory:", 30)
+    database = sqlite3.connect(_file(cache, model) if cache else ":memory:", 30)
     database.execute("CREATE TABLE IF NOT EXISTS outputs (key TEXT PRIMARY KEY, output BLOB)")
     return database
+
+
+def _file(cache: Path, model: str) -> Path:
+    """A new model's file takes the place of those that have lain unused."""
+    file = cache / f"{_digest(model)}.sqlite3"
+    if not file.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        for other in cache.glob("*.sqlite3"):
+            with suppress(FileNotFoundError):  # Another worker is doing the same.
+                if time.time() - other.stat().st_mtime > KEPT_UNUSED.total_seconds():
+                    other.unlink()
+    file.touch()
+    return file

@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -60,6 +61,21 @@ def test_a_text_is_computed_once_per_model(tmp_path):
     assert lengths("one", "ccc", "bb") == [3, 2]
     assert lengths("two", "a") == [1]
     assert computed == ["a", "bb", "ccc", "a"]
+
+
+def test_a_new_model_clears_away_the_outputs_that_have_lain_unused(tmp_path):
+    def read(model, value):
+        def compute(texts, progress):
+            return np.full((len(texts), 1), value, dtype=np.float32)
+
+        outputs = cached_outputs([("", "a")], compute, model=model, cache=tmp_path, progress=print)
+        return outputs.item()
+
+    read("unused", 1), read("used", 1)
+    for file in tmp_path.iterdir():
+        os.utime(file, (0, 0))
+    read("used", 2), read("new", 2)
+    assert (read("used", 3), read("unused", 3)) == (1, 3)
 
 
 def test_embeddings_are_those_of_sentence_transformers():
