@@ -1,12 +1,23 @@
 from typing import Any
 
-from django.forms import BaseForm
+from django.forms import BaseForm, BoundField, Field
+from django.forms.renderers import DjangoTemplates
 from django.http import HttpRequest, QueryDict
 
 from kiidweb.errors import Refused
 
 LARGEST_ID = 2**31 - 1
 """Bounds an id or revision that a user sends, to what either database can compare."""
+
+
+class FieldWithNoColon(BoundField):
+    def __init__(self, form: BaseForm, field: Field, name: str) -> None:
+        field.label_suffix = ""
+        super().__init__(form, field, name)
+
+
+class Renderer(DjangoTemplates):
+    bound_field_class = FieldWithNoColon
 
 
 def posted(request: HttpRequest) -> QueryDict | None:

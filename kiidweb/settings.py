@@ -118,6 +118,8 @@ TEMPLATES = [
     }
 ]
 
+FORM_RENDERER = "kiidweb.forms.Renderer"
+
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [
     ASSETS_DIR / "static",

@@ -56,10 +56,6 @@ SORTS = [(sign + order, sign + order) for order in ORDERS for sign in ("", "-")]
 class FundFilterForm(forms.Form):
     """Turns the taxonomy into its row, and each class into the keys that stand for it."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.label_suffix = ""
-
     def clean(self) -> dict[str, Any]:
         given = self.cleaned_data
         if name := given.get("concept"):

@@ -63,7 +63,7 @@ class FiltersForm(forms.Form):
     fold = forms.ChoiceField(choices=[ANY, *FOLDS], required=False)
 
     def __init__(self, data: Any, names: Mapping[str, str]) -> None:
-        super().__init__(data, label_suffix="")
+        super().__init__(data)
         for name in ("truth", "predicted", "involving"):
             self.fields[name].widget.choices = [ANY, *names.items()]
         if not data.get("involving"):  # It is there for the funds behind an F1.

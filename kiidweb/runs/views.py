@@ -22,7 +22,7 @@ LIVE_CURVES = 6
 
 @requires(Role.EXPERT)
 def train(request: HttpRequest) -> HttpResponse:
-    form = TrainForm(posted(request), label_suffix="")
+    form = TrainForm(posted(request))
     if form.is_valid():
         recipe, taxonomies = form.cleaned_data["recipe"], form.cleaned_data["taxonomies"]
         asked = {"recipe": recipe, "taxonomies": taxonomies, "by": user_of(request)}
