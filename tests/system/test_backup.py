@@ -93,6 +93,12 @@ def test_a_bad_backup_changes_nothing(funds, file, spoil, reason):
     assert not any(contents()[0].values())
 
 
+def test_a_backup_into_a_mistyped_folder_is_refused(db, tmp_path):
+    with pytest.raises(CommandError, match="a folder that exists"):
+        call_command("backup", tmp_path / "unmounted" / "backup.zip")
+    assert not (tmp_path / "unmounted").exists()
+
+
 def test_an_installation_that_is_not_empty_is_refused(funds, file):
     call_command("backup", file)
     with pytest.raises(CommandError, match="not empty"):

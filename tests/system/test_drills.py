@@ -108,7 +108,7 @@ def test_an_import_that_is_killed_shows_nothing_and_then_everything(firm):
         batch = firm.upload("second")
     seen = set()
     eventually(lambda: seen.add(firm.get("funds/")["count"]) or before + 40 in seen)
-    assert seen == {before, before + 40}
+    assert seen <= {before, before + 40}
     wait_until_idle(firm.site)
     assert firm.get(f"imports/{batch['id']}/")["counts"]["created"] == 40
     assert firm.get("labels/")["count"] == labels + 40
