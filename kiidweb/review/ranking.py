@@ -15,6 +15,7 @@ from classifier.similar import TextIndex
 from classifier.suspects import suspects, unseen_combinations
 from kiidweb.bulk import insert_rows
 from kiidweb.corpus.models import Document, Fund, Label
+from kiidweb.formats import how_sure
 from kiidweb.jobs.progress import Progress
 from kiidweb.review import queues
 from kiidweb.review.models import QueueItem, Visit
@@ -83,7 +84,8 @@ def _least_sure(columns: Sequence[Column]) -> Iterator[Doubt]:
     for place in np.argsort(sure, axis=None, kind="stable")[: np.isfinite(sure).sum()]:
         which, row = divmod(int(place), sure.shape[1])
         column = columns[which]
-        yield Doubt(row, column, f"The model is {sure[which, row]:.0%} sure of {column.taxonomy}.")
+        percent = how_sure(sure[which, row])
+        yield Doubt(row, column, f"The model is {percent} sure of {column.taxonomy}.")
 
 
 def _lessons(columns: Sequence[Column], index: TextIndex) -> Iterator[Doubt]:

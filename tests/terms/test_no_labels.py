@@ -68,6 +68,13 @@ def test_a_tiny_class_is_suggested_beside_a_model_and_gives_its_funds_back(db):
     assert suggested(gold)[0] in [("Equity", False), ("Bond", False)]
 
 
+def test_the_table_and_the_api_say_that_a_suggestion_is_by_definition(asset, signed_in, api):
+    suggested(*(funds := funds_of(SHARES)))
+    assert "by definition" in signed_in("manager").get("/funds/?taxonomy=asset").text
+    [standing] = api("manager").get(f"/api/funds/{funds[0].pk}/").json()["labels"]
+    assert standing["suggestion"]["from_definition"]
+
+
 def test_a_posted_text_is_classified_by_definition_and_is_always_a_weak_guess(asset):
     suggested(*funds_of(SHARES))
     [[answer]] = classify(Texts(["Fund"], [DEBT], ["en"])).values()

@@ -13,6 +13,7 @@ from kiidweb.corpus.views.standings import Standing
 class FundSuggestionSerializer(serializers.Serializer[Any]):
     name = serializers.CharField(source="category.name")
     confidence = serializers.FloatField()
+    from_definition = serializers.BooleanField(help_text="From a class's wording, not from labels.")
 
 
 class StandingSerializer(serializers.Serializer[Standing]):

@@ -6,6 +6,7 @@ from django.core.management import CommandParser
 
 from kiidweb.commands import KiidwebCommand
 from kiidweb.errors import Refused
+from kiidweb.formats import how_sure
 from kiidweb.jobs.execution import run_now
 from kiidweb.terms.forms import RECIPE_CHOICES
 from kiidweb.terms.importing import import_terms
@@ -64,7 +65,7 @@ def _rank(options: dict[str, Any]) -> Outcome:
     result = run_now("terms.rank", texts=[clean_phrase(term) for term in options["terms"]])
     lines = [
         f"{ranked['term']}: "
-        + ", ".join("{concept} {confidence:.0%}".format(**place) for place in ranked["ranking"][:3])
+        + ", ".join(f"{p['concept']} {how_sure(p['confidence'])}" for p in ranked["ranking"][:3])
         for ranked in result["terms"]
     ]
     return result, lines
