@@ -82,6 +82,8 @@ class Target:
     adjacent: Mask
     suppressed: tuple[str, ...] = ()
     augments: tuple[Augment, ...] = ()
+    names: Mapping[str, str] = field(default_factory=dict)
+    """What people call each of `classes`, where those are only keys."""
 
     @classmethod
     def of(

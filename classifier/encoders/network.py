@@ -7,12 +7,15 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.nn.functional import normalize
 
 from classifier.encoders.hardware import device, mixed_precision
 from classifier.encoders.windows import Batch, Reader, Reading
 
 SCORING_TOKENS = 2048
 """Per batch: enough for fast matrix products, and few enough to stay in the processor's cache."""
+NAME_PULL = 6.0
+"""Before training, a class's logit is about this times its name's cosine to each field."""
 
 
 def on_device(array: NDArray[Any]) -> Tensor:
@@ -88,6 +91,23 @@ class Network(nn.Module):
     @staticmethod
     def pool(sums: Tensor) -> Tensor:
         return (sums[..., :-1] / sums[..., -1:]).flatten(start_dim=1)
+
+    @torch.no_grad()
+    def start_from(self, reader: Reader, class_names: Sequence[str]) -> None:
+        """Point each class's weights at the meaning of its name, so no class starts from nothing.
+
+        What a taxonomy's names have in common, such as "cap", is taken out.
+        """
+        readings = reader.read([""] * len(class_names), [f"{name} fund" for name in class_names])
+        pooled = self.pool(sum_over_windows(self.summarise, reader, readings, lambda _: None))
+        meanings = pooled.chunk(2, dim=1)[1]
+        apart = torch.cat(
+            [each - each.mean(dim=0) for each in normalize(meanings).split(self.sizes)]
+        )
+        weights = normalize(apart) * NAME_PULL / meanings.norm(dim=1).mean()
+        self.top["heads"].load_state_dict(
+            {"weight": weights.repeat(1, 2), "bias": weights.new_zeros(len(weights))}
+        )
 
     def classify(self, pooled: Tensor) -> Tensor:
         """The logits of every taxonomy, side by side."""

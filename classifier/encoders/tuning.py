@@ -26,6 +26,7 @@ class Tuning:
     schedule: Schedule
     window: int | None = None
     published: bool = False
+    from_names: bool = False
 
     def trainer(self, examples: Examples) -> "Trainer":
         import torch
@@ -38,6 +39,9 @@ class Tuning:
         encoder, reader = open_encoder(locate(self.encoder), self.window, cuts=self.published)
         sizes = list(examples.sizes().values())
         network = Network(encoder, list(map(len, sizes)), self.published)
+        if self.from_names:
+            targets = examples.targets.values()
+            network.start_from(reader, [t.names.get(c, c) for t in targets for c in t.classes])
         return Trainer(network, reader, self.schedule, np.concatenate(sizes))
 
     def fit(

@@ -18,6 +18,8 @@ SPENT = 0.85
 MANY_FUNDS = 2000
 """With fewer labelled funds, the smallest encoder is used, for more epochs."""
 EPOCHS_FOR_FEW, EPOCHS_FOR_MANY = 10, 6
+FEWEST_FOR_LARGER = 4
+"""Epochs. Past these, time is better spent on a larger encoder than on more of them."""
 
 
 def needs_multilingual(data: Dataset) -> bool:
@@ -35,7 +37,7 @@ def within_budget(
     encoder: str | None,
     epochs: int | None,
 ) -> Shared:
-    """The largest encoder that has time for all its epochs, or else fewer epochs of the smallest.
+    """The largest encoder that has time for enough epochs, with as many of them as fit.
 
     Only the smallest is timed. A given `encoder` or `epochs` is kept, whatever it costs.
     """
@@ -48,13 +50,18 @@ def within_budget(
     if encoder and epochs:
         return plan
     pace, allowed = plan.pace(data, work), 60 * minutes * SPENT
-    seconds = plan.seconds(data, pace)
     for name in reversed(larger if many else []):
-        if seconds * costs[name] <= allowed and _is_available(name):
-            return replace(plan, encoder=name)
-    while not epochs and plan.epochs > 1 and plan.seconds(data, pace) > allowed:
-        plan = replace(plan, epochs=plan.epochs - 1)
-    return plan
+        options = _shorter(plan, epochs or FEWEST_FOR_LARGER)
+        fitting = [each for each in options if costs[name] * each.seconds(data, pace) <= allowed]
+        if fitting and _is_available(name):
+            return replace(fitting[0], encoder=name)
+    *longer, shortest = _shorter(plan, epochs or 1)
+    return next((each for each in longer if each.seconds(data, pace) <= allowed), shortest)
+
+
+def _shorter(plan: Shared, fewest: int) -> list[Shared]:
+    """The plan, and then the same with ever fewer epochs."""
+    return [replace(plan, epochs=epochs) for epochs in range(plan.epochs, fewest - 1, -1)]
 
 
 def _is_available(encoder: str) -> bool:

@@ -147,5 +147,6 @@ class Routed(EncoderRecipe):
         common = Shared(seed=self.seed, epochs=self.epochs, rate=self.rate, mixup=self.mixup)
         return (
             replace(common, encoder=self.encoder, window=self.window),
-            replace(common, encoder=self.long_encoder, window=self.long_window),
+            # Long-context encoders are not trained to give a short phrase a meaning.
+            replace(common, encoder=self.long_encoder, window=self.long_window, from_names=False),
         )

@@ -47,6 +47,8 @@ class Shared(EncoderRecipe):
     head_rate: float = 2e-3
     drop_tokens: float = 0.1
     drop_names: float = 0.1
+    from_names: bool = True
+    """Whether each class starts from the meaning of its name."""
     mixup: bool = False
 
     def fit(self, data: Dataset, work: Workspace) -> Outcome:
@@ -107,4 +109,6 @@ class Shared(EncoderRecipe):
             mixup=self.mixup,
             seed=self.seed,
         )
-        return Tuning(encoder=self.encoder, schedule=schedule, window=self.window)
+        return Tuning(
+            encoder=self.encoder, schedule=schedule, window=self.window, from_names=self.from_names
+        )

@@ -40,7 +40,7 @@ class FrozenTaxonomy:
             )
             for a in self.augments
         )
-        return replace(target, augments=tuple(augments))
+        return replace(target, augments=tuple(augments), names=self.names)
 
     @property
     def digest(self) -> str:

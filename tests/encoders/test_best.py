@@ -117,7 +117,8 @@ def test_an_estimate_comes_from_a_trial_and_grows_with_the_work(encoders):
     [
         ("en", 300, hub.ROBERTA, 6),
         ("en", 30, hub.DEEP_MINILM, 6),
-        ("en", 20, hub.MINILM, 6),
+        ("en", 20, hub.DEEP_MINILM, 4),
+        ("en", 15, hub.MINILM, 6),
         ("en", 5, hub.MINILM, 2),
         ("en", 0.1, hub.MINILM, 1),
         ("it", 30, hub.MULTILINGUAL_MINILM, 6),

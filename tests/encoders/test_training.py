@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from classifier.dataset import Fold
+from classifier.dataset import Fold, Target, Texts
+from classifier.encoders.examples import Examples
+from classifier.encoders.hub import MINILM
 from classifier.encoders.network import Network
 from classifier.encoders.schedule import Schedule
 from classifier.encoders.tuning import Tuning
@@ -37,6 +39,18 @@ def test_a_resumed_run_ends_exactly_as_an_unbroken_one(encoders, recipe, tmp_pat
 
     other = replace(recipe, seed=1).fit(data, Workspace())
     assert not np.array_equal(other.held_out["area"], unbroken.held_out["area"], equal_nan=True)
+
+
+def test_before_any_training_a_class_stands_for_what_its_name_means():
+    policies = ["It buys government debt.", "It buys company shares.", "It buys gold and oil."]
+    names = {"a": "Bond", "b": "Equity", "c": "Commodity"}
+    target = replace(Target.of(list(names)), names=names)
+    texts = Texts([""] * 3, policies, [""] * 3)
+    examples = Examples(texts, target.labels[:, None], {"asset": target})
+    schedule = Schedule(epochs=1, rate=1e-3, head_rate=1e-3, batch=1)
+    trainer = Tuning(encoder=MINILM, schedule=schedule, from_names=True).trainer(examples)
+    logits = trainer.network.score(trainer.reader, trainer.lessons(examples).readings, print)
+    assert logits.argmax(dim=1).tolist() == [0, 1, 2]
 
 
 def test_test_houses_feed_nothing(encoders):

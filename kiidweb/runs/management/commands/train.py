@@ -1,3 +1,4 @@
+from argparse import BooleanOptionalAction
 from typing import Any
 
 from django.core.management import CommandParser
@@ -34,7 +35,7 @@ class Command(KiidwebCommand):
         for setting, kind in SETTINGS.items():
             group.add_argument(
                 f"--{setting.replace('_', '-')}",
-                action="store_true" if kind is bool else "store",
+                action=BooleanOptionalAction if kind is bool else "store",
                 default=None,
                 help=", ".join(name for name in RECIPES if setting in settings_of(name)),
             )
