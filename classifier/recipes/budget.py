@@ -1,6 +1,7 @@
 """Choosing the encoder and the epochs that fit a time budget on this machine."""
 
 from dataclasses import replace
+from functools import cache
 
 from classifier.dataset import Dataset, Fold
 from classifier.encoders import hub
@@ -50,18 +51,16 @@ def within_budget(
     if encoder and epochs:
         return plan
     pace, allowed = plan.pace(data, work), 60 * minutes * SPENT
+    seconds = cache(lambda count: replace(plan, epochs=count).seconds(data, pace))
+
+    def most_epochs(name: str, fewest: int) -> int | None:
+        counts = range(plan.epochs, (epochs or fewest) - 1, -1)
+        return next((count for count in counts if costs[name] * seconds(count) <= allowed), None)
+
     for name in reversed(larger if many else []):
-        options = _shorter(plan, epochs or FEWEST_FOR_LARGER)
-        fitting = [each for each in options if costs[name] * each.seconds(data, pace) <= allowed]
-        if fitting and _is_available(name):
-            return replace(fitting[0], encoder=name)
-    *longer, shortest = _shorter(plan, epochs or 1)
-    return next((each for each in longer if each.seconds(data, pace) <= allowed), shortest)
-
-
-def _shorter(plan: Shared, fewest: int) -> list[Shared]:
-    """The plan, and then the same with ever fewer epochs."""
-    return [replace(plan, epochs=epochs) for epochs in range(plan.epochs, fewest - 1, -1)]
+        if (count := most_epochs(name, FEWEST_FOR_LARGER)) and _is_available(name):
+            return replace(plan, encoder=name, epochs=count)
+    return replace(plan, epochs=epochs or most_epochs(smallest, 1) or 1)
 
 
 def _is_available(encoder: str) -> bool:

@@ -53,17 +53,14 @@ def _first_pages(texts: list[str]) -> list[int]:
             "This PDF is a scan or a picture, with no text to read. Get the issuer's own PDF, "
             "or run it through text recognition (OCR) first."
         )
-    titled = [
-        index
-        for index, text in enumerate(texts)
-        if any(heading_named(line.strip()) is Heading.TITLE for line in text.splitlines())
-    ]
     # One phrase of the statement may recur in a later section, and that opens no new document.
     stating = {index: parts for index, text in enumerate(texts) if (parts := statement_parts(text))}
-    first = next(iter(stating.values()), None)
-    starts = [index for index, parts in stating.items() if parts == first or len(parts) > 1]
-    if starts or titled:
-        return starts or titled[:1]
+    if stating:
+        first = stating[min(stating)]
+        return [index for index, parts in stating.items() if parts == first or len(parts) > 1]
+    for index, text in enumerate(texts):
+        if any(heading_named(line.strip()) is Heading.TITLE for line in text.splitlines()):
+            return [index]
     raise Refused(
         "This PDF is some other document: it is not a UCITS KIID or PRIIPs KID in English, "
         "Italian, German, French or Spanish."
