@@ -1,5 +1,6 @@
 // Deciding samples: one at a time from the keyboard, or many with the map's lasso.
 
+import { toast } from "./app.js";
 import { bindKeys, clicking } from "./keys.js";
 
 const cards = () => [...document.querySelectorAll(".sample")];
@@ -19,11 +20,22 @@ function moveTo(index) {
 
 const press = (key) => () => cards()[position]?.querySelector(`[data-key="${key}"]`).click();
 
-// Undo must take back the last decision, so it waits for any that is still on its way.
-function undo() {
-  if (document.querySelector(".sample .htmx-request")) setTimeout(undo, 50);
-  else clicking("u").u();
+// Decisions go out one at a time, so that the last one made is the one that Undo takes back.
+let sent = Promise.resolve();
+const onceSent = (key) => () => sent.then(clicking(key)[key]);
+
+async function send({ elt, issueRequest }) {
+  if (!elt.isConnected) return toast("That sample was still being saved. Decide it again.", "error");
+  issueRequest();
+  if (!elt.matches(".htmx-request")) return; // The browser found the form invalid.
+  await new Promise((resolve) => elt.addEventListener("htmx:afterRequest", resolve, { once: true }));
 }
+
+document.addEventListener("htmx:confirm", (event) => {
+  if (!event.target.closest(".sample")) return;
+  event.preventDefault();
+  sent = sent.then(() => send(event.detail));
+});
 
 document.addEventListener("click", ({ target }) => {
   const card = target.closest(".sample");
@@ -64,7 +76,7 @@ if (selection) {
   const [down, up] = [() => moveTo(position + 1), () => moveTo(position - 1)];
   bindKeys({
     ...{ j: down, ArrowDown: down, k: up, ArrowUp: up },
-    ...{ a: press("a"), r: press("r"), e: press("e"), u: undo, ...clicking("n") },
+    ...{ a: press("a"), r: press("r"), e: press("e"), u: onceSent("u"), n: onceSent("n") },
   });
   if (position) moveTo(position);
   else mark();

@@ -22,7 +22,6 @@ def test_from_a_plan_to_a_run_that_used_the_approved_samples(region, page_as):
 
     cards = page.locator(".sample")
     expect(cards.first.locator(".policy .gold").first).to_be_visible()
-    page.wait_for_load_state()
     for key in "arru":
         page.keyboard.press(key)
     expect(page.get_by_text("Undid your last decision")).to_be_visible()
@@ -51,6 +50,19 @@ def test_from_a_plan_to_a_run_that_used_the_approved_samples(region, page_as):
     frozen = Snapshot.fetch(fit.run.snapshot_file).taxonomies["region"].augments
     assert sorted(augment["policy"] for augment in frozen) == approved
     assert sum(row["augments"] for row in fit.classes.values()) == len(approved) > 2
+
+
+def test_undo_takes_back_the_last_decision_when_an_earlier_one_is_slow(batch, page_as):
+    page, held = page_as("expert"), []
+    page.goto(batch.get_absolute_url())
+    page.route("**/samples/*/", lambda route: held.append(route), times=1)
+    for key in "aru":
+        page.keyboard.press(key)
+    page.wait_for_timeout(500)  # Long enough for the second to overtake, if it could.
+    assert not batch.decisions.exists()
+    held[0].continue_()
+    expect(page.get_by_text("Undid your last decision")).to_be_visible()
+    assert [sample.status for sample in batch.samples.all()[:2]] == ["approved", "pending"]
 
 
 def test_a_lasso_decides_samples_and_a_click_opens_one(batch, page_as):
