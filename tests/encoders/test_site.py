@@ -80,6 +80,17 @@ def test_the_loss_curve_grows_while_a_run_can_still_be_cancelled(
     assert not Fit.objects.filter(run=run["id"])
 
 
+def test_a_click_on_cancel_counts_though_the_progress_moves_during_it(funds, page_as, api):
+    run = api("expert").post("/api/runs/", {"recipe": "quick"}).json()
+    page = page_as("expert")
+    page.goto(reverse("runs:live", args=[run["id"]]))
+    page.get_by_role("button", name="Cancel").hover()
+    page.mouse.down()
+    page.get_by_text("Waiting to start").element_handle().wait_for_element_state("hidden")
+    page.mouse.up()
+    expect(page.get_by_text("Cancelled")).to_be_visible()
+
+
 def test_with_best_active_corrections_refit_the_linear_part_alone(funds, encoder):
     result = json.loads(train("--encoder", encoder, "--epochs", "2", "--json"))
     assert set(result["taxonomies"]) == {"Asset class", "Region"}
