@@ -147,6 +147,12 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
 
 
+def wait_for_scripts(page):
+    """Hold back each action and expectation until the page has loaded, however it was reached."""
+    page.add_init_script("addEventListener('load', () => document.body.dataset.loaded = '')")
+    page.add_locator_handler(page.locator("body:not([data-loaded])"), lambda: None)
+
+
 @pytest.fixture
 def page_as(browser, live_server, signed_in):
     """`page_as("analyst")` is a signed-in browser tab. A script error in it fails the test."""
@@ -159,6 +165,7 @@ def page_as(browser, live_server, signed_in):
         context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
         contexts.append(context)
         page = context.new_page()
+        wait_for_scripts(page)
         page.on("pageerror", lambda error: errors.append(str(error)))
         page.on("console", lambda m: "Content Security Policy" in m.text and errors.append(m.text))
         return page

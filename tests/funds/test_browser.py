@@ -21,7 +21,7 @@ def test_a_pdf_goes_from_upload_to_a_suggestion_beside_its_page(db, page_as):
 
     def work():
         """The page loads again by itself when its job has ended."""
-        page.wait_for_load_state()
+        expect(page.get_by_text("Waiting to start")).to_be_visible()
         run_jobs(skip=["runs.definitions.suggest"])
 
     page = page_as("expert")

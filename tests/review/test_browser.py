@@ -193,13 +193,14 @@ def test_an_expert_switches_auto_accept_on_and_an_analyst_audits_it(suggested_fu
     expect(row).to_contain_text("funds that nobody has labelled")
     row.get_by_role("button", name="Switch on").click()
     expect(eva.get_by_text("Auto-accept is on")).to_be_visible()
+    eva.goto("/queues/")  # Left open, the page would reload by itself when its job ends.
     catch_up()
 
     fund = open_desk(ann, "?queue=audit")
     expect(ann.locator(".taxonomy :checked, .lit, .similar")).to_have_count(0)
     choose(ann, label_of(fund, ASSET))
     finish(ann)
-    eva.reload()
+    eva.goto("/auto-accept/")
     expect(eva.get_by_role("row", name=ASSET).last).to_contain_text("2.5% to 100.0%")
     row.get_by_role("button", name="Withdraw all").click()
     expect(eva.get_by_text("Labels withdrawn")).to_be_visible()

@@ -17,7 +17,6 @@ def test_an_expert_imports_terms_and_reviews_them_from_the_keyboard(page_as, wor
     page.get_by_role("link", name="Open the glossary").click()
 
     def press(*keys, then):
-        page.wait_for_load_state()
         for key in keys:
             page.keyboard.press(key)
         expect(page.locator("#term-text")).to_have_text(then)
