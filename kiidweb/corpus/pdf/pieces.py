@@ -67,7 +67,8 @@ class _Glyph(NamedTuple):
     size: float
     font: str
     spaced: bool
-    run: int
+    run: bytes
+    """The address of the text object that prints it."""
 
 
 def read_page(page: pdfium.PdfPage) -> Page:
@@ -104,7 +105,7 @@ def _glyphs(page: pdfium.PdfPage) -> Iterator[_Glyph]:
 
     x, y, box, matrix = ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF(), raw.FS_MATRIX()
     name = ctypes.create_string_buffer(256)
-    run, size, font, upright, spaced = 0, 0.0, "", False, False
+    run, size, font, upright, spaced = b"", 0.0, "", False, False
     for index in range(min(textpage.count_chars(), MAX_CHARACTERS)):
         character = chr(raw.FPDFText_GetUnicode(text, index))
         if not character.isprintable() and not _BULLET_SHAPE.match(character):
@@ -113,7 +114,7 @@ def _glyphs(page: pdfium.PdfPage) -> Iterator[_Glyph]:
         if character == " ":
             spaced = True
             continue
-        address = ctypes.cast(raw.FPDFText_GetTextObject(text, index), ctypes.c_void_p).value or 0
+        address = bytes(raw.FPDFText_GetTextObject(text, index))
         if address != run:
             run = address
             raw.FPDFText_GetMatrix(text, index, matrix)
@@ -135,15 +136,16 @@ def _glyphs(page: pdfium.PdfPage) -> Iterator[_Glyph]:
 
 def _without_overprint(glyphs: Iterator[_Glyph]) -> Iterator[_Glyph]:
     """Some issuers make bold by printing the same text again, a hair to one side."""
-    printed: defaultdict[tuple[str, int], list[_Glyph]] = defaultdict(list)
+    printed: defaultdict[tuple[str, int], list[tuple[float, bytes]]] = defaultdict(list)
     for glyph in glyphs:
-        near, row = OVERPRINT * glyph.size, int(glyph.baseline)
-        if not any(
-            abs(other.left - glyph.left) < near and other.run != glyph.run
-            for nearby in (row - 1, row, row + 1)
-            for other in printed[glyph.text, nearby]
-        ):
-            printed[glyph.text, row].append(glyph)
+        text, left, _, baseline, size, _, _, run = glyph
+        near, row = OVERPRINT * size, int(baseline)
+        for other_left, other_run in printed[text, row]:
+            if -near < other_left - left < near and other_run != run:
+                break
+        else:
+            for nearby in (row - 1, row, row + 1):
+                printed[text, nearby].append((left, run))
             yield glyph
 
 
