@@ -24,10 +24,19 @@ def export_table(
     taxonomies = [(taxonomy, taxonomy.rules) for taxonomy in live_taxonomies()]
     opinions = second_opinions()
     disputed = {taxonomy_id for _, taxonomy_id in opinions}
+    guessed = {
+        taxonomy_id
+        for taxonomy_id, fit in active_fits().items()
+        if fit.suggestions.filter(from_definition=True).exists()
+    }
     header = [*export_columns.OF_FUND]
     for taxonomy, _ in taxonomies:
-        extra = export_columns.OF_OPINIONS if taxonomy.pk in disputed else ()
-        header += [taxonomy.name + suffix for suffix in ("", *export_columns.OF_LABEL, *extra)]
+        suffixes = ["", *export_columns.OF_LABEL]
+        if taxonomy.pk in guessed:
+            suffixes.append(export_columns.FROM_DEFINITION)
+        if taxonomy.pk in disputed:
+            suffixes += export_columns.OF_OPINIONS
+        header += [taxonomy.name + suffix for suffix in suffixes]
     ids = list(ShareClass.objects.filter(fund__state=Fund.State.LIVE).values_list("pk", flat=True))
 
     def rows() -> Iterator[list[Cell]]:
@@ -53,6 +62,8 @@ def export_table(
                     row += (
                         [suggested.category.name, suggested.confidence] if suggested else ["", None]
                     )
+                    if taxonomy.pk in guessed:
+                        row.append(suggested.from_definition if suggested else None)
                     if taxonomy.pk in disputed:
                         row += opinions.get((fund, taxonomy.pk), NO_OPINIONS)
                 yield row

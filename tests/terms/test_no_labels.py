@@ -1,4 +1,7 @@
+import json
+
 import pytest
+from django.core.management import call_command
 
 from classifier.dataset import Texts
 from kiidweb.runs.definitions import tasks
@@ -7,7 +10,7 @@ from kiidweb.runs.selectors import active_fits
 from kiidweb.runs.services import request_refresh
 from kiidweb.runs.suggestions import suggestions_for
 from kiidweb.taxonomy import edits
-from kiidweb.taxonomy.selectors import get_taxonomy
+from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies
 from tests.builders import add_funds, add_taxonomy, edit, run_jobs, set_label
 
 SHARES, DEBT, GOLD = "Buys shares of companies", "Holds government bonds", "Stores gold bullion"
@@ -73,6 +76,22 @@ def test_the_table_and_the_api_say_that_a_suggestion_is_by_definition(asset, sig
     assert "by definition" in signed_in("manager").get("/funds/?taxonomy=asset").text
     [standing] = api("manager").get(f"/api/funds/{funds[0].pk}/").json()["labels"]
     assert standing["suggestion"]["from_definition"]
+
+
+def test_the_export_and_predict_mark_a_suggestion_by_definition(db, tmp_path):
+    funds_of(*numbered(SHARES), asset="Equity")
+    funds_of(*numbered(DEBT), asset="Bond")
+    funds_of("Tracks precious metals", asset="Gold")
+    suggested(*funds_of(GOLD, SHARES))
+    exported, predicted = tmp_path / "funds.jsonl", tmp_path / "predicted.jsonl"
+    call_command("export", str(exported))
+    call_command("predict", str(exported), output=predicted)
+    for file in (exported, predicted):
+        *_, gold, shares = map(json.loads, file.read_text().splitlines())
+        assert (gold["asset_from_definition"], shares["asset_from_definition"]) == (True, False)
+
+    call_command("import", str(exported))
+    assert [taxonomy.name for taxonomy in live_taxonomies()] == ["asset"]
 
 
 def test_a_posted_text_is_classified_by_definition_and_is_always_a_weak_guess(asset):

@@ -20,6 +20,7 @@ from kiidweb.jobs.execution import BAR
 from kiidweb.review.auto_accept import Gate
 from kiidweb.runs.predicting import Report, classify
 from kiidweb.runs.selectors import active_fits
+from kiidweb.taxonomy.export_columns import FROM_DEFINITION
 from kiidweb.taxonomy.selectors import live_taxonomies
 
 
@@ -77,13 +78,17 @@ def _predictions(records: list[Record], report: Report) -> tuple[list[str], list
     rows: list[list[Cell]] = [[record.id] for record in records]
     for taxonomy in live_taxonomies():
         header += [taxonomy.name, f"{taxonomy.name}_confidence", f"{taxonomy.name}_auto"]
-        gate = Gate.of(taxonomy)
-        found = zip(suggestions.get(taxonomy, ()), texts.policies, texts.languages, strict=False)
+        gate, column = Gate.of(taxonomy), suggestions.get(taxonomy, [])
+        if guessed := any(suggested and suggested.from_definition for suggested in column):
+            header.append(taxonomy.name + FROM_DEFINITION)
+        found = zip(column, texts.policies, texts.languages, strict=False)
         for record, row in zip(records, rows, strict=True):
             suggested, policy, language = next(found, _NOTHING) if record.texts else _NOTHING
             clears = gate.clears(suggested, name=record.name, policy=policy, language=language)
             row += [suggested.category.name, suggested.confidence] if suggested else ["", None]
             row.append(bool(clears))
+            if guessed:
+                row.append(suggested.from_definition if suggested else None)
     return header, rows
 
 
