@@ -12,7 +12,7 @@ from classifier.calibration import Logits, fit_temperature, probabilities
 from classifier.dataset import Indices, Probabilities, Target
 
 FLOOR = 1e-6
-EVEN_PULL = 10.0
+EVEN_PULL = 2.0
 """How hard the encoder's share is pulled towards a half, against the evidence of the labels."""
 LARGEST_SHARE = 0.8
 """Corrections reach the linear part alone, so it always keeps a say."""
