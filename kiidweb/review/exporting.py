@@ -24,11 +24,7 @@ def export_table(
     taxonomies = [(taxonomy, taxonomy.rules) for taxonomy in live_taxonomies()]
     opinions = second_opinions()
     disputed = {taxonomy_id for _, taxonomy_id in opinions}
-    guessed = {
-        taxonomy_id
-        for taxonomy_id, fit in active_fits().items()
-        if fit.suggestions.filter(from_definition=True).exists()
-    }
+    guessed = {fit.taxonomy_id for fit in active_fits().values() if fit.suggests_from_definitions()}
     header = [*export_columns.OF_FUND]
     for taxonomy, _ in taxonomies:
         suffixes = ["", *export_columns.OF_LABEL]

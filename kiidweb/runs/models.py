@@ -115,6 +115,9 @@ class Fit(models.Model):
             return f"Left out, with under {FEWEST_TO_LEARN} funds: {', '.join(self.left_out)}."
         return ""
 
+    def suggests_from_definitions(self) -> bool:
+        return self.suggestions.filter(from_definition=True).exists()
+
     def held_out(self) -> HeldOut | None:
         """Its predictions as they were frozen. Do not write to the arrays: they are shared."""
         return _load_held_out(self.held_out_file) if self.held_out_file else None

@@ -14,8 +14,7 @@ def fits_to_revise() -> list[Fit]:
     return [
         fit
         for fit in active_fits().values()
-        if needs_definitions(fit)
-        or (fit.is_outdated and fit.suggestions.filter(from_definition=True).exists())
+        if needs_definitions(fit) or (fit.is_outdated and fit.suggests_from_definitions())
     ]
 
 
