@@ -3,7 +3,7 @@
     @job("Export the funds", queue=Queue.BULK)
     def export(progress: Progress, *, export_id: int) -> dict[str, Any]: ...
 
-in `kiidweb/corpus/tasks.py` makes the kind "corpus.export". Arguments and result are JSON. After a
+goes in an app's `tasks`, and gets a line in `kinds`. Arguments and result are JSON. After a
 crash the function runs again from the start, so it must be safe to repeat.
 """
 
@@ -13,6 +13,7 @@ from typing import Any
 
 from django.utils.module_loading import import_string
 
+from kiidweb.jobs.kinds import HANDLERS
 from kiidweb.jobs.models import Queue
 
 
@@ -32,5 +33,4 @@ def job(
 
 
 def handler_for(kind: str) -> Handler:
-    package, _, name = kind.rpartition(".")
-    return import_string(f"kiidweb.{package}.tasks.{name}")
+    return import_string(HANDLERS[kind])

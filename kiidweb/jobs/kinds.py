@@ -1,0 +1,29 @@
+"""Each kind of job, with the function that runs it.
+
+A kind is stored in job rows and shown by the API, so it keeps its name when the function moves.
+Changing a job's arguments needs a migration of the rows that may still be queued or retried.
+"""
+
+HANDLERS = {
+    "augments.generate": "kiidweb.augments.tasks.generate",
+    "augments.measure": "kiidweb.augments.tasks.measure",
+    "augments.trial": "kiidweb.augments.tasks.trial",
+    "corpus.imports.preview": "kiidweb.corpus.imports.tasks.preview",
+    "corpus.imports.apply": "kiidweb.corpus.imports.tasks.apply",
+    "corpus.imports.undo": "kiidweb.corpus.imports.tasks.undo",
+    "corpus.imports.deal": "kiidweb.corpus.imports.tasks.deal",
+    "corpus.imports.export": "kiidweb.corpus.imports.tasks.export",
+    "review.rebuild": "kiidweb.review.tasks.rebuild",
+    "runs.definitions.suggest": "kiidweb.runs.definitions.tasks.suggest",
+    "runs.train": "kiidweb.runs.tasks.train",
+    "runs.refresh": "kiidweb.runs.tasks.refresh",
+    "runs.score": "kiidweb.runs.tasks.score",
+    "runs.prune": "kiidweb.runs.tasks.prune",
+    "runs.estimate": "kiidweb.runs.tasks.estimate",
+    "runs.classify": "kiidweb.runs.tasks.classify",
+    "terms.rank": "kiidweb.terms.tasks.rank",
+    "terms.learn": "kiidweb.terms.tasks.learn",
+    "terms.index": "kiidweb.terms.tasks.index",
+    "terms.train": "kiidweb.terms.tasks.train",
+    "terms.measure": "kiidweb.terms.tasks.measure",
+}
