@@ -5,7 +5,7 @@ import csv
 import time
 
 from benchmarks.reference import DATA
-from kiidweb.corpus.pdf.batch import Reading, read_files
+from kiidweb.readers.pdf.batch import Reading, read_files
 
 FOLDER = DATA / "kiid"
 

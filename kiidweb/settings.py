@@ -94,7 +94,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "kiidweb.accounts.access.AccessMiddleware",
-    "kiidweb.refusals.RefusalMiddleware",
+    "kiidweb.core.refusals.RefusalMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 
@@ -107,7 +107,7 @@ TEMPLATES = [
         "DIRS": [ASSETS_DIR / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["django.contrib.humanize.templatetags.humanize", "kiidweb.formats"],
+            "builtins": ["django.contrib.humanize.templatetags.humanize", "kiidweb.core.formats"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -118,7 +118,7 @@ TEMPLATES = [
     }
 ]
 
-FORM_RENDERER = "kiidweb.forms.Renderer"
+FORM_RENDERER = "kiidweb.core.forms.Renderer"
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [
@@ -162,7 +162,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 STORAGES = {
     "default": json.loads(env.str("KIIDWEB_STORAGE", "") or "null")
-    or {"BACKEND": "kiidweb.storage.AtomicFileStorage"},
+    or {"BACKEND": "kiidweb.core.storage.AtomicFileStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 
@@ -211,12 +211,12 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": [
-        "kiidweb.rest.BoundedJSONParser",
+        "kiidweb.core.rest.BoundedJSONParser",
         "rest_framework.parsers.FormParser",
         "rest_framework.parsers.MultiPartParser",
     ],
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
-    "DEFAULT_PAGINATION_CLASS": "kiidweb.rest.Pages",
+    "DEFAULT_PAGINATION_CLASS": "kiidweb.core.rest.Pages",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
 }
@@ -237,7 +237,7 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"json": {"()": "kiidweb.logs.Formatter"}},
+    "formatters": {"json": {"()": "kiidweb.core.logs.Formatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {

@@ -35,4 +35,4 @@ urlpatterns = [
     path("api/docs/", readable(SpectacularSwaggerSplitView.as_view()), name="api_docs"),
 ]
 
-handler404 = "kiidweb.refusals.not_found"
+handler404 = "kiidweb.core.refusals.not_found"

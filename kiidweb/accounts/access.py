@@ -15,7 +15,7 @@ from rest_framework.request import Request
 
 from kiidweb.accounts.models import Role, User
 from kiidweb.accounts.selectors import user_of_token
-from kiidweb.refusals import is_page_load, refuse
+from kiidweb.core.refusals import is_page_load, refuse
 
 V = TypeVar("V")
 

@@ -4,7 +4,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.http import urlsafe_base64_encode
 
 from kiidweb.accounts.models import Role, Token, User
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
 
 
 def get_user(name: str) -> User:

@@ -4,7 +4,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from kiidweb.accounts.models import Role, Token, User
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
 
 
 def add_user(*, name: str, role: str, password: str | None = None) -> User:

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from kiidweb.accounts import forms, selectors, services
 from kiidweb.accounts.access import public, requires, signed_in, user_of
 from kiidweb.accounts.models import Role, Token, User
-from kiidweb.forms import cleaned, posted
+from kiidweb.core.forms import cleaned, posted
 
 PASSWORD_BACKEND = "django.contrib.auth.backends.ModelBackend"
 

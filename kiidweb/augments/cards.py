@@ -9,7 +9,7 @@ from augment.samples import Method
 from augment.sta import bare
 from kiidweb.augments.models import Batch, Sample
 from kiidweb.augments.selectors import TrainingFold
-from kiidweb.corpus.difference import word_difference
+from kiidweb.core.difference import word_difference
 from kiidweb.corpus.models import Document
 
 

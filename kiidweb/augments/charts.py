@@ -6,7 +6,7 @@ from typing import Any
 from django.urls import reverse
 
 from kiidweb.augments.models import DRAWN_PER_CLASS, Batch, Sample, Status
-from kiidweb.charts import Chart, series_colour
+from kiidweb.core.charts import Chart, series_colour
 
 _AXES = {
     "xaxis": {"showticklabels": False, "showgrid": False},

@@ -10,7 +10,7 @@ from augment.providers.llm import LanguageModel
 from augment.providers.translator import DeepL
 from augment.samples import Method
 from kiidweb.augments.models import DEEPL_KEY, LLM_KEY, Providers
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
 
 
 class StoredReplies:

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from kiidweb.accounts.models import User
 from kiidweb.augments.models import Batch, Sample, Status
 from kiidweb.augments.services import announce_change, lock
-from kiidweb.errors import Refused, Stale
+from kiidweb.core.errors import Refused, Stale
 from kiidweb.jobs.services import enqueue
 
 LONGEST_EDIT = 100_000

@@ -9,7 +9,7 @@ from augment.samples import Method
 from kiidweb.augments.decisions import LONGEST_EDIT
 from kiidweb.augments.models import METHODS, MOST_TOKENS, Providers, Status
 from kiidweb.augments.planning import MOST_BUDGET, MOST_SAMPLES, MOST_SEED, Proposal
-from kiidweb.forms import LARGEST_ID, cleaned
+from kiidweb.core.forms import LARGEST_ID, cleaned
 from kiidweb.taxonomy.models import Taxonomy
 
 

@@ -17,8 +17,8 @@ from classifier.encoders.embedding import embed
 from kiidweb.augments.connections import StoredReplies, connect
 from kiidweb.augments.models import Batch, Sample
 from kiidweb.augments.planning import Proposal
-from kiidweb.bulk import batches, delete_rows
-from kiidweb.errors import Refused
+from kiidweb.core.bulk import batches, delete_rows
+from kiidweb.core.errors import Refused
 from kiidweb.jobs.progress import Progress
 
 ROWS_AT_ONCE = 500

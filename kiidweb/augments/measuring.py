@@ -19,8 +19,8 @@ from augment.samples import Sample as Made
 from classifier.encoders.embedding import embed
 from kiidweb.augments.models import DRAWN_PER_CLASS, Batch, Sample
 from kiidweb.augments.selectors import TrainingFold
-from kiidweb.bulk import batches
-from kiidweb.errors import Refused
+from kiidweb.core.bulk import batches
+from kiidweb.core.errors import Refused
 from kiidweb.jobs.progress import Progress
 from kiidweb.taxonomy.rules import Rules
 

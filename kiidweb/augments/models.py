@@ -4,9 +4,9 @@ from django.db import models
 from django.urls import reverse
 
 from augment.samples import PUBLISHED_DRIFT, Method
+from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.jobs.models import Job
 from kiidweb.taxonomy.models import Taxonomy
-from kiidweb.taxonomy.spelling import MAX_NAME_LENGTH
 
 METHODS = [(method.value, method.label) for method in Method]
 MOST_TOKENS = 10**9

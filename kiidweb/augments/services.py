@@ -7,7 +7,7 @@ from kiidweb.augments.models import Batch, Providers
 from kiidweb.augments.planning import Proposal
 from kiidweb.augments.selectors import approved_samples
 from kiidweb.augments.signals import augments_changed
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
 from kiidweb.jobs.models import Job
 from kiidweb.jobs.services import enqueue
 

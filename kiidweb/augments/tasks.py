@@ -6,12 +6,12 @@ from classifier.augment_trial import read_policies, run_trial
 from classifier.dataset import Augment, Dataset
 from kiidweb.augments import measuring, selectors
 from kiidweb.augments.models import Batch
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.core.storage import OUTPUTS_CACHE
 from kiidweb.jobs.handlers import job
 from kiidweb.jobs.models import Queue
 from kiidweb.jobs.progress import Progress
 from kiidweb.runs.snapshots import Snapshot
-from kiidweb.runs.training import OUTPUTS_CACHE
 
 
 @job("Make a batch of augments", queue=Queue.TRAINING, isolated=True)

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from django.db.models import Count, Q, QuerySet
 
 from kiidweb.accounts.models import Role, User
+from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus import labelling
 from kiidweb.corpus.labelling import Decision
 from kiidweb.corpus.labels import answered
 from kiidweb.corpus.models import UNSTATED, Changeset, Fund, Source
-from kiidweb.errors import Refused, Stale
 from kiidweb.taxonomy.models import Taxonomy
 
 

@@ -5,15 +5,15 @@ from collections.abc import Collection
 from django.db import transaction
 
 from kiidweb.accounts.models import User
+from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus import labelling
 from kiidweb.corpus.copying import copy_documents
 from kiidweb.corpus.imports.services import request_deal
 from kiidweb.corpus.labelling import Decision
-from kiidweb.corpus.language import language_of
 from kiidweb.corpus.models import Changeset, Document, Fund, Source
-from kiidweb.corpus.sheets.share_classes import fund_name
 from kiidweb.corpus.signals import funds_changed
-from kiidweb.errors import Refused, Stale
+from kiidweb.readers.language import language_of
+from kiidweb.readers.sheets.share_classes import fund_name
 
 
 @transaction.atomic

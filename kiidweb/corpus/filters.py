@@ -12,16 +12,16 @@ from django.http import QueryDict
 from django_filters import rest_framework as filters
 
 from classifier.terms.concepts import Concept
+from kiidweb.core.forms import cleaned
+from kiidweb.core.spelling import spelling_key
 from kiidweb.corpus.labels import answered
-from kiidweb.corpus.language import LANGUAGES
 from kiidweb.corpus.models import UNSTATED, Document, Fund, Label, Source
 from kiidweb.corpus.search import FEW, searched_for
-from kiidweb.forms import cleaned
+from kiidweb.readers.language import LANGUAGES
 from kiidweb.runs.models import Suggestion
 from kiidweb.runs.selectors import active_fit
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
-from kiidweb.taxonomy.spelling import spelling_key
 from kiidweb.terms.selectors import find_concept, mentioning
 
 WITHIN_TAXONOMY = ("label", "source", "suggested", "below")

@@ -5,10 +5,10 @@ from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import QuerySet
 
+from kiidweb.core.forms import LARGEST_ID
 from kiidweb.corpus.models import Fund
-from kiidweb.corpus.sheets.limits import CELL_CHARACTERS
-from kiidweb.corpus.sheets.records import LONGEST_NAME
-from kiidweb.forms import LARGEST_ID
+from kiidweb.readers.sheets.limits import CELL_CHARACTERS
+from kiidweb.readers.sheets.records import LONGEST_NAME
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from kiidweb.corpus.difference import Piece, word_difference
+from kiidweb.core.difference import Piece, word_difference
 from kiidweb.corpus.models import UNSTATED, Document, Fund, LabelEvent, ShareClass
 from kiidweb.taxonomy.models import Taxonomy
 

@@ -12,10 +12,10 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from kiidweb.accounts.models import User
-from kiidweb.bulk import batches, delete_rows, insert_rows
+from kiidweb.core.bulk import batches, delete_rows, insert_rows
+from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.models import UNSTATED, Changeset, Label, LabelEvent, Source
 from kiidweb.corpus.signals import labels_changed
-from kiidweb.errors import Refused, Stale
 from kiidweb.taxonomy.selectors import live_taxonomies
 
 Kind, State = Changeset.Kind, Changeset.State

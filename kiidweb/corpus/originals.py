@@ -7,12 +7,12 @@ from pathlib import Path, PurePosixPath
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from kiidweb.corpus.pdf.batch import read_files
-from kiidweb.corpus.pdf.extract import Extract
-from kiidweb.corpus.pdf.files import render_page
-from kiidweb.corpus.sheets.records import LONGEST_NAME, Record
-from kiidweb.corpus.sheets.table import Rejection
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.readers.pdf.batch import read_files
+from kiidweb.readers.pdf.extract import Extract
+from kiidweb.readers.pdf.files import render_page
+from kiidweb.readers.sheets.records import LONGEST_NAME, Record
+from kiidweb.readers.sheets.table import Rejection
 
 FOLDER = "originals"
 

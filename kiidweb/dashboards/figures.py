@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from classifier.scores import reliability
-from kiidweb.charts import Chart
+from kiidweb.core.charts import Chart
 from kiidweb.dashboards.activity import THROUGHPUT_DAYS, Overruling, Throughput
 from kiidweb.dashboards.attention import SMALL_CLASS
 from kiidweb.dashboards.coverage import Coverage

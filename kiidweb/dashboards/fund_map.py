@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from classifier.dataset import Probabilities
 from classifier.held_out import HeldOut
-from kiidweb.charts import Chart, series_colour
+from kiidweb.core.charts import Chart, series_colour
 from kiidweb.corpus.models import Fund
 from kiidweb.taxonomy.rules import Rules
 

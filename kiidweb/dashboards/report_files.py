@@ -9,8 +9,8 @@ from typing import IO
 
 from classifier.dataset import Fold
 from classifier.reports import Report, Result
+from kiidweb.core.tables import write_table, write_workbook
 from kiidweb.corpus.history import first_codes
-from kiidweb.corpus.sheets.writing import write_table, write_workbook
 from kiidweb.dashboards.grades import Grade, fold_of
 from kiidweb.dashboards.run_facts import about
 from kiidweb.runs.models import Run

@@ -5,8 +5,8 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from classifier.reports import Curve, curves_by_taxonomy
-from kiidweb.charts import Chart
-from kiidweb.formats import duration
+from kiidweb.core.charts import Chart
+from kiidweb.core.formats import duration
 from kiidweb.runs.loss_chart import loss_chart
 from kiidweb.runs.models import Fit, Run
 

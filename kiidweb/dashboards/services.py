@@ -3,10 +3,10 @@
 from django.db import transaction
 
 from kiidweb.accounts.models import User
+from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus import labelling
 from kiidweb.corpus.labelling import Decision
 from kiidweb.corpus.models import Changeset, Fund, Label
-from kiidweb.errors import Refused, Stale
 from kiidweb.taxonomy.models import Taxonomy
 
 

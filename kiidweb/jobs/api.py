@@ -8,7 +8,7 @@ from rest_framework.routers import SimpleRouter
 
 from kiidweb.accounts.access import requires
 from kiidweb.accounts.models import Role
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
 from kiidweb.jobs import services
 from kiidweb.jobs.models import Job
 

@@ -13,7 +13,7 @@ from django.db.models import F
 from django.utils import timezone
 from tqdm import tqdm
 
-from kiidweb.errors import REFUSALS, Refused
+from kiidweb.core.errors import REFUSALS, Refused
 from kiidweb.jobs.handlers import handler_for
 from kiidweb.jobs.models import Job
 from kiidweb.jobs.progress import Progress, Stopped

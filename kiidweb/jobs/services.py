@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from kiidweb.accounts.models import User
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
 from kiidweb.jobs.handlers import handler_for
 from kiidweb.jobs.models import Job
 from kiidweb.jobs.progress import current

@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from classifier.auto_accept import Thresholds, fit_thresholds
 from classifier.familiarity import Familiarity
-from kiidweb.bulk import batches
+from kiidweb.core.bulk import batches
 from kiidweb.corpus.labels import answered, trusted
 from kiidweb.corpus.models import Fund, Source
 from kiidweb.review.selectors import promise_of

@@ -9,11 +9,11 @@ from functools import cached_property, lru_cache
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from kiidweb.corpus.difference import Piece
+from kiidweb.core.difference import Piece
+from kiidweb.core.formats import how_sure
 from kiidweb.corpus.history import Version, versions
 from kiidweb.corpus.labels import labels_of
 from kiidweb.corpus.models import Fund, Label
-from kiidweb.formats import how_sure
 from kiidweb.review.dealing import Dealt
 from kiidweb.review.models import Comment
 from kiidweb.review.queues import UNSURE

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from kiidweb.core.errors import Stale
 from kiidweb.corpus.labelling import Decision
 from kiidweb.corpus.models import LabelEvent
-from kiidweb.errors import Stale
 from kiidweb.review.models import Check, Comment, Promise, Setup, Visit
 from kiidweb.review.selectors import (
     accepted_labels,

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator
 
-from kiidweb.bulk import batches
+from kiidweb.core.bulk import batches
+from kiidweb.core.tables import Cell
 from kiidweb.corpus.models import UNSTATED, Fund, Label, ShareClass
-from kiidweb.corpus.sheets.records import UNSTATED_SOURCE
-from kiidweb.corpus.sheets.writing import Cell
+from kiidweb.readers.sheets import export_columns
+from kiidweb.readers.sheets.records import UNSTATED_SOURCE
 from kiidweb.review.selectors import Opinions, second_opinions
 from kiidweb.runs.selectors import active_fits
 from kiidweb.runs.suggestions import suggestions_for
-from kiidweb.taxonomy import export_columns
 from kiidweb.taxonomy.rules import Rules
 from kiidweb.taxonomy.selectors import live_taxonomies
 

@@ -4,9 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError
 
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.review.models import MAX_COMMENT_LENGTH
-from kiidweb.taxonomy.spelling import MAX_NAME_LENGTH
 
 NO_NULLS = r"^[^\x00]*$"
 

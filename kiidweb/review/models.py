@@ -3,9 +3,9 @@ from django.db import models
 from django.utils import timezone
 
 from classifier.audit import DEFAULT_PRECISION
+from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.corpus.models import Changeset, Fund
 from kiidweb.taxonomy.models import Taxonomy
-from kiidweb.taxonomy.spelling import MAX_NAME_LENGTH
 
 MAX_COMMENT_LENGTH = 2000
 

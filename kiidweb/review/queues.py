@@ -8,9 +8,9 @@ from django.db.models import F, IntegerField, OuterRef, QuerySet, Value
 from django.db.models.functions import Coalesce
 
 from kiidweb.accounts.models import Role, User
+from kiidweb.core.errors import Refused
 from kiidweb.corpus.filters import funds_matching
 from kiidweb.corpus.models import Fund, Label
-from kiidweb.errors import Refused
 from kiidweb.review.models import Check, QueueItem, SavedFilter
 from kiidweb.review.selectors import checks_for, open_referrals, still_standing, waiting_funds
 from kiidweb.taxonomy.models import Taxonomy

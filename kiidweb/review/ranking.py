@@ -13,9 +13,9 @@ from classifier.dataset import UNKNOWN, Indices
 from classifier.learning_order import learning_order
 from classifier.similar import TextIndex
 from classifier.suspects import suspects, unseen_combinations
-from kiidweb.bulk import insert_rows
+from kiidweb.core.bulk import insert_rows
+from kiidweb.core.formats import how_sure
 from kiidweb.corpus.models import Document, Fund, Label
-from kiidweb.formats import how_sure
 from kiidweb.jobs.progress import Progress
 from kiidweb.review import queues
 from kiidweb.review.models import QueueItem, Visit

@@ -1,8 +1,8 @@
 """Views of the funds table, kept as queues for the whole team."""
 
 from kiidweb.accounts.models import User
+from kiidweb.core.errors import Refused
 from kiidweb.corpus.filters import funds_matching
-from kiidweb.errors import Refused
 from kiidweb.review.models import SavedFilter
 
 

@@ -7,11 +7,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from kiidweb.accounts.models import User
+from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus import labelling
 from kiidweb.corpus.labelling import Decision
 from kiidweb.corpus.labels import labels_of
 from kiidweb.corpus.models import Changeset, Fund, Label, Source
-from kiidweb.errors import Refused, Stale
 from kiidweb.review import checks
 from kiidweb.review.dealing import release
 from kiidweb.review.messages import Save

@@ -10,7 +10,8 @@ import numpy as np
 
 from classifier.similar import TextIndex
 from kiidweb.accounts.models import User
-from kiidweb.corpus.difference import Piece, word_difference
+from kiidweb.core.difference import Piece, word_difference
+from kiidweb.core.storage import delete_folder, fetch_folder, scratch_folder, store_folder
 from kiidweb.corpus.labels import labels_of
 from kiidweb.corpus.models import Fund, Label
 from kiidweb.review.cards import abridged
@@ -20,7 +21,6 @@ from kiidweb.review.selectors import answer_of, checks_for
 from kiidweb.runs.selectors import active_fits
 from kiidweb.runs.snapshots import read_texts, text_of
 from kiidweb.runs.suggestions import suggestions_for
-from kiidweb.storage import delete_folder, fetch_folder, scratch_folder, store_folder
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Category
 from kiidweb.taxonomy.selectors import live_taxonomies

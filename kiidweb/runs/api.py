@@ -16,10 +16,10 @@ from classifier.recipes.registry import RECIPES
 from classifier.recipes.settings import configure
 from kiidweb.accounts.access import requires, signed_in, user_of
 from kiidweb.accounts.models import Role
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.core.rest import validated
 from kiidweb.jobs.api import JobSerializer, accepted, result_or_accepted
 from kiidweb.jobs.services import enqueue
-from kiidweb.rest import validated
 from kiidweb.runs import services
 from kiidweb.runs.estimating import request_estimate
 from kiidweb.runs.models import Fit, Run

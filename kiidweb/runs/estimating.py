@@ -10,13 +10,13 @@ from classifier.recipes.base import Recipe, Workspace
 from classifier.recipes.encoding import EncoderRecipe
 from classifier.recipes.registry import RECIPES
 from kiidweb.accounts.models import User
+from kiidweb.core.storage import OUTPUTS_CACHE
 from kiidweb.jobs.models import Job
 from kiidweb.jobs.progress import Progress
 from kiidweb.jobs.services import cancel, enqueue
 from kiidweb.runs.models import Run
 from kiidweb.runs.services import start_run
 from kiidweb.runs.snapshots import Snapshot
-from kiidweb.runs.training import OUTPUTS_CACHE
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
 

@@ -4,8 +4,8 @@ from functools import lru_cache
 
 from classifier.evidence import Highlight, highlights
 from classifier.linear import CARD_FILE, LinearModel
+from kiidweb.core.storage import fetch_folder
 from kiidweb.runs.models import Fit
-from kiidweb.storage import fetch_folder
 from kiidweb.taxonomy.rules import Category
 
 

@@ -1,7 +1,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from kiidweb.charts import Chart, series_colour
+from kiidweb.core.charts import Chart, series_colour
 
 STYLES = {"training": ("solid", "circle"), "validation": ("dot", "circle-open")}
 

@@ -8,11 +8,11 @@ from django.utils import timezone
 
 from classifier.dataset import FEWEST_TO_LEARN
 from classifier.held_out import HeldOut
+from kiidweb.core.spelling import MAX_NAME_LENGTH
+from kiidweb.core.storage import fetch_folder
 from kiidweb.corpus.models import Fund
 from kiidweb.jobs.models import Job
-from kiidweb.storage import fetch_folder
 from kiidweb.taxonomy.models import Taxonomy
-from kiidweb.taxonomy.spelling import MAX_NAME_LENGTH
 
 if TYPE_CHECKING:
     from classifier.recipes.base import Recipe

@@ -3,8 +3,8 @@
 from typing import Any
 
 from classifier.dataset import Texts
-from kiidweb.corpus.language import language_of
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.readers.language import language_of
 from kiidweb.runs.predicting import classify
 from kiidweb.runs.suggestions import Suggested
 

@@ -9,12 +9,11 @@ import numpy as np
 from classifier.dataset import Probabilities, Texts
 from classifier.languages import hedge
 from classifier.recipes.base import Model, Workspace
+from kiidweb.core.storage import OUTPUTS_CACHE, fetch_folder
 from kiidweb.runs.definitions.guessing import claimed_by_definitions
 from kiidweb.runs.models import Fit, Run
 from kiidweb.runs.selectors import active_fits
 from kiidweb.runs.suggestions import Suggested, rank
-from kiidweb.runs.training import OUTPUTS_CACHE
-from kiidweb.storage import fetch_folder
 from kiidweb.taxonomy.models import Taxonomy
 
 Report = Callable[[float, str], None]

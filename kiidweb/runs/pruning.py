@@ -17,11 +17,11 @@ from django.db.models import Exists, Max, OuterRef, Q
 from django.utils import timezone
 
 from classifier.dataset import Fold
-from kiidweb.bulk import delete_rows
+from kiidweb.core.bulk import delete_rows
+from kiidweb.core.storage import delete_folder, stored_files
 from kiidweb.runs.models import Fit, Rollout, Run, Suggestion
 from kiidweb.runs.selectors import previous_fit
 from kiidweb.runs.training import CHECKPOINTS, store_held_out
-from kiidweb.storage import delete_folder, stored_files
 from kiidweb.taxonomy.models import Taxonomy
 
 STARTED_RUNS_KEPT = 10

@@ -12,7 +12,7 @@ from kiidweb.runs.models import Fit, Run
 from kiidweb.runs.selectors import active_fits
 from kiidweb.runs.services import roll_out
 from kiidweb.runs.snapshots import Snapshot
-from kiidweb.runs.training import train
+from kiidweb.runs.training import train_run
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
 
@@ -47,7 +47,7 @@ def refresh(progress: Progress) -> list[Run]:
         if snapshot.ids:
             run.job = progress.job
             report = progress.between(done / len(refits), (done + 1) / len(refits))
-            train(run=run, snapshot=snapshot, progress=progress, report=report)
+            train_run(run=run, snapshot=snapshot, progress=progress, report=report)
     return [run for run in refits.values() if run.pk]
 
 

@@ -7,7 +7,7 @@ from functools import cache
 from django.db import transaction
 
 from classifier.dataset import Texts
-from kiidweb.bulk import batches, insert_rows
+from kiidweb.core.bulk import batches, insert_rows
 from kiidweb.corpus.models import Fund
 from kiidweb.jobs.progress import Progress
 from kiidweb.runs.activation import switch_to

@@ -5,8 +5,8 @@ from django.db.models import QuerySet
 
 from classifier.dataset import UNKNOWN, adjacency
 from classifier.held_out import HeldOut
+from kiidweb.core.errors import Refused
 from kiidweb.corpus.labels import ground_truth
-from kiidweb.errors import Refused
 from kiidweb.runs.models import Fit, Run
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Rules

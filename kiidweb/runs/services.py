@@ -7,8 +7,8 @@ from django.db import transaction
 
 from classifier.recipes.base import Recipe
 from kiidweb.accounts.models import User
+from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Fund
-from kiidweb.errors import Refused
 from kiidweb.jobs.models import Job
 from kiidweb.jobs.services import debounce, enqueue
 from kiidweb.runs.models import Fit, Rollout, Run

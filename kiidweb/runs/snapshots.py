@@ -12,11 +12,11 @@ from django.db.models.functions import Coalesce
 
 from classifier.dataset import Augment, Dataset, Fold, Target, Texts
 from kiidweb.augments.selectors import usable_samples
-from kiidweb.bulk import BATCH
+from kiidweb.core.bulk import BATCH
+from kiidweb.core.errors import Refused
+from kiidweb.core.storage import fetch_folder, scratch_folder, store_folder
 from kiidweb.corpus.labels import ground_truth
 from kiidweb.corpus.models import Document, Fund
-from kiidweb.errors import Refused
-from kiidweb.storage import fetch_folder, scratch_folder, store_folder
 from kiidweb.taxonomy.models import Taxonomy
 
 FILE = "snapshot.json"

@@ -3,10 +3,11 @@ from typing import Any
 from kiidweb.jobs.handlers import job
 from kiidweb.jobs.models import Job, Queue
 from kiidweb.jobs.progress import Progress
-from kiidweb.runs import estimating, posted_texts, pruning, refreshing, scoring, training
+from kiidweb.runs import estimating, posted_texts, pruning, refreshing, scoring
 from kiidweb.runs.models import Rollout, Run
 from kiidweb.runs.services import request_refresh
 from kiidweb.runs.snapshots import Snapshot
+from kiidweb.runs.training import train_run
 from kiidweb.taxonomy.selectors import live_taxonomies
 
 
@@ -19,7 +20,7 @@ def train(progress: Progress, *, run_id: int, taxonomy_ids: list[int]) -> dict[s
             run.snapshot_file = Snapshot.take(taxonomies, run.configured_recipe.text_kind).store()
             run.save(update_fields=["snapshot_file"])
         snapshot = Snapshot.fetch(run.snapshot_file)
-        training.train(run=run, snapshot=snapshot, progress=progress, report=progress)
+        train_run(run=run, snapshot=snapshot, progress=progress, report=progress)
     return {"run": run.pk}
 
 

@@ -16,19 +16,18 @@ from classifier.held_out import HeldOut
 from classifier.languages import covered_languages, hedge
 from classifier.recipes.base import Outcome, Workspace
 from classifier.scores import calibration_error
+from kiidweb.core.storage import OUTPUTS_CACHE, fetch_folder, scratch_folder, store_folder
 from kiidweb.jobs.progress import Progress
 from kiidweb.runs import machine
 from kiidweb.runs.activation import deserves_to_be_active
 from kiidweb.runs.models import HELD_OUT_FILE, Fit, Run
 from kiidweb.runs.services import roll_out
 from kiidweb.runs.snapshots import FrozenTaxonomy, Snapshot, read_texts
-from kiidweb.storage import fetch_folder, scratch_folder, store_folder
 
-OUTPUTS_CACHE = settings.CACHE_DIR / "outputs"
 CHECKPOINTS = settings.CACHE_DIR / "checkpoints"
 
 
-def train(
+def train_run(
     *, run: Run, snapshot: Snapshot, progress: Progress, report: Callable[[float, str], None]
 ) -> None:
     """Fit, store the files, and only then write the fits. A refit's row is first saved here."""

@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from classifier.recipes.encoding import EncoderRecipe
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
-from kiidweb.forms import posted
+from kiidweb.core.forms import posted
 from kiidweb.jobs.models import Job
 from kiidweb.runs import estimating
 from kiidweb.runs.forms import TrainForm

@@ -22,10 +22,10 @@ from django.core.management.color import no_style
 from django.db import IntegrityError, connection, models, transaction
 from django.db.migrations.loader import MigrationLoader
 
-from kiidweb.bulk import insert_rows
-from kiidweb.errors import Refused
+from kiidweb.core.bulk import insert_rows
+from kiidweb.core.errors import Refused
+from kiidweb.core.storage import new_file, stored_files
 from kiidweb.jobs.models import Job, Worker
-from kiidweb.storage import new_file, stored_files
 
 FORMAT = 1
 REBUILDABLE = ("exports/",)

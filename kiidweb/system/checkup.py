@@ -11,11 +11,11 @@ from django.core.files.storage import default_storage
 from django.db import connection
 
 from classifier.encoders import hub
-from kiidweb.commands import migrate
+from kiidweb.core.commands import migrate
+from kiidweb.core.logs import SECRETS
 from kiidweb.jobs import broker
 from kiidweb.jobs.selectors import live_workers, unserved_queues
 from kiidweb.jobs.supervisor import gpus
-from kiidweb.logs import SECRETS
 from kiidweb.runs.selectors import active_fits
 
 GIGABYTE = 10**9

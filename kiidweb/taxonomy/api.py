@@ -12,8 +12,8 @@ from rest_framework.routers import SimpleRouter
 
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
-from kiidweb.errors import Refused
-from kiidweb.rest import BoundedJSONParser, validated
+from kiidweb.core.errors import Refused
+from kiidweb.core.rest import BoundedJSONParser, validated
 from kiidweb.taxonomy import forms, rulesfile, selectors, services
 from kiidweb.taxonomy.models import Taxonomy, TaxonomyVersion
 from kiidweb.workshop import actions

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
+from kiidweb.core.spelling import clean_name, spelling_key
 from kiidweb.taxonomy.rules import Category, Rules
-from kiidweb.taxonomy.spelling import clean_name, spelling_key
 
 
 def with_imported(rules: Rules, names: Iterable[str]) -> Rules:

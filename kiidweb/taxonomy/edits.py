@@ -8,9 +8,9 @@ from difflib import get_close_matches
 from itertools import pairwise
 from typing import Literal
 
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.core.spelling import clean_name, clean_text, spelling_key
 from kiidweb.taxonomy.rules import Category, Keyword, Rules
-from kiidweb.taxonomy.spelling import clean_name, clean_text, spelling_key
 
 MAX_DEFINITION_LENGTH = 2000
 

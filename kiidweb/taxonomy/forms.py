@@ -2,9 +2,9 @@ from django import forms
 from django.http import QueryDict
 from pydantic import TypeAdapter
 
+from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.services import MAX_REASON_LENGTH
-from kiidweb.taxonomy.spelling import MAX_NAME_LENGTH
 from kiidweb.workshop import actions
 
 NUMBERS = TypeAdapter(dict[str, int])

@@ -2,8 +2,8 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.taxonomy.rules import Rules
-from kiidweb.taxonomy.spelling import MAX_NAME_LENGTH
 
 
 class Taxonomy(models.Model):

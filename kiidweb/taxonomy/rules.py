@@ -12,8 +12,8 @@ from functools import cached_property, lru_cache
 from pydantic import TypeAdapter
 
 from classifier.phrases import phrase_pattern
-from kiidweb.errors import Refused
-from kiidweb.taxonomy.spelling import spelling_key
+from kiidweb.core.errors import Refused
+from kiidweb.core.spelling import spelling_key
 
 MAX_CLASSES = 500
 MAX_KEYWORDS = 200

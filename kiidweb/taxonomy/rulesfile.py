@@ -10,10 +10,10 @@ from typing import Annotated, Any, Literal
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.core.spelling import clean_name, spelling_key
 from kiidweb.taxonomy.edits import SetKeyword, clean_definition, known_class
 from kiidweb.taxonomy.rules import MAX_KEYWORDS, Category, Link, Rules
-from kiidweb.taxonomy.spelling import clean_name, spelling_key
 
 PUBLISHED = Path(__file__).parent / "presets" / "published.yaml"
 MEDIA_TYPE = "application/yaml; charset=utf-8"

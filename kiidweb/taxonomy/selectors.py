@@ -2,13 +2,13 @@ from collections.abc import Collection
 
 from django.db.models import QuerySet
 
-from kiidweb.errors import Refused, Stale
+from kiidweb.core.errors import Refused, Stale
+from kiidweb.core.spelling import spelling_key
 from kiidweb.taxonomy import rulesfile
 from kiidweb.taxonomy.carrying import carry_over
 from kiidweb.taxonomy.changes import changes
 from kiidweb.taxonomy.models import Taxonomy, TaxonomyVersion
 from kiidweb.taxonomy.rules import Rules
-from kiidweb.taxonomy.spelling import spelling_key
 
 Kind = TaxonomyVersion.Kind
 

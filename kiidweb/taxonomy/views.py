@@ -12,9 +12,9 @@ from pydantic import Json, TypeAdapter
 from classifier.dataset import FEWEST_TO_LEARN
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
+from kiidweb.core.errors import Refused
+from kiidweb.core.forms import cleaned
 from kiidweb.corpus.labels import class_sizes
-from kiidweb.errors import Refused
-from kiidweb.forms import cleaned
 from kiidweb.runs.selectors import active_fit
 from kiidweb.taxonomy import forms, rulesfile, selectors, services
 from kiidweb.taxonomy.models import Taxonomy

@@ -10,8 +10,8 @@ from rest_framework.views import APIView
 
 from kiidweb.accounts.access import requires, signed_in, user_of
 from kiidweb.accounts.models import Role
+from kiidweb.core.rest import validated
 from kiidweb.jobs.api import JobSerializer, accepted, result_or_accepted
-from kiidweb.rest import validated
 from kiidweb.terms import selectors, services
 from kiidweb.terms.importing import import_terms
 from kiidweb.terms.models import Term

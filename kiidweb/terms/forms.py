@@ -1,7 +1,7 @@
 from django import forms
 
-from kiidweb.forms import LARGEST_ID
-from kiidweb.taxonomy.spelling import MAX_NAME_LENGTH
+from kiidweb.core.forms import LARGEST_ID
+from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.terms.services import MAX_DEFINITION_LENGTH
 
 RECIPE_CHOICES = (

@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.db.models.functions import Coalesce
 
-from kiidweb.bulk import batches
+from kiidweb.core.bulk import batches
 from kiidweb.corpus.models import Fund
 from kiidweb.jobs.progress import Progress
 from kiidweb.terms.models import Mention

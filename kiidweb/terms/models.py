@@ -4,8 +4,8 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import urlencode
 
+from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.corpus.models import Fund
-from kiidweb.taxonomy.spelling import MAX_NAME_LENGTH
 
 NOT_A_TERM = "-"
 """Stored in place of a concept for a phrase that does not belong. No concept has this name."""

@@ -18,10 +18,15 @@ from classifier.terms.examples import Example, without
 from classifier.terms.recipes import DEFAULT, RECIPES
 from classifier.terms.scores import TermScores, cross_validate, judge, score
 from classifier.terms.siamese import Siamese
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.core.storage import (
+    OUTPUTS_CACHE,
+    delete_folder,
+    fetch_folder,
+    scratch_folder,
+    store_folder,
+)
 from kiidweb.jobs.progress import Progress
-from kiidweb.runs.training import OUTPUTS_CACHE
-from kiidweb.storage import delete_folder, fetch_folder, scratch_folder, store_folder
 from kiidweb.terms import selectors
 from kiidweb.terms.models import TermModel
 

@@ -7,8 +7,8 @@ from classifier.terms.examples import Example
 from classifier.terms.glossary import Glossary
 from classifier.terms.wording import term_key, words
 from kiidweb.accounts.models import User
+from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Fund
-from kiidweb.errors import Refused
 from kiidweb.jobs.models import Job
 from kiidweb.terms.models import NOT_A_TERM, ConceptEdit, Mention, Term, TermEvent
 

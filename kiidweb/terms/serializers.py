@@ -2,8 +2,8 @@ from typing import Any
 
 from rest_framework import serializers
 
-from kiidweb.forms import LARGEST_ID
-from kiidweb.taxonomy.spelling import MAX_NAME_LENGTH
+from kiidweb.core.forms import LARGEST_ID
+from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.terms.forms import RECIPE_CHOICES
 from kiidweb.terms.models import NOT_A_TERM, Term, TermEvent
 from kiidweb.terms.services import MAX_DEFINITION_LENGTH

@@ -5,10 +5,10 @@ from django.db import transaction
 from classifier.terms.concepts import Concept
 from classifier.terms.wording import term_key, words
 from kiidweb.accounts.models import User
-from kiidweb.errors import Refused, Stale
+from kiidweb.core.errors import Refused, Stale
+from kiidweb.core.spelling import MAX_NAME_LENGTH, clean_name
 from kiidweb.jobs.models import Job
 from kiidweb.jobs.services import debounce, enqueue
-from kiidweb.taxonomy.spelling import MAX_NAME_LENGTH, clean_name
 from kiidweb.terms import selectors
 from kiidweb.terms.models import NOT_A_TERM, ConceptEdit, Term, TermEvent
 

@@ -5,10 +5,10 @@ from typing import IO
 
 from classifier.terms.examples import Example
 from classifier.terms.wording import term_key
-from kiidweb.corpus.sheets.mending import mend
-from kiidweb.corpus.sheets.reading import read_table
-from kiidweb.corpus.sheets.table import Table
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.readers.sheets.mending import mend
+from kiidweb.readers.sheets.reading import read_table
+from kiidweb.readers.sheets.table import Table
 from kiidweb.terms.selectors import concept_key, concepts
 from kiidweb.terms.services import clean_phrase
 

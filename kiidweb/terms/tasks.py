@@ -2,7 +2,7 @@ from dataclasses import asdict
 from typing import Any
 
 from classifier.terms.examples import Example
-from kiidweb.bulk import batches
+from kiidweb.core.bulk import batches
 from kiidweb.jobs.handlers import job
 from kiidweb.jobs.models import Queue
 from kiidweb.jobs.progress import Progress

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 
 from kiidweb.accounts.access import requires, signed_in, user_of
 from kiidweb.accounts.models import Role
-from kiidweb.forms import cleaned, posted
+from kiidweb.core.forms import cleaned, posted
 from kiidweb.jobs.models import Job
 from kiidweb.jobs.services import wait_for
 from kiidweb.terms import forms, selectors, services

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from kiidweb.accounts.models import User
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
 from kiidweb.taxonomy import rulesfile, selectors, services
 from kiidweb.taxonomy.changes import changes
 from kiidweb.taxonomy.edits import Edit

@@ -4,7 +4,7 @@ from django.urls import reverse
 
 from kiidweb.accounts import selectors, services
 from kiidweb.accounts.models import Token, User
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
 
 PASSWORD = "a long trial password"
 

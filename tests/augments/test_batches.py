@@ -9,8 +9,8 @@ from django.urls import reverse
 
 from kiidweb.augments import decisions, selectors, services
 from kiidweb.augments.models import Batch, Status
+from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.models import Document, Fund, ShareClass
-from kiidweb.errors import Refused, Stale
 from kiidweb.jobs.models import Job
 from kiidweb.taxonomy import edits
 from tests.builders import demo_rows, edit, run_jobs, set_label

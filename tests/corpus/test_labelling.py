@@ -1,10 +1,10 @@
 import pytest
 
+from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus import labelling
 from kiidweb.corpus.labelling import Decision
 from kiidweb.corpus.labels import answered, ground_truth
 from kiidweb.corpus.models import UNSTATED, Changeset, LabelEvent, Source
-from kiidweb.errors import Refused, Stale
 from tests.builders import add_funds, add_taxonomy, label_of, set_label
 
 

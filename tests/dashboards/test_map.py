@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from scipy.special import softmax
 from sklearn.decomposition import PCA
 
-from kiidweb.charts import Chart
+from kiidweb.core.charts import Chart
 from kiidweb.corpus.models import Fund
 from kiidweb.dashboards import fund_map
 from kiidweb.dashboards.fund_map import principal_components

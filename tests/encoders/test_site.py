@@ -10,7 +10,7 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from kiidweb.formats import how_sure
+from kiidweb.core.formats import how_sure
 from kiidweb.jobs.models import Job
 from kiidweb.jobs.services import wait_for
 from kiidweb.runs.models import Fit, Run, Suggestion

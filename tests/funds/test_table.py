@@ -2,10 +2,10 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from kiidweb.core.errors import Refused
 from kiidweb.corpus import filters, search
 from kiidweb.corpus.filters import funds_matching
 from kiidweb.corpus.models import UNSTATED, Fund, ShareClass
-from kiidweb.errors import Refused
 from kiidweb.runs.selectors import active_fit
 from kiidweb.taxonomy import edits
 from kiidweb.taxonomy.selectors import get_taxonomy

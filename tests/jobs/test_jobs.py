@@ -4,13 +4,13 @@ import pytest
 from django.utils import timezone
 
 from benchmarks.servers import eventually
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.core.logs import Formatter
 from kiidweb.jobs import execution, services, sweeper
 from kiidweb.jobs.execution import claim, execute
 from kiidweb.jobs.handlers import job
 from kiidweb.jobs.models import Job, Queue
 from kiidweb.jobs.progress import Progress, Stopped
-from kiidweb.logs import Formatter
 
 
 @pytest.fixture

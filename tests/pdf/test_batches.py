@@ -4,9 +4,9 @@ import zipfile
 import pytest
 from PIL import Image
 
-from kiidweb.corpus.pdf import batch, files
-from kiidweb.corpus.pdf.batch import read_files
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.readers.pdf import batch, files
+from kiidweb.readers.pdf.batch import read_files
 from tests.pdf.printing import NAME, OTHER, WORDINGS, Printer, kiid, print_kiid, scan
 
 

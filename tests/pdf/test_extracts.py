@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.reference import DATA
-from kiidweb.corpus.pdf.extract import extract
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.readers.pdf.extract import extract
 from tests.pdf.printing import BOLD, HOUSE, ISIN, NAME, OTHER, WORDINGS, Printer, kiid, print_kiid
 
 ENGLISH = WORDINGS["en"]

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from kiidweb.corpus.pdf.extract import extract
-from kiidweb.corpus.pdf.headings import heading_named
+from kiidweb.readers.pdf.extract import extract
+from kiidweb.readers.pdf.headings import heading_named
 from tests.pdf.printing import OTHER, WORDINGS, Printer, print_kiid
 from tests.pdf.test_layouts import kid_with_run_in_headings
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kiidweb.corpus.pdf.extract import extract
+from kiidweb.readers.pdf.extract import extract
 from tests.pdf.printing import (
     BOLD,
     HEIGHT,

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from classifier.dataset import Fold
 from classifier.recipes.quick import Quick
+from kiidweb.core.storage import stored_files
 from kiidweb.jobs.execution import claim, execute
 from kiidweb.jobs.models import Job
 from kiidweb.runs import services
@@ -12,7 +13,6 @@ from kiidweb.runs.models import Fit, Run, Suggestion
 from kiidweb.runs.pruning import prune
 from kiidweb.runs.selectors import active_fit, active_fits, previous_fit
 from kiidweb.runs.suggestions import suggestions_for
-from kiidweb.storage import stored_files
 from kiidweb.taxonomy import edits
 from kiidweb.taxonomy.selectors import get_taxonomy
 from tests.builders import add_funds, add_taxonomy, demo_rows, edit, label_of, run_jobs, set_label

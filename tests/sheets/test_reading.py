@@ -5,10 +5,10 @@ import zipfile
 import pytest
 import xlsxwriter
 
-from kiidweb.corpus.sheets import limits
-from kiidweb.corpus.sheets.reading import load_table, read_table
-from kiidweb.corpus.sheets.workbook import SeveralSheets
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.readers.sheets import limits
+from kiidweb.readers.sheets.reading import load_table, read_table
+from kiidweb.readers.sheets.workbook import SeveralSheets
 
 HEADER = ["fund_id", "name", "policy", "fee"]
 ROWS = [

@@ -1,11 +1,11 @@
 import pytest
 
-from kiidweb.corpus.language import language_of
-from kiidweb.corpus.sheets.mapping import HEADINGS, Mapping, guess_mapping
-from kiidweb.corpus.sheets.reading import read_table
-from kiidweb.corpus.sheets.records import Answer, read_records
-from kiidweb.corpus.sheets.share_classes import fund_key, fund_name
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.readers.language import language_of
+from kiidweb.readers.sheets.mapping import HEADINGS, Mapping, guess_mapping
+from kiidweb.readers.sheets.reading import read_table
+from kiidweb.readers.sheets.records import Answer, read_records
+from kiidweb.readers.sheets.share_classes import fund_key, fund_name
 
 
 def table_of(*lines):

@@ -3,8 +3,8 @@ import io
 import pytest
 from django.core.management import CommandError, call_command
 
+from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Document, Fund, Label
-from kiidweb.errors import Refused
 from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies
 from tests.builders import label_of, set_label
 from tests.sheets.steps import HEADER, THREE_FUNDS, counts, fund, undo

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from kiidweb.corpus.sheets.mending import mend
-from kiidweb.corpus.sheets.reading import read_table
-from kiidweb.corpus.sheets.writing import FORMATS, save_table, write_table
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.core.tables import FORMATS, save_table, write_table
+from kiidweb.readers.sheets.mending import mend
+from kiidweb.readers.sheets.reading import read_table
 
 PIECES = [*"a1 ,;\t\n\"'=+-@<>&é’\\", "_x000D_", "&amp;", "Ã©", "\u00a0", "<r>", "</r>"]
 texts = st.lists(st.sampled_from(PIECES), max_size=8).map("".join).map(mend)

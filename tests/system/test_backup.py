@@ -6,8 +6,8 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 
 from kiidweb.accounts.models import User
+from kiidweb.core.storage import stored_files
 from kiidweb.corpus.models import Fund
-from kiidweb.storage import stored_files
 from kiidweb.system import backup
 from tests.builders import set_label
 

@@ -1,11 +1,11 @@
 import pytest
 
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.core.spelling import spelling_key
 from kiidweb.taxonomy import edits
 from kiidweb.taxonomy.carrying import carry_over, with_imported, without_imported
 from kiidweb.taxonomy.changes import changes
 from kiidweb.taxonomy.rules import MAX_CLASSES, Rules
-from kiidweb.taxonomy.spelling import spelling_key
 
 SIZES = with_imported(Rules(), ["Small", "Large", "Mid", "Other"])
 

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from classifier.dataset import adjacency
 from classifier.scores import score
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.core.spelling import spelling_key
 from kiidweb.taxonomy import edits, rulesfile, selectors
 from kiidweb.taxonomy.carrying import with_imported
 from kiidweb.taxonomy.changes import changes
 from kiidweb.taxonomy.rules import Rules
-from kiidweb.taxonomy.spelling import spelling_key
 from kiidweb.workshop import actions
 from tests.builders import add_funds, run_jobs
 

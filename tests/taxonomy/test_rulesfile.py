@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
 from kiidweb.taxonomy import rulesfile
 from kiidweb.taxonomy.carrying import carry_over, with_imported
 from kiidweb.taxonomy.rules import Rules

@@ -1,6 +1,6 @@
 import pytest
 
-from kiidweb.errors import Refused, Stale
+from kiidweb.core.errors import Refused, Stale
 from kiidweb.taxonomy import edits, selectors, services
 from kiidweb.taxonomy.signals import rules_changed
 from kiidweb.workshop import actions

@@ -1,8 +1,8 @@
 import pytest
 
+from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.signals import funds_changed
-from kiidweb.errors import Refused, Stale
 from kiidweb.terms import selectors, services
 from kiidweb.terms.models import NOT_A_TERM, Term
 from tests.builders import add_funds, run_jobs

@@ -6,8 +6,8 @@ from augment.plan import PARAPHRASES_PER_FUND
 from kiidweb.augments.decisions import LONGEST_EDIT
 from kiidweb.augments.models import METHODS, MOST_TOKENS, Batch, Sample, Status
 from kiidweb.augments.planning import MOST_BUDGET, MOST_SAMPLES, MOST_SEED
-from kiidweb.forms import LARGEST_ID
-from kiidweb.taxonomy.spelling import MAX_NAME_LENGTH
+from kiidweb.core.forms import LARGEST_ID
+from kiidweb.core.spelling import MAX_NAME_LENGTH
 
 
 class AugmentBatchSerializer(serializers.ModelSerializer[Batch]):

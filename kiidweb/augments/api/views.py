@@ -13,8 +13,8 @@ from kiidweb.augments import decisions, selectors, services
 from kiidweb.augments.api import serializers as shapes
 from kiidweb.augments.models import Batch, Sample, Status
 from kiidweb.augments.planning import Proposal
+from kiidweb.core.rest import validated
 from kiidweb.jobs.api import JobSerializer, accepted
-from kiidweb.rest import validated
 from kiidweb.taxonomy.selectors import get_taxonomy
 
 CHANGED = shapes.AugmentChangedSerializer

@@ -14,8 +14,8 @@ from kiidweb.augments import decisions, forms, selectors
 from kiidweb.augments.cards import cards_of
 from kiidweb.augments.models import Batch, Status
 from kiidweb.augments.views.batches import ready_batch, render_tab, render_unfinished
-from kiidweb.forms import cleaned
-from kiidweb.refusals import came_from
+from kiidweb.core.forms import cleaned
+from kiidweb.core.refusals import came_from
 
 PAGE = 20
 

@@ -13,8 +13,8 @@ from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.augments import charts, forms, selectors, services
 from kiidweb.augments.models import Batch, Providers
-from kiidweb.forms import cleaned
-from kiidweb.refusals import came_from
+from kiidweb.core.forms import cleaned
+from kiidweb.core.refusals import came_from
 
 
 def ready_batch(pk: int) -> Batch:

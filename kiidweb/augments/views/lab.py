@@ -13,7 +13,7 @@ from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.augments import forms, selectors, services
 from kiidweb.augments.models import DEEPL_KEY, LLM_KEY, Providers, Status
-from kiidweb.forms import cleaned, posted
+from kiidweb.core.forms import cleaned, posted
 from kiidweb.taxonomy.selectors import live_taxonomies
 
 

@@ -10,15 +10,15 @@ from rest_framework.response import Response
 
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
+from kiidweb.core.rest import validated
 from kiidweb.corpus import curation, history
 from kiidweb.corpus.api.serializers import DocumentSerializer, FundSerializer, LabelEventSerializer
 from kiidweb.corpus.filters import FundFilter
 from kiidweb.corpus.models import Fund
-from kiidweb.corpus.sheets.limits import CELL_CHARACTERS
-from kiidweb.corpus.sheets.records import LONGEST_ID, LONGEST_NAME
 from kiidweb.corpus.views.fund import fund_or_404
 from kiidweb.corpus.views.standings import standings
-from kiidweb.rest import validated
+from kiidweb.readers.sheets.limits import CELL_CHARACTERS
+from kiidweb.readers.sheets.records import LONGEST_ID, LONGEST_NAME
 from kiidweb.taxonomy.selectors import live_taxonomies
 
 

@@ -11,18 +11,18 @@ from rest_framework.response import Response
 
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
+from kiidweb.core.errors import Refused
+from kiidweb.core.forms import LARGEST_ID
+from kiidweb.core.rest import validated
+from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.corpus import bulk_edit, labelling
 from kiidweb.corpus.api.serializers import LabelEventSerializer
 from kiidweb.corpus.forms import PLAUSIBLE_TIME
 from kiidweb.corpus.history import published_funds
 from kiidweb.corpus.labelling import Decision
 from kiidweb.corpus.models import UNSTATED, Changeset, LabelEvent
-from kiidweb.errors import Refused
-from kiidweb.forms import LARGEST_ID
-from kiidweb.rest import validated
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import get_taxonomy
-from kiidweb.taxonomy.spelling import MAX_NAME_LENGTH
 
 MAX_LABELS = 1000
 

@@ -12,16 +12,16 @@ from rest_framework.routers import SimpleRouter
 
 from kiidweb.accounts.access import requires, signed_in, user_of
 from kiidweb.accounts.models import Role
+from kiidweb.core.rest import Pages, validated
+from kiidweb.core.tables import FORMATS
 from kiidweb.corpus.imports import selectors, services
 from kiidweb.corpus.imports.downloads import TYPES, export_file
 from kiidweb.corpus.models import Document, Import, Remark
-from kiidweb.corpus.sheets import limits
-from kiidweb.corpus.sheets.mapping import Mapping
-from kiidweb.corpus.sheets.table import LONGEST_HEADING
-from kiidweb.corpus.sheets.writing import FORMATS
 from kiidweb.jobs.api import JobSerializer, accepted
 from kiidweb.jobs.models import Job
-from kiidweb.rest import Pages, validated
+from kiidweb.readers.sheets import limits
+from kiidweb.readers.sheets.mapping import Mapping
+from kiidweb.readers.sheets.table import LONGEST_HEADING
 
 
 def _column(help_text: str) -> serializers.CharField:

@@ -7,7 +7,8 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from kiidweb.bulk import delete_rows, insert_rows
+from kiidweb.core.bulk import delete_rows, insert_rows
+from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus import labelling
 from kiidweb.corpus.imports import edits, staging
 from kiidweb.corpus.imports.folds import check_split
@@ -17,7 +18,6 @@ from kiidweb.corpus.imports.sources import Report, read_contents
 from kiidweb.corpus.labelling import Decision
 from kiidweb.corpus.models import Changeset, Fund, Import, Remark
 from kiidweb.corpus.signals import funds_changed
-from kiidweb.errors import Refused, Stale
 from kiidweb.jobs.progress import Progress
 from kiidweb.taxonomy.services import publish_import, stage_taxonomy
 

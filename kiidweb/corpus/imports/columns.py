@@ -4,16 +4,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from kiidweb.core.errors import Refused
+from kiidweb.core.spelling import spelling_key
 from kiidweb.corpus.models import UNSTATED
-from kiidweb.corpus.sheets.mending import heading_key
-from kiidweb.corpus.sheets.records import Record
-from kiidweb.errors import Refused
+from kiidweb.readers.sheets.mending import heading_key
+from kiidweb.readers.sheets.records import Record
 from kiidweb.taxonomy.carrying import with_imported
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import MAX_CLASSES, Rules
 from kiidweb.taxonomy.selectors import visible_taxonomies
 from kiidweb.taxonomy.services import check_taxonomy_name
-from kiidweb.taxonomy.spelling import spelling_key
 
 
 @dataclass(eq=False)

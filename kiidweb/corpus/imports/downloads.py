@@ -1,7 +1,7 @@
 from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404
 
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
 from kiidweb.jobs.models import Job
 
 TYPES = {

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from kiidweb.corpus.imports.stored import StoredClass, StoredFund
 from kiidweb.corpus.models import Source
-from kiidweb.corpus.sheets.records import Record
-from kiidweb.corpus.sheets.share_classes import fund_name
+from kiidweb.readers.sheets.records import Record
+from kiidweb.readers.sheets.share_classes import fund_name
 
 
 class Proposal(NamedTuple):

@@ -7,7 +7,7 @@ from django.apps import apps
 from django.db.models import BigIntegerField, OuterRef, QuerySet, Subquery, TextField, Value
 from django.db.models.functions import Cast, Coalesce, NullIf
 
-from kiidweb.bulk import insert_rows
+from kiidweb.core.bulk import insert_rows
 from kiidweb.corpus.models import Edit, Import
 
 Change = tuple[str, int, object, object]

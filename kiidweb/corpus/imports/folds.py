@@ -7,12 +7,12 @@ from django.db import transaction
 
 from classifier.dataset import Fold
 from classifier.folds import Member, deal_folds
+from kiidweb.core.errors import Refused
 from kiidweb.corpus.imports.drafts import Draft, main_digest
 from kiidweb.corpus.imports.planning import Plan
 from kiidweb.corpus.imports.stored import StoredFund, stored_funds
 from kiidweb.corpus.models import Fund, Label, Source
 from kiidweb.corpus.signals import funds_changed
-from kiidweb.errors import Refused
 
 
 class Place(NamedTuple):

@@ -5,7 +5,7 @@ from django import forms
 from django.http import QueryDict
 
 from kiidweb.corpus.models import Import
-from kiidweb.corpus.sheets.mapping import Mapping
+from kiidweb.readers.sheets.mapping import Mapping
 
 PARTS = {
     "": "Left out",

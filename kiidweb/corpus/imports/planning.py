@@ -16,9 +16,9 @@ from kiidweb.corpus.imports.stored import (
     stored_funds,
 )
 from kiidweb.corpus.models import Document, Fund, Source
-from kiidweb.corpus.sheets.records import Record
-from kiidweb.corpus.sheets.share_classes import fund_key
-from kiidweb.corpus.sheets.table import Rejection
+from kiidweb.readers.sheets.records import Record
+from kiidweb.readers.sheets.share_classes import fund_key
+from kiidweb.readers.sheets.table import Rejection
 
 Likeness = tuple[str, str, str]
 """What the share classes of one fund have in common: house, text, and name without its suffix."""

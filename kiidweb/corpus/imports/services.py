@@ -13,18 +13,18 @@ from django.db import transaction
 from django.utils import timezone
 
 from kiidweb.accounts.models import User
+from kiidweb.core.errors import Refused
+from kiidweb.core.storage import delete_folder, scratch_folder, store_folder
+from kiidweb.core.tables import FORMATS
 from kiidweb.corpus.imports import selectors
 from kiidweb.corpus.imports.undoing import check_undoable
 from kiidweb.corpus.models import Document, Fund, Import
-from kiidweb.corpus.pdf.batch import SUFFIXES
-from kiidweb.corpus.sheets.limits import check_size
-from kiidweb.corpus.sheets.mapping import Mapping
-from kiidweb.corpus.sheets.mending import mend, one_line
-from kiidweb.corpus.sheets.writing import FORMATS
-from kiidweb.errors import Refused
 from kiidweb.jobs.models import Job
 from kiidweb.jobs.services import dispatch, enqueue, new_job
-from kiidweb.storage import delete_folder, scratch_folder, store_folder
+from kiidweb.readers.pdf.batch import SUFFIXES
+from kiidweb.readers.sheets.limits import check_size
+from kiidweb.readers.sheets.mapping import Mapping
+from kiidweb.readers.sheets.mending import mend, one_line
 
 DEMO = Path(__file__).parents[1] / "demo"
 DRAFTS_LAST = timedelta(days=7)

@@ -7,17 +7,17 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from kiidweb.core.errors import Refused
+from kiidweb.core.storage import fetch_folder
 from kiidweb.corpus.models import Import
 from kiidweb.corpus.originals import pdf_records
-from kiidweb.corpus.pdf.batch import SUFFIXES
-from kiidweb.corpus.sheets.mapping import HEADINGS, Mapping, guess_mapping, unused_columns
-from kiidweb.corpus.sheets.mending import mend
-from kiidweb.corpus.sheets.reading import load_table
-from kiidweb.corpus.sheets.records import Record, read_records
-from kiidweb.corpus.sheets.table import Rejection, Table
-from kiidweb.corpus.sheets.workbook import SeveralSheets
-from kiidweb.errors import Refused
-from kiidweb.storage import fetch_folder
+from kiidweb.readers.pdf.batch import SUFFIXES
+from kiidweb.readers.sheets.mapping import HEADINGS, Mapping, guess_mapping, unused_columns
+from kiidweb.readers.sheets.mending import mend
+from kiidweb.readers.sheets.reading import load_table
+from kiidweb.readers.sheets.records import Record, read_records
+from kiidweb.readers.sheets.table import Rejection, Table
+from kiidweb.readers.sheets.workbook import SeveralSheets
 from kiidweb.taxonomy.selectors import visible_taxonomies
 
 Report = Callable[[float, str], None]

@@ -11,7 +11,7 @@ from django.db import connection
 from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
-from kiidweb.bulk import batches, delete_rows, insert_rows
+from kiidweb.core.bulk import batches, delete_rows, insert_rows
 from kiidweb.corpus import labelling
 from kiidweb.corpus.copying import copy_documents
 from kiidweb.corpus.imports import edits
@@ -22,8 +22,8 @@ from kiidweb.corpus.imports.planning import Plan
 from kiidweb.corpus.imports.sources import Report
 from kiidweb.corpus.imports.stored import StoredFund, StoredLabel
 from kiidweb.corpus.labelling import Decision
-from kiidweb.corpus.language import language_of
 from kiidweb.corpus.models import Changeset, Document, Edit, Fund, Import, ShareClass
+from kiidweb.readers.language import language_of
 from kiidweb.taxonomy.models import Taxonomy
 
 STAGED = Fund.State.STAGED

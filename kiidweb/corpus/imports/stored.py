@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kiidweb.bulk import batches
+from kiidweb.core.bulk import batches
 from kiidweb.corpus.models import Document, Fund, Label, ShareClass
 
 

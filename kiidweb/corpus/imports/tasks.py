@@ -5,15 +5,15 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
+from kiidweb.core.errors import Refused
+from kiidweb.core.storage import scratch_folder
+from kiidweb.core.tables import write_table
 from kiidweb.corpus.imports import applying, folds, services, undoing
 from kiidweb.corpus.models import Import
-from kiidweb.corpus.sheets.writing import write_table
-from kiidweb.errors import Refused
 from kiidweb.jobs.handlers import job
 from kiidweb.jobs.models import Queue
 from kiidweb.jobs.progress import Progress
 from kiidweb.review.exporting import export_table
-from kiidweb.storage import scratch_folder
 from kiidweb.taxonomy.services import load_file
 
 EXPORTS = "exports"

@@ -5,11 +5,11 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from kiidweb.accounts.models import User
+from kiidweb.core.errors import Refused
 from kiidweb.corpus import labelling
 from kiidweb.corpus.imports import edits, selectors, staging
 from kiidweb.corpus.models import Changeset, Document, Fund, Import, LabelEvent
 from kiidweb.corpus.signals import funds_changed
-from kiidweb.errors import Refused
 from kiidweb.jobs.progress import Progress
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import last_edit

@@ -9,18 +9,18 @@ from django.views.decorators.http import require_POST
 
 from kiidweb.accounts.access import requires, signed_in, user_of
 from kiidweb.accounts.models import Role
+from kiidweb.core.errors import Refused
+from kiidweb.core.forms import cleaned
+from kiidweb.core.tables import write_table
 from kiidweb.corpus.imports import selectors, services
 from kiidweb.corpus.imports.downloads import export_file
 from kiidweb.corpus.imports.forms import MappingForm
 from kiidweb.corpus.imports.tasks import EXPORTS_LAST
 from kiidweb.corpus.models import Fund, Import, ShareClass
-from kiidweb.corpus.pdf import batch as zips
-from kiidweb.corpus.pdf import files as pdfs
-from kiidweb.corpus.sheets import limits
-from kiidweb.corpus.sheets.writing import write_table
-from kiidweb.errors import Refused
-from kiidweb.forms import cleaned
 from kiidweb.jobs.services import wait_for
+from kiidweb.readers.pdf import batch as zips
+from kiidweb.readers.pdf import files as pdfs
+from kiidweb.readers.sheets import limits
 
 # Long enough for a small file's next page to show its outcome, and not a progress bar.
 MOMENT = 1.5

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from kiidweb.corpus.sheets.mapping import Mapping
+from kiidweb.readers.sheets.mapping import Mapping
 
 
 def add_column_arguments(parser: CommandParser) -> None:

@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from classifier.dataset import Fold
 from classifier.folds import BY_TEXT
-from kiidweb.corpus.sheets.mending import wording
+from kiidweb.readers.sheets.mending import wording
 
 
 class LiveFunds(models.Manager["Fund"]):

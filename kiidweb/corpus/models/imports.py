@@ -4,8 +4,8 @@ from django.urls import reverse
 
 from kiidweb.corpus.models.funds import Fund
 from kiidweb.corpus.models.labels import Changeset
-from kiidweb.corpus.sheets.table import place_of
 from kiidweb.jobs.models import Job
+from kiidweb.readers.sheets.table import place_of
 
 
 class Import(models.Model):

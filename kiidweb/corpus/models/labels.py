@@ -2,9 +2,9 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.corpus.models.funds import Fund
 from kiidweb.taxonomy.models import Taxonomy
-from kiidweb.taxonomy.spelling import MAX_NAME_LENGTH
 
 UNSTATED = "UNSTATED"
 """Stored in place of a class for "the text does not say". No class key has capitals."""

@@ -10,12 +10,12 @@ from django.views.decorators.http import require_POST
 
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
+from kiidweb.core.forms import cleaned
 from kiidweb.corpus import bulk_edit
 from kiidweb.corpus.filters import funds_matching
 from kiidweb.corpus.forms import BulkEditForm, ConfirmedBulkEditForm
 from kiidweb.corpus.history import answer_name
 from kiidweb.corpus.models import Changeset, Fund
-from kiidweb.forms import cleaned
 
 EXAMPLES = 8
 RECENT = 20

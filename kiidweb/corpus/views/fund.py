@@ -7,14 +7,14 @@ from django.views.decorators.http import require_POST
 
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
+from kiidweb.core.errors import Refused
+from kiidweb.core.forms import cleaned, posted
 from kiidweb.corpus import curation, history, labelling
 from kiidweb.corpus.forms import CorrectionForm, LabelForm
 from kiidweb.corpus.history import answer_name
 from kiidweb.corpus.labelling import Decision
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.views.standings import standings
-from kiidweb.errors import Refused
-from kiidweb.forms import cleaned, posted
 from kiidweb.taxonomy.selectors import live_taxonomies
 
 

@@ -5,11 +5,11 @@ from django.shortcuts import render
 
 from kiidweb.accounts.access import requires
 from kiidweb.accounts.models import Role
+from kiidweb.core.forms import cleaned
 from kiidweb.corpus.filters import FundFilter, funds_matching
 from kiidweb.corpus.forms import PageForm
 from kiidweb.corpus.history import published_funds
 from kiidweb.corpus.views.standings import standings
-from kiidweb.forms import cleaned
 from kiidweb.taxonomy.selectors import live_taxonomies
 from kiidweb.terms.selectors import concepts
 

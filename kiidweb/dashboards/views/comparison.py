@@ -9,12 +9,12 @@ from django.shortcuts import render
 from classifier.scores import ErrorKind
 from kiidweb.accounts.access import requires
 from kiidweb.accounts.models import Role
+from kiidweb.core.forms import cleaned
 from kiidweb.corpus.models import Fund
 from kiidweb.dashboards import run_facts
 from kiidweb.dashboards.comparing import OUTCOMES, natural_baseline, pairings
 from kiidweb.dashboards.error_review import Filters
 from kiidweb.dashboards.forms import FINISHED_RUNS, ComparisonForm, FiltersForm, ScopeForm
-from kiidweb.forms import cleaned
 
 RUNS_OFFERED = 50
 

@@ -9,6 +9,8 @@ from django.views.decorators.http import require_POST
 
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
+from kiidweb.core.errors import Stale
+from kiidweb.core.forms import cleaned
 from kiidweb.corpus.models import Fund
 from kiidweb.dashboards import error_review, services
 from kiidweb.dashboards.coverage import languages
@@ -16,8 +18,6 @@ from kiidweb.dashboards.error_review import Board, Filters
 from kiidweb.dashboards.forms import FiltersForm, ScopeForm, VerdictForm
 from kiidweb.dashboards.fund_map import map_chart
 from kiidweb.dashboards.grades import class_names, live_names
-from kiidweb.errors import Stale
-from kiidweb.forms import cleaned
 from kiidweb.runs.selectors import current_held_out
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, render
 
 from kiidweb.accounts.access import requires
 from kiidweb.accounts.models import Role
+from kiidweb.core.forms import cleaned
 from kiidweb.corpus.history import answer_name
 from kiidweb.corpus.models import Fund
 from kiidweb.dashboards import activity, figures, tables
@@ -17,7 +18,6 @@ from kiidweb.dashboards.forms import DecisionsForm, QualityForm, ScopeForm
 from kiidweb.dashboards.grades import Grade
 from kiidweb.dashboards.links import link
 from kiidweb.dashboards.trend import trend_of
-from kiidweb.forms import cleaned
 from kiidweb.review.selectors import agreements, audits, waiting_funds
 from kiidweb.runs.selectors import active_fit, active_fits
 from kiidweb.taxonomy.selectors import live_taxonomies, visible_taxonomies

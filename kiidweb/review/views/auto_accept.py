@@ -5,7 +5,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
-from kiidweb.forms import cleaned
+from kiidweb.core.forms import cleaned
 from kiidweb.jobs.models import Job
 from kiidweb.review import accepting
 from kiidweb.review.auto_accept import Preview

@@ -7,8 +7,8 @@ from django.views.decorators.http import require_GET, require_POST
 
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
+from kiidweb.core.forms import cleaned
 from kiidweb.corpus.models import Fund
-from kiidweb.forms import cleaned
 from kiidweb.review import dealing, messages, saving
 from kiidweb.review.cards import card_of
 from kiidweb.review.forms import DeskForm

@@ -6,8 +6,8 @@ from django.views.decorators.http import require_GET, require_POST
 
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role, User
-from kiidweb.errors import Refused
-from kiidweb.forms import cleaned
+from kiidweb.core.errors import Refused
+from kiidweb.core.forms import cleaned
 from kiidweb.review import saved_filters
 from kiidweb.review.checks import set_second_opinion_share
 from kiidweb.review.forms import SavedFilterForm, ShareForm

@@ -12,11 +12,11 @@ from classifier.definitions import Similarities, guess, similarities
 from classifier.errors import CannotTrain
 from classifier.recipes.base import Workspace
 from classifier.terms.concepts import Concept
+from kiidweb.core.storage import OUTPUTS_CACHE
 from kiidweb.corpus.labels import class_sizes
 from kiidweb.runs.definitions.services import needs_definitions
 from kiidweb.runs.models import Fit
 from kiidweb.runs.suggestions import Ranking, rank
-from kiidweb.runs.training import OUTPUTS_CACHE
 
 log = logging.getLogger(__name__)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from kiidweb.formats import score
+from kiidweb.core.formats import score
 from kiidweb.taxonomy.models import Taxonomy, TaxonomyVersion
 from kiidweb.workshop.actions import Preview
 from kiidweb.workshop.advice import Advice

@@ -5,7 +5,7 @@ from django.core.management import CommandParser
 
 from kiidweb.accounts import selectors, services
 from kiidweb.accounts.models import Role
-from kiidweb.commands import KiidwebCommand
+from kiidweb.core.commands import KiidwebCommand
 
 
 class Command(KiidwebCommand):

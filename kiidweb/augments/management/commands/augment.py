@@ -9,10 +9,10 @@ from kiidweb.augments.api.serializers import AugmentPlanSerializer
 from kiidweb.augments.forms import CapForm, PlanForm
 from kiidweb.augments.models import Batch
 from kiidweb.augments.planning import Proposal
-from kiidweb.commands import KiidwebCommand
+from kiidweb.core.commands import KiidwebCommand
+from kiidweb.core.forms import cleaned
+from kiidweb.core.tables import format_of, save_table
 from kiidweb.corpus.history import first_codes
-from kiidweb.corpus.sheets.writing import format_of, save_table
-from kiidweb.forms import cleaned
 from kiidweb.jobs.execution import run_here
 from kiidweb.taxonomy.selectors import get_taxonomy
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from kiidweb.commands import KiidwebCommand
+from kiidweb.core.commands import KiidwebCommand
 from kiidweb.corpus.imports import services
 from kiidweb.jobs.execution import run_here
 

@@ -4,8 +4,8 @@ from typing import Any
 from django.core.management import CommandParser
 from tqdm import tqdm
 
-from kiidweb.commands import KiidwebCommand
-from kiidweb.corpus.sheets.writing import format_of, save_table
+from kiidweb.core.commands import KiidwebCommand
+from kiidweb.core.tables import format_of, save_table
 from kiidweb.review.exporting import export_table
 
 

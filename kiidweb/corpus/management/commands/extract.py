@@ -5,9 +5,9 @@ from typing import Any
 from django.core.management import CommandParser
 from tqdm import tqdm
 
-from kiidweb.commands import KiidwebCommand
-from kiidweb.corpus.pdf.batch import Reading, read_files
-from kiidweb.errors import Refused
+from kiidweb.core.commands import KiidwebCommand
+from kiidweb.core.errors import Refused
+from kiidweb.readers.pdf.batch import Reading, read_files
 
 
 class Command(KiidwebCommand):

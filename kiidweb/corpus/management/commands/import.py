@@ -4,7 +4,7 @@ from typing import IO, Any
 
 from django.core.management import CommandParser
 
-from kiidweb.commands import KiidwebCommand
+from kiidweb.core.commands import KiidwebCommand
 from kiidweb.corpus.imports import services
 from kiidweb.corpus.management.columns import add_column_arguments, mapping_from
 from kiidweb.corpus.models import Document, Import, Remark

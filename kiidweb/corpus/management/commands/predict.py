@@ -5,22 +5,22 @@ from django.core.management import CommandParser
 from tqdm import tqdm
 
 from classifier.dataset import Texts
-from kiidweb.commands import KiidwebCommand
-from kiidweb.corpus.language import language_of
+from kiidweb.core.commands import KiidwebCommand
+from kiidweb.core.errors import Refused
+from kiidweb.core.tables import Cell, format_of, save_table
 from kiidweb.corpus.management.columns import add_column_arguments, mapping_from
 from kiidweb.corpus.originals import pdf_records
-from kiidweb.corpus.pdf.batch import SUFFIXES
-from kiidweb.corpus.sheets.mapping import HEADINGS, Mapping, guess_mapping
-from kiidweb.corpus.sheets.reading import load_table
-from kiidweb.corpus.sheets.records import Record, read_records
-from kiidweb.corpus.sheets.table import Rejection
-from kiidweb.corpus.sheets.writing import Cell, format_of, save_table
-from kiidweb.errors import Refused
 from kiidweb.jobs.execution import BAR
+from kiidweb.readers.language import language_of
+from kiidweb.readers.pdf.batch import SUFFIXES
+from kiidweb.readers.sheets.export_columns import FROM_DEFINITION
+from kiidweb.readers.sheets.mapping import HEADINGS, Mapping, guess_mapping
+from kiidweb.readers.sheets.reading import load_table
+from kiidweb.readers.sheets.records import Record, read_records
+from kiidweb.readers.sheets.table import Rejection
 from kiidweb.review.auto_accept import Gate
 from kiidweb.runs.predicting import Report, classify
 from kiidweb.runs.selectors import active_fits
-from kiidweb.taxonomy.export_columns import FROM_DEFINITION
 from kiidweb.taxonomy.selectors import live_taxonomies
 
 

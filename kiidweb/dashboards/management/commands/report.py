@@ -4,10 +4,10 @@ from typing import Any
 from django.core.management import CommandParser
 from tqdm import tqdm
 
-from kiidweb.commands import KiidwebCommand
+from kiidweb.core.commands import KiidwebCommand
+from kiidweb.core.storage import new_file
 from kiidweb.dashboards.report_files import report_files
 from kiidweb.runs.selectors import get_run
-from kiidweb.storage import new_file
 
 
 class Command(KiidwebCommand):

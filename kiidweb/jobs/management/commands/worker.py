@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from kiidweb.commands import KiidwebCommand, migrate
+from kiidweb.core.commands import KiidwebCommand, migrate
 from kiidweb.jobs.models import Queue
 from kiidweb.jobs.supervisor import leave_with_supervisor, posts_for, supervised
 from kiidweb.jobs.worker import work

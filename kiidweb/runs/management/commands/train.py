@@ -6,11 +6,11 @@ from django.core.management import CommandParser
 from classifier.dataset import FEWEST_TO_LEARN
 from classifier.recipes.registry import RECIPES
 from classifier.recipes.settings import configure, settings_of
-from kiidweb.commands import KiidwebCommand
+from kiidweb.core.commands import KiidwebCommand
+from kiidweb.core.errors import Refused
+from kiidweb.core.formats import duration, score
 from kiidweb.corpus.labels import class_sizes
 from kiidweb.corpus.models import Fund
-from kiidweb.errors import Refused
-from kiidweb.formats import duration, score
 from kiidweb.jobs.execution import run_here
 from kiidweb.runs.models import Fit
 from kiidweb.runs.services import start_run

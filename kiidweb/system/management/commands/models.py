@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from classifier.encoders import hub
-from kiidweb.commands import KiidwebCommand
+from kiidweb.core.commands import KiidwebCommand
 from kiidweb.system.checkup import encoders_in_use
 
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from kiidweb.commands import KiidwebCommand
+from kiidweb.core.commands import KiidwebCommand
 from kiidweb.system.backup import restore
 
 

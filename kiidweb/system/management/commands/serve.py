@@ -10,8 +10,8 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver, reverse
 
 from kiidweb.accounts.selectors import setup_code
-from kiidweb.commands import KiidwebCommand
-from kiidweb.errors import Refused
+from kiidweb.core.commands import KiidwebCommand
+from kiidweb.core.errors import Refused
 from kiidweb.jobs.models import Queue
 from kiidweb.jobs.supervisor import posts_for, supervised
 

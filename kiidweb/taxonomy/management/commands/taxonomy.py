@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from kiidweb.commands import KiidwebCommand
+from kiidweb.core.commands import KiidwebCommand
 from kiidweb.jobs.execution import run_now
 from kiidweb.taxonomy import rulesfile, selectors, services
 from kiidweb.taxonomy.management import printing

@@ -4,9 +4,9 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from kiidweb.commands import KiidwebCommand
-from kiidweb.errors import Refused
-from kiidweb.formats import how_sure
+from kiidweb.core.commands import KiidwebCommand
+from kiidweb.core.errors import Refused
+from kiidweb.core.formats import how_sure
 from kiidweb.jobs.execution import run_now
 from kiidweb.terms.forms import RECIPE_CHOICES
 from kiidweb.terms.importing import import_terms

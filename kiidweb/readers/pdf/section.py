@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from kiidweb.corpus.pdf.headings import Heading, has_statement, heading_of, split_heading
-from kiidweb.corpus.pdf.layout import Line
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.readers.pdf.headings import Heading, has_statement, heading_of, split_heading
+from kiidweb.readers.pdf.layout import Line
 
 _OBJECTIVES = (Heading.POLICY, Heading.OBJECTIVES)
 

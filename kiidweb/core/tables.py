@@ -11,9 +11,9 @@ from typing import IO
 from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
-from kiidweb.corpus.sheets.delimited import shield
-from kiidweb.errors import Refused
-from kiidweb.storage import new_file
+from kiidweb.core.errors import Refused
+from kiidweb.core.formulas import shield
+from kiidweb.core.storage import new_file
 
 Cell = str | float | bool | None
 Rows = Iterable[Sequence[Cell]]

@@ -2,8 +2,8 @@
 
 import re
 
-from kiidweb.corpus.pdf.layout import Line
-from kiidweb.corpus.pdf.pieces import BULLET
+from kiidweb.readers.pdf.layout import Line
+from kiidweb.readers.pdf.pieces import BULLET
 
 _ITEM = re.compile(rf"{BULLET}|[-–*] |\(?(\d|[a-h]|[ivx]+)[.)] ")
 _DASH_BULLET = re.compile(r"^[-–*] ")

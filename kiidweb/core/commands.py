@@ -13,7 +13,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 from tqdm import tqdm
 
-from kiidweb.errors import REFUSALS
+from kiidweb.core.errors import REFUSALS
 
 
 class KiidwebCommand(BaseCommand):

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
 
 MEGABYTE = 1024 * 1024
 MAX_BYTES = 20 * MEGABYTE

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from stdnum import isin
 
-from kiidweb.corpus.pdf.headings import (
+from kiidweb.readers.pdf.headings import (
     Heading,
     has_statement,
     has_title,
     heading_named,
     split_heading,
 )
-from kiidweb.corpus.pdf.layout import Line
-from kiidweb.corpus.pdf.prose import paragraphs
+from kiidweb.readers.pdf.layout import Line
+from kiidweb.readers.pdf.prose import paragraphs
 
 LARGE_PRINT = 11
 

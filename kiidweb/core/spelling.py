@@ -3,7 +3,7 @@
 import unicodedata
 from functools import lru_cache
 
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
 
 MAX_NAME_LENGTH = 200
 

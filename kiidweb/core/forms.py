@@ -4,7 +4,7 @@ from django.forms import BaseForm, BoundField, Field
 from django.forms.renderers import DjangoTemplates
 from django.http import HttpRequest, QueryDict
 
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
 
 LARGEST_ID = 2**31 - 1
 """Bounds an id or revision that a user sends, to what either database can compare."""

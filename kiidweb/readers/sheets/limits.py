@@ -1,6 +1,6 @@
 """How much one sheet may hold."""
 
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
 
 MEGABYTE = 1_000_000
 FILE_BYTES = 250 * MEGABYTE

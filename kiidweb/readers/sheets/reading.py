@@ -6,13 +6,13 @@ from pathlib import Path
 
 import ftfy
 
-from kiidweb.corpus.sheets import limits
-from kiidweb.corpus.sheets.delimited import read_delimited
-from kiidweb.corpus.sheets.json_lines import read_json_lines
-from kiidweb.corpus.sheets.mending import heading_key
-from kiidweb.corpus.sheets.table import Table
-from kiidweb.corpus.sheets.workbook import read_workbook
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.readers.sheets import limits
+from kiidweb.readers.sheets.delimited import read_delimited
+from kiidweb.readers.sheets.json_lines import read_json_lines
+from kiidweb.readers.sheets.mending import heading_key
+from kiidweb.readers.sheets.table import Table
+from kiidweb.readers.sheets.workbook import read_workbook
 
 _ZIP = b"PK\x03\x04"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"

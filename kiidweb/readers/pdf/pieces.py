@@ -12,7 +12,7 @@ import ftfy.fixes
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
 
 BULLET = "•"
 MAX_CHARACTERS = 40_000

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from kiidweb.corpus.pdf.columns import blocks
-from kiidweb.corpus.pdf.headings import Heading, heading_named, heading_of, letters
-from kiidweb.corpus.pdf.pieces import BULLET, SAME_LINE, WORD_GAP, Page, Piece
+from kiidweb.readers.pdf.columns import blocks
+from kiidweb.readers.pdf.headings import Heading, heading_named, heading_of, letters
+from kiidweb.readers.pdf.pieces import BULLET, SAME_LINE, WORD_GAP, Page, Piece
 
 MARGIN = 0.1  # of the page's height
 CELL_GAP = 1.5  # of the font size

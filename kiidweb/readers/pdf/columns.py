@@ -3,8 +3,8 @@
 from itertools import groupby
 from typing import NamedTuple
 
-from kiidweb.corpus.pdf.headings import Heading, heading_of
-from kiidweb.corpus.pdf.pieces import Piece
+from kiidweb.readers.pdf.headings import Heading, heading_of
+from kiidweb.readers.pdf.pieces import Piece
 
 NARROWEST_COLUMN = 0.2  # of the page's width
 TOLERANCE = 2.0  # points by which a line may stray into the next column

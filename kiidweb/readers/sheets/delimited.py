@@ -1,13 +1,14 @@
 """CSV, with commas, semicolons, tabs or bars."""
 
 import csv
-import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import count, islice
 
-from kiidweb.corpus.sheets import limits
-from kiidweb.corpus.sheets.mending import trim
-from kiidweb.corpus.sheets.table import (
+from kiidweb.core.errors import Refused
+from kiidweb.core.formulas import unshield
+from kiidweb.readers.sheets import limits
+from kiidweb.readers.sheets.mending import trim
+from kiidweb.readers.sheets.table import (
     TOP_ROWS,
     Rejection,
     Row,
@@ -16,22 +17,10 @@ from kiidweb.corpus.sheets.table import (
     known_headings,
     tabulate,
 )
-from kiidweb.errors import Refused
 
 DELIMITERS = ",;\t|"
-# Apostrophes already there count too, so that taking one off always restores the text.
-_FORMULA = re.compile(r"'*\s*[=+\-@]")
 
 csv.field_size_limit(limits.FILE_BYTES)
-
-
-def shield(text: str) -> str:
-    """Put an apostrophe before a text that a spreadsheet would run as a formula."""
-    return f"'{text}" if _FORMULA.match(text) else text
-
-
-def _unshield(text: str) -> str:
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
 def read_delimited(lines: Sequence[str], expected: Collection[str]) -> Table:
@@ -97,7 +86,7 @@ def _parse(lines: Sequence[str], delimiter: str) -> Iterator[Row | Rejection]:
         try:
             for raw in reader:
                 taken = reader.line_num
-                row = Row(next(numbers), [_unshield(trim(cell)) for cell in raw])
+                row = Row(next(numbers), [unshield(trim(cell)) for cell in raw])
                 if any(row.cells):
                     limits.check_extent(rows=row.number, columns=1)
                     yield row

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from kiidweb.corpus.sheets import limits
-from kiidweb.corpus.sheets.mending import heading_key, mend, trim
-from kiidweb.corpus.sheets.table import Rejection, Row, Table, tabulate
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.readers.sheets import limits
+from kiidweb.readers.sheets.mending import heading_key, mend, trim
+from kiidweb.readers.sheets.table import Rejection, Row, Table, tabulate
 
 # Numbers stay as they were written, so that the id 12E5 is not 1200000.0.
 _DECODER = json.JSONDecoder(

@@ -11,10 +11,10 @@ from zipfile import BadZipFile, ZipFile
 from python_calamine import CalamineError, CalamineWorkbook
 from xlsxwriter.utility import xl_cell_to_rowcol
 
-from kiidweb.corpus.sheets import limits
-from kiidweb.corpus.sheets.mending import trim
-from kiidweb.corpus.sheets.table import Row, Table, find_header, known_headings, tabulate
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.readers.sheets import limits
+from kiidweb.readers.sheets.mending import trim
+from kiidweb.readers.sheets.table import Row, Table, find_header, known_headings, tabulate
 
 _DAMAGE = (
     BadZipFile,

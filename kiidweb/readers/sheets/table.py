@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from kiidweb.corpus.sheets.mending import heading_key, mend, one_line
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.readers.sheets.mending import heading_key, mend, one_line
 
 TOP_ROWS = 50
 LONGEST_HEADING = 150

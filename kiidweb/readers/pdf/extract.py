@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import pypdfium2 as pdfium
 
-from kiidweb.corpus.language import language_of
-from kiidweb.corpus.pdf.files import opened
-from kiidweb.corpus.pdf.headings import Heading, heading_named, statement_parts
-from kiidweb.corpus.pdf.identity import isins_in, name_and_house
-from kiidweb.corpus.pdf.layout import lines_of
-from kiidweb.corpus.pdf.pieces import MAX_CHARACTERS, read_page
-from kiidweb.corpus.pdf.prose import mended, paragraphs, vocabulary
-from kiidweb.corpus.pdf.section import sections
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.readers.language import language_of
+from kiidweb.readers.pdf.files import opened
+from kiidweb.readers.pdf.headings import Heading, heading_named, statement_parts
+from kiidweb.readers.pdf.identity import isins_in, name_and_house
+from kiidweb.readers.pdf.layout import lines_of
+from kiidweb.readers.pdf.pieces import MAX_CHARACTERS, read_page
+from kiidweb.readers.pdf.prose import mended, paragraphs, vocabulary
+from kiidweb.readers.pdf.section import sections
 
 # The regulations allow three pages, and the objectives come first.
 DOCUMENT_PAGES = 3

@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from kiidweb.errors import REFUSALS, Stale
+from kiidweb.core.errors import REFUSALS, Stale
 
 
 def is_page_load(request: HttpRequest) -> bool:

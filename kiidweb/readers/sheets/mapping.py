@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from statistics import median
 
-from kiidweb.corpus.sheets.mending import heading_key
-from kiidweb.corpus.sheets.table import UNNAMED, Table
-from kiidweb.errors import Refused
-from kiidweb.taxonomy import export_columns
-from kiidweb.taxonomy.spelling import MAX_NAME_LENGTH, spelling_key
+from kiidweb.core.errors import Refused
+from kiidweb.core.spelling import MAX_NAME_LENGTH, spelling_key
+from kiidweb.readers.sheets import export_columns
+from kiidweb.readers.sheets.mending import heading_key
+from kiidweb.readers.sheets.table import UNNAMED, Table
 
 MOST_CLASSES = 50
 

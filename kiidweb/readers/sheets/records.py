@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 
-from kiidweb.corpus.language import language_code
-from kiidweb.corpus.sheets import limits
-from kiidweb.corpus.sheets.mapping import Mapping, check_mapping
-from kiidweb.corpus.sheets.mending import mend, one_line
-from kiidweb.corpus.sheets.table import Rejection, Row, Table, place_of
-from kiidweb.errors import Refused
-from kiidweb.taxonomy.spelling import clean_name
+from kiidweb.core.errors import Refused
+from kiidweb.core.spelling import clean_name
+from kiidweb.readers.language import language_code
+from kiidweb.readers.sheets import limits
+from kiidweb.readers.sheets.mapping import Mapping, check_mapping
+from kiidweb.readers.sheets.mending import mend, one_line
+from kiidweb.readers.sheets.table import Rejection, Row, Table, place_of
 
 LONGEST_ID = 200
 LONGEST_NAME = 300

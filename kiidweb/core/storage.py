@@ -15,9 +15,11 @@ from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 from filelock import FileLock
 
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
 
 FORMAT = b"kiidweb 1"
+OUTPUTS_CACHE = settings.CACHE_DIR / "outputs"
+"""What encoders made of each text, kept on this machine."""
 
 
 class AtomicFileStorage(FileSystemStorage):

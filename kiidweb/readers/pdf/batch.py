@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from kiidweb.corpus.pdf.extract import Extract, extract
-from kiidweb.corpus.pdf.files import MAX_BYTES, MEGABYTE
-from kiidweb.errors import Refused
+from kiidweb.core.errors import Refused
+from kiidweb.readers.pdf.extract import Extract, extract
+from kiidweb.readers.pdf.files import MAX_BYTES, MEGABYTE
 
 SUFFIXES = (".pdf", ".zip")
 MAX_ZIPPED_FILES = 2000

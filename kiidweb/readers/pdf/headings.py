@@ -13,8 +13,8 @@ from functools import lru_cache, partial
 
 from rapidfuzz import fuzz, process
 
-from kiidweb.corpus.pdf import paraphrases
-from kiidweb.corpus.pdf.pieces import BULLET, Piece
+from kiidweb.readers.pdf import paraphrases
+from kiidweb.readers.pdf.pieces import BULLET, Piece
 
 
 class Heading(Enum):
