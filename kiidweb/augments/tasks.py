@@ -3,15 +3,15 @@ from functools import partial
 from typing import Any
 
 from classifier.augment_trial import read_policies, run_trial
-from classifier.dataset import Augment, Dataset
+from classifier.dataset import Augment
 from kiidweb.augments import measuring, selectors
 from kiidweb.augments.models import Batch
 from kiidweb.core.errors import Refused
 from kiidweb.core.storage import OUTPUTS_CACHE
+from kiidweb.corpus.selectors.training_sets import training_set
 from kiidweb.jobs.handlers import job
 from kiidweb.jobs.models import Queue
 from kiidweb.jobs.progress import Progress
-from kiidweb.runs.snapshots import Snapshot
 
 
 @job("Make a batch of augments", queue=Queue.TRAINING, isolated=True)
@@ -35,7 +35,11 @@ def measure(progress: Progress, *, batch_id: int) -> None:
 @job("Try a batch on validation houses", queue=Queue.SCORING, isolated=True)
 def trial(progress: Progress, *, batch_id: int) -> dict[str, Any]:
     batch = _batch(batch_id)
-    key, data, samples = batch.taxonomy.key, _dataset(batch), selectors.approved_samples(batch)
+    key, data, samples = (
+        batch.taxonomy.key,
+        training_set(batch.taxonomy),
+        selectors.approved_samples(batch),
+    )
     target, rows = data.targets[key], {int(fund_id): row for row, fund_id in enumerate(data.ids)}
     augments = tuple(
         Augment(s.policy, target.classes.index(s.category), tuple(rows[i] for i in s.fund_ids))
@@ -54,10 +58,6 @@ def _batch(batch_id: int) -> Batch:
     raise Refused("The batch has been deleted, or its taxonomy archived.")
 
 
-def _dataset(batch: Batch) -> Dataset:
-    return Snapshot.take([batch.taxonomy]).dataset()
-
-
 def _measure(batch: Batch, progress: Progress, *, start: float) -> None:
-    read = partial(read_policies, _dataset(batch), batch.taxonomy.key)
+    read = partial(read_policies, training_set(batch.taxonomy), batch.taxonomy.key)
     measuring.measure(batch=batch, read=read, cache=OUTPUTS_CACHE, progress=progress, start=start)

@@ -8,9 +8,9 @@ from kiidweb.accounts.models import User
 from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus import labelling
 from kiidweb.corpus.copying import copy_documents
-from kiidweb.corpus.imports.services import request_deal
 from kiidweb.corpus.labelling import Decision
 from kiidweb.corpus.models import Changeset, Document, Fund, Source
+from kiidweb.corpus.services.folds import request_reassignment
 from kiidweb.corpus.signals import funds_changed
 from kiidweb.readers.language import language_of
 from kiidweb.readers.sheets.share_classes import fund_name
@@ -39,7 +39,7 @@ def correct(*, fund: Fund, name: str, house: str, text: str, seen_document: int,
     fund.share_classes.filter(name=fund.name).update(name=name)
     if house.casefold() != fund.house.casefold():
         fund.split = ""  # That was said of its old house.
-        request_deal()
+        request_reassignment()
     fund.name, fund.house = name, house
     setattr(fund, document.kind, document)
     fund.save(update_fields=["name", "house", "split", document.kind])
@@ -78,7 +78,7 @@ def set_archived(*, fund: Fund, archived: bool) -> None:
     fund.state = Fund.State.ARCHIVED if archived else Fund.State.LIVE
     fund.save(update_fields=["state"])
     if not archived:
-        request_deal()
+        request_reassignment()
     _announce()
 
 

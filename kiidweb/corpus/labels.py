@@ -26,6 +26,12 @@ def trusted(taxonomy: Taxonomy) -> QuerySet[Label]:
     return labels.filter(fund__state=Fund.State.LIVE).exclude(category=UNSTATED)
 
 
+def labelled_fund_ids() -> set[int]:
+    """The funds to which people gave any label."""
+    labels = Label.objects.filter(source__in=[Source.PERSON, Source.IMPORT])
+    return set(labels.values_list("fund", flat=True).distinct())
+
+
 def ground_truth(taxonomy: Taxonomy, rules: Rules | None = None) -> dict[int, str]:
     """What models train on and are scored against: each fund's class key, by fund id."""
     rules = rules or taxonomy.rules

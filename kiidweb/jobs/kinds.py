@@ -11,7 +11,7 @@ HANDLERS = {
     "corpus.imports.preview": "kiidweb.corpus.imports.tasks.preview",
     "corpus.imports.apply": "kiidweb.corpus.imports.tasks.apply",
     "corpus.imports.undo": "kiidweb.corpus.imports.tasks.undo",
-    "corpus.imports.deal": "kiidweb.corpus.imports.tasks.deal",
+    "corpus.imports.deal": "kiidweb.corpus.tasks.deal",
     "corpus.imports.export": "kiidweb.corpus.imports.tasks.export",
     "review.rebuild": "kiidweb.review.tasks.rebuild",
     "runs.definitions.suggest": "kiidweb.runs.definitions.tasks.suggest",

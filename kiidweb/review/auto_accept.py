@@ -12,10 +12,10 @@ from classifier.familiarity import Familiarity
 from kiidweb.core.bulk import batches
 from kiidweb.corpus.labels import answered, trusted
 from kiidweb.corpus.models import Fund, Source
+from kiidweb.corpus.selectors.training_sets import read_texts, text_of
 from kiidweb.review.selectors import promise_of
 from kiidweb.runs.models import Fit
 from kiidweb.runs.selectors import active_fit, current_held_out
-from kiidweb.runs.snapshots import read_texts, text_of
 from kiidweb.runs.suggestions import Suggested, suggestions_for
 from kiidweb.taxonomy.models import Taxonomy
 

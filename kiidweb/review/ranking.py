@@ -16,13 +16,13 @@ from classifier.suspects import suspects, unseen_combinations
 from kiidweb.core.bulk import insert_rows
 from kiidweb.core.formats import how_sure
 from kiidweb.corpus.models import Document, Fund, Label
+from kiidweb.corpus.selectors.training_sets import read_texts, text_of
 from kiidweb.jobs.progress import Progress
 from kiidweb.review import queues
 from kiidweb.review.models import QueueItem, Visit
 from kiidweb.review.survey import Column
 from kiidweb.runs.predicting import classify
 from kiidweb.runs.selectors import active_fits, current_held_out
-from kiidweb.runs.snapshots import read_texts, text_of
 from kiidweb.runs.suggestions import WEAK_BELOW
 from kiidweb.taxonomy.selectors import live_taxonomies
 

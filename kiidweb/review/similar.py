@@ -14,12 +14,12 @@ from kiidweb.core.difference import Piece, word_difference
 from kiidweb.core.storage import delete_folder, fetch_folder, scratch_folder, store_folder
 from kiidweb.corpus.labels import labels_of
 from kiidweb.corpus.models import Fund, Label
+from kiidweb.corpus.selectors.training_sets import read_texts, text_of
 from kiidweb.review.cards import abridged
 from kiidweb.review.dealing import live_claims
 from kiidweb.review.models import Setup
 from kiidweb.review.selectors import answer_of, checks_for
 from kiidweb.runs.selectors import active_fits
-from kiidweb.runs.snapshots import read_texts, text_of
 from kiidweb.runs.suggestions import suggestions_for
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Category

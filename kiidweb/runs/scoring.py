@@ -9,12 +9,12 @@ from django.db import transaction
 from classifier.dataset import Texts
 from kiidweb.core.bulk import batches, insert_rows
 from kiidweb.corpus.models import Fund
+from kiidweb.corpus.selectors.training_sets import read_texts, text_of
 from kiidweb.jobs.progress import Progress
 from kiidweb.runs.activation import switch_to
 from kiidweb.runs.definitions.services import needs_definitions
 from kiidweb.runs.models import Fit, Rollout, Suggestion
 from kiidweb.runs.predicting import predict
-from kiidweb.runs.snapshots import read_texts, text_of
 from kiidweb.runs.suggestions import Ranking, rank
 
 FIELDS = ("fit", "fund", "category", "confidence", "runners_up", "from_definition")

@@ -7,16 +7,14 @@ from functools import cached_property
 from hashlib import sha256
 from typing import Any, Self
 
-import numpy as np
-from django.db.models.functions import Coalesce
-
-from classifier.dataset import Augment, Dataset, Fold, Target, Texts
+from classifier.dataset import Augment, Dataset, Fold, Target
 from kiidweb.augments.selectors import usable_samples
-from kiidweb.core.bulk import BATCH
-from kiidweb.core.errors import Refused
 from kiidweb.core.storage import fetch_folder, scratch_folder, store_folder
 from kiidweb.corpus.labels import ground_truth
-from kiidweb.corpus.models import Document, Fund
+from kiidweb.corpus.selectors.training_sets import (
+    FundColumns,
+    live_fund_columns,
+)
 from kiidweb.taxonomy.models import Taxonomy
 
 FILE = "snapshot.json"
@@ -49,27 +47,16 @@ class FrozenTaxonomy:
 
 
 @dataclass(frozen=True)
-class Snapshot:
-    """The funds, column by column. Documents never change, so their ids stand for their texts."""
+class Snapshot(FundColumns):
+    """The funds with their labels, as a run saw them."""
 
-    ids: list[int]
-    names: list[str]
-    documents: list[int]
-    long_documents: list[int]
-    groups: list[str]
-    folds: list[str]
     taxonomies: dict[str, FrozenTaxonomy]
 
     @classmethod
     def take(cls, taxonomies: Sequence[Taxonomy], text_kind: str = "policy") -> Self:
-        funds = Fund.objects.order_by("pk").values_list(
-            "pk", "name", text_of(text_kind), text_of("policy"), "group", "fold"
-        )
-        ids, names, documents, long_documents, groups, folds = (
-            map(list, zip(*rows, strict=True)) if (rows := list(funds)) else ([] for _ in range(6))
-        )
-        frozen = {taxonomy.key: _freeze(taxonomy, ids, folds) for taxonomy in taxonomies}
-        return cls(ids, names, documents, long_documents, groups, folds, frozen)
+        funds = live_fund_columns(text_kind)
+        frozen = {t.key: _freeze(t, funds.ids, funds.folds) for t in taxonomies}
+        return cls(**vars(funds), taxonomies=frozen)
 
     @classmethod
     def fetch(cls, name: str) -> Self:
@@ -91,30 +78,7 @@ class Snapshot:
         return _digest([self.ids, self.names, self.documents, self.folds])
 
     def dataset(self) -> Dataset:
-        return Dataset(
-            ids=np.array(self.ids, dtype=np.int64),
-            texts=read_texts(self.names, self.documents),
-            groups=np.unique(self.groups, return_inverse=True)[1],
-            folds=np.array(self.folds, dtype=str),
-            targets={key: taxonomy.target() for key, taxonomy in self.taxonomies.items()},
-        )
-
-
-def text_of(kind: str) -> Coalesce:
-    """The id of a fund's document of this kind or, failing that, of the other."""
-    return Coalesce(kind, "excerpt" if kind == "policy" else "policy")
-
-
-def read_texts(names: Sequence[str], document_ids: Sequence[int]) -> Texts:
-    found: dict[int, tuple[str, str]] = {}
-    for start in range(0, len(document_ids), BATCH):
-        documents = Document.objects.filter(pk__in=document_ids[start : start + BATCH])
-        found |= {row[0]: row[1:] for row in documents.values_list("pk", "text", "language")}
-    if not found.keys() >= set(document_ids):
-        raise Refused("Some of this run's funds have been removed since. Start a new run.")
-    return Texts(
-        list(names), [found[pk][0] for pk in document_ids], [found[pk][1] for pk in document_ids]
-    )
+        return self.with_targets({key: t.target() for key, t in self.taxonomies.items()})
 
 
 def _freeze(taxonomy: Taxonomy, ids: list[int], folds: list[str]) -> FrozenTaxonomy:

@@ -17,12 +17,13 @@ from classifier.languages import covered_languages, hedge
 from classifier.recipes.base import Outcome, Workspace
 from classifier.scores import calibration_error
 from kiidweb.core.storage import OUTPUTS_CACHE, fetch_folder, scratch_folder, store_folder
+from kiidweb.corpus.selectors.training_sets import read_texts
 from kiidweb.jobs.progress import Progress
 from kiidweb.runs import machine
 from kiidweb.runs.activation import deserves_to_be_active
 from kiidweb.runs.models import HELD_OUT_FILE, Fit, Run
 from kiidweb.runs.services import roll_out
-from kiidweb.runs.snapshots import FrozenTaxonomy, Snapshot, read_texts
+from kiidweb.runs.snapshots import FrozenTaxonomy, Snapshot
 
 CHECKPOINTS = settings.CACHE_DIR / "checkpoints"
 

@@ -1,18 +1,16 @@
 """Deal the corpus into folds as an import will leave it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
-
-from django.db import transaction
 
 from classifier.dataset import Fold
 from classifier.folds import Member, deal_folds
 from kiidweb.core.errors import Refused
 from kiidweb.corpus.imports.drafts import Draft, main_digest
 from kiidweb.corpus.imports.planning import Plan
-from kiidweb.corpus.imports.stored import StoredFund, stored_funds
-from kiidweb.corpus.models import Fund, Label, Source
-from kiidweb.corpus.signals import funds_changed
+from kiidweb.corpus.imports.stored import StoredFund
+from kiidweb.corpus.labels import labelled_fund_ids
+from kiidweb.corpus.models import Fund
 
 
 class Place(NamedTuple):
@@ -56,8 +54,7 @@ def deal(plan: Plan) -> dict[Draft | StoredFund, Place]:
         )
         for draft in drafts
     )
-    trusted = Label.objects.filter(source__in=[Source.PERSON, Source.IMPORT])
-    labelled = set(trusted.values_list("fund", flat=True).distinct())
+    labelled = labelled_fund_ids()
 
     def member(draft: Draft) -> Member:
         was = draft.origin
@@ -78,19 +75,3 @@ def deal(plan: Plan) -> dict[Draft | StoredFund, Place]:
         fund: Place(str(member.split or ""), group, str(fold))
         for fund, member, (group, fold) in zip(funds, members, deal_folds(members), strict=True)
     }
-
-
-def deal_again(confirm: Callable[[], None]) -> None:
-    """Bring groups and folds up to date after a fund has changed house or come back."""
-    stored = stored_funds()
-    places = deal(Plan(stored=stored, columns={}, archived=[], rejections=[]))
-    moved = [
-        Fund(pk=fund.pk, group=place.group, fold=place.fold)
-        for fund in stored
-        if (place := places.get(fund)) and (place.group, place.fold) != (fund.group, fund.fold)
-    ]
-    if moved:
-        with transaction.atomic():
-            confirm()
-            Fund.every.bulk_update(moved, ["group", "fold"], batch_size=500)
-            transaction.on_commit(lambda: funds_changed.send(Fund), robust=True)

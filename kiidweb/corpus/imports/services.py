@@ -19,6 +19,7 @@ from kiidweb.core.tables import FORMATS
 from kiidweb.corpus.imports import selectors
 from kiidweb.corpus.imports.undoing import check_undoable
 from kiidweb.corpus.models import Document, Fund, Import
+from kiidweb.corpus.services.folds import ONE_WRITER
 from kiidweb.jobs.models import Job
 from kiidweb.jobs.services import dispatch, enqueue, new_job
 from kiidweb.readers.pdf.batch import SUFFIXES
@@ -28,8 +29,6 @@ from kiidweb.readers.sheets.mending import mend, one_line
 
 DEMO = Path(__file__).parents[1] / "demo"
 DRAFTS_LAST = timedelta(days=7)
-ONE_WRITER = "imports"
-"""Jobs with this key take turns: each compares with the corpus that the last one left."""
 
 
 def upload(
@@ -118,13 +117,6 @@ def remove_demo(*, by: User | None, here: bool = False) -> Job:
     if demo := selectors.loaded_demo():
         return undo(batch=demo, by=by, here=here)
     raise Refused("The demo is not loaded.")
-
-
-def request_deal() -> None:
-    """Have the folds dealt again, in turn with imports."""
-    job = new_job("corpus.imports.deal", {}, key=ONE_WRITER)
-    job.save()
-    transaction.on_commit(lambda: dispatch(job))
 
 
 def export(*, form: str, by: User | None) -> Job:

@@ -8,8 +8,9 @@ from django.utils import timezone
 from kiidweb.core.errors import Refused
 from kiidweb.core.storage import scratch_folder
 from kiidweb.core.tables import write_table
-from kiidweb.corpus.imports import applying, folds, services, undoing
+from kiidweb.corpus.imports import applying, services, undoing
 from kiidweb.corpus.models import Import
+from kiidweb.corpus.services.folds import reassign_folds
 from kiidweb.jobs.handlers import job
 from kiidweb.jobs.models import Queue
 from kiidweb.jobs.progress import Progress
@@ -47,12 +48,7 @@ def undo(progress: Progress, *, import_id: int) -> None:
         for undone in undoing.undo(batch, progress.job.by, progress):
             services.delete_unused_originals(undone)
     # Funds that were kept, or moved to another house since, may no longer fit the old folds.
-    folds.deal_again(progress.confirm)
-
-
-@job("Deal the folds again", queue=Queue.BULK)
-def deal(progress: Progress) -> None:
-    folds.deal_again(progress.confirm)
+    reassign_folds(progress.confirm)
 
 
 @job("Export the funds", queue=Queue.BULK)

@@ -2,13 +2,13 @@
 
 from kiidweb.corpus.labels import trusted
 from kiidweb.corpus.models import Fund
+from kiidweb.corpus.selectors.training_sets import read_texts, text_of
 from kiidweb.jobs.progress import Progress
 from kiidweb.runs.definitions.guessing import claimed_by_definitions
 from kiidweb.runs.definitions.services import fits_to_revise
 from kiidweb.runs.models import Fit
 from kiidweb.runs.predicting import predict
 from kiidweb.runs.scoring import write_suggestions
-from kiidweb.runs.snapshots import read_texts, text_of
 from kiidweb.runs.suggestions import rank
 
 

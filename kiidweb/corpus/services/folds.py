@@ -1,0 +1,48 @@
+"""Keeping the live funds' groups and folds up to date."""
+
+from collections.abc import Callable
+
+from django.db import transaction
+from django.db.models.functions import Coalesce
+
+from classifier.dataset import Fold
+from classifier.folds import Member, deal_folds
+from kiidweb.corpus.labels import labelled_fund_ids
+from kiidweb.corpus.models import Fund
+from kiidweb.corpus.signals import funds_changed
+from kiidweb.jobs.services import dispatch, new_job
+
+ONE_WRITER = "imports"
+"""Jobs with this key take turns: each compares with the corpus that the last one left."""
+
+
+def request_reassignment() -> None:
+    """Have the folds dealt again, in turn with imports."""
+    job = new_job("corpus.imports.deal", {}, key=ONE_WRITER)
+    job.save()
+    transaction.on_commit(lambda: dispatch(job))
+
+
+def reassign_folds(confirm: Callable[[], None]) -> None:
+    """Deal again after a fund has changed house or come back. A group keeps its fold."""
+    labelled, digest = labelled_fund_ids(), Coalesce("policy__digest", "excerpt__digest")
+    rows = Fund.objects.order_by("pk").values_list("pk", "house", digest, "split", "group", "fold")
+    members = {
+        pk: Member(house, text or "", pk in labelled, _fold(stated), group, _fold(fold))
+        for pk, house, text, stated, group, fold in rows
+    }
+    dealt = deal_folds(list(members.values()))
+    moved = [
+        Fund(pk=pk, group=group, fold=str(fold))
+        for (pk, member), (group, fold) in zip(members.items(), dealt, strict=True)
+        if (group, fold) != (member.group, member.fold)
+    ]
+    if moved:
+        with transaction.atomic():
+            confirm()
+            Fund.every.bulk_update(moved, ["group", "fold"], batch_size=500)
+            transaction.on_commit(lambda: funds_changed.send(Fund), robust=True)
+
+
+def _fold(stored: str) -> Fold | None:
+    return Fold(stored) if stored else None

@@ -1,0 +1,9 @@
+from kiidweb.corpus.services.folds import reassign_folds
+from kiidweb.jobs.handlers import job
+from kiidweb.jobs.models import Queue
+from kiidweb.jobs.progress import Progress
+
+
+@job("Deal the folds again", queue=Queue.BULK)
+def deal(progress: Progress) -> None:
+    reassign_folds(progress.confirm)
