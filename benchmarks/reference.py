@@ -10,7 +10,7 @@ import numpy as np
 from classifier.dataset import Dataset, Fold, Target, Texts
 from classifier.folds import Member, deal_folds
 from kiidweb.taxonomy import rulesfile
-from kiidweb.taxonomy.carrying import with_imported
+from kiidweb.taxonomy.imported_classes import with_imported
 from kiidweb.taxonomy.rules import Rules
 
 DATA = Path(os.environ.get("KIIDWEB_REFERENCE", Path(__file__).parents[2] / "shared" / "data"))

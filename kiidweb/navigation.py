@@ -13,7 +13,7 @@ MENU = {
     "Work": [
         ("Review", "review:desk", Role.ANALYST),
         ("Queues", "review:queues", Role.ANALYST),
-        ("Funds", "corpus:funds", Role.MANAGER),
+        ("Funds", "funds:funds", Role.MANAGER),
         ("Glossary", "terms:glossary", Role.MANAGER),
     ],
     "Quality": [
@@ -23,14 +23,14 @@ MENU = {
         ("Runs", "dashboards:runs", Role.MANAGER),
     ],
     "Teach": [
-        ("Taxonomies", "taxonomy:list", Role.MANAGER),
+        ("Taxonomies", "workshop:list", Role.MANAGER),
         ("Train", "runs:train", Role.EXPERT),
         ("Augments", "augments:list", Role.EXPERT),
         ("Auto-accept", "review:auto_accept", Role.MANAGER),
     ],
     "Manage": [
-        ("Import", "imports:list", Role.EXPERT),
-        ("Export", "imports:export", Role.MANAGER),
+        ("Import", "transfer:list", Role.EXPERT),
+        ("Export", "transfer:export", Role.MANAGER),
         ("Jobs", "jobs:list", Role.MANAGER),
         ("Users", "accounts:users", Role.ADMIN),
         ("API", "api_docs", Role.MANAGER),

@@ -60,8 +60,11 @@ if BEHIND_TLS_PROXY:
 INSTALLED_APPS = [
     "kiidweb.system",
     "kiidweb.dashboards",
+    "kiidweb.transfer",
+    "kiidweb.funds",
     "kiidweb.review",
     "kiidweb.terms",
+    "kiidweb.workshop",
     "kiidweb.runs",
     "kiidweb.augments",
     "kiidweb.corpus",

@@ -8,9 +8,9 @@ from kiidweb.system import views
 readable = requires(Role.MANAGER)
 
 api = [
-    path("", include("kiidweb.corpus.api")),
-    path("", include("kiidweb.corpus.imports.api")),
-    path("", include("kiidweb.taxonomy.api")),
+    path("", include("kiidweb.funds.api")),
+    path("", include("kiidweb.transfer.api")),
+    path("", include("kiidweb.workshop.api")),
     path("", include("kiidweb.runs.api")),
     path("", include("kiidweb.augments.api")),
     path("", include("kiidweb.terms.api")),
@@ -21,9 +21,9 @@ urlpatterns = [
     path("", views.home, name="home"),
     path("health", views.health, name="health"),
     path("", include("kiidweb.accounts.urls")),
-    path("", include("kiidweb.corpus.urls")),
-    path("", include("kiidweb.corpus.imports.urls")),
-    path("", include("kiidweb.taxonomy.urls")),
+    path("", include("kiidweb.funds.urls")),
+    path("", include("kiidweb.transfer.urls")),
+    path("", include("kiidweb.workshop.urls")),
     path("", include("kiidweb.runs.urls")),
     path("", include("kiidweb.review.urls")),
     path("", include("kiidweb.dashboards.urls")),

@@ -4,15 +4,14 @@ import csv
 from pathlib import Path
 
 from classifier.folds import Member, deal_folds
-from kiidweb.corpus import labelling
-from kiidweb.corpus.labelling import Decision
 from kiidweb.corpus.models import Changeset, Document, Fund, Label, ShareClass, Source
+from kiidweb.corpus.services.labels import Decision, publish_labels, record_labels, stage_labels
 from kiidweb.jobs.execution import claim, execute
 from kiidweb.jobs.models import Job
 from kiidweb.taxonomy.selectors import get_taxonomy
 from kiidweb.taxonomy.services import edit_taxonomy, publish_import, stage_taxonomy
 
-DEMO = Path(__file__).parents[1] / "kiidweb" / "corpus" / "demo" / "funds.csv"
+DEMO = Path(__file__).parents[1] / "kiidweb" / "transfer" / "demo" / "funds.csv"
 FUND_COLUMNS = ("fund_id", "name", "company", "policy", "language")
 
 
@@ -72,8 +71,8 @@ def add_funds(rows):
             for fund, row in pairs
             if row.get(name)
         ]
-        labelling.stage(changeset=changeset, decisions=decisions)
-    labelling.publish(changeset=changeset)
+        stage_labels(changeset=changeset, decisions=decisions)
+    publish_labels(changeset=changeset)
     return funds
 
 
@@ -83,7 +82,7 @@ def set_label(fund, taxonomy_name, class_name, by=None):
     current = Label.objects.filter(fund=fund, taxonomy=taxonomy).first()
     category = taxonomy.rules.find(class_name) or class_name
     decision = Decision(fund.pk, taxonomy.pk, category, current.revision if current else 0)
-    return labelling.record(decisions=[decision], by=by)
+    return record_labels(decisions=[decision], by=by)
 
 
 def label_of(fund, taxonomy_name):

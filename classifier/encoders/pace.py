@@ -32,7 +32,7 @@ class Pace:
 
 def measure_pace(tuning: Tuning, examples: Examples, work: "Workspace") -> Pace:
     from classifier.encoders.hardware import describe
-    from classifier.encoders.training import Lessons
+    from classifier.encoders.training import TrainingSet
 
     random = np.random.default_rng(0)
     rows = random.permutation(len(examples))[:SAMPLE]
@@ -49,7 +49,7 @@ def measure_pace(tuning: Tuning, examples: Examples, work: "Workspace") -> Pace:
         rows = steps[index % len(steps)]
         tokens = np.cumsum([varied[row].size for row in rows])
         rows = rows[: 1 + np.searchsorted(tokens[:-1], TRIAL_TOKENS)]
-        lessons = Lessons([varied[row] for row in rows], sample.labels[rows])
+        lessons = TrainingSet([varied[row] for row in rows], sample.labels[rows])
         start = time.perf_counter()
         trainer.step(lessons, 0.0, random)
         trained = time.perf_counter()

@@ -25,7 +25,7 @@ TOKENS_PER_PASS = {"cpu": 2560, "cuda": 16384}
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TrainingSet:
     """Texts with a column of labels per taxonomy."""
 
     readings: Sequence[Reading]
@@ -37,7 +37,7 @@ class Trainer:
         self, network: Network, reader: Reader, schedule: Schedule, class_sizes: Indices
     ) -> None:
         self.network, self.reader, self.schedule = network, reader, schedule
-        self.head_start = schedule.balance * on_device(class_sizes).clamp(min=1).log()
+        self.logit_adjustment = schedule.balance * on_device(class_sizes).clamp(min=1).log()
         self.tokens_per_pass = TOKENS_PER_PASS[device().type]
         # The table of words is half of a small encoder's weights, and a step uses a sliver of it.
         network.encoder.get_input_embeddings().requires_grad_(schedule.train_embeddings)
@@ -57,14 +57,14 @@ class Trainer:
         self.optimiser = torch.optim.AdamW(groups, fused=True)
         self.scaler = torch.amp.GradScaler(device().type, enabled=precision() == torch.float16)
 
-    def lessons(self, examples: Examples) -> Lessons:
+    def lessons(self, examples: Examples) -> TrainingSet:
         texts = examples.texts
-        return Lessons(self.reader.read(texts.names, texts.policies), examples.labels)
+        return TrainingSet(self.reader.read(texts.names, texts.policies), examples.labels)
 
     def fit(
         self,
-        training: Lessons,
-        validation: Lessons,
+        training: TrainingSet,
+        validation: TrainingSet,
         *,
         name: str,
         checkpoint: Path,
@@ -87,7 +87,7 @@ class Trainer:
         self.network.load_state_dict(lowest, strict=False)
         return curve
 
-    def step(self, lessons: Lessons, done: float, random: np.random.Generator) -> float:
+    def step(self, lessons: TrainingSet, done: float, random: np.random.Generator) -> float:
         """Learn from one batch, when the share `done` of the fit is over. Return its loss."""
         self.network.train(self.schedule.dropout)
         while (loss := self._try_gradients(lessons, random)) is None:
@@ -105,7 +105,7 @@ class Trainer:
         return loss
 
     def _run_epoch(
-        self, training: Lessons, curve: Curve, report: Callable[[float, Curve], None]
+        self, training: TrainingSet, curve: Curve, report: Callable[[float, Curve], None]
     ) -> None:
         # Each epoch has its own seed, so a resumed fit draws what an unbroken one would.
         epoch = len(curve.training)
@@ -117,14 +117,14 @@ class Trainer:
             report(epoch + index / len(steps), curve)
             readings = [self.schedule.vary(training.readings[row], random) for row in rows]
             done = (epoch + (index + 0.5) / len(steps)) / self.schedule.epochs
-            losses.append(self.step(Lessons(readings, training.labels[rows]), done, random))
+            losses.append(self.step(TrainingSet(readings, training.labels[rows]), done, random))
             if len(losses) % stretch == 0:
                 curve.steps.append(
                     (epoch + len(losses) / len(steps), float(np.mean(losses[-stretch:])))
                 )
         curve.training.append(float(np.mean(losses)))
 
-    def _try_gradients(self, lessons: Lessons, random: np.random.Generator) -> float | None:
+    def _try_gradients(self, lessons: TrainingSet, random: np.random.Generator) -> float | None:
         """The batch's mean loss per label, with its gradients; None if memory ran out."""
         self.optimiser.zero_grad()
         total, count = 0.0, np.sum(lessons.labels != UNKNOWN)
@@ -167,14 +167,14 @@ class Trainer:
         )
         return (loss + share * own + (1 - share) * other) / 2
 
-    def validate(self, validation: Lessons, progress: Callable[[float], None]) -> float:
+    def validate(self, validation: TrainingSet, progress: Callable[[float], None]) -> float:
         logits = self.network.score(self.reader, validation.readings, progress)
         loss = self._cross_entropy(logits, on_device(validation.labels))
         return float(loss.item() / np.sum(validation.labels != UNKNOWN))
 
     def _cross_entropy(self, logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
         """Summed over the labels, which have a column per taxonomy. Blank ones add nothing."""
-        heads = (logits + self.head_start).split(self.network.sizes, dim=1)
+        heads = (logits + self.logit_adjustment).split(self.network.sizes, dim=1)
         return sum(
             cross_entropy(head, truth, ignore_index=UNKNOWN, reduction="sum")
             for head, truth in zip(heads, labels.T, strict=True)

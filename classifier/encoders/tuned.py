@@ -34,7 +34,7 @@ class Head:
 
 
 @dataclass(frozen=True)
-class Card:
+class ModelCard:
     """All that is known of a fine-tuned encoder, apart from its weights."""
 
     version: str
@@ -52,13 +52,13 @@ class Card:
 @dataclass(frozen=True)
 class TunedEncoder:
     folder: Path
-    card: Card
+    card: ModelCard
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         card = json.loads((folder / CARD_FILE).read_text())
         heads = {taxonomy: Head(**head) for taxonomy, head in card.pop("heads").items()}
-        return cls(folder, Card(heads=heads, **card))
+        return cls(folder, ModelCard(heads=heads, **card))
 
     def save(self, folder: Path) -> None:
         shutil.copytree(self.folder, folder, dirs_exist_ok=True)

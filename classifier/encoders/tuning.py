@@ -12,7 +12,7 @@ import numpy as np
 from classifier.encoders.examples import Examples
 from classifier.encoders.hub import locate
 from classifier.encoders.schedule import Curve, Schedule
-from classifier.encoders.tuned import TOP_FILE, Card, Head, TunedEncoder
+from classifier.encoders.tuned import TOP_FILE, Head, ModelCard, TunedEncoder
 
 if TYPE_CHECKING:
     from classifier.encoders.training import Trainer
@@ -76,7 +76,7 @@ class Tuning:
             for t, target in training.targets.items()
         }
         window = trainer.reader.window
-        card = Card(uuid4().hex, heads, window, self.published, asdict(curve), describe())
+        card = ModelCard(uuid4().hex, heads, window, self.published, asdict(curve), describe())
 
         saved = unfinished / "saved"
         trainer.network.encoder.save_pretrained(saved)

@@ -27,7 +27,7 @@ def sample_map(batch: Batch) -> Chart:
     colours = _colours(batch)
     funds, triangles, centres = [], [], []
     for label, drawn in batch.projection.items():
-        links = [reverse("corpus:fund", args=[fund_id]) for fund_id, *_ in drawn["funds"]]
+        links = [reverse("funds:fund", args=[fund_id]) for fund_id, *_ in drawn["funds"]]
         dots = {"color": colours[label], "size": 5, "opacity": 0.45}
         funds.append(_trace(label, [f[1:] for f in drawn["funds"]], dots, customdata=links))
         cross = {"color": colours[label], "size": 14, "symbol": "x", "line": _OUTLINE}

@@ -6,9 +6,9 @@ from django import forms
 from augment.flags import Flag
 from augment.plan import PARAPHRASES_PER_FUND
 from augment.samples import Method
-from kiidweb.augments.decisions import LONGEST_EDIT
 from kiidweb.augments.models import METHODS, MOST_TOKENS, Providers, Status
-from kiidweb.augments.planning import MOST_BUDGET, MOST_SAMPLES, MOST_SEED, Proposal
+from kiidweb.augments.selectors.plans import MOST_BUDGET, MOST_SAMPLES, MOST_SEED, Proposal
+from kiidweb.augments.services.decisions import LONGEST_EDIT
 from kiidweb.core.forms import LARGEST_ID, cleaned
 from kiidweb.taxonomy.models import Taxonomy
 

@@ -121,7 +121,7 @@ class Status(models.TextChoices):
     REJECTED = "rejected"
 
 
-class Decision(models.Model):
+class SampleDecision(models.Model):
     """One act of an expert, on one sample or many, with what undo must put back."""
 
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="decisions")

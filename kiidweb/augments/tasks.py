@@ -4,41 +4,44 @@ from typing import Any
 
 from classifier.augment_trial import read_policies, run_trial
 from classifier.dataset import Augment
-from kiidweb.augments import measuring, selectors
 from kiidweb.augments.models import Batch
+from kiidweb.augments.selectors.samples import approved_samples, digest_of, live_batches
+from kiidweb.augments.services.diagnostics import measure_batch
 from kiidweb.core.errors import Refused
 from kiidweb.core.storage import OUTPUTS_CACHE
 from kiidweb.corpus.selectors.training_sets import training_set
 from kiidweb.jobs.handlers import job
-from kiidweb.jobs.models import Queue
+from kiidweb.jobs.models import JobQueue
 from kiidweb.jobs.progress import Progress
 
 
-@job("Make a batch of augments", queue=Queue.TRAINING, isolated=True)
+@job("Make a batch of augments", queue=JobQueue.TRAINING, isolated=True)
 def generate(progress: Progress, *, batch_id: int) -> dict[str, Any]:
-    from kiidweb.augments import generation  # It imports torch, which the web process must not.
+    from kiidweb.augments.services.generation import (
+        generate_samples,  # It imports torch, which the web process must not.
+    )
 
     batch = _batch(batch_id)
     if not batch.ready:
         share = 0.7 if batch.paraphrases else 0.1
-        generation.generate(batch=batch, cache=OUTPUTS_CACHE, progress=progress, share=share)
+        generate_samples(batch=batch, cache=OUTPUTS_CACHE, progress=progress, share=share)
         _measure(batch, progress, start=share)
     return {"batch": batch_id}
 
 
-@job("Measure edited samples", queue=Queue.TRAINING, isolated=True)
+@job("Measure edited samples", queue=JobQueue.TRAINING, isolated=True)
 def measure(progress: Progress, *, batch_id: int) -> None:
-    if batch := selectors.live_batches().filter(pk=batch_id).first():
+    if batch := live_batches().filter(pk=batch_id).first():
         _measure(batch, progress, start=0)
 
 
-@job("Try a batch on validation houses", queue=Queue.SCORING, isolated=True)
+@job("Try a batch on validation houses", queue=JobQueue.SCORING, isolated=True)
 def trial(progress: Progress, *, batch_id: int) -> dict[str, Any]:
     batch = _batch(batch_id)
     key, data, samples = (
         batch.taxonomy.key,
         training_set(batch.taxonomy),
-        selectors.approved_samples(batch),
+        approved_samples(batch),
     )
     target, rows = data.targets[key], {int(fund_id): row for row, fund_id in enumerate(data.ids)}
     augments = tuple(
@@ -47,17 +50,17 @@ def trial(progress: Progress, *, batch_id: int) -> dict[str, Any]:
     )
     data = replace(data, targets={key: replace(target, augments=augments)})
     found = run_trial(data, key, lambda share: progress(share, "Training with and without it"))
-    batch.trial = {**asdict(found), "verdict": found.verdict, "of": selectors.digest_of(samples)}
+    batch.trial = {**asdict(found), "verdict": found.verdict, "of": digest_of(samples)}
     batch.save(update_fields=["trial"])
     return batch.trial
 
 
 def _batch(batch_id: int) -> Batch:
-    if batch := selectors.live_batches().filter(pk=batch_id).first():
+    if batch := live_batches().filter(pk=batch_id).first():
         return batch
     raise Refused("The batch has been deleted, or its taxonomy archived.")
 
 
 def _measure(batch: Batch, progress: Progress, *, start: float) -> None:
     read = partial(read_policies, training_set(batch.taxonomy), batch.taxonomy.key)
-    measuring.measure(batch=batch, read=read, cache=OUTPUTS_CACHE, progress=progress, start=start)
+    measure_batch(batch=batch, read=read, cache=OUTPUTS_CACHE, progress=progress, start=start)

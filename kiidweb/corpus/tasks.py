@@ -1,9 +1,9 @@
 from kiidweb.corpus.services.folds import reassign_folds
 from kiidweb.jobs.handlers import job
-from kiidweb.jobs.models import Queue
+from kiidweb.jobs.models import JobQueue
 from kiidweb.jobs.progress import Progress
 
 
-@job("Deal the folds again", queue=Queue.BULK)
+@job("Deal the folds again", queue=JobQueue.BULK)
 def deal(progress: Progress) -> None:
     reassign_folds(progress.confirm)

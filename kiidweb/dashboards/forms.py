@@ -10,8 +10,8 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from classifier.dataset import Fold
 from classifier.held_out import LENGTH_BANDS
 from kiidweb.core.forms import LARGEST_ID
-from kiidweb.dashboards.comparing import OUTCOMES
-from kiidweb.dashboards.tables import MATRIX_VIEWS
+from kiidweb.dashboards.selectors.pairings import OUTCOMES
+from kiidweb.dashboards.selectors.tables import MATRIX_VIEWS
 from kiidweb.runs.models import Fit, Run
 from kiidweb.taxonomy.selectors import live_taxonomies, visible_taxonomies
 

@@ -20,7 +20,7 @@ def map_chart(held_out: HeldOut, rules: Rules) -> Chart:
     places = principal_components(shown.probabilities).round(2)
     funds = {pk: rest for pk, *rest in Fund.objects.values_list("pk", "name", "house")}
     # Reversing a path for each fund would take longer than all the rest.
-    before, after = reverse("corpus:fund", args=[0]).rsplit("0", 1)
+    before, after = reverse("funds:fund", args=[0]).rsplit("0", 1)
     names = [category.name for category in rules.classes]
 
     traces = []

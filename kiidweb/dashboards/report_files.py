@@ -10,9 +10,9 @@ from typing import IO
 from classifier.dataset import Fold
 from classifier.reports import Report, Result
 from kiidweb.core.tables import write_table, write_workbook
-from kiidweb.corpus.history import first_codes
-from kiidweb.dashboards.grades import Grade, fold_of
-from kiidweb.dashboards.run_facts import about
+from kiidweb.corpus.selectors.history import first_codes
+from kiidweb.dashboards.selectors.grades import Grade, fold_of
+from kiidweb.dashboards.selectors.run_facts import about
 from kiidweb.runs.models import Run
 from kiidweb.taxonomy.models import Taxonomy
 

@@ -7,7 +7,7 @@ from django.conf import settings
 from filelock import FileLock
 from kombu.transport import sqlalchemy as sql_transport
 
-from kiidweb.jobs.models import Queue
+from kiidweb.jobs.models import JobQueue
 
 TASK = "kiidweb.wake"
 IS_SQL = settings.BROKER_URL.startswith("sqla+")
@@ -44,7 +44,7 @@ def prepare() -> None:
     """Create the SQL transport's tables and queues, which two processes must not do at once."""
     if IS_SQL:
         with FileLock(settings.DATA_DIR / "broker.lock"), app.connection_for_write() as connection:
-            for queue in Queue.values:
+            for queue in JobQueue.values:
                 connection.default_channel.queue_declare(queue)
 
 

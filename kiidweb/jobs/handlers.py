@@ -14,19 +14,19 @@ from typing import Any
 from django.utils.module_loading import import_string
 
 from kiidweb.jobs.kinds import HANDLERS
-from kiidweb.jobs.models import Queue
+from kiidweb.jobs.models import JobQueue
 
 
 @dataclass(frozen=True)
 class Handler:
     function: Callable[..., Any]
     title: str
-    queue: Queue
+    queue: JobQueue
     isolated: bool
 
 
 def job(
-    title: str, *, queue: Queue, isolated: bool = False
+    title: str, *, queue: JobQueue, isolated: bool = False
 ) -> Callable[[Callable[..., Any]], Handler]:
     """An isolated job gets a process of its own, which gives its memory back when it ends."""
     return lambda function: Handler(function, title, queue, isolated)

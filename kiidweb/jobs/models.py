@@ -4,7 +4,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 
-class Queue(models.TextChoices):
+class JobQueue(models.TextChoices):
     """Each has a worker of its own, so that a long job never holds up a short one."""
 
     INTERACTIVE = "interactive"  # Someone is waiting for the answer, so models stay loaded.
@@ -28,7 +28,7 @@ class Job(models.Model):
     kind = models.CharField(max_length=100, help_text="`app.function`, in that app's tasks.")
     arguments = models.JSONField(default=dict)
     title = models.TextField()
-    queue = models.CharField(max_length=20, choices=Queue)
+    queue = models.CharField(max_length=20, choices=JobQueue)
     key = models.CharField(
         max_length=200, blank=True, help_text="Jobs with one key never run at the same time."
     )
@@ -97,7 +97,7 @@ class Worker(models.Model):
     """A worker's last sign of life, for `doctor` and the jobs page."""
 
     name = models.CharField(max_length=300, unique=True)
-    queue = models.CharField(max_length=20, choices=Queue)
+    queue = models.CharField(max_length=20, choices=JobQueue)
     seen_at = models.DateTimeField()
 
     class Meta:

@@ -12,13 +12,13 @@ from dataclasses import dataclass
 
 import psutil
 
-from kiidweb.jobs.models import Queue
+from kiidweb.jobs.models import JobQueue
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Post:
+class WorkerSlot:
     """A place for one worker: its queue and, if it has one to itself, its GPU."""
 
     queue: str
@@ -34,13 +34,13 @@ class Post:
         )
 
 
-def posts_for(queues: Iterable[str]) -> list[Post]:
+def slots_for(queues: Iterable[str]) -> list[WorkerSlot]:
     """A worker per queue, but for training one per GPU, so that each device has one fit."""
-    posts = []
+    slots = []
     for queue in dict.fromkeys(queues):
-        devices = gpus() if queue == Queue.TRAINING else []
-        posts += [Post(queue, gpu) for gpu in devices] or [Post(queue)]
-    return posts
+        devices = gpus() if queue == JobQueue.TRAINING else []
+        slots += [WorkerSlot(queue, gpu) for gpu in devices] or [WorkerSlot(queue)]
+    return slots
 
 
 def gpus() -> list[str]:
@@ -55,17 +55,17 @@ def gpus() -> list[str]:
 
 
 @contextmanager
-def supervised(posts: Iterable[Post]) -> Iterator[None]:
-    """Start a worker at each post, and start it again whenever it dies."""
-    workers = {post: post.start() for post in posts}
+def supervised(slots: Iterable[WorkerSlot]) -> Iterator[None]:
+    """Start a worker at each slot, and start it again whenever it dies."""
+    workers = {slot: slot.start() for slot in slots}
     stopping = threading.Event()
 
     def restart_the_dead() -> None:
         while not stopping.wait(1):
-            for post, process in workers.items():
+            for slot, process in workers.items():
                 if process.poll() is not None:
-                    log.warning("Restarting a worker", extra={"queue": post.queue})
-                    workers[post] = post.start()
+                    log.warning("Restarting a worker", extra={"queue": slot.queue})
+                    workers[slot] = slot.start()
 
     watcher = threading.Thread(target=restart_the_dead, daemon=True)
     watcher.start()

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db.models import Q
 from django.utils import timezone
 
-from kiidweb.jobs.models import Job, Queue, Worker
+from kiidweb.jobs.models import Job, JobQueue, Worker
 from kiidweb.jobs.services import dispatch
 
 MOST_CRASHES = 3
@@ -56,7 +56,7 @@ def requeue(job: Job) -> None:
 
 def forget_old_jobs() -> None:
     now = timezone.now()
-    answered = Q(queue=Queue.INTERACTIVE, finished_at__lt=now - ANSWERS_KEPT)
+    answered = Q(queue=JobQueue.INTERACTIVE, finished_at__lt=now - ANSWERS_KEPT)
     Job.objects.filter(answered | Q(finished_at__lt=now - JOBS_KEPT)).delete()
     Worker.objects.filter(seen_at__lt=now - ANSWERS_KEPT).delete()
 

@@ -16,18 +16,18 @@ from django.utils import timezone
 from kiidweb.jobs import broker
 from kiidweb.jobs.execution import claim, execute
 from kiidweb.jobs.handlers import handler_for
-from kiidweb.jobs.models import Queue, Worker
+from kiidweb.jobs.models import JobQueue, Worker
 from kiidweb.jobs.sweeper import forget_old_jobs, requeue, sweep
 
 SWEEP_SECONDS = 1
 REPORT_SECONDS = 15
 # How far each queue gives way to the desk, and to the queues that someone is waiting for.
-NICENESS = {Queue.INTERACTIVE: 0, Queue.BULK: 5, Queue.SCORING: 8, Queue.TRAINING: 15}
+NICENESS = {JobQueue.INTERACTIVE: 0, JobQueue.BULK: 5, JobQueue.SCORING: 8, JobQueue.TRAINING: 15}
 
 log = logging.getLogger(__name__)
 
 
-def work(queue: Queue) -> None:
+def work(queue: JobQueue) -> None:
     if hasattr(os, "nice"):
         os.nice(NICENESS[queue])
     name = f"{queue}-{os.getpid()}@{socket.gethostname()}"
@@ -68,7 +68,7 @@ def take_job(job_id: int) -> None:
         requeue(job)
 
 
-def _keep_watch(name: str, queue: Queue) -> None:
+def _keep_watch(name: str, queue: JobQueue) -> None:
     """Sweep for this queue, and now and then say that this worker is alive."""
     reported = float("-inf")
     while True:
@@ -79,7 +79,7 @@ def _keep_watch(name: str, queue: Queue) -> None:
                 Worker.objects.update_or_create(
                     {"queue": queue, "seen_at": timezone.now()}, name=name
                 )
-                if queue is Queue.BULK:
+                if queue is JobQueue.BULK:
                     forget_old_jobs()
                     broker.forget_delivered()
                 reported = time.monotonic()

@@ -55,7 +55,7 @@ class Claim(models.Model):
         return f"{self.fund}, with {self.user}"
 
 
-class Visit(models.Model):
+class DeskAction(models.Model):
     """One action at the desk. Deleting it takes back all that hangs on it, which is how undo works.
 
     The browser names it with a `token`, so a save that is sent twice takes effect once.
@@ -71,7 +71,7 @@ class Visit(models.Model):
     text_changed_at = models.DateTimeField(null=True, help_text="The new text that it confirmed.")
 
     class Meta:
-        indexes = (models.Index(fields=["user", "queue", "aside_until"]),)
+        indexes = (models.Index(fields=["user", "queue", "aside_until"], name="set_aside_by_user"),)
 
     def __str__(self) -> str:
         return f"{self.fund}, by {self.user}"
@@ -79,11 +79,11 @@ class Visit(models.Model):
 
 class Comment(models.Model):
     fund = models.ForeignKey(Fund, models.CASCADE, related_name="comments")
-    visit = models.ForeignKey(Visit, models.CASCADE, related_name="comments")
+    desk_action = models.ForeignKey(DeskAction, models.CASCADE, related_name="comments")
     text = models.TextField()
     taxonomy = models.ForeignKey(Taxonomy, models.CASCADE, null=True, related_name="+")
     for_expert = models.BooleanField(default=False)
-    settled_in = models.ForeignKey(Visit, models.SET_NULL, null=True, related_name="+")
+    settled_in = models.ForeignKey(DeskAction, models.SET_NULL, null=True, related_name="+")
 
     class Meta:
         ordering = ("pk",)
@@ -92,7 +92,7 @@ class Comment(models.Model):
         return self.text
 
 
-class Check(models.Model):
+class BlindCheck(models.Model):
     """A label that someone is to give again without seeing it. Classes are stored by key."""
 
     class Kind(models.TextChoices):
@@ -106,17 +106,21 @@ class Check(models.Model):
     suggested = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
 
     first = models.CharField(max_length=MAX_NAME_LENGTH)
-    first_visit = models.ForeignKey(Visit, models.CASCADE, null=True, related_name="+")
+    first_action = models.ForeignKey(DeskAction, models.CASCADE, null=True, related_name="+")
     second = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
-    second_visit = models.ForeignKey(
-        Visit, models.SET_NULL, null=True, related_name="+", help_text="Null until it is answered."
+    second_action = models.ForeignKey(
+        DeskAction,
+        models.SET_NULL,
+        null=True,
+        related_name="+",
+        help_text="Null until it is answered.",
     )
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()} of {self.fund}"
 
 
-class Promise(models.Model):
+class AutoAcceptPolicy(models.Model):
     """A taxonomy's auto-accept: the share of its labels that must be right."""
 
     taxonomy = models.OneToOneField(Taxonomy, models.CASCADE, primary_key=True)
@@ -141,7 +145,7 @@ class Promise(models.Model):
         return self.enabled and self.paused_at is None
 
 
-class Setup(models.Model):
+class ReviewSettings(models.Model):
     """What there is one of in an installation, as a single row."""
 
     second_opinion_share = models.FloatField(default=0)
@@ -149,10 +153,10 @@ class Setup(models.Model):
     index_digest = models.CharField(max_length=64, blank=True)
 
     def __str__(self) -> str:
-        return "Review set-up"
+        return "Review settings"
 
     @classmethod
-    def current(cls) -> "Setup":
+    def current(cls) -> "ReviewSettings":
         return cls.objects.filter(pk=1).first() or cls(pk=1)
 
     @classmethod

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.dispatch import receiver
 
-from kiidweb.review.services import request_rebuild
+from kiidweb.review.services.rebuilds import request_rebuild
 from kiidweb.runs.signals import definitions_read, suggestions_changed
 from kiidweb.taxonomy.rules import Rules
 from kiidweb.taxonomy.signals import rules_changed

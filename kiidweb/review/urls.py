@@ -17,7 +17,7 @@ urlpatterns = [
     path("queues/filters/", queues.save_filter, name="save_filter"),
     path("queues/filters/<int:pk>/remove/", queues.remove_filter, name="remove_filter"),
     path("auto-accept/", auto_accept.promises, name="auto_accept"),
-    path("auto-accept/<int:pk>/", auto_accept.set_promise, name="set_promise"),
+    path("auto-accept/<int:pk>/", auto_accept.switch, name="set_promise"),
     path("auto-accept/<int:pk>/preview/", auto_accept.preview, name="preview"),
     path("auto-accept/<int:pk>/withdraw/", auto_accept.withdraw, name="withdraw"),
 ]

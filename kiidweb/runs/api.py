@@ -20,9 +20,9 @@ from kiidweb.core.errors import Refused
 from kiidweb.core.rest import validated
 from kiidweb.jobs.api import JobSerializer, accepted, result_or_accepted
 from kiidweb.jobs.services import enqueue
-from kiidweb.runs import services
-from kiidweb.runs.estimating import request_estimate
 from kiidweb.runs.models import Fit, Run
+from kiidweb.runs.services.estimates import request_estimate
+from kiidweb.runs.services.runs import activate, start_run
 from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies
 
 MAX_POLICY_LENGTH = 200_000
@@ -112,7 +112,7 @@ class RunViewSet(viewsets.ReadOnlyModelViewSet[Run]):
     @extend_schema(request=NewRunSerializer, responses={202: WholeRunSerializer})
     def create(self, request: Request) -> Response:
         """Start a run. Cancel it through its job."""
-        run = services.start_run(**_asked(request))
+        run = start_run(**_asked(request))
         location = reverse("api:run-detail", args=[run.pk])
         return Response(WholeRunSerializer(run).data, status=202, headers={"Location": location})
 
@@ -138,7 +138,7 @@ class RunViewSet(viewsets.ReadOnlyModelViewSet[Run]):
         if not fits:
             raise Refused(f"{run} has no trained model.")
         with transaction.atomic():
-            jobs = [job for fit in fits for job in services.activate(fit=fit, by=user_of(request))]
+            jobs = [job for fit in fits for job in activate(fit=fit, by=user_of(request))]
         return Response(JobSerializer(jobs, many=True).data, status=202)
 
 

@@ -8,7 +8,7 @@ from kiidweb.augments.signals import augments_changed
 from kiidweb.corpus.models import Changeset
 from kiidweb.corpus.signals import funds_changed, labels_changed
 from kiidweb.runs.definitions.services import request_definitions
-from kiidweb.runs.services import forget_taken_back, request_refresh
+from kiidweb.runs.services.runs import delete_orphaned_fits, request_refresh
 from kiidweb.runs.signals import suggestions_changed
 from kiidweb.taxonomy.signals import rules_changed
 
@@ -21,7 +21,7 @@ def after_corrections(changeset: Changeset, **_: Any) -> None:
 
 @receiver([funds_changed, rules_changed, augments_changed])
 def after_imports_and_edits(**_: Any) -> None:
-    forget_taken_back()
+    delete_orphaned_fits()
     request_refresh(soon=True)
 
 

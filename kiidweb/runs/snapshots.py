@@ -8,9 +8,9 @@ from hashlib import sha256
 from typing import Any, Self
 
 from classifier.dataset import Augment, Dataset, Fold, Target
-from kiidweb.augments.selectors import usable_samples
+from kiidweb.augments.selectors.samples import usable_samples
 from kiidweb.core.storage import fetch_folder, scratch_folder, store_folder
-from kiidweb.corpus.labels import ground_truth
+from kiidweb.corpus.selectors.labels import ground_truth
 from kiidweb.corpus.selectors.training_sets import (
     FundColumns,
     live_fund_columns,

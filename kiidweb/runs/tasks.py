@@ -1,17 +1,21 @@
 from typing import Any
 
 from kiidweb.jobs.handlers import job
-from kiidweb.jobs.models import Job, Queue
+from kiidweb.jobs.models import Job, JobQueue
 from kiidweb.jobs.progress import Progress
-from kiidweb.runs import estimating, posted_texts, pruning, refreshing, scoring
 from kiidweb.runs.models import Rollout, Run
-from kiidweb.runs.services import request_refresh
+from kiidweb.runs.services.estimates import estimate_run
+from kiidweb.runs.services.posted_texts import classify_posted
+from kiidweb.runs.services.pruning import prune_models
+from kiidweb.runs.services.refits import refit_changed
+from kiidweb.runs.services.rollouts import score_chunk
+from kiidweb.runs.services.runs import request_refresh
+from kiidweb.runs.services.training import train_run
 from kiidweb.runs.snapshots import Snapshot
-from kiidweb.runs.training import train_run
 from kiidweb.taxonomy.selectors import live_taxonomies
 
 
-@job("Train", queue=Queue.TRAINING, isolated=True)
+@job("Train", queue=JobQueue.TRAINING, isolated=True)
 def train(progress: Progress, *, run_id: int, taxonomy_ids: list[int]) -> dict[str, Any]:
     run = Run.objects.get(pk=run_id)
     if run.finished_at is None:
@@ -24,32 +28,32 @@ def train(progress: Progress, *, run_id: int, taxonomy_ids: list[int]) -> dict[s
     return {"run": run.pk}
 
 
-@job("Learn from new labels", queue=Queue.SCORING, isolated=True)
+@job("Learn from new labels", queue=JobQueue.SCORING, isolated=True)
 def refresh(progress: Progress) -> dict[str, Any]:
     scoring_jobs = Job.objects.filter(kind="runs.score", state__in=Job.UNFINISHED)
     if scoring_jobs.exists() and not progress.job.foreground:
         # The last refit is not live yet, and another now would only hold it up.
         request_refresh()
         return {"runs": []}
-    return {"runs": [run.pk for run in refreshing.refresh(progress)]}
+    return {"runs": [run.pk for run in refit_changed(progress)]}
 
 
-@job("Make suggestions", queue=Queue.SCORING)
+@job("Make suggestions", queue=JobQueue.SCORING)
 def score(progress: Progress, *, rollout_id: int, start: int, end: int | None) -> None:
     if rollout := Rollout.objects.filter(pk=rollout_id).first():
-        scoring.score_chunk(rollout=rollout, start=start, end=end, progress=progress)
+        score_chunk(rollout=rollout, start=start, end=end, progress=progress)
 
 
-@job("Prune old models", queue=Queue.BULK)
+@job("Prune old models", queue=JobQueue.BULK)
 def prune(progress: Progress) -> None:
-    pruning.prune()
+    prune_models()
 
 
-@job("Time a trial", queue=Queue.TRAINING, isolated=True)
+@job("Time a trial", queue=JobQueue.TRAINING, isolated=True)
 def estimate(progress: Progress, **proposal: Any) -> dict[str, Any]:
-    return estimating.estimate(progress)
+    return estimate_run(progress)
 
 
-@job("Classify a text", queue=Queue.INTERACTIVE)
+@job("Classify a text", queue=JobQueue.INTERACTIVE)
 def classify(progress: Progress, *, name: str, policy: str) -> dict[str, Any]:
-    return posted_texts.classify_posted(name=name, policy=policy)
+    return classify_posted(name=name, policy=policy)

@@ -8,11 +8,11 @@ from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.core.forms import posted
 from kiidweb.jobs.models import Job
-from kiidweb.runs import estimating
 from kiidweb.runs.forms import TrainForm
 from kiidweb.runs.loss_chart import loss_chart
 from kiidweb.runs.models import Run
-from kiidweb.runs.services import start_run
+from kiidweb.runs.services.estimates import KIND, proposal, request_estimate, start_as_estimated
+from kiidweb.runs.services.runs import start_run
 from kiidweb.taxonomy.selectors import live_taxonomies
 
 RECENT_RUNS = 8
@@ -27,7 +27,7 @@ def train(request: HttpRequest) -> HttpResponse:
         recipe, taxonomies = form.cleaned_data["recipe"], form.cleaned_data["taxonomies"]
         asked = {"recipe": recipe, "taxonomies": taxonomies, "by": user_of(request)}
         if isinstance(recipe, EncoderRecipe):
-            return redirect("runs:estimate", estimating.request_estimate(**asked).pk)
+            return redirect("runs:estimate", request_estimate(**asked).pk)
         return redirect("runs:live", start_run(**asked).pk)
     runs = Run.objects.filter(automatic=False).select_related("job", "by").defer("details")
     context = {"form": form, "runs": runs[:RECENT_RUNS], "can_train": live_taxonomies().exists()}
@@ -36,10 +36,10 @@ def train(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.EXPERT)
 def estimate(request: HttpRequest, pk: int) -> HttpResponse:
-    job = get_object_or_404(Job, pk=pk, kind=estimating.KIND)
+    job = get_object_or_404(Job, pk=pk, kind=KIND)
     if request.method == "POST":
-        return redirect("runs:live", estimating.start_as_estimated(job=job, by=user_of(request)).pk)
-    recipe, taxonomies = estimating.proposal(job)
+        return redirect("runs:live", start_as_estimated(job=job, by=user_of(request)).pk)
+    recipe, taxonomies = proposal(job)
     defaults = asdict(type(recipe)())
     changed = {key: value for key, value in asdict(recipe).items() if value != defaults[key]}
     context = {"job": job, "recipe": recipe, "taxonomies": taxonomies, "changed": changed}

@@ -16,7 +16,7 @@ from kiidweb.core.logs import SECRETS
 from kiidweb.jobs import broker
 from kiidweb.jobs.selectors import live_workers, unserved_queues
 from kiidweb.jobs.supervisor import gpus
-from kiidweb.runs.selectors import active_fits
+from kiidweb.runs.selectors.fits import active_fits
 
 GIGABYTE = 10**9
 

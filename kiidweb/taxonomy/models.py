@@ -28,7 +28,7 @@ class Taxonomy(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("taxonomy:classes", args=[self.pk])
+        return reverse("workshop:classes", args=[self.pk])
 
     @property
     def rules(self) -> Rules:

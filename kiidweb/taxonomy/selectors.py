@@ -5,8 +5,8 @@ from django.db.models import QuerySet
 from kiidweb.core.errors import Refused, Stale
 from kiidweb.core.spelling import spelling_key
 from kiidweb.taxonomy import rulesfile
-from kiidweb.taxonomy.carrying import carry_over
 from kiidweb.taxonomy.changes import changes
+from kiidweb.taxonomy.imported_classes import carry_over
 from kiidweb.taxonomy.models import Taxonomy, TaxonomyVersion
 from kiidweb.taxonomy.rules import Rules
 

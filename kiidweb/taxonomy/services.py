@@ -13,9 +13,9 @@ from kiidweb.core.errors import Refused
 from kiidweb.core.spelling import clean_name, clean_text, spelling_key
 from kiidweb.readers.sheets import export_columns
 from kiidweb.taxonomy import rulesfile, selectors
-from kiidweb.taxonomy.carrying import with_imported, without_imported
 from kiidweb.taxonomy.changes import changes
 from kiidweb.taxonomy.edits import Edit
+from kiidweb.taxonomy.imported_classes import with_imported, without_imported
 from kiidweb.taxonomy.models import Taxonomy, TaxonomyVersion
 from kiidweb.taxonomy.rules import Rules
 from kiidweb.taxonomy.signals import rules_changed

@@ -12,9 +12,8 @@ from kiidweb.accounts.access import requires, signed_in, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.core.rest import validated
 from kiidweb.jobs.api import JobSerializer, accepted, result_or_accepted
-from kiidweb.terms import selectors, services
-from kiidweb.terms.importing import import_terms
 from kiidweb.terms.models import Term
+from kiidweb.terms.selectors.glossary import all_concepts
 from kiidweb.terms.serializers import (
     ConceptSerializer,
     DefinitionSerializer,
@@ -27,6 +26,18 @@ from kiidweb.terms.serializers import (
     TermsToRankSerializer,
     TermTrainingSerializer,
 )
+from kiidweb.terms.services.glossary import (
+    add_concept,
+    add_term,
+    decide_term,
+    define_concept,
+    remove_concept,
+    start_measuring,
+    start_ranking,
+    start_training,
+    undo_decision,
+)
+from kiidweb.terms.services.imports import import_terms
 from kiidweb.terms.sheets import read_sheet
 
 
@@ -41,7 +52,7 @@ class TermViewSet(viewsets.ReadOnlyModelViewSet[Term]):
 
     def create(self, request: Request) -> Response:
         """Add a term. It waits for review unless its concept is given."""
-        term = services.add_term(**validated(TermSerializer, request), by=user_of(request))
+        term = add_term(**validated(TermSerializer, request), by=user_of(request))
         return Response(TermSerializer(term).data, status=201)
 
     @extend_schema(request=TermDecisionSerializer)
@@ -49,14 +60,14 @@ class TermViewSet(viewsets.ReadOnlyModelViewSet[Term]):
     def decide(self, request: Request, pk: str) -> Response:
         """Confirm or correct a term's concept. A stale revision gets 409."""
         decision = validated(TermDecisionSerializer, request)
-        term = services.decide(text=self.get_object().text, **decision, by=user_of(request))
+        term = decide_term(text=self.get_object().text, **decision, by=user_of(request))
         return Response(TermSerializer(term).data)
 
     @extend_schema(request=None)
     @action(detail=False, methods=["post"])
     def undo(self, request: Request) -> Response:
         """Take back your newest decision."""
-        return Response(TermSerializer(services.undo_decision(by=user_of(request))).data)
+        return Response(TermSerializer(undo_decision(by=user_of(request))).data)
 
     @extend_schema(responses=TermEventSerializer(many=True))
     @action(detail=True, pagination_class=None, filter_backends=[])
@@ -73,7 +84,7 @@ class TermViewSet(viewsets.ReadOnlyModelViewSet[Term]):
     def rank(self, request: Request) -> Response:
         """Rank the concepts for any terms, without adding them."""
         texts = validated(TermsToRankSerializer, request)["terms"]
-        return result_or_accepted(services.start_ranking(texts=texts, by=user_of(request)))
+        return result_or_accepted(start_ranking(texts=texts, by=user_of(request)))
 
     @requires(Role.EXPERT)
     @extend_schema(request=TermFileSerializer, responses=TermImportSerializer)
@@ -90,14 +101,14 @@ class TermViewSet(viewsets.ReadOnlyModelViewSet[Term]):
     def train(self, request: Request) -> Response:
         """Train a recipe on the glossary, and use it from then on."""
         given = validated(TermTrainingSerializer, request)
-        return accepted(services.start_training(**given, by=user_of(request)))
+        return accepted(start_training(**given, by=user_of(request)))
 
     @requires(Role.EXPERT)
     @extend_schema(request=None, responses={202: JobSerializer})
     @action(detail=False, methods=["post"])
     def evaluate(self, request: Request) -> Response:
         """Score the recipe in use over five folds. The job's result has the scores."""
-        return accepted(services.start_measuring(by=user_of(request)))
+        return accepted(start_measuring(by=user_of(request)))
 
 
 @requires(Role.MANAGER, to_change=Role.EXPERT)
@@ -106,11 +117,11 @@ class Concepts(APIView):
 
     @extend_schema(responses=ConceptSerializer(many=True))
     def get(self, request: Request) -> Response:
-        return Response(ConceptSerializer(selectors.concepts(), many=True).data)
+        return Response(ConceptSerializer(all_concepts(), many=True).data)
 
     @extend_schema(request=ConceptSerializer, responses={201: ConceptSerializer})
     def post(self, request: Request) -> Response:
-        concept = services.add_concept(**validated(ConceptSerializer, request))
+        concept = add_concept(**validated(ConceptSerializer, request))
         return Response(ConceptSerializer(concept).data, status=201)
 
 
@@ -120,12 +131,12 @@ class OneConcept(APIView):
     def put(self, request: Request, name: str) -> Response:
         """Change a concept's definition."""
         given = validated(DefinitionSerializer, request)
-        return Response(ConceptSerializer(services.define_concept(name=name, **given)).data)
+        return Response(ConceptSerializer(define_concept(name=name, **given)).data)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, name: str) -> Response:
         """Remove a concept that has no terms."""
-        services.remove_concept(name=name)
+        remove_concept(name=name)
         return Response(status=204)
 
 

@@ -2,7 +2,7 @@ from django import forms
 
 from kiidweb.core.forms import LARGEST_ID
 from kiidweb.core.spelling import MAX_NAME_LENGTH
-from kiidweb.terms.services import MAX_DEFINITION_LENGTH
+from kiidweb.terms.services.glossary import MAX_DEFINITION_LENGTH
 
 RECIPE_CHOICES = (
     ("blend", "Blend: seconds, and the most accurate"),

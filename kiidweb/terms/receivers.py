@@ -4,7 +4,7 @@ from django.dispatch import receiver
 
 from kiidweb.corpus.signals import funds_changed
 from kiidweb.terms.models import Term
-from kiidweb.terms.services import request_indexing
+from kiidweb.terms.services.glossary import request_indexing
 
 
 @receiver(funds_changed)

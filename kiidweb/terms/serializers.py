@@ -6,7 +6,7 @@ from kiidweb.core.forms import LARGEST_ID
 from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.terms.forms import RECIPE_CHOICES
 from kiidweb.terms.models import NOT_A_TERM, Term, TermEvent
-from kiidweb.terms.services import MAX_DEFINITION_LENGTH
+from kiidweb.terms.services.glossary import MAX_DEFINITION_LENGTH
 
 MAX_RANKED = 200
 

@@ -9,8 +9,8 @@ from kiidweb.core.errors import Refused
 from kiidweb.readers.sheets.mending import mend
 from kiidweb.readers.sheets.reading import read_table
 from kiidweb.readers.sheets.table import Table
-from kiidweb.terms.selectors import concept_key, concepts
-from kiidweb.terms.services import clean_phrase
+from kiidweb.terms.selectors.glossary import all_concepts, concept_key
+from kiidweb.terms.services.glossary import clean_phrase
 
 TERM_HEADINGS = ("term", "terms", "phrase")
 CONCEPT_HEADINGS = ("concept", "label", "hypernym", "category", "class")
@@ -47,7 +47,7 @@ def read_sheet(file: IO[bytes], *, name: str) -> TermSheet:
     labels = table.column(heading) if heading else [""] * len(texts)
 
     sheet = TermSheet(rejections=[Remark(r.row, r.reason) for r in table.rejections])
-    spellings = {concept_key(concept.name): concept.name for concept in concepts()}
+    spellings = {concept_key(concept.name): concept.name for concept in all_concepts()}
     first_rows: dict[str, int] = {}
     for row, text, label in zip(table.rows, texts, labels, strict=True):
         try:

@@ -10,7 +10,7 @@ urlpatterns = [
     path("glossary/undo/", views.undo, name="undo"),
     path("glossary/add/", views.add, name="add"),
     path("glossary/import/", views.import_file, name="import"),
-    path("glossary/concepts/", views.concepts, name="concepts"),
+    path("glossary/concepts/", views.concept_list, name="concepts"),
     path("glossary/concepts/edit/", views.edit_concept, name="edit_concept"),
     path("glossary/model/", views.model, name="model"),
 ]

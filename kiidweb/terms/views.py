@@ -10,10 +10,32 @@ from kiidweb.accounts.models import Role
 from kiidweb.core.forms import cleaned, posted
 from kiidweb.jobs.models import Job
 from kiidweb.jobs.services import wait_for
-from kiidweb.terms import forms, selectors, services
-from kiidweb.terms.cards import Card
-from kiidweb.terms.importing import import_terms
+from kiidweb.terms import forms
 from kiidweb.terms.models import NOT_A_TERM, Term, TermModel
+from kiidweb.terms.selectors.cards import TermCard
+from kiidweb.terms.selectors.glossary import (
+    all_concepts,
+    find_term,
+    funds_per_concept,
+    last_decision,
+    latest_job,
+    next_waiting,
+    terms_matching,
+    terms_per_concept,
+    waiting_terms,
+)
+from kiidweb.terms.services.glossary import (
+    add_concept,
+    add_term,
+    decide_term,
+    define_concept,
+    remove_concept,
+    start_measuring,
+    start_ranking,
+    start_training,
+    undo_decision,
+)
+from kiidweb.terms.services.imports import import_terms
 from kiidweb.terms.sheets import read_sheet
 
 
@@ -21,19 +43,19 @@ from kiidweb.terms.sheets import read_sheet
 def glossary(request: HttpRequest) -> HttpResponse:
     query = cleaned(forms.GlossaryQuery(request.GET))
     if typed := query["term"]:
-        term: Term | None = selectors.find_term(typed) or Term(text=typed)
+        term: Term | None = find_term(typed) or Term(text=typed)
         job = Job.objects.filter(pk=query["job"], kind="terms.rank").first()
     else:
-        term = selectors.next_waiting(query["after"] or 0)
+        term = next_waiting(query["after"] or 0)
         job = Job.objects.filter(kind="terms.learn").first() if term and not term.ranking else None
-    terms = selectors.terms_matching(search=query["q"], concept=query["concept"]).defer("ranking")
+    terms = terms_matching(search=query["q"], concept=query["concept"]).defer("ranking")
     context = {
         "query": query,
-        "card": term and Card.of(term, job),
+        "card": term and TermCard.of(term, job),
         "job": job,
-        "waiting": selectors.waiting_terms().count(),
-        "last_decision": selectors.last_decision(user_of(request)),
-        "concepts": selectors.concepts(),
+        "waiting": waiting_terms().count(),
+        "last_decision": last_decision(user_of(request)),
+        "concepts": all_concepts(),
         "not_a_term": NOT_A_TERM,
         "page": Paginator(terms, 20).get_page(request.GET.get("page")),
     }
@@ -44,7 +66,7 @@ def glossary(request: HttpRequest) -> HttpResponse:
 @require_POST
 def rank(request: HttpRequest) -> HttpResponse:
     text = cleaned(forms.PhraseForm(request.POST))["term"]
-    job = wait_for(services.start_ranking(texts=[text], by=user_of(request)), seconds=3)
+    job = wait_for(start_ranking(texts=[text], by=user_of(request)), seconds=3)
     return redirect(reverse("terms:glossary", query={"term": text, "job": job.pk}))
 
 
@@ -52,7 +74,7 @@ def rank(request: HttpRequest) -> HttpResponse:
 @require_POST
 def decide(request: HttpRequest) -> HttpResponse:
     given = cleaned(forms.DecisionForm(request.POST))
-    term = services.decide(
+    term = decide_term(
         text=given["term"],
         concept=given["concept"],
         seen_revision=given["revision"],
@@ -64,14 +86,14 @@ def decide(request: HttpRequest) -> HttpResponse:
 @requires(Role.ANALYST)
 @require_POST
 def undo(request: HttpRequest) -> HttpResponse:
-    return redirect(services.undo_decision(by=user_of(request)))
+    return redirect(undo_decision(by=user_of(request)))
 
 
 @requires(Role.ANALYST)
 @require_POST
 def add(request: HttpRequest) -> HttpResponse:
     given = cleaned(forms.PhraseForm(request.POST))
-    term = services.add_term(text=given["term"], concept=given["concept"], by=user_of(request))
+    term = add_term(text=given["term"], concept=given["concept"], by=user_of(request))
     where = f"as {term.concept}" if term.concept else "and waits for its concept"
     return JsonResponse({"detail": f"“{term}” is in the glossary, {where}."})
 
@@ -86,9 +108,9 @@ def import_file(request: HttpRequest) -> HttpResponse:
 
 
 @requires(Role.MANAGER)
-def concepts(request: HttpRequest) -> HttpResponse:
-    terms, funds = selectors.terms_per_concept(), selectors.funds_per_concept()
-    rows = [(c, terms.get(c.name, 0), funds.get(c.name, 0)) for c in selectors.concepts()]
+def concept_list(request: HttpRequest) -> HttpResponse:
+    terms, funds = terms_per_concept(), funds_per_concept()
+    rows = [(c, terms.get(c.name, 0), funds.get(c.name, 0)) for c in all_concepts()]
     return render(request, "terms/concepts.html", {"rows": rows})
 
 
@@ -97,10 +119,10 @@ def concepts(request: HttpRequest) -> HttpResponse:
 def edit_concept(request: HttpRequest) -> HttpResponse:
     given = cleaned(forms.ConceptForm(request.POST))
     if "remove" in request.POST:
-        services.remove_concept(name=given["name"])
+        remove_concept(name=given["name"])
         messages.success(request, f"Removed “{given['name']}”.")
     else:
-        save = services.add_concept if "add" in request.POST else services.define_concept
+        save = add_concept if "add" in request.POST else define_concept
         messages.success(request, f"Saved “{save(**given).name}”.")
     return redirect("terms:concepts")
 
@@ -109,18 +131,16 @@ def edit_concept(request: HttpRequest) -> HttpResponse:
 def model(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         if "measure" in request.POST:
-            services.start_measuring(by=user_of(request))
+            start_measuring(by=user_of(request))
         else:
-            services.start_training(
-                **cleaned(forms.TrainingForm(request.POST)), by=user_of(request)
-            )
+            start_training(**cleaned(forms.TrainingForm(request.POST)), by=user_of(request))
         return redirect("terms:model")
-    in_use, measuring = TermModel.objects.first(), selectors.latest_job("measure")
+    in_use, measuring = TermModel.objects.first(), latest_job("measure")
     scores = measuring.result if measuring else None
     context = {
         "model": in_use,
         "form": forms.TrainingForm(initial={"recipe": in_use and in_use.recipe}),
-        "training": selectors.latest_job("train"),
+        "training": latest_job("train"),
         "measuring": measuring,
         "per_concept": sorted(scores["concepts"].items()) if scores else [],
     }

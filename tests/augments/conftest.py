@@ -2,9 +2,9 @@ import pytest
 from django.core.files.storage import default_storage
 
 from augment.samples import Method
-from kiidweb.augments import services
 from kiidweb.augments.models import Providers
-from kiidweb.augments.planning import Proposal
+from kiidweb.augments.selectors.plans import Proposal
+from kiidweb.augments.services.batches import start_batch
 from kiidweb.taxonomy.selectors import get_taxonomy
 from tests.augment.servers import serve
 from tests.builders import run_jobs
@@ -18,7 +18,7 @@ def region(funds):
 @pytest.fixture
 def batch(region):
     """A batch of STA + AEDA for the demo's regions, with nothing decided."""
-    made = services.start_batch(proposal=Proposal(region, Method.STA_AEDA, 5, 0), by=None)
+    made = start_batch(proposal=Proposal(region, Method.STA_AEDA, 5, 0), by=None)
     run_jobs(skip=["runs.refresh"])
     made.refresh_from_db()
     return made

@@ -7,8 +7,10 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.urls import reverse
 
-from kiidweb.augments import decisions, selectors, services
 from kiidweb.augments.models import Batch, Status
+from kiidweb.augments.selectors.samples import undecided_and_unflagged, usable_samples
+from kiidweb.augments.services.batches import delete_batch, switch_batch
+from kiidweb.augments.services.decisions import decide_sample, decide_samples, undo_decision
 from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.models import Document, Fund, ShareClass
 from kiidweb.jobs.models import Job
@@ -17,11 +19,11 @@ from tests.builders import demo_rows, edit, run_jobs, set_label
 
 
 def approve_all(batch, by):
-    decisions.decide(batch=batch, samples=batch.samples.all(), status=Status.APPROVED, by=by)
+    decide_samples(batch=batch, samples=batch.samples.all(), status=Status.APPROVED, by=by)
 
 
 def in_use(taxonomy):
-    return {sample.id for sample in selectors.usable_samples(taxonomy)}
+    return {sample.id for sample in usable_samples(taxonomy)}
 
 
 def test_the_command_fills_rare_classes_to_the_median_from_the_training_fold(funds, tmp_path):
@@ -53,21 +55,21 @@ def test_a_dry_run_shows_the_cost_and_a_provider_stays_off_until_it_is_set_up(fu
 
 def test_a_sample_trains_only_when_approved_and_switched_on(batch, region, user):
     with pytest.raises(Refused, match="Approve some first"):
-        services.switch_batch(batch=batch, on=True)
-    chosen = selectors.undecided_and_unflagged(batch)
-    decisions.decide(batch=batch, samples=chosen, status=Status.APPROVED, by=user("expert"))
+        switch_batch(batch=batch, on=True)
+    chosen = undecided_and_unflagged(batch)
+    decide_samples(batch=batch, samples=chosen, status=Status.APPROVED, by=user("expert"))
     assert not in_use(region)
     Job.objects.all().delete()
-    services.switch_batch(batch=batch, on=True)
+    switch_batch(batch=batch, on=True)
     assert in_use(region) == {sample.pk for sample in batch.samples.all() if not sample.flags}
     assert Job.objects.get().kind == "runs.refresh"
     with pytest.raises(Refused, match="Switch it off first"):
-        services.delete_batch(batch=batch)
+        delete_batch(batch=batch)
 
 
 def test_a_sample_stops_being_used_when_its_source_changes(batch, region, user, signed_in):
     approve_all(batch, user("expert"))
-    services.switch_batch(batch=batch, on=True)
+    switch_batch(batch=batch, on=True)
     source_of = {sample.pk: sample.fund_ids[0] for sample in batch.samples.all()}
     relabelled, rewritten, moved, archived, deleted = sorted(set(source_of.values()))[:5]
 
@@ -87,12 +89,12 @@ def test_a_sample_stops_being_used_when_its_source_changes(batch, region, user, 
 
 def test_samples_follow_a_merge_and_leave_with_a_drop(batch, region, user):
     approve_all(batch, user("expert"))
-    services.switch_batch(batch=batch, on=True)
+    switch_batch(batch=batch, on=True)
     before = in_use(region)
     edit(region, edits.Merge(("Asia-Pacific", "Emerging markets"), "Elsewhere"))
     region.refresh_from_db()
     assert in_use(region) == before
-    names = {region.rules.name_of(s.category) for s in selectors.usable_samples(region)}
+    names = {region.rules.name_of(s.category) for s in usable_samples(region)}
     assert names == {"Elsewhere"}
     edit(region, edits.Drop(("Elsewhere",)))
     region.refresh_from_db()
@@ -102,22 +104,22 @@ def test_samples_follow_a_merge_and_leave_with_a_drop(batch, region, user):
 def test_undo_goes_back_step_by_step_and_spares_what_others_decided(batch, user):
     ann, ben = user("expert", "ann"), user("expert", "ben")
     first, second, third = batch.samples.all()[:3]
-    decisions.decide_sample(sample=first, status=Status.REJECTED, seen_revision=0, by=ann)
+    decide_sample(sample=first, status=Status.REJECTED, seen_revision=0, by=ann)
     approve_all(batch, ann)
     with pytest.raises(Stale, match="now approved"):
-        decisions.decide_sample(sample=second, status=Status.REJECTED, seen_revision=0, by=ben)
+        decide_sample(sample=second, status=Status.REJECTED, seen_revision=0, by=ben)
     seen = second.revision
-    decisions.decide_sample(sample=second, status=Status.REJECTED, seen_revision=seen, by=ben)
+    decide_sample(sample=second, status=Status.REJECTED, seen_revision=seen, by=ben)
 
     def statuses():
         return [sample.status for sample in batch.samples.filter(pk__lte=third.pk)]
 
-    decisions.undo(batch=batch, by=ann)
+    undo_decision(batch=batch, by=ann)
     assert statuses() == ["rejected", "rejected", "pending"]
-    decisions.undo(batch=batch, by=ann)
+    undo_decision(batch=batch, by=ann)
     assert statuses() == ["pending", "rejected", "pending"]
     with pytest.raises(Refused, match="no decision to undo"):
-        decisions.undo(batch=batch, by=ann)
+        undo_decision(batch=batch, by=ann)
 
 
 def test_an_edit_is_measured_again_and_can_be_undone(batch, region, api):
@@ -137,7 +139,7 @@ def test_an_edit_is_measured_again_and_can_be_undone(batch, region, api):
 
 def test_a_sample_stays_text_on_its_page(batch, user, signed_in):
     sample, text = batch.samples.first(), "</textarea><b>bold</b>"
-    decisions.decide_sample(
+    decide_sample(
         sample=sample, status=Status.APPROVED, text=text, seen_revision=0, by=user("expert")
     )
     page = signed_in("expert").get(batch.get_absolute_url())

@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from kiidweb.augments.models import Batch
-from kiidweb.runs.selectors import active_fit
+from kiidweb.runs.selectors.fits import active_fit
 from kiidweb.runs.snapshots import Snapshot
 from tests.builders import run_jobs
 

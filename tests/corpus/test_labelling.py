@@ -1,10 +1,15 @@
 import pytest
 
 from kiidweb.core.errors import Refused, Stale
-from kiidweb.corpus import labelling
-from kiidweb.corpus.labelling import Decision
-from kiidweb.corpus.labels import answered, ground_truth
 from kiidweb.corpus.models import UNSTATED, Changeset, LabelEvent, Source
+from kiidweb.corpus.selectors.labels import answered, ground_truth
+from kiidweb.corpus.services.labels import (
+    Decision,
+    publish_labels,
+    record_labels,
+    stage_labels,
+    undo_labels,
+)
 from tests.builders import add_funds, add_taxonomy, label_of, set_label
 
 
@@ -20,13 +25,13 @@ def two(asset):
 
 def staged(*decisions, kind=Changeset.Kind.IMPORT):
     changeset = Changeset.objects.create(kind=kind)
-    labelling.stage(changeset=changeset, decisions=decisions)
+    stage_labels(changeset=changeset, decisions=decisions)
     return changeset
 
 
 def test_every_change_appends_an_event(two, user):
     set_label(two[0], "asset", "Equity", by=user("analyst"))
-    labelling.undo(changeset=set_label(two[0], "asset", "Bond"), by=user("expert"))
+    undo_labels(changeset=set_label(two[0], "asset", "Bond"), by=user("expert"))
     history = LabelEvent.objects.order_by("revision")
     assert list(history.values_list("previous", "category", "changeset__by__username")) == [
         ("", "equity", "analyst"),
@@ -38,7 +43,7 @@ def test_every_change_appends_an_event(two, user):
 def test_one_stale_decision_refuses_the_whole_save(two, asset):
     set_label(two[1], "asset", "Bond")
     with pytest.raises(Stale):
-        labelling.record(decisions=[Decision(f.pk, asset.pk, "equity", 0) for f in two], by=None)
+        record_labels(decisions=[Decision(f.pk, asset.pk, "equity", 0) for f in two], by=None)
     assert [label_of(fund, "asset") for fund in two] == [None, "Bond"]
 
 
@@ -51,7 +56,7 @@ def test_staged_labels_are_unseen_and_give_way_to_a_save_made_meanwhile(two, ass
     changeset = staged(*(Decision(f.pk, asset.pk, "equity", 0, Source.IMPORT) for f in two))
     assert not LabelEvent.objects.exists()
     set_label(two[1], "asset", "Bond")
-    assert labelling.publish(changeset=changeset) == 1
+    assert publish_labels(changeset=changeset) == 1
     assert [label_of(fund, "asset") for fund in two] == ["Equity", "Bond"]
     assert LabelEvent.objects.count() == 2
 
@@ -59,28 +64,28 @@ def test_staged_labels_are_unseen_and_give_way_to_a_save_made_meanwhile(two, ass
 @pytest.mark.parametrize("source", [Source.IMPORT, Source.MODEL])
 def test_nothing_but_a_person_replaces_a_persons_decision(two, asset, source):
     set_label(two[0], "asset", "Bond")
-    labelling.publish(changeset=staged(Decision(two[0].pk, asset.pk, "equity", 1, source)))
+    publish_labels(changeset=staged(Decision(two[0].pk, asset.pk, "equity", 1, source)))
     assert label_of(two[0], "asset") == "Bond"
 
 
 def test_undo_walks_back_step_by_step_and_only_once(two):
     first, second = (set_label(two[0], "asset", name) for name in ("Equity", "Bond"))
     for changeset in (second, first):
-        assert labelling.undo(changeset=changeset, by=None) == 1
+        assert undo_labels(changeset=changeset, by=None) == 1
     assert label_of(two[0], "asset") is None
     with pytest.raises(Refused):
-        labelling.undo(changeset=first, by=None)
+        undo_labels(changeset=first, by=None)
 
 
 def test_undo_leaves_what_someone_has_confirmed_since(two):
     first = set_label(two[0], "asset", "Equity")
     set_label(two[0], "asset", "Equity")
-    assert labelling.undo(changeset=first, by=None) == 0
+    assert undo_labels(changeset=first, by=None) == 0
     assert label_of(two[0], "asset") == "Equity"
 
 
 def test_a_models_label_and_no_answer_leave_the_queue_but_teach_nothing(two, asset):
     set_label(two[0], "asset", UNSTATED)
-    labelling.publish(changeset=staged(Decision(two[1].pk, asset.pk, "bond", 0, Source.MODEL)))
+    publish_labels(changeset=staged(Decision(two[1].pk, asset.pk, "bond", 0, Source.MODEL)))
     assert answered(asset).count() == 2
     assert ground_truth(asset) == {}

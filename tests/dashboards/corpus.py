@@ -14,7 +14,7 @@ import numpy as np
 
 from classifier.recipes.quick import Quick
 from kiidweb.corpus.models import Fund
-from kiidweb.runs.services import start_run
+from kiidweb.runs.services.runs import start_run
 from kiidweb.taxonomy import edits
 from kiidweb.taxonomy.selectors import get_taxonomy
 from tests.builders import add_funds, edit, run_jobs

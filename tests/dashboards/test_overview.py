@@ -6,11 +6,10 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from kiidweb.corpus import labelling
-from kiidweb.corpus.labelling import Decision
 from kiidweb.corpus.models import UNSTATED, Changeset, Fund
-from kiidweb.dashboards.activity import Throughput, overruling, throughput
+from kiidweb.corpus.services.labels import Decision, record_labels, undo_labels
 from kiidweb.dashboards.links import link
+from kiidweb.dashboards.selectors.activity import Throughput, overruling, throughput
 from kiidweb.taxonomy import edits
 from tests.builders import add_funds, edit, set_label
 from tests.dashboards.corpus import MISTAKES, fund, funds_on, link_on, text_of, train
@@ -26,7 +25,7 @@ def add_unlabelled(count):
 
 def review(fund, style, category, *, suggested="", days_ago=0):
     decision = Decision(fund.pk, style.pk, category, 0, suggested=suggested)
-    changeset = labelling.record(decisions=[decision], by=None)
+    changeset = record_labels(decisions=[decision], by=None)
     Changeset.objects.filter(pk=changeset.pk).update(at=timezone.now() - timedelta(days_ago))
     return changeset
 
@@ -108,7 +107,7 @@ def test_throughput_counts_first_answers_that_still_stand(style):
     first, second, undone, today = add_unlabelled(4)
     review(first, style, "growth", days_ago=2)
     review(second, style, "growth", days_ago=2)
-    labelling.undo(changeset=review(undone, style, "growth", days_ago=2), by=None)
+    undo_labels(changeset=review(undone, style, "growth", days_ago=2), by=None)
     review(today, style, "growth")
     set_label(fund("test Value 0"), "style", "Growth")
     found = throughput(waiting=9)

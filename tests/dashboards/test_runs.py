@@ -12,8 +12,8 @@ from sklearn.metrics import f1_score
 
 from classifier.recipes.quick import Quick
 from kiidweb.dashboards.links import link
-from kiidweb.runs.selectors import active_fit
-from kiidweb.runs.services import start_run
+from kiidweb.runs.selectors.fits import active_fit
+from kiidweb.runs.services.runs import start_run
 from kiidweb.taxonomy import edits
 from kiidweb.taxonomy.models import Taxonomy
 from tests.builders import edit, run_jobs
@@ -123,8 +123,8 @@ def test_the_best_is_chosen_on_validation_and_an_expert_may_overrule_and_go_back
     better_on_validation = train(MISTAKES)
     better_on_test = train({"validation Value 0": ("Growth", 0.9)}, c=1.0)
     expert, url = signed_in("expert"), reverse("dashboards:best")
-    [contest] = expert.get(url).context["contests"]
-    assert [c.fit for c in contest.contenders] == [better_on_validation, better_on_test]
+    [leaderboard] = expert.get(url).context["leaderboards"]
+    assert [c.fit for c in leaderboard.contenders] == [better_on_validation, better_on_test]
 
     activate = reverse("dashboards:activate", args=[better_on_test.pk])
     assert signed_in("analyst").post(activate).status_code == 403
@@ -133,7 +133,7 @@ def test_the_best_is_chosen_on_validation_and_an_expert_may_overrule_and_go_back
     assert active_fit(style) == better_on_test
 
     page, back = expert.get(url), reverse("dashboards:activate", args=[better_on_validation.pk])
-    assert page.context["contests"][0].contenders[0].fit == better_on_validation
+    assert page.context["leaderboards"][0].contenders[0].fit == better_on_validation
     assert f'formaction="{back}">Go back' in page.text
     expert.post(back)
     run_jobs(skip=["runs.refresh"])

@@ -60,7 +60,7 @@ def test_an_expert_trains_in_the_browser_and_sees_the_suggestions(funds, encoder
     assert (fit.run.recipe, fit.taxonomy.name) == ("best", "Asset class")
 
     suggestion = fit.suggestions.filter(fund__labels=None).first()
-    page.goto(reverse("corpus:fund", args=[suggestion.fund_id]))
+    page.goto(reverse("funds:fund", args=[suggestion.fund_id]))
     row = page.get_by_role("row").filter(has_text="Asset class").first
     expect(row).to_contain_text(how_sure(suggestion.confidence))
 

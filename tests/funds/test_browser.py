@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from kiidweb.corpus.models import Fund
 from tests.builders import add_funds, label_of, run_jobs
-from tests.pdf.printing import NAME, kiid, scan
+from tests.readers.pdf.printing import NAME, kiid, scan
 
 TEXTS = {
     "Equity": "The fund invests in the shares of companies, and holds {} stocks.",

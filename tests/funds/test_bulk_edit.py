@@ -1,6 +1,6 @@
 import pytest
 
-from kiidweb.corpus.bulk_edit import Effect, bulk_edits
+from kiidweb.funds.services import Effect, bulk_edits
 from kiidweb.taxonomy.selectors import get_taxonomy
 from tests.builders import add_funds, label_of, set_label
 

@@ -1,5 +1,5 @@
-from kiidweb.corpus.filters import funds_matching
 from kiidweb.corpus.models import Fund
+from kiidweb.review.filters import funds_matching
 from kiidweb.taxonomy.selectors import get_taxonomy
 from tests.builders import label_of, set_label
 

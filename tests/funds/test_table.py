@@ -3,10 +3,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from kiidweb.core.errors import Refused
-from kiidweb.corpus import filters, search
-from kiidweb.corpus.filters import funds_matching
 from kiidweb.corpus.models import UNSTATED, Fund, ShareClass
-from kiidweb.runs.selectors import active_fit
+from kiidweb.corpus.selectors import search as search
+from kiidweb.review import filters
+from kiidweb.review.filters import funds_matching
+from kiidweb.runs.selectors.fits import active_fit
 from kiidweb.taxonomy import edits
 from kiidweb.taxonomy.selectors import get_taxonomy
 from tests.builders import add_funds, edit, set_label
@@ -110,17 +111,22 @@ def test_pages_cover_every_fund_once_in_the_same_number_of_queries(four, signed_
 def test_suggestions_filter_and_sort(suggested_funds, signed_in):
     client = signed_in("manager")
 
-    def standings(**given):
+    def classifications(**given):
         rows = client.get("/funds/", {"taxonomy": "Asset class", **given}).context["rows"]
-        return [standing for _, [standing] in rows]
+        return [classification for _, [classification] in rows]
 
-    sureness = [standing.suggested.confidence for standing in standings(sort="confidence")]
+    sureness = [
+        classification.suggested.confidence for classification in classifications(sort="confidence")
+    ]
     lowest = active_fit(get_taxonomy("Asset class")).suggestions.order_by("confidence").first()
     assert sureness == sorted(sureness)
     assert sureness[0] == pytest.approx(lowest.confidence, abs=1e-3)
-    assert max(standing.suggested.confidence for standing in standings(below=90)) <= 0.9
-    bond = standings(suggested="Bond", status="labelled")
-    assert {standing.suggested.category.name for standing in bond} == {"Bond"}
+    assert (
+        max(classification.suggested.confidence for classification in classifications(below=90))
+        <= 0.9
+    )
+    bond = classifications(suggested="Bond", status="labelled")
+    assert {classification.suggested.category.name for classification in bond} == {"Bond"}
 
     fund = funds_matching("taxonomy=asset+class&suggested=Bond&label=Bond").first()
     set_label(fund, "Asset class", "Equity")

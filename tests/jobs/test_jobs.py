@@ -9,7 +9,7 @@ from kiidweb.core.logs import Formatter
 from kiidweb.jobs import execution, services, sweeper
 from kiidweb.jobs.execution import claim, execute
 from kiidweb.jobs.handlers import job
-from kiidweb.jobs.models import Job, Queue
+from kiidweb.jobs.models import Job, JobQueue
 from kiidweb.jobs.progress import Progress, Stopped
 
 
@@ -18,7 +18,7 @@ def enqueue(db, monkeypatch):
     """Queues a job that runs the given function."""
 
     def queue(function=lambda progress: "done", **options):
-        handler = job("A trial", queue=Queue.BULK)(function)
+        handler = job("A trial", queue=JobQueue.BULK)(function)
         for module in (services, execution):
             monkeypatch.setattr(module, "handler_for", lambda kind: handler)
         return services.enqueue("trial", **options)

@@ -6,7 +6,7 @@ from html import unescape
 from uuid import uuid4
 
 from kiidweb.corpus.models import Document, Fund, Label
-from kiidweb.review.accepting import set_promise
+from kiidweb.review.services.auto_accept import set_promise
 from kiidweb.taxonomy.selectors import get_taxonomy
 from tests.builders import run_jobs
 

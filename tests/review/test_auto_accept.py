@@ -1,10 +1,11 @@
 import pytest
 
-from kiidweb.corpus.labels import ground_truth
 from kiidweb.corpus.models import Document, Fund
-from kiidweb.review.accepting import set_promise
-from kiidweb.review.auto_accept import Preview
-from kiidweb.review.selectors import accepted_labels, audits
+from kiidweb.corpus.selectors.labels import ground_truth
+from kiidweb.review.selectors.auto_accept import Preview
+from kiidweb.review.selectors.blind_checks import audits
+from kiidweb.review.selectors.waiting import accepted_labels
+from kiidweb.review.services.auto_accept import set_promise
 from kiidweb.taxonomy import edits
 from kiidweb.taxonomy.selectors import get_taxonomy
 from tests.builders import edit, label_of, set_label
@@ -51,9 +52,9 @@ def test_what_no_longer_clears_is_withdrawn_even_when_it_is_off(asset):
 
 
 def test_a_fund_that_is_open_at_a_desk_is_left_alone(asset, ann):
-    gate = Preview.of(asset, 0.9).gate
+    rule = Preview.of(asset, 0.9).rule
     funds = Fund.objects.filter(labels=None).values_list("pk", "name", "policy")
-    card = ann.deal(fund=next(gate.cleared(list(funds)))[0])
+    card = ann.deal(fund=next(rule.cleared(list(funds)))[0])
     message = ann.message(card, {ASSET: "Mixed"})
     switch_on()
     assert ann.post("save", **message).status_code == 204

@@ -3,8 +3,8 @@ import re
 from playwright.sync_api import expect
 
 from kiidweb.corpus.models import UNSTATED, Fund, Label
-from kiidweb.runs.selectors import active_fits
-from kiidweb.runs.suggestions import suggestions_for
+from kiidweb.runs.selectors.fits import active_fits
+from kiidweb.runs.selectors.suggestions import suggestions_for
 from kiidweb.taxonomy import edits
 from tests.builders import add_funds, demo_rows, edit, label_of
 from tests.review.desks import ASSET, catch_up, give_new_text

@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from kiidweb.corpus.models import UNSTATED, Fund, Label, LabelEvent
 from kiidweb.corpus.signals import funds_changed
-from kiidweb.review.models import Claim, Setup
-from kiidweb.review.selectors import agreements, second_opinions
+from kiidweb.review.models import Claim, ReviewSettings
+from kiidweb.review.selectors.blind_checks import agreements, second_opinions
 from kiidweb.runs.models import Suggestion
 from kiidweb.taxonomy import edits
 from tests.builders import add_funds, demo_rows, edit, label_of, set_label
@@ -116,7 +116,7 @@ def test_text_stays_text(db, ann):
 
 
 def test_a_disagreement_goes_to_an_expert_and_both_answers_are_kept(few_funds, ann, ben, eva):
-    Setup.change(second_opinion_share=1)
+    ReviewSettings.change(second_opinion_share=1)
     for category in ("Equity", "Equity", "Bond"):
         ann.save(ann.deal(), {"asset": category})
     assert ann.deal("second") is None

@@ -8,11 +8,12 @@ from classifier.recipes.quick import Quick
 from kiidweb.core.storage import stored_files
 from kiidweb.jobs.execution import claim, execute
 from kiidweb.jobs.models import Job
-from kiidweb.runs import services
 from kiidweb.runs.models import Fit, Run, Suggestion
-from kiidweb.runs.pruning import prune
-from kiidweb.runs.selectors import active_fit, active_fits, previous_fit
-from kiidweb.runs.suggestions import suggestions_for
+from kiidweb.runs.selectors.fits import active_fit, active_fits, previous_fit
+from kiidweb.runs.selectors.suggestions import suggestions_for
+from kiidweb.runs.services import runs as services
+from kiidweb.runs.services.pruning import prune_models
+from kiidweb.runs.services.runs import activate, start_run
 from kiidweb.taxonomy import edits
 from kiidweb.taxonomy.selectors import get_taxonomy
 from tests.builders import add_funds, add_taxonomy, demo_rows, edit, label_of, run_jobs, set_label
@@ -37,7 +38,7 @@ def correct(funds, count=1):
 
 
 def train(recipe):
-    run = services.start_run(recipe=recipe, taxonomies=[get_taxonomy(ASSET)], by=None)
+    run = start_run(recipe=recipe, taxonomies=[get_taxonomy(ASSET)], by=None)
     run_jobs(skip=["runs.refresh"])
     return Fit.objects.get(run=run)
 
@@ -105,7 +106,7 @@ def test_a_worse_recipe_takes_over_only_on_an_experts_word(suggested_funds):
     asset = get_taxonomy(ASSET)
     first, worse = active_fit(asset), train(Quick(c=1e-6, weighted=False))
     assert active_fit(asset) == first
-    services.activate(fit=worse, by=None)
+    activate(fit=worse, by=None)
     run_jobs()
     assert (active_fit(asset), previous_fit(asset)) == (worse, first)
     correct(suggested_funds)
@@ -134,6 +135,6 @@ def test_after_a_week_the_last_refit_of_a_day_stands_for_the_others(suggested_fu
     Run.objects.filter(pk__lte=runs[2].pk).update(finished_at=first_day)
     Run.objects.filter(pk__gt=runs[2].pk).update(finished_at=second_day)
     Run.objects.filter(pk=runs[0].pk).update(automatic=False)
-    prune()
+    prune_models()
     assert list(Run.objects.order_by("pk")) == [runs[0], *runs[2:]]
     assert len(runs[2].fits.get().held_out().within(Fold.TEST))

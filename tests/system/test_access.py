@@ -15,7 +15,7 @@ ADMINS_ONLY = "accounts:users accounts:change_user accounts:invite augments:prov
 TO_READ = [
     (OPEN_TO_ALL, "nobody"),
     (ADMINS_ONLY, "admin"),
-    ("imports:export imports:download", "manager"),
+    ("transfer:export imports:download", "manager"),
     ("imports:* augments:* api:import-* api:augment-*", "expert"),
     ("*", "manager"),
 ]
@@ -24,7 +24,7 @@ TO_CHANGE = [
     (ADMINS_ONLY, "admin"),
     ("accounts:* imports:export api:export-list terms:rank api:classify api:term-rank", "manager"),
     (
-        "corpus:archive api:fund-archive review:second_opinions review:set_promise review:withdraw",
+        "funds:archive api:fund-archive review:second_opinions review:set_promise review:withdraw",
         "expert",
     ),
     ("corpus:* review:* api:fund-* api:label-* dashboards:verdict", "analyst"),

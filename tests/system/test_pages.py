@@ -9,18 +9,18 @@ from django.urls import resolve
 
 from augment.samples import Method
 from classifier.recipes.quick import Quick
-from kiidweb.augments.planning import Proposal
-from kiidweb.augments.services import start_batch
-from kiidweb.corpus.imports import services as imports
+from kiidweb.augments.selectors.plans import Proposal
+from kiidweb.augments.services.batches import start_batch
 from kiidweb.corpus.models import Fund
-from kiidweb.review.models import Comment, Visit
-from kiidweb.runs.services import start_run
+from kiidweb.review.models import Comment, DeskAction
+from kiidweb.runs.services.runs import start_run
 from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies
-from kiidweb.terms.services import add_term
+from kiidweb.terms.services.glossary import add_term
+from kiidweb.transfer import services as imports
 from tests.builders import add_funds, demo_rows, run_jobs, set_label
 
 SCRIPT = "<img src=x onerror=alert(1)><b class=injected>'\"</script>"
-DOWNLOADS = ("taxonomy:dump", "dashboards:report", "imports:remarks", "schema")
+DOWNLOADS = ("workshop:dump", "dashboards:report", "transfer:remarks", "schema")
 
 
 @pytest.fixture
@@ -33,8 +33,10 @@ def busy_site(user):
     funds, expert = add_funds(rows), user("expert")
     set_label(funds[0], "Region", "Europe", by=expert)
     for fund in Fund.objects.all()[:3]:
-        visit = Visit.objects.create(token=fund.pk, user=expert, queue="unsure", fund=fund)
-        Comment.objects.create(fund=fund, visit=visit, text=SCRIPT, for_expert=True)
+        desk_action = DeskAction.objects.create(
+            token=fund.pk, user=expert, queue="unsure", fund=fund
+        )
+        Comment.objects.create(fund=fund, desk_action=desk_action, text=SCRIPT, for_expert=True)
     add_term(text=f"bonds {SCRIPT}", concept="Bonds", by=expert)
     run_jobs()
     start_run(recipe=Quick(c=0.1), taxonomies=list(live_taxonomies()), by=expert)

@@ -3,8 +3,8 @@ import pytest
 from kiidweb.core.errors import Refused
 from kiidweb.core.spelling import spelling_key
 from kiidweb.taxonomy import edits
-from kiidweb.taxonomy.carrying import carry_over, with_imported, without_imported
 from kiidweb.taxonomy.changes import changes
+from kiidweb.taxonomy.imported_classes import carry_over, with_imported, without_imported
 from kiidweb.taxonomy.rules import MAX_CLASSES, Rules
 
 SIZES = with_imported(Rules(), ["Small", "Large", "Mid", "Other"])

@@ -11,10 +11,10 @@ from classifier.scores import score
 from kiidweb.core.errors import Refused
 from kiidweb.core.spelling import spelling_key
 from kiidweb.taxonomy import edits, rulesfile, selectors
-from kiidweb.taxonomy.carrying import with_imported
 from kiidweb.taxonomy.changes import changes
+from kiidweb.taxonomy.imported_classes import with_imported
 from kiidweb.taxonomy.rules import Rules
-from kiidweb.workshop import actions
+from kiidweb.workshop.services import Restore, Undo, take_action
 from tests.builders import add_funds, run_jobs
 
 IMPORTED = ["Large", "Mid", "Small", "No", "A, B: c"]
@@ -59,12 +59,12 @@ def test_any_edits_followed_by_their_undos_give_back_the_same_export(db, tmp_pat
         return file.read_text(), selectors.rules_file()
 
     def take(action):
-        actions.take(taxonomy, action, seen_version=taxonomy.version, by=None, why="")
+        take_action(taxonomy, action, seen_version=taxonomy.version, by=None, why="")
 
     original, differed = export(), []
 
     @settings(max_examples=25)
-    @given(st.lists(edit | st.builds(actions.Restore, st.just(1)), min_size=3, max_size=12))
+    @given(st.lists(edit | st.builds(Restore, st.just(1)), min_size=3, max_size=12))
     def check(steps):
         taken = 0
         for step in steps:
@@ -73,7 +73,7 @@ def test_any_edits_followed_by_their_undos_give_back_the_same_export(db, tmp_pat
                 taken += 1
         differed.append(export()[0] != original[0])
         for _ in range(taken):
-            take(actions.Undo())
+            take(Undo())
         assert export() == original
 
     check()

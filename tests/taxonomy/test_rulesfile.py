@@ -4,7 +4,7 @@ import pytest
 
 from kiidweb.core.errors import Refused
 from kiidweb.taxonomy import rulesfile
-from kiidweb.taxonomy.carrying import carry_over, with_imported
+from kiidweb.taxonomy.imported_classes import carry_over, with_imported
 from kiidweb.taxonomy.rules import Rules
 
 HEAD = "format: 1\ntaxonomies:\n  - name: size\n"

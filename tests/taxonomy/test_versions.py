@@ -3,7 +3,7 @@ import pytest
 from kiidweb.core.errors import Refused, Stale
 from kiidweb.taxonomy import edits, selectors, services
 from kiidweb.taxonomy.signals import rules_changed
-from kiidweb.workshop import actions
+from kiidweb.workshop.services import Archive, Restore, Undo, load_rules, take_action
 from tests.builders import add_funds, label_of, set_label
 
 
@@ -15,7 +15,7 @@ def size(db):
 
 def take(taxonomy, *steps, by=None, why=""):
     for step in steps:
-        actions.take(taxonomy, step, seen_version=taxonomy.version, by=by, why=why)
+        take_action(taxonomy, step, seen_version=taxonomy.version, by=by, why=why)
 
 
 def names(taxonomy):
@@ -24,7 +24,7 @@ def names(taxonomy):
 
 def load(text, **seen_versions):
     content = f"format: 1\ntaxonomies: {text}".encode()
-    return actions.load(content, seen_versions=seen_versions, by=None, why="")
+    return load_rules(content, seen_versions=seen_versions, by=None, why="")
 
 
 def test_a_merge_touches_only_its_own_taxonomy(size):
@@ -44,34 +44,34 @@ def test_the_second_of_two_experts_is_told_what_the_first_did(size, user):
 def test_undo_skips_imports_and_keeps_their_classes(size):
     take(size, edits.Drop(("Small",)))
     services.publish_import(taxonomy=size, names=["Micro"], by=None)
-    take(size, actions.Undo())
+    take(size, Undo())
     assert names(size) == ["Large", "Mid", "Small", "Micro"]
     with pytest.raises(Refused, match="no edit to undo"):
-        take(size, actions.Undo())
+        take(size, Undo())
 
 
 def test_undo_keeps_a_new_class_that_an_analyst_has_used(size):
     take(size, edits.Merge(("Mid", "Small"), "Smid"))
     fund = size.labels.get(category="large").fund
     set_label(fund, "size", "Smid")
-    take(size, actions.Undo())
+    take(size, Undo())
     assert names(size) == ["Large", "Mid", "Small", "Smid"]
     assert label_of(fund, "size") == "Smid"
 
 
 def test_restoring_is_an_edit_that_can_be_undone(size):
-    take(size, edits.Rename("Large", "Big"), edits.Drop(("Mid",)), actions.Restore(1))
+    take(size, edits.Rename("Large", "Big"), edits.Drop(("Mid",)), Restore(1))
     assert names(size) == ["Large", "Mid", "Small"]
-    take(size, actions.Undo())
+    take(size, Undo())
     assert names(size) == ["Big", "Small"]
 
 
 def test_an_archived_taxonomy_is_hidden_and_comes_back_whole(size):
-    take(size, actions.Archive())
+    take(size, Archive())
     assert [taxonomy.name for taxonomy in selectors.live_taxonomies()] == ["other"]
     with pytest.raises(Refused, match="archived"):
         take(size, edits.Add("Micro"))
-    take(size, actions.Archive(archived=False))
+    take(size, Archive(archived=False))
     assert label_of(size.labels.first().fund, "size") == "Large"
 
 

@@ -2,7 +2,7 @@ from io import BytesIO
 
 import pytest
 
-from kiidweb.terms.importing import import_terms
+from kiidweb.terms.services.imports import import_terms
 from kiidweb.terms.sheets import read_sheet
 
 

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
-from kiidweb.terms import services
 from kiidweb.terms.models import Term
+from kiidweb.terms.services.glossary import add_term
 from tests.builders import add_funds, add_taxonomy
 
 
@@ -41,7 +41,7 @@ def test_an_expert_imports_terms_and_reviews_them_from_the_keyboard(page_as, wor
 def test_the_desk_underlines_known_terms_and_takes_a_selected_phrase(page_as):
     add_taxonomy("asset", "Equity", "Bond")
     add_funds([{"policy": "Sukuk 📈 and credit default swaps are held."}])
-    services.add_term(text="Credit Default Swap", concept="Swap", by=None)
+    add_term(text="Credit Default Swap", concept="Swap", by=None)
     page = page_as("analyst")
     page.goto("/review/")
     term = page.locator("[data-policy] .term")

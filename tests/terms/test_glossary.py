@@ -3,8 +3,9 @@ import pytest
 from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.signals import funds_changed
-from kiidweb.terms import selectors, services
 from kiidweb.terms.models import NOT_A_TERM, Term
+from kiidweb.terms.selectors.glossary import all_concepts, find_concept, find_term
+from kiidweb.terms.services.glossary import decide_term, remove_concept, undo_decision
 from tests.builders import add_funds, run_jobs
 
 MODELS = ["terms.learn", "runs.refresh"]
@@ -15,8 +16,8 @@ def glossary():
 
 
 def decide(text, concept, by):
-    term = selectors.find_term(text)
-    services.decide(text=text, concept=concept, seen_revision=term.revision if term else 0, by=by)
+    term = find_term(text)
+    decide_term(text=text, concept=concept, seen_revision=term.revision if term else 0, by=by)
 
 
 def test_repeats_and_conflicts_are_reported_by_row_and_the_first_stands(imported):
@@ -47,7 +48,7 @@ def test_an_import_never_replaces_what_a_person_decided(imported, user):
 def test_a_file_brings_its_own_concepts_whole_or_not_at_all(imported):
     with pytest.raises(Refused, match="at most 100 concepts"):
         imported(*(f"Term {n},Concept {n}" for n in range(100)))
-    assert not glossary() and len(selectors.concepts()) == 10
+    assert not glossary() and len(all_concepts()) == 10
     assert imported("Bitcoin,Crypto", "Ether,crypto").new_concepts == ["Crypto"]
 
 
@@ -60,7 +61,7 @@ def test_a_missing_column_is_named(imported, header, missing):
 def test_a_stale_decision_is_refused_with_the_newer_value(user):
     decide("Sukuk", "Bonds", user("analyst"))
     with pytest.raises(Stale, match="now: Bonds"):
-        services.decide(text="sukuk", concept="Funds", seen_revision=0, by=user("analyst", "ben"))
+        decide_term(text="sukuk", concept="Funds", seen_revision=0, by=user("analyst", "ben"))
 
 
 def test_undo_steps_back_through_one_s_own_decisions_and_keeps_the_history(imported, user):
@@ -68,7 +69,7 @@ def test_undo_steps_back_through_one_s_own_decisions_and_keeps_the_history(impor
     ann = user("analyst")
     decide("Sukuk", "Funds", ann)
     decide("Sukuk", "Bonds", ann)
-    assert [services.undo_decision(by=ann).concept for _ in range(2)] == ["Funds", "Stocks"]
+    assert [undo_decision(by=ann).concept for _ in range(2)] == ["Funds", "Stocks"]
     assert Term.objects.get().events.count() == 5
     assert imported("Sukuk,Bonds").updated == 1
 
@@ -77,21 +78,21 @@ def test_undo_never_takes_back_a_colleague_s_later_decision(user):
     decide("Sukuk", "Funds", user("analyst"))
     decide("Sukuk", "Bonds", user("analyst", "ben"))
     with pytest.raises(Stale):
-        services.undo_decision(by=user("analyst"))
+        undo_decision(by=user("analyst"))
 
 
 def test_only_a_concept_with_no_terms_can_be_removed(imported):
     imported("CDS,Swap")
     with pytest.raises(Refused, match="still has terms"):
-        services.remove_concept(name="Swap")
-    services.remove_concept(name="Credit Index")
-    assert selectors.find_concept("Credit Index") is None
+        remove_concept(name="Swap")
+    remove_concept(name="Credit Index")
+    assert find_concept("Credit Index") is None
 
 
 def test_the_funds_that_mention_a_concept_follow_the_glossary_and_the_corpus(imported, user):
     def mentioning(concept):
         run_jobs(skip=MODELS)
-        return {fund.name for fund in selectors.mentioning(Fund.objects.all(), concept)}
+        return {fund.name for fund in mentioning(Fund.objects.all(), concept)}
 
     add_funds([{"name": "A", "policy": "Uses total return swaps."}, {"name": "B", "policy": "CDS"}])
     imported("Total Return Swap,Swap", "CDS,Swap")

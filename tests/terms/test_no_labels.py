@@ -5,10 +5,10 @@ from django.core.management import call_command
 
 from classifier.dataset import Texts
 from kiidweb.runs.definitions import tasks
-from kiidweb.runs.predicting import classify
-from kiidweb.runs.selectors import active_fits
-from kiidweb.runs.services import request_refresh
-from kiidweb.runs.suggestions import suggestions_for
+from kiidweb.runs.selectors.fits import active_fits
+from kiidweb.runs.selectors.suggestions import suggestions_for
+from kiidweb.runs.services.predictions import classify
+from kiidweb.runs.services.runs import request_refresh
 from kiidweb.taxonomy import edits
 from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies
 from tests.builders import add_funds, add_taxonomy, edit, run_jobs, set_label
@@ -74,8 +74,8 @@ def test_a_tiny_class_is_suggested_beside_a_model_and_gives_its_funds_back(db):
 def test_the_table_and_the_api_say_that_a_suggestion_is_by_definition(asset, signed_in, api):
     suggested(*(funds := funds_of(SHARES)))
     assert "by definition" in signed_in("manager").get("/funds/?taxonomy=asset").text
-    [standing] = api("manager").get(f"/api/funds/{funds[0].pk}/").json()["labels"]
-    assert standing["suggestion"]["from_definition"]
+    [classification] = api("manager").get(f"/api/funds/{funds[0].pk}/").json()["labels"]
+    assert classification["suggestion"]["from_definition"]
 
 
 def test_the_export_and_predict_mark_a_suggestion_by_definition(db, tmp_path):

@@ -7,9 +7,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 
 from classifier.terms.recipes import RECIPES
-from kiidweb.terms import services
 from kiidweb.terms.forms import RECIPE_CHOICES
 from kiidweb.terms.models import TermModel
+from kiidweb.terms.services.glossary import add_concept
 
 ROWS = [
     f"{kind} {noun},{concept}"
@@ -64,7 +64,7 @@ def test_a_new_concept_is_ranked_at_once_and_old_models_are_dropped(terms):
     first = TermModel.objects.get().weights_file
     terms("import", rows=ROWS)
     terms("rank", "Bitcoin")
-    services.add_concept(name="Crypto", definition="Digital coins and tokens, such as bitcoin.")
+    add_concept(name="Crypto", definition="Digital coins and tokens, such as bitcoin.")
     assert best(terms("rank", "Bitcoin token")) == ["Crypto"]
     assert TermModel.objects.count() == 2 and not default_storage.exists(first)
 

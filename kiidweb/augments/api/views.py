@@ -9,10 +9,22 @@ from rest_framework.response import Response
 from augment.samples import Method
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
-from kiidweb.augments import decisions, selectors, services
 from kiidweb.augments.api import serializers as shapes
 from kiidweb.augments.models import Batch, Sample, Status
-from kiidweb.augments.planning import Proposal
+from kiidweb.augments.selectors.plans import Proposal
+from kiidweb.augments.selectors.samples import (
+    live_batches,
+    undecided_and_unflagged,
+    visible_samples,
+)
+from kiidweb.augments.services.batches import (
+    delete_batch,
+    resume_batch,
+    start_batch,
+    start_trial,
+    switch_batch,
+)
+from kiidweb.augments.services.decisions import decide_sample, decide_samples, undo_decision
 from kiidweb.core.rest import validated
 from kiidweb.jobs.api import JobSerializer, accepted
 from kiidweb.taxonomy.selectors import get_taxonomy
@@ -29,7 +41,7 @@ def _proposal(given: dict[str, Any]) -> Proposal:
 class BatchViewSet(viewsets.ReadOnlyModelViewSet[Batch]):
     """Batches of extra training samples for rare classes."""
 
-    queryset = selectors.live_batches()
+    queryset = live_batches()
     serializer_class = shapes.AugmentBatchSerializer
     filterset_fields = ("method", "switched_on")
 
@@ -44,14 +56,14 @@ class BatchViewSet(viewsets.ReadOnlyModelViewSet[Batch]):
     def create(self, request: Request) -> Response:
         """Order a batch. It has samples once its job is done."""
         given = validated(shapes.AugmentOrderSerializer, request)
-        batch = services.start_batch(
+        batch = start_batch(
             proposal=_proposal(given), token_cap=given["token_cap"], by=user_of(request)
         )
         return Response(self.get_serializer(batch).data, status=201)
 
     def destroy(self, request: Request, pk: str) -> Response:
         """Delete a batch that is switched off."""
-        services.delete_batch(batch=self.get_object())
+        delete_batch(batch=self.get_object())
         return Response(status=204)
 
     @extend_schema(request=shapes.AugmentCapSerializer, responses={202: JobSerializer})
@@ -59,15 +71,15 @@ class BatchViewSet(viewsets.ReadOnlyModelViewSet[Batch]):
     def resume(self, request: Request, pk: str) -> Response:
         """Go on with a stopped batch. With no cap, it makes do with the replies paid for."""
         batch, given = self.get_object(), validated(shapes.AugmentCapSerializer, request)
-        return accepted(services.resume_batch(batch=batch, **given, by=user_of(request)))
+        return accepted(resume_batch(batch=batch, **given, by=user_of(request)))
 
     @extend_schema(request=shapes.AugmentUnflaggedSerializer, responses=CHANGED)
     @action(detail=True, methods=["post"], url_path="approve-unflagged")
     def approve_unflagged(self, request: Request, pk: str) -> Response:
         """Approve the undecided samples that have no flag."""
         batch, given = self.get_object(), validated(shapes.AugmentUnflaggedSerializer, request)
-        chosen, by = selectors.undecided_and_unflagged(batch, **given), user_of(request)
-        count = decisions.decide(batch=batch, samples=chosen, status=Status.APPROVED, by=by)
+        chosen, by = undecided_and_unflagged(batch, **given), user_of(request)
+        count = decide_samples(batch=batch, samples=chosen, status=Status.APPROVED, by=by)
         return Response({"changed": count})
 
     @extend_schema(request=shapes.AugmentSelectionSerializer, responses=CHANGED)
@@ -76,27 +88,27 @@ class BatchViewSet(viewsets.ReadOnlyModelViewSet[Batch]):
         """Give several of the batch's samples one status."""
         batch, given = self.get_object(), validated(shapes.AugmentSelectionSerializer, request)
         chosen, by = batch.samples.filter(pk__in=given["samples"]), user_of(request)
-        count = decisions.decide(batch=batch, samples=chosen, status=given["status"], by=by)
+        count = decide_samples(batch=batch, samples=chosen, status=given["status"], by=by)
         return Response({"changed": count})
 
     @extend_schema(request=None, responses=CHANGED)
     @action(detail=True, methods=["post"])
     def undo(self, request: Request, pk: str) -> Response:
         """Take back your last decision in this batch."""
-        return Response({"changed": decisions.undo(batch=self.get_object(), by=user_of(request))})
+        return Response({"changed": undo_decision(batch=self.get_object(), by=user_of(request))})
 
     @extend_schema(request=None, responses={202: JobSerializer})
     @action(detail=True, methods=["post"])
     def trial(self, request: Request, pk: str) -> Response:
         """Did it help? The answer is the job's result, and the batch's `trial`."""
-        return accepted(services.start_trial(batch=self.get_object(), by=user_of(request)))
+        return accepted(start_trial(batch=self.get_object(), by=user_of(request)))
 
     @extend_schema(request=shapes.AugmentSwitchSerializer)
     @action(detail=True, methods=["post"])
     def switch(self, request: Request, pk: str) -> Response:
         """Let recipes train on the batch's approved samples, or stop them."""
         batch = self.get_object()
-        services.switch_batch(batch=batch, **validated(shapes.AugmentSwitchSerializer, request))
+        switch_batch(batch=batch, **validated(shapes.AugmentSwitchSerializer, request))
         return Response(self.get_serializer(batch).data)
 
 
@@ -104,7 +116,7 @@ class BatchViewSet(viewsets.ReadOnlyModelViewSet[Batch]):
 class SampleViewSet(viewsets.ReadOnlyModelViewSet[Sample]):
     """Samples, each with its sources, similarity and flags."""
 
-    queryset = selectors.visible_samples().prefetch_related("batch__taxonomy")
+    queryset = visible_samples().prefetch_related("batch__taxonomy")
     serializer_class = shapes.AugmentSampleSerializer
     filterset_fields = ("batch", "status", "flagged")
 
@@ -113,5 +125,5 @@ class SampleViewSet(viewsets.ReadOnlyModelViewSet[Sample]):
     def decide(self, request: Request, pk: str) -> Response:
         """Approve, reject or edit one sample. A stale revision is refused with 409."""
         sample, given = self.get_object(), validated(shapes.AugmentDecisionSerializer, request)
-        decisions.decide_sample(sample=sample, **given, by=user_of(request))
+        decide_sample(sample=sample, **given, by=user_of(request))
         return Response(self.get_serializer(sample).data)

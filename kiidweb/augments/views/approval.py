@@ -10,9 +10,17 @@ from django.views.decorators.http import require_POST
 
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
-from kiidweb.augments import decisions, forms, selectors
-from kiidweb.augments.cards import cards_of
+from kiidweb.augments import forms
 from kiidweb.augments.models import Batch, Status
+from kiidweb.augments.selectors.cards import cards_of
+from kiidweb.augments.selectors.samples import (
+    live_batches,
+    tally,
+    undecided_and_unflagged,
+    visible_samples,
+    with_flag,
+)
+from kiidweb.augments.services.decisions import decide_sample, decide_samples, undo_decision
 from kiidweb.augments.views.batches import ready_batch, render_tab, render_unfinished
 from kiidweb.core.forms import cleaned
 from kiidweb.core.refusals import came_from
@@ -22,14 +30,14 @@ PAGE = 20
 
 @requires(Role.EXPERT)
 def samples(request: HttpRequest, pk: int) -> HttpResponse:
-    batch = get_object_or_404(selectors.live_batches(), pk=pk)
+    batch = get_object_or_404(live_batches(), pk=pk)
     if not batch.ready:
         return render_unfinished(request, batch)
     keys = batch.samples.order_by("category").values_list("category", flat=True).distinct()
     form = forms.SampleFilter(request.GET, [(k, batch.taxonomy.rules.name_of(k)) for k in keys])
     chosen = cleaned(form)
     equal = {field: chosen[field] for field in ("status", "category") if chosen[field]}
-    found = selectors.with_flag(batch.samples.filter(**equal), chosen["flag"])
+    found = with_flag(batch.samples.filter(**equal), chosen["flag"])
     # By id and not by page number, which would skip samples as decisions empty the filter.
     shown = list(found.filter(pk__gt=chosen["after"] or 0)[: PAGE + 1])
     return render_tab(
@@ -45,13 +53,13 @@ def samples(request: HttpRequest, pk: int) -> HttpResponse:
 
 @requires(Role.EXPERT)
 def sample(request: HttpRequest, pk: int) -> HttpResponse:
-    found = get_object_or_404(selectors.visible_samples(), pk=pk)
+    found = get_object_or_404(visible_samples(), pk=pk)
     batch = ready_batch(found.batch_id)
     if request.method != "POST":
         return render_tab(request, batch, "samples", cards=cards_of(batch, [found]))
     decision = cleaned(forms.SampleDecisionForm(request.POST))
-    decisions.decide_sample(sample=found, **decision, by=user_of(request))
-    context = {"batch": batch, "card": cards_of(batch, [found])[0], "tally": selectors.tally(batch)}
+    decide_sample(sample=found, **decision, by=user_of(request))
+    context = {"batch": batch, "card": cards_of(batch, [found])[0], "tally": tally(batch)}
     return render(request, "augments/decided.html", context | _bulk_counts(batch))
 
 
@@ -59,10 +67,8 @@ def sample(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def approve_unflagged(request: HttpRequest, pk: int) -> HttpResponse:
     batch = ready_batch(pk)
-    chosen = selectors.undecided_and_unflagged(batch, noised_only="noised_only" in request.POST)
-    count = decisions.decide(
-        batch=batch, samples=chosen, status=Status.APPROVED, by=user_of(request)
-    )
+    chosen = undecided_and_unflagged(batch, noised_only="noised_only" in request.POST)
+    count = decide_samples(batch=batch, samples=chosen, status=Status.APPROVED, by=user_of(request))
     return _done(request, batch, "Approved", count)
 
 
@@ -71,9 +77,7 @@ def approve_unflagged(request: HttpRequest, pk: int) -> HttpResponse:
 def decide_selection(request: HttpRequest, pk: int) -> HttpResponse:
     batch, form = ready_batch(pk), cleaned(forms.SelectionForm(request.POST))
     chosen = batch.samples.filter(pk__in=form["samples"])
-    count = decisions.decide(
-        batch=batch, samples=chosen, status=form["status"], by=user_of(request)
-    )
+    count = decide_samples(batch=batch, samples=chosen, status=form["status"], by=user_of(request))
     return _done(request, batch, form["status"].label, count)
 
 
@@ -81,14 +85,14 @@ def decide_selection(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def undo(request: HttpRequest, pk: int) -> HttpResponse:
     batch = ready_batch(pk)
-    count = decisions.undo(batch=batch, by=user_of(request))
+    count = undo_decision(batch=batch, by=user_of(request))
     return _done(request, batch, "Undid your last decision, on", count)
 
 
 def _bulk_counts(batch: Batch) -> dict[str, Any]:
     return {
-        "unflagged": selectors.undecided_and_unflagged(batch).count(),
-        "noised": selectors.undecided_and_unflagged(batch, noised_only=True).count(),
+        "unflagged": undecided_and_unflagged(batch).count(),
+        "noised": undecided_and_unflagged(batch, noised_only=True).count(),
     }
 
 

@@ -11,18 +11,20 @@ from pydantic import TypeAdapter
 from classifier.augment_trial import Trial
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
-from kiidweb.augments import charts, forms, selectors, services
+from kiidweb.augments import charts, forms
 from kiidweb.augments.models import Batch, Providers
+from kiidweb.augments.selectors.samples import approved_samples, digest_of, live_batches, tally
+from kiidweb.augments.services.batches import delete_batch, resume_batch, start_trial, switch_batch
 from kiidweb.core.forms import cleaned
 from kiidweb.core.refusals import came_from
 
 
 def ready_batch(pk: int) -> Batch:
-    return get_object_or_404(selectors.live_batches(), pk=pk, ready=True)
+    return get_object_or_404(live_batches(), pk=pk, ready=True)
 
 
 def render_tab(request: HttpRequest, batch: Batch, tab: str, **context: Any) -> HttpResponse:
-    context |= {"batch": batch, "tab": tab, "tally": selectors.tally(batch)}
+    context |= {"batch": batch, "tab": tab, "tally": tally(batch)}
     return render(request, f"augments/{tab}.html", context)
 
 
@@ -49,9 +51,9 @@ def diagnostics(request: HttpRequest, pk: int) -> HttpResponse:
 def trial(request: HttpRequest, pk: int) -> HttpResponse:
     batch = ready_batch(pk)
     if request.method == "POST":
-        services.start_trial(batch=batch, by=user_of(request))
+        start_trial(batch=batch, by=user_of(request))
         return redirect("augments:trial", pk)
-    approved = selectors.approved_samples(batch)
+    approved = approved_samples(batch)
     found = TypeAdapter(Trial).validate_python(batch.trial) if batch.trial else None
     recall = found.recall if found else {}
     return render_tab(
@@ -60,7 +62,7 @@ def trial(request: HttpRequest, pk: int) -> HttpResponse:
         "trial",
         trial=found,
         approved=len(approved),
-        outdated=batch.trial.get("of") != selectors.digest_of(approved),
+        outdated=batch.trial.get("of") != digest_of(approved),
         recall=sorted((batch.taxonomy.rules.name_of(key), recall[key]) for key in recall),
     )
 
@@ -68,7 +70,7 @@ def trial(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Role.EXPERT)
 @require_POST
 def switch(request: HttpRequest, pk: int) -> HttpResponse:
-    services.switch_batch(batch=(batch := ready_batch(pk)), on="on" in request.POST)
+    switch_batch(batch=(batch := ready_batch(pk)), on="on" in request.POST)
     learn = "learn from its approved samples" if batch.switched_on else "leave it out"
     messages.success(request, f"From now on, runs and refits {learn}.")
     return redirect(came_from(request) or batch)
@@ -82,14 +84,14 @@ def render_unfinished(request: HttpRequest, batch: Batch) -> HttpResponse:
 @requires(Role.EXPERT)
 @require_POST
 def resume(request: HttpRequest, pk: int) -> HttpResponse:
-    batch = get_object_or_404(selectors.live_batches(), pk=pk)
-    services.resume_batch(batch=batch, **cleaned(forms.CapForm(request.POST)), by=user_of(request))
+    batch = get_object_or_404(live_batches(), pk=pk)
+    resume_batch(batch=batch, **cleaned(forms.CapForm(request.POST)), by=user_of(request))
     return redirect(batch)
 
 
 @requires(Role.EXPERT)
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    services.delete_batch(batch=(batch := get_object_or_404(selectors.live_batches(), pk=pk)))
+    delete_batch(batch=(batch := get_object_or_404(live_batches(), pk=pk)))
     messages.success(request, f"Deleted batch {pk}.")
     return redirect("augments:plan", batch.taxonomy_id)

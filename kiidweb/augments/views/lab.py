@@ -11,8 +11,10 @@ from augment.plan import make_plan
 from augment.samples import Method
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
-from kiidweb.augments import forms, selectors, services
+from kiidweb.augments import forms
 from kiidweb.augments.models import DEEPL_KEY, LLM_KEY, Providers, Status
+from kiidweb.augments.selectors.samples import TrainingFold, live_batches, usable_samples
+from kiidweb.augments.services.batches import start_batch
 from kiidweb.core.forms import cleaned, posted
 from kiidweb.taxonomy.selectors import live_taxonomies
 
@@ -21,9 +23,9 @@ from kiidweb.taxonomy.selectors import live_taxonomies
 def taxonomies(request: HttpRequest) -> HttpResponse:
     rows = []
     for taxonomy in live_taxonomies().annotate(batch_count=Count("batches")):
-        plan = make_plan(selectors.TrainingFold(taxonomy).sizes, Method.STA_AEDA)
+        plan = make_plan(TrainingFold(taxonomy).sizes, Method.STA_AEDA)
         rare = [row for row in plan.classes if row.noised]
-        rows.append((taxonomy, plan, rare, len(selectors.usable_samples(taxonomy))))
+        rows.append((taxonomy, plan, rare, len(usable_samples(taxonomy))))
     return render(request, "augments/list.html", {"rows": rows})
 
 
@@ -34,8 +36,8 @@ def plan(request: HttpRequest, pk: int) -> HttpResponse:
     if request.method == "POST":
         cap = cleaned(forms.CapForm(request.POST))["token_cap"]
         proposal = form.proposal(taxonomy)
-        return redirect(services.start_batch(proposal=proposal, token_cap=cap, by=user_of(request)))
-    counted = selectors.live_batches().annotate(
+        return redirect(start_batch(proposal=proposal, token_cap=cap, by=user_of(request)))
+    counted = live_batches().annotate(
         made=Count("samples"), approved=Count("samples", Q(samples__status=Status.APPROVED))
     )
     context = {

@@ -59,7 +59,7 @@ class Fund(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("corpus:fund", args=[self.pk])
+        return reverse("funds:fund", args=[self.pk])
 
     @staticmethod
     def side_of(group: str, fold: str) -> str:

@@ -9,8 +9,8 @@ from django.db.models.functions import Coalesce
 from classifier.dataset import Dataset, Target, Texts
 from kiidweb.core.bulk import BATCH
 from kiidweb.core.errors import Refused
-from kiidweb.corpus.labels import ground_truth
 from kiidweb.corpus.models import Document, Fund
+from kiidweb.corpus.selectors.labels import ground_truth
 from kiidweb.taxonomy.models import Taxonomy
 
 

@@ -7,8 +7,8 @@ from django.db.models.functions import Coalesce
 
 from classifier.dataset import Fold
 from classifier.folds import Member, deal_folds
-from kiidweb.corpus.labels import labelled_fund_ids
 from kiidweb.corpus.models import Fund
+from kiidweb.corpus.selectors.labels import labelled_fund_ids
 from kiidweb.corpus.signals import funds_changed
 from kiidweb.jobs.services import dispatch, new_job
 

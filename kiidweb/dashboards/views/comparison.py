@@ -11,10 +11,10 @@ from kiidweb.accounts.access import requires
 from kiidweb.accounts.models import Role
 from kiidweb.core.forms import cleaned
 from kiidweb.corpus.models import Fund
-from kiidweb.dashboards import run_facts
-from kiidweb.dashboards.comparing import OUTCOMES, natural_baseline, pairings
-from kiidweb.dashboards.error_review import Filters
 from kiidweb.dashboards.forms import FINISHED_RUNS, ComparisonForm, FiltersForm, ScopeForm
+from kiidweb.dashboards.selectors.disputes import Filters
+from kiidweb.dashboards.selectors.pairings import OUTCOMES, natural_baseline, pairings
+from kiidweb.dashboards.selectors.run_facts import frozen_counts, hardware
 
 RUNS_OFFERED = 50
 
@@ -28,7 +28,7 @@ def compare(request: HttpRequest) -> HttpResponse:
     context["runs"] = sorted(offered, key=lambda run: -run.pk)
     if pairing := context["pairing"]:
         context["costs"] = [
-            (fit.run, run_facts.hardware(fit.run), run_facts.frozen_counts(fit))
+            (fit.run, hardware(fit.run), frozen_counts(fit))
             for fit in (pairing.baseline, pairing.candidate)
         ]
     return render(request, "dashboards/compare.html", context)

@@ -12,13 +12,13 @@ from kiidweb.accounts.models import Role
 from kiidweb.core.errors import Stale
 from kiidweb.core.forms import cleaned
 from kiidweb.corpus.models import Fund
-from kiidweb.dashboards import error_review, services
-from kiidweb.dashboards.coverage import languages
-from kiidweb.dashboards.error_review import Board, Filters
 from kiidweb.dashboards.forms import FiltersForm, ScopeForm, VerdictForm
 from kiidweb.dashboards.fund_map import map_chart
-from kiidweb.dashboards.grades import class_names, live_names
-from kiidweb.runs.selectors import current_held_out
+from kiidweb.dashboards.selectors.coverage import languages
+from kiidweb.dashboards.selectors.disputes import Board, Filters, dispute_of
+from kiidweb.dashboards.selectors.grades import class_names, live_names
+from kiidweb.review.services.verdicts import confirm_label, correct_label, undo_verdict
+from kiidweb.runs.selectors.fits import current_held_out
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
 
@@ -53,15 +53,15 @@ def give_verdict(request: HttpRequest, pk: int) -> HttpResponse:
     label = {"fund": fund, "taxonomy": taxonomy, "seen_revision": asked["revision"]}
     try:
         if verdict == "correct":
-            services.correct_label(**label, category=asked["category"], by=user_of(request))
+            correct_label(**label, category=asked["category"], by=user_of(request))
         elif verdict == "confirm":
-            services.confirm_label(**label, by=user_of(request))
+            confirm_label(**label, by=user_of(request))
         else:
-            services.undo_verdict(**label, by=user_of(request))
+            undo_verdict(**label, by=user_of(request))
     except Stale as error:
         refusal = error
     context = {
-        "dispute": error_review.dispute_of(taxonomy, fund, asked["truth"], asked["predicted"]),
+        "dispute": dispute_of(taxonomy, fund, asked["truth"], asked["predicted"]),
         "options": _class_options(taxonomy),
         "refusal": refusal,
         "can_undo": verdict != "undo" and not refusal,

@@ -9,17 +9,26 @@ from django.shortcuts import get_object_or_404, render
 from kiidweb.accounts.access import requires
 from kiidweb.accounts.models import Role
 from kiidweb.core.forms import cleaned
-from kiidweb.corpus.history import answer_name
 from kiidweb.corpus.models import Fund
-from kiidweb.dashboards import activity, figures, tables
-from kiidweb.dashboards.attention import chief_concern
-from kiidweb.dashboards.coverage import coverage_of, in_language, languages
+from kiidweb.corpus.selectors.history import answer_name
+from kiidweb.dashboards.charts import (
+    class_sizes_chart,
+    overruling_chart,
+    reliability_chart,
+    throughput_chart,
+    trend_chart,
+)
 from kiidweb.dashboards.forms import DecisionsForm, QualityForm, ScopeForm
-from kiidweb.dashboards.grades import Grade
 from kiidweb.dashboards.links import link
-from kiidweb.dashboards.trend import trend_of
-from kiidweb.review.selectors import agreements, audits, waiting_funds
-from kiidweb.runs.selectors import active_fit, active_fits
+from kiidweb.dashboards.selectors.activity import decisions, overruled, overruling_of, throughput_of
+from kiidweb.dashboards.selectors.attention import chief_concern
+from kiidweb.dashboards.selectors.coverage import coverage_of, in_language, languages
+from kiidweb.dashboards.selectors.grades import Grade
+from kiidweb.dashboards.selectors.tables import MATRIX_VIEWS, class_scores, confusion
+from kiidweb.dashboards.selectors.trend import trend_of
+from kiidweb.review.selectors.blind_checks import agreements, audits
+from kiidweb.review.selectors.waiting import waiting_funds
+from kiidweb.runs.selectors.fits import active_fit, active_fits
 from kiidweb.taxonomy.selectors import live_taxonomies, visible_taxonomies
 
 
@@ -43,7 +52,7 @@ def overview(request: HttpRequest) -> HttpResponse:
             }
         )
     waiting = in_language(waiting_funds(taxonomies), language)
-    throughput = activity.throughput(waiting=waiting.count(), language=language)
+    throughput = throughput_of(waiting=waiting.count(), language=language)
     context = {
         "rows": rows,
         "most_pressing": max(
@@ -53,8 +62,8 @@ def overview(request: HttpRequest) -> HttpResponse:
         "languages": languages(),
         "by_text": Fund.objects.are_split_by_text(),
         "throughput": throughput,
-        "throughput_chart": figures.throughput_chart(throughput, language),
-        "waiting_url": link("corpus:funds", status="unlabelled", language=language),
+        "throughput_chart": throughput_chart(throughput, language),
+        "waiting_url": link("funds:funds", status="unlabelled", language=language),
         "audits": audited,
         "agreements": agreements(),
     }
@@ -71,7 +80,7 @@ def taxonomy_page(request: HttpRequest, pk: int) -> HttpResponse:
     fit = chosen or active_fit(taxonomy)
     grade = Grade.as_run(chosen, language) if chosen else Grade.today(fit, language)
     [coverage] = coverage_of([taxonomy], language)
-    overruling, trend = activity.overruling(taxonomy, language), trend_of(taxonomy)
+    overruling, trend = overruling_of(taxonomy, language), trend_of(taxonomy)
     context = {
         "taxonomy": taxonomy,
         "taxonomies": live_taxonomies(),
@@ -82,17 +91,17 @@ def taxonomy_page(request: HttpRequest, pk: int) -> HttpResponse:
         "fit": fit,
         "chosen": chosen,
         "grade": grade,
-        "sizes_chart": figures.class_sizes_chart(coverage),
-        "overruling_chart": overruling and figures.overruling_chart(overruling, coverage),
-        "trend_chart": trend and figures.trend_chart(trend),
+        "sizes_chart": class_sizes_chart(coverage),
+        "overruling_chart": overruling and overruling_chart(overruling, coverage),
+        "trend_chart": trend and trend_chart(trend),
     }
     if grade:
         context |= {
-            "classes": tables.class_scores(grade),
-            "matrix": tables.confusion(grade, view),
+            "classes": class_scores(grade),
+            "matrix": confusion(grade, view),
             "matrix_view": view,
-            "matrix_views": tables.MATRIX_VIEWS,
-            "reliability_chart": figures.reliability_chart(grade),
+            "matrix_views": MATRIX_VIEWS,
+            "reliability_chart": reliability_chart(grade),
         }
     return render(request, "dashboards/taxonomy.html", context)
 
@@ -101,8 +110,8 @@ def taxonomy_page(request: HttpRequest, pk: int) -> HttpResponse:
 def decision_list(request: HttpRequest) -> HttpResponse:
     """The funds behind a day of throughput, or of overruling."""
     asked = cleaned(DecisionsForm(request.GET))
-    events = activity.decisions(asked["day"], asked["day"], asked["taxonomy"], asked["language"])
-    events = activity.overruled(events) if asked["overruled"] else events.filter(previous="")
+    events = decisions(asked["day"], asked["day"], asked["taxonomy"], asked["language"])
+    events = overruled(events) if asked["overruled"] else events.filter(previous="")
     events = events.select_related("fund", "taxonomy", "changeset__by").order_by("-pk")
     page = Paginator(events, 100).get_page(request.GET.get("page"))
     context = {

@@ -12,14 +12,14 @@ from django.views.decorators.http import require_POST
 
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
-from kiidweb.dashboards import run_facts
-from kiidweb.dashboards.contests import contests
-from kiidweb.dashboards.grades import Grade
 from kiidweb.dashboards.report_files import report_files
+from kiidweb.dashboards.selectors.grades import Grade
+from kiidweb.dashboards.selectors.leaderboards import leaderboards
+from kiidweb.dashboards.selectors.run_facts import Summary, about, frozen_counts, trainings
 from kiidweb.jobs.models import Job
 from kiidweb.runs.models import Fit, Run
-from kiidweb.runs.selectors import get_run
-from kiidweb.runs.services import activate
+from kiidweb.runs.selectors.fits import get_run
+from kiidweb.runs.services.runs import activate
 from kiidweb.taxonomy.models import Taxonomy
 
 
@@ -36,7 +36,7 @@ def run_list(request: HttpRequest) -> HttpResponse:
     page = Paginator(shown, 25).get_page(request.GET.get("page"))
     context = {
         "page": page,
-        "rows": [run_facts.Summary(run) for run in page],
+        "rows": [Summary(run) for run in page],
         "everything": everything,
     }
     return render(request, "dashboards/runs.html", context)
@@ -50,9 +50,9 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
     fits = run.fits.exclude(taxonomy__state=Taxonomy.State.STAGED).select_related("taxonomy")
     context = {
         "run": run,
-        "about": run_facts.about(run),
-        "rows": [(fit, Grade.as_run(fit), run_facts.frozen_counts(fit)) for fit in fits],
-        "trainings": run_facts.trainings(run),
+        "about": about(run),
+        "rows": [(fit, Grade.as_run(fit), frozen_counts(fit)) for fit in fits],
+        "trainings": trainings(run),
     }
     return render(request, "dashboards/run.html", context)
 
@@ -77,7 +77,9 @@ def download(request: HttpRequest, pk: int, extension: str) -> FileResponse:
 @requires(Role.MANAGER)
 def best(request: HttpRequest) -> HttpResponse:
     scoring = Job.objects.filter(kind="runs.score", state__in=Job.UNFINISHED)
-    return render(request, "dashboards/best.html", {"contests": contests(), "jobs": scoring})
+    return render(
+        request, "dashboards/best.html", {"leaderboards": leaderboards(), "jobs": scoring}
+    )
 
 
 @requires(Role.EXPERT)

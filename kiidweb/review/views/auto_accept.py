@@ -7,11 +7,12 @@ from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.core.forms import cleaned
 from kiidweb.jobs.models import Job
-from kiidweb.review import accepting
-from kiidweb.review.auto_accept import Preview
 from kiidweb.review.forms import PromiseForm
-from kiidweb.review.selectors import accepted_labels, audits, promise_of
-from kiidweb.review.services import REBUILD
+from kiidweb.review.selectors.auto_accept import Preview
+from kiidweb.review.selectors.blind_checks import audits
+from kiidweb.review.selectors.waiting import accepted_labels, policy_of
+from kiidweb.review.services.auto_accept import set_promise, withdraw_accepted
+from kiidweb.review.services.rebuilds import REBUILD
 from kiidweb.taxonomy.selectors import live_taxonomies
 
 
@@ -19,7 +20,7 @@ from kiidweb.taxonomy.selectors import live_taxonomies
 @require_GET
 def promises(request: HttpRequest) -> HttpResponse:
     context = {
-        "promises": [(promise_of(t), accepted_labels(t).count()) for t in live_taxonomies()],
+        "promises": [(policy_of(t), accepted_labels(t).count()) for t in live_taxonomies()],
         "audits": audits(),
         "job": Job.objects.filter(kind=REBUILD, state__in=Job.UNFINISHED).first(),
     }
@@ -36,13 +37,13 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
 
 @requires(Role.EXPERT)
 @require_POST
-def set_promise(request: HttpRequest, pk: int) -> HttpResponse:
+def switch(request: HttpRequest, pk: int) -> HttpResponse:
     taxonomy, asked = (
         get_object_or_404(live_taxonomies(), pk=pk),
         cleaned(PromiseForm(request.POST)),
     )
     precision, enabled = asked["precision"], asked["enabled"]
-    accepting.set_promise(taxonomy=taxonomy, precision=precision / 100, enabled=enabled)
+    set_promise(taxonomy=taxonomy, precision=precision / 100, enabled=enabled)
     messages.success(
         request, f"Auto-accept is {'on' if enabled else 'off'} for {taxonomy}, at {precision:g}%."
     )
@@ -53,6 +54,6 @@ def set_promise(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
     taxonomy = get_object_or_404(live_taxonomies(), pk=pk)
-    count = accepting.withdraw(taxonomy=taxonomy, by=user_of(request))
+    count = withdraw_accepted(taxonomy=taxonomy, by=user_of(request))
     messages.success(request, f"Auto-accept is off for {taxonomy}. Labels withdrawn: {count:,}.")
     return redirect("review:auto_accept")

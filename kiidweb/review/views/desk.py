@@ -9,12 +9,21 @@ from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.core.forms import cleaned
 from kiidweb.corpus.models import Fund
-from kiidweb.review import dealing, messages, saving
-from kiidweb.review.cards import card_of
+from kiidweb.review import messages
 from kiidweb.review.forms import DeskForm
-from kiidweb.review.models import MAX_COMMENT_LENGTH, Promise
-from kiidweb.review.queues import UNSURE, all_queues, get_queue
-from kiidweb.review.similar import neighbours
+from kiidweb.review.models import MAX_COMMENT_LENGTH, AutoAcceptPolicy
+from kiidweb.review.selectors.cards import card_of
+from kiidweb.review.selectors.neighbours import neighbours
+from kiidweb.review.selectors.queues import UNSURE, all_queues, get_queue
+from kiidweb.review.services.claims import (
+    ClaimedFund,
+    bring_back_skipped,
+    claim_next,
+    release_claims,
+    renew_claims,
+    reopen_fund,
+)
+from kiidweb.review.services.desk_actions import save_action, undo_action
 from kiidweb.taxonomy.selectors import live_taxonomies
 
 analysts = requires(Role.ANALYST)
@@ -24,7 +33,7 @@ analysts = requires(Role.ANALYST)
 @require_GET
 def desk(request: HttpRequest) -> HttpResponse:
     asked, user = cleaned(DeskForm(request.GET)), user_of(request)
-    paused = Promise.objects.filter(enabled=True, taxonomy__in=live_taxonomies()).exclude(
+    paused = AutoAcceptPolicy.objects.filter(enabled=True, taxonomy__in=live_taxonomies()).exclude(
         paused_at=None
     )
     context = {
@@ -53,12 +62,12 @@ def deal(request: HttpRequest) -> HttpResponse:
     sent, user = messages.Deal.read(request.body), user_of(request)
     queue = get_queue(sent.queue, user)
     taxonomy = get_object_or_404(live_taxonomies(), pk=sent.taxonomy) if sent.taxonomy else None
-    dealt: dealing.Dealt | None
+    dealt: ClaimedFund | None
     if sent.fund:
         fund = get_object_or_404(Fund.objects, pk=sent.fund)
-        dealt = dealing.deal_again(queue=queue, user=user, taxonomy=taxonomy, fund_id=fund.pk)
+        dealt = reopen_fund(queue=queue, user=user, taxonomy=taxonomy, fund_id=fund.pk)
     else:
-        dealt = dealing.deal(
+        dealt = claim_next(
             queue=queue, user=user, taxonomy=taxonomy, holding=sent.holding, turn=sent.turn
         )
     if dealt:
@@ -77,14 +86,14 @@ def deal(request: HttpRequest) -> HttpResponse:
 @analysts
 @require_POST
 def save(request: HttpRequest) -> HttpResponse:
-    saving.save(sent=messages.Save.read(request.body), by=user_of(request))
+    save_action(sent=messages.Save.read(request.body), by=user_of(request))
     return HttpResponse(status=204)
 
 
 @analysts
 @require_POST
 def undo(request: HttpRequest) -> HttpResponse:
-    saving.undo(token=messages.Undo.read(request.body).token, by=user_of(request))
+    undo_action(token=messages.Undo.read(request.body).token, by=user_of(request))
     return HttpResponse(status=204)
 
 
@@ -92,8 +101,8 @@ def undo(request: HttpRequest) -> HttpResponse:
 @require_POST
 def hold(request: HttpRequest) -> HttpResponse:
     sent, user = messages.Hold.read(request.body), user_of(request)
-    dealing.renew(user=user, fund_ids=sent.keep)
-    dealing.release(user=user, fund_ids=sent.release)
+    renew_claims(user=user, fund_ids=sent.keep)
+    release_claims(user=user, fund_ids=sent.release)
     return HttpResponse(status=204)
 
 
@@ -101,7 +110,7 @@ def hold(request: HttpRequest) -> HttpResponse:
 @require_POST
 def bring_back(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
-    dealing.bring_back(queue=get_queue(messages.Deal.read(request.body).queue, user), user=user)
+    bring_back_skipped(queue=get_queue(messages.Deal.read(request.body).queue, user), user=user)
     return HttpResponse(status=204)
 
 

@@ -8,12 +8,12 @@ from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role, User
 from kiidweb.core.errors import Refused
 from kiidweb.core.forms import cleaned
-from kiidweb.review import saved_filters
-from kiidweb.review.checks import set_second_opinion_share
 from kiidweb.review.forms import SavedFilterForm, ShareForm
-from kiidweb.review.models import SavedFilter, Setup
-from kiidweb.review.queues import STANDING, filter_queue
-from kiidweb.review.selectors import agreements
+from kiidweb.review.models import ReviewSettings, SavedFilter
+from kiidweb.review.selectors.blind_checks import agreements
+from kiidweb.review.selectors.queues import STANDING, filter_queue
+from kiidweb.review.services.blind_checks import set_second_opinion_share
+from kiidweb.review.services.saved_filters import create_saved_filter, delete_saved_filter
 
 
 @requires(Role.ANALYST)
@@ -23,7 +23,7 @@ def queues(request: HttpRequest) -> HttpResponse:
     context = {
         "queues": [(queue, queue.count(user), user.can(queue.role)) for queue in STANDING],
         "filters": [_standing(saved, user) for saved in SavedFilter.objects.select_related("by")],
-        "share": 100 * Setup.current().second_opinion_share,
+        "share": 100 * ReviewSettings.current().second_opinion_share,
         "agreements": agreements(),
     }
     return render(request, "review/queues.html", context)
@@ -41,14 +41,14 @@ def second_opinions(request: HttpRequest) -> HttpResponse:
 @requires(Role.ANALYST)
 @require_POST
 def save_filter(request: HttpRequest) -> HttpResponse:
-    saved = saved_filters.save_filter(**cleaned(SavedFilterForm(request.POST)), by=user_of(request))
+    saved = create_saved_filter(**cleaned(SavedFilterForm(request.POST)), by=user_of(request))
     return redirect(f"{reverse('review:desk')}?queue={filter_queue(saved).key}")
 
 
 @requires(Role.ANALYST)
 @require_POST
 def remove_filter(request: HttpRequest, pk: int) -> HttpResponse:
-    saved_filters.remove_filter(saved=get_object_or_404(SavedFilter, pk=pk), by=user_of(request))
+    delete_saved_filter(saved=get_object_or_404(SavedFilter, pk=pk), by=user_of(request))
     return redirect("review:queues")
 
 

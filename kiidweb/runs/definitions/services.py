@@ -1,7 +1,7 @@
 from classifier.dataset import FEWEST_TO_LEARN
 from kiidweb.jobs.services import enqueue
 from kiidweb.runs.models import Fit
-from kiidweb.runs.selectors import active_fits
+from kiidweb.runs.selectors.fits import active_fits
 
 
 def request_definitions(*, start: int = 0) -> None:

@@ -7,7 +7,7 @@ from django import template
 
 from kiidweb.accounts.models import User
 from kiidweb.corpus.models import Fund
-from kiidweb.terms import selectors
+from kiidweb.terms.selectors.glossary import all_concepts, concept_key, current_glossary
 
 register = template.Library()
 
@@ -16,14 +16,14 @@ register = template.Library()
 def instruments(fund: Fund) -> dict[str, Any]:
     """The kinds of instrument that a fund's text names, and where it names them."""
     text = fund.document.text
-    mentions = selectors.current_glossary().find(text)
+    mentions = current_glossary().find(text)
     phrases: dict[str, dict[str, str]] = {}
     for start, end, concept in mentions:
-        phrases.setdefault(concept, {})[selectors.concept_key(text[start:end])] = text[start:end]
+        phrases.setdefault(concept, {})[concept_key(text[start:end])] = text[start:end]
     named = [(concept, list(phrases[concept].values())) for concept in sorted(phrases)]
     return {"fund": fund, "named": named, "mentions": json.dumps(mentions)}
 
 
 @register.inclusion_tag("terms/policy_tools.html")
 def policy_tools(user: User) -> dict[str, Any]:
-    return {"can_add": user.is_analyst, "concepts": selectors.concepts()}
+    return {"can_add": user.is_analyst, "concepts": all_concepts()}

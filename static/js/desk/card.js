@@ -49,7 +49,7 @@ class Row {
     const state = this.element.querySelector("[data-state]");
     const verb = !this.label ? "confirm" : this.chosen?.key === this.label ? "keep" : "change";
     state.textContent = this.willSave ? `will ${verb}` : state.dataset.atRest;
-    this.element.dataset.standing = this.willSave ? "saving" : this.label ? "labelled" : "open";
+    this.element.dataset.status = this.willSave ? "saving" : this.label ? "labelled" : "open";
   }
 
   #addOption(key) {

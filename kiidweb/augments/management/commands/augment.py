@@ -4,15 +4,16 @@ from typing import Any
 from django.core.management import CommandParser
 
 from augment.samples import Method
-from kiidweb.augments import selectors, services
 from kiidweb.augments.api.serializers import AugmentPlanSerializer
 from kiidweb.augments.forms import CapForm, PlanForm
 from kiidweb.augments.models import Batch
-from kiidweb.augments.planning import Proposal
+from kiidweb.augments.selectors.plans import Proposal
+from kiidweb.augments.selectors.samples import tally
+from kiidweb.augments.services.batches import start_batch
 from kiidweb.core.commands import KiidwebCommand
 from kiidweb.core.forms import cleaned
 from kiidweb.core.tables import format_of, save_table
-from kiidweb.corpus.history import first_codes
+from kiidweb.corpus.selectors.history import first_codes
 from kiidweb.jobs.execution import run_here
 from kiidweb.taxonomy.selectors import get_taxonomy
 
@@ -41,21 +42,21 @@ class Command(KiidwebCommand):
             return
         if options["output"]:
             format_of(options["output"])
-        batch = services.start_batch(proposal=proposal, **cleaned(CapForm(options)), by=None)
+        batch = start_batch(proposal=proposal, **cleaned(CapForm(options)), by=None)
         assert batch.job
         run_here(batch.job)
         batch.refresh_from_db()
         if options["output"]:
             _write(batch, options["output"])
 
-        tally = selectors.tally(batch)
-        counts = {"planned": batch.planned, "samples": tally.made, "flagged": tally.with_flags}
+        found = tally(batch)
+        counts = {"planned": batch.planned, "samples": found.made, "flagged": found.with_flags}
         discarded = "".join(f" Discarded as {f}: {count}." for f, count in batch.faults.items())
         self.report(
             options,
             {"batch": batch.pk, **counts, "tokens": batch.tokens, "discarded": batch.faults},
-            f"Batch {batch.pk} has {tally.made:,} of {batch.planned:,} planned samples, "
-            f"{tally.with_flags:,} of them flagged.{discarded} Approve them under Augments.",
+            f"Batch {batch.pk} has {found.made:,} of {batch.planned:,} planned samples, "
+            f"{found.with_flags:,} of them flagged.{discarded} Approve them under Augments.",
         )
 
 

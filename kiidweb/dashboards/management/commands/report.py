@@ -7,7 +7,7 @@ from tqdm import tqdm
 from kiidweb.core.commands import KiidwebCommand
 from kiidweb.core.storage import new_file
 from kiidweb.dashboards.report_files import report_files
-from kiidweb.runs.selectors import get_run
+from kiidweb.runs.selectors.fits import get_run
 
 
 class Command(KiidwebCommand):

@@ -6,8 +6,8 @@ from typing import Any
 from django.core.management import CommandParser
 
 from kiidweb.core.commands import KiidwebCommand, migrate
-from kiidweb.jobs.models import Queue
-from kiidweb.jobs.supervisor import leave_with_supervisor, posts_for, supervised
+from kiidweb.jobs.models import JobQueue
+from kiidweb.jobs.supervisor import leave_with_supervisor, slots_for, supervised
 from kiidweb.jobs.worker import work
 
 
@@ -17,20 +17,24 @@ class Command(KiidwebCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
-            "--queue", action="extend", nargs="+", choices=Queue.values, help="default: all of them"
+            "--queue",
+            action="extend",
+            nargs="+",
+            choices=JobQueue.values,
+            help="default: all of them",
         )
         parser.add_argument("--supervised", action="store_true", help=SUPPRESS)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        queues = options["queue"] or Queue.values
+        queues = options["queue"] or JobQueue.values
         if options["supervised"]:
             leave_with_supervisor()
-            work(Queue(queues[0]))
+            work(JobQueue(queues[0]))
             return
         migrate()
         stop = threading.Event()
         for ending in (signal.SIGINT, signal.SIGTERM):
             signal.signal(ending, lambda *_: stop.set())
-        with supervised(posts_for(queues)):
+        with supervised(slots_for(queues)):
             self.stderr.write(f"Working on: {', '.join(queues)}", style_func=str)
             stop.wait()

@@ -9,11 +9,11 @@ from classifier.recipes.settings import configure, settings_of
 from kiidweb.core.commands import KiidwebCommand
 from kiidweb.core.errors import Refused
 from kiidweb.core.formats import duration, score
-from kiidweb.corpus.labels import class_sizes
 from kiidweb.corpus.models import Fund
+from kiidweb.corpus.selectors.labels import class_sizes
 from kiidweb.jobs.execution import run_here
 from kiidweb.runs.models import Fit
-from kiidweb.runs.services import start_run
+from kiidweb.runs.services.runs import start_run
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies
 

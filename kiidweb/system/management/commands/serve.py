@@ -12,8 +12,8 @@ from django.urls import get_resolver, reverse
 from kiidweb.accounts.selectors import setup_code
 from kiidweb.core.commands import KiidwebCommand
 from kiidweb.core.errors import Refused
-from kiidweb.jobs.models import Queue
-from kiidweb.jobs.supervisor import posts_for, supervised
+from kiidweb.jobs.models import JobQueue
+from kiidweb.jobs.supervisor import slots_for, supervised
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
 LARGEST_REQUEST = 2**30
@@ -29,7 +29,7 @@ class Command(KiidwebCommand):
             "--queue",
             action="extend",
             nargs="*",
-            choices=Queue.values,
+            choices=JobQueue.values,
             help="run workers for these queues alone; with none, run only the web server",
         )
 
@@ -54,8 +54,8 @@ class Command(KiidwebCommand):
             ) from error
 
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-        queues = Queue.values if options["queue"] is None else options["queue"]
-        with supervised(posts_for(queues)):
+        queues = JobQueue.values if options["queue"] is None else options["queue"]
+        with supervised(slots_for(queues)):
             get_resolver().check()  # Imports every view now, and not during the first request.
             gc.freeze()  # Or each full collection would walk all those modules, for 200 ms.
             url = settings.PUBLIC_URL or f"http://{address}:{port}"

@@ -9,8 +9,8 @@ from kiidweb.core.errors import Refused
 from kiidweb.core.formats import how_sure
 from kiidweb.jobs.execution import run_now
 from kiidweb.terms.forms import RECIPE_CHOICES
-from kiidweb.terms.importing import import_terms
-from kiidweb.terms.services import clean_phrase
+from kiidweb.terms.services.glossary import clean_phrase
+from kiidweb.terms.services.imports import import_terms
 from kiidweb.terms.sheets import TermSheet, read_sheet
 
 Outcome = tuple[dict[str, Any], list[str]]

@@ -1,0 +1,96 @@
+"""Starting, resuming, trying, switching and deleting batches."""
+
+from django.db import transaction
+
+from kiidweb.accounts.models import User
+from kiidweb.augments.models import Batch, Providers
+from kiidweb.augments.selectors.plans import Proposal
+from kiidweb.augments.selectors.samples import approved_samples
+from kiidweb.augments.signals import augments_changed
+from kiidweb.core.errors import Refused
+from kiidweb.jobs.models import Job
+from kiidweb.jobs.services import enqueue
+
+
+@transaction.atomic
+def start_batch(*, proposal: Proposal, token_cap: int | None = None, by: User | None) -> Batch:
+    """Order a batch. Without a cap of its own it takes the admin's."""
+    if proposal.obstacle:
+        raise Refused(proposal.obstacle)
+    batch = Batch.objects.create(
+        taxonomy=proposal.taxonomy,
+        method=proposal.method,
+        seed=proposal.seed,
+        budget=proposal.budget,
+        planned=proposal.plan.samples,
+        destination=proposal.destination,
+        by=by,
+    )
+    _generate(batch, token_cap or proposal.providers.token_cap, by)
+    return batch
+
+
+@transaction.atomic
+def resume_batch(*, batch: Batch, token_cap: int | None, by: User) -> Job:
+    """Go on with a batch that stopped. With no cap, it makes do with the replies paid for."""
+    lock(batch)
+    if batch.ready or _is_running(batch.job):
+        raise Refused(f"{batch} has not stopped, so there is nothing to resume.")
+    return _generate(batch, token_cap, by)
+
+
+@transaction.atomic
+def start_trial(*, batch: Batch, by: User) -> Job:
+    _need_approved_samples(batch)
+    title, key = f"Try batch {batch.pk} on validation houses", f"augments.trial {batch.pk}"
+    batch.trial_job = enqueue("augments.trial", by=by, title=title, key=key, batch_id=batch.pk)
+    batch.save(update_fields=["trial_job"])
+    return batch.trial_job
+
+
+@transaction.atomic
+def switch_batch(*, batch: Batch, on: bool) -> None:
+    if on:
+        _need_approved_samples(batch)
+    batch.switched_on = on
+    batch.save(update_fields=["switched_on"])
+    announce_change()
+
+
+@transaction.atomic
+def delete_batch(*, batch: Batch) -> None:
+    """Runs keep the samples that they trained on, and paid replies stay in the cache."""
+    lock(batch)
+    if batch.switched_on:
+        raise Refused(f"{batch} is in use. Switch it off first.")
+    if _is_running(batch.job) or _is_running(batch.trial_job):
+        raise Refused(f"A job is still working on {batch}. Cancel it first.")
+    batch.delete()
+
+
+def lock(batch: Batch) -> None:
+    """Wait for whoever else is changing the batch, and then read it again."""
+    batch.refresh_from_db(from_queryset=Batch.objects.select_for_update())
+
+
+def announce_change() -> None:
+    transaction.on_commit(lambda: augments_changed.send(sender=Batch))
+
+
+def _generate(batch: Batch, token_cap: int | None, by: User | None) -> Job:
+    if token_cap and token_cap > (allowed := Providers.load().token_cap):
+        raise Refused(f"A batch may spend {allowed:,} tokens at most. An admin can raise that.")
+    title, key = f"Make batch {batch.pk} for {batch.taxonomy}", f"augments.generate {batch.pk}"
+    batch.token_cap = token_cap
+    batch.job = enqueue("augments.generate", by=by, title=title, key=key, batch_id=batch.pk)
+    batch.save(update_fields=["token_cap", "job"])
+    return batch.job
+
+
+def _need_approved_samples(batch: Batch) -> None:
+    if not approved_samples(batch):
+        raise Refused(f"{batch} has no approved sample that can be used. Approve some first.")
+
+
+def _is_running(job: Job | None) -> bool:
+    return job is not None and not job.is_finished

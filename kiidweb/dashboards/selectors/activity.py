@@ -1,0 +1,84 @@
+"""What analysts decided, day by day. Imports, bulk edits and what was undone do not count."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from math import ceil
+from statistics import fmean
+from typing import NamedTuple
+
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from kiidweb.corpus.models import Changeset, Fund, LabelEvent
+from kiidweb.dashboards.selectors.coverage import in_language
+from kiidweb.taxonomy.models import Taxonomy
+
+THROUGHPUT_DAYS = 30
+OVERRULE_DAYS = 90
+DAYS_FOR_RATE = 10
+
+
+@dataclass(frozen=True)
+class Throughput:
+    """Funds that were given a first answer in some taxonomy, by day. Idle days are absent."""
+
+    by_day: dict[date, int]
+    waiting: int
+
+    @property
+    def rate(self) -> float | None:
+        """Funds a working day, lately. Today is unfinished, and counts only if it is the first."""
+        days = sorted(day for day in self.by_day if day < timezone.localdate()) or list(self.by_day)
+        return fmean(self.by_day[day] for day in days[-DAYS_FOR_RATE:]) if days else None
+
+    @property
+    def days_left(self) -> int | None:
+        return ceil(self.waiting / self.rate) if self.rate else None
+
+
+class Overruling(NamedTuple):
+    day: date
+    overruled: int
+    shown: int
+
+
+def decisions(
+    first: date, last: date, taxonomy: Taxonomy | None = None, language: str = ""
+) -> QuerySet[LabelEvent]:
+    zone = timezone.get_current_timezone()
+    span = (datetime.combine(first, time.min, zone), datetime.combine(last, time.max, zone))
+    events = LabelEvent.every.filter(
+        changeset__kind=Changeset.Kind.REVIEW,
+        changeset__state=Changeset.State.PUBLISHED,
+        changeset__at__range=span,
+    ).exclude(category="")
+    events = events.filter(taxonomy=taxonomy) if taxonomy else events
+    return events.filter(fund__in=in_language(Fund.every.all(), language)) if language else events
+
+
+def throughput_of(*, waiting: int, language: str = "") -> Throughput:
+    events = decisions(_days_ago(THROUGHPUT_DAYS), _days_ago(0), language=language)
+    return Throughput(_funds_by_day(events.filter(previous="")), waiting)
+
+
+def overruling_of(taxonomy: Taxonomy, language: str = "") -> list[Overruling]:
+    """Of the decisions made with a suggestion on screen, how many went another way."""
+    events = decisions(_days_ago(OVERRULE_DAYS), _days_ago(0), taxonomy, language)
+    shown, against = _funds_by_day(events.exclude(suggested="")), _funds_by_day(overruled(events))
+    return [Overruling(day, against[day], shown[day]) for day in sorted(shown)]
+
+
+def overruled(events: QuerySet[LabelEvent]) -> QuerySet[LabelEvent]:
+    return events.exclude(suggested="").exclude(category=F("suggested"))
+
+
+def _funds_by_day(events: QuerySet[LabelEvent]) -> Counter[date]:
+    # Not TruncDate, which SQLite answers by calling back into Python for every event.
+    zone, visits = timezone.get_current_timezone(), events.values_list("changeset__at", "fund")
+    found = {(at.astimezone(zone).date(), fund) for at, fund in visits.distinct()}
+    return Counter(day for day, _ in found)
+
+
+def _days_ago(days: int) -> date:
+    return timezone.localdate() - timedelta(days)

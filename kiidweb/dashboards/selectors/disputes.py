@@ -1,0 +1,178 @@
+"""Setting a model's held-out predictions beside the labels, for a person to settle."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef
+
+from classifier.dataset import Mask
+from classifier.held_out import HeldOut
+from classifier.scores import ErrorKind
+from kiidweb.corpus.models import Changeset, Fund, Label, LabelEvent, Source
+from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.rules import Category
+
+TITLES = {"far": "Far errors", "near": "Near misses", "right": "Right"}
+CARDS_PER_PAGE = 36
+
+
+@dataclass(frozen=True)
+class Filters:
+    """Classes are keys, `length` is a place in LENGTH_BANDS, and confidence is in percent."""
+
+    truth: str = ""
+    predicted: str = ""
+    involving: str = ""
+    house: str = ""
+    length: int | None = None
+    above: int | None = None
+    up_to: int | None = None
+    language: str = ""
+    fold: str = ""
+
+    def select(self, funds: HeldOut) -> Mask:
+        keys, sure = np.array(funds.classes), funds.confidence.astype(float)
+        kept = np.ones(len(funds), dtype=bool)
+        for wanted, values in (
+            (self.truth, keys[funds.truth]),
+            (self.predicted, keys[funds.predicted]),
+            (self.length, funds.length_bands),
+            (self.language, funds.languages),
+            (self.fold, funds.folds),
+        ):
+            if wanted not in ("", None):
+                kept &= values == wanted
+        if self.involving:
+            kept &= (keys[funds.truth] == self.involving) | (
+                keys[funds.predicted] == self.involving
+            )
+        if self.above:
+            kept &= sure > self.above / 100
+        if self.up_to is not None:
+            kept &= sure.clip(max=1) <= self.up_to / 100
+        if self.house:
+            of_house = Fund.every.filter(house__icontains=self.house)
+            kept &= np.isin(funds.ids, list(of_house.values_list("pk", flat=True)))
+        return kept
+
+
+@dataclass(frozen=True)
+class Dispute:
+    """A fund that was graded against the class `truth`, and how its label stands today."""
+
+    taxonomy: Taxonomy
+    fund: Fund
+    truth: str
+    predicted: str
+    label: Label | None
+    checked: bool
+
+    @property
+    def label_name(self) -> str:
+        category = self.taxonomy.rules.follow(self.label.category if self.label else None)
+        return category.name if category else "no class"
+
+    @property
+    def is_changed(self) -> bool:
+        follow = self.taxonomy.rules.follow
+        return self.label is None or follow(self.label.category) != follow(self.truth)
+
+    @property
+    def is_open(self) -> bool:
+        return self.fund.state == Fund.State.LIVE and not self.checked and not self.is_changed
+
+    @property
+    def proposal(self) -> Category | None:
+        """The class that the model's answer stands for today, if it is not the label's."""
+        resolve = self.taxonomy.rules.resolve
+        return None if resolve(self.predicted) == resolve(self.truth) else resolve(self.predicted)
+
+
+@dataclass(frozen=True)
+class DisputeCard:
+    dispute: Dispute
+    truth_name: str
+    predicted_name: str
+    confidence: float
+
+
+@dataclass(frozen=True)
+class DisputeList:
+    kind: str
+    title: str
+    funds: HeldOut
+
+
+@dataclass(frozen=True)
+class Board:
+    """Far errors, near misses and right answers side by side, or one kind `alone`."""
+
+    taxonomy: Taxonomy
+    funds: HeldOut
+    names: Mapping[str, str]
+    alone: str = ""
+
+    @cached_property
+    def kinds(self) -> list[DisputeList]:
+        """The surest first, but what a person has looked at twice goes last."""
+        checked = np.isin(self.funds.ids, list(self._checked))
+        funds = self.funds.take(np.lexsort((-self.funds.confidence, checked)))
+        return [
+            DisputeList(kind, title, funds.take(funds.kinds == ErrorKind[kind.upper()]))
+            for kind, title in TITLES.items()
+        ]
+
+    @cached_property
+    def pages(self) -> Paginator:
+        longest = max((len(column.funds) for column in self._shown), default=0)
+        return Paginator(range(longest), CARDS_PER_PAGE // (len(self._shown) or 1))
+
+    def columns(self, page: int) -> list[tuple[DisputeList, list[DisputeCard]]]:
+        rows = np.array(list(self.pages.page(page)), dtype=np.int64)
+        return [
+            (column, self._cards(column.funds.take(rows[rows < len(column.funds)])))
+            for column in self._shown
+        ]
+
+    @property
+    def _shown(self) -> list[DisputeList]:
+        return [column for column in self.kinds if column.funds and self.alone in ("", column.kind)]
+
+    @cached_property
+    def _checked(self) -> set[int]:
+        return checked_funds(self.taxonomy)
+
+    def _cards(self, funds: HeldOut) -> list[DisputeCard]:
+        """Funds that have been removed since have no card."""
+        ids, taxonomy = funds.ids.tolist(), self.taxonomy
+        found = Fund.every.select_related("policy", "excerpt").in_bulk(ids)
+        labels = {label.fund_id: label for label in taxonomy.labels.filter(fund__in=ids)}
+        cards = []
+        for row, pk in enumerate(ids):
+            if fund := found.get(pk):
+                truth, said = funds.classes[funds.truth[row]], funds.classes[funds.predicted[row]]
+                dispute = Dispute(taxonomy, fund, truth, said, labels.get(pk), pk in self._checked)
+                sure = float(funds.confidence[row])
+                cards.append(DisputeCard(dispute, self.names[truth], self.names[said], sure))
+        return cards
+
+
+def checked_funds(taxonomy: Taxonomy) -> set[int]:
+    """The funds whose label a person has confirmed or corrected, after someone else gave it."""
+    second_looks = LabelEvent.every.filter(
+        changeset__in=Changeset.objects.filter(
+            kind=Changeset.Kind.REVIEW, state=Changeset.State.PUBLISHED
+        ),
+        taxonomy=taxonomy,
+        previous_source__in=[Source.PERSON, Source.IMPORT],
+    )
+    current = taxonomy.labels.filter(fund=OuterRef("fund"), category=OuterRef("category"))
+    return set(second_looks.filter(Exists(current)).values_list("fund", flat=True))
+
+
+def dispute_of(taxonomy: Taxonomy, fund: Fund, truth: str, predicted: str) -> Dispute:
+    label = taxonomy.labels.filter(fund=fund).first()
+    return Dispute(taxonomy, fund, truth, predicted, label, fund.pk in checked_funds(taxonomy))

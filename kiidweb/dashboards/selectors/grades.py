@@ -1,0 +1,108 @@
+"""How a fit does on its test fold, in all languages or in one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+from urllib.parse import urlencode
+
+from classifier.dataset import Fold
+from classifier.held_out import HeldOut
+from classifier.intervals import Interval
+from classifier.scores import Scores, calibration_error
+from kiidweb.dashboards.links import link
+from kiidweb.runs.models import Fit
+from kiidweb.runs.selectors.fits import current_held_out
+from kiidweb.taxonomy.models import Taxonomy
+
+
+@dataclass(frozen=True)
+class Grade:
+    """Scores against the labels and rules that the run froze or, if `regraded`, against today's."""
+
+    fit: Fit
+    language: str = ""
+    regraded: bool = False
+
+    @classmethod
+    def as_run(cls, fit: Fit, language: str = "") -> Self | None:
+        """None where no labelled fund was tested."""
+        grade = cls(fit, language)
+        return grade if "test" in fit.scores and grade.funds else None
+
+    @classmethod
+    def today(cls, active: Fit | None, language: str = "") -> Self | None:
+        """The active fit's, which follows an edit of the taxonomy without waiting for a run."""
+        if active is None or "test" not in active.scores or not active.taxonomy.rules.classes:
+            return None
+        grade = cls(active, language, regraded=active.is_outdated)
+        return grade if grade.funds else None
+
+    @cached_property
+    def test(self) -> HeldOut:
+        held_out = current_held_out(self.fit.taxonomy) if self.regraded else self.fit.held_out()
+        assert held_out is not None
+        test = held_out.within(Fold.TEST)
+        return test.take(test.languages == self.language) if self.language else test
+
+    @cached_property
+    def scores(self) -> Scores:
+        return Scores.from_dict(self.fit.scores["test"]) if self._is_stored else self.test.scores()
+
+    @cached_property
+    def intervals(self) -> dict[str, Interval]:
+        if self._is_stored:
+            return {name: Interval(**found) for name, found in self.fit.scores["intervals"].items()}
+        return self.test.intervals()
+
+    @cached_property
+    def calibration_error(self) -> float:
+        if self._is_stored:
+            return self.fit.scores["calibration_error"]
+        return calibration_error(self.test.confidence, self.test.correct)
+
+    @property
+    def funds(self) -> int:
+        return sum(self.scores.support)
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """By class key, in the order of the scores."""
+        return live_names(self.fit.taxonomy) if self.regraded else class_names(self.fit)
+
+    @cached_property
+    def url(self) -> str:
+        """The error page of just the funds that were scored. More filters can be appended."""
+        return link(
+            "dashboards:errors",
+            taxonomy=self.fit.taxonomy_id,
+            fit=None if self.regraded else self.fit.pk,
+            fold=Fold.TEST.value,
+            language=self.language,
+        )
+
+    def url_of(self, **filters: object) -> str:
+        return f"{self.url}&{urlencode(filters)}"
+
+    def by_language(self) -> list["Grade"]:
+        codes = sorted(set(self.test.languages.tolist()) - {""})
+        grades = [Grade(self.fit, code, self.regraded) for code in codes]
+        return sorted(grades, key=lambda grade: -grade.funds) if len(codes) > 1 else []
+
+    @property
+    def _is_stored(self) -> bool:
+        return not (self.language or self.regraded)
+
+
+def fold_of(fit: Fit, fold: Fold) -> HeldOut:
+    held_out = fit.held_out()
+    assert held_out is not None
+    return held_out.within(fold)
+
+
+def class_names(fit: Fit) -> dict[str, str]:
+    # Sorted as a target's classes are, since PostgreSQL does not keep the order of JSON keys.
+    return {key: fit.classes[key]["name"] for key in sorted(fit.classes)}
+
+
+def live_names(taxonomy: Taxonomy) -> dict[str, str]:
+    return {category.key: category.name for category in taxonomy.rules.classes}

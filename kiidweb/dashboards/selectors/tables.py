@@ -1,0 +1,81 @@
+"""A grade class by class: its scores, and its confusion matrix."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from classifier.scores import ErrorKind, error_kinds, share
+from kiidweb.dashboards.selectors.grades import Grade
+
+MOST_CLASSES = 40
+MATRIX_VIEWS = {"counts": "Counts", "row": "By row", "column": "By column"}
+
+
+class ClassScores(NamedTuple):
+    key: str
+    name: str
+    support: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    soft_f1: float | None
+
+
+class Cell(NamedTuple):
+    text: str
+    kind: str
+    strength: int
+    description: str
+    url: str
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """A row per true class, and in it None for a cell with no funds."""
+
+    rows: list[tuple[str, list[Cell | None]]]
+    left_out: int
+
+
+def class_scores(grade: Grade) -> list[ClassScores]:
+    """Largest class first. A score with no funds below its fraction is missing, not zero."""
+    scores, claimed = grade.scores, np.sum(grade.scores.confusion, axis=0)
+    rows = []
+    for index, (key, name) in enumerate(grade.names.items()):
+        support = scores.support[index]
+        precision = scores.precision[index] if claimed[index] else None
+        recall, f1, soft_f1 = (
+            values[index] if support else None
+            for values in (scores.recall, scores.f1, scores.soft_f1)
+        )
+        rows.append(ClassScores(key, name, support, precision, recall, f1, soft_f1))
+    return sorted(rows, key=lambda row: -row.support)
+
+
+def confusion(grade: Grade, view: str) -> Matrix:
+    """The largest classes in the taxonomy's order, which keeps a scale's steps side by side."""
+    counts, keys, names = np.array(grade.scores.confusion), list(grade.names), grade.names
+    whole = counts.sum(axis=0 if view == "column" else 1, keepdims=True)
+    shares = share(counts, whole)
+    down, across = np.meshgrid(range(len(keys)), range(len(keys)), indexing="ij")
+    kinds = error_kinds(down, across, grade.test.adjacent)
+
+    def cell(truth: int, predicted: int) -> Cell | None:
+        if not (count := counts[truth, predicted]):
+            return None
+        part = shares[truth, predicted]
+        return Cell(
+            text=f"{count:,}" if view == "counts" else f"{part:.0%}" if part > 0.005 else "<1%",
+            kind=ErrorKind(kinds[truth, predicted]).name.lower(),
+            strength=round(10 + 30 * np.sqrt(part)),
+            description=f"{count:,} labelled {names[keys[truth]]}, "
+            f"taken for {names[keys[predicted]]}",
+            url=grade.url_of(truth=keys[truth], predicted=keys[predicted]),
+        )
+
+    order = {category.key: place for place, category in enumerate(grade.fit.taxonomy.rules.classes)}
+    largest = np.argsort(-counts.sum(axis=1), kind="stable")[:MOST_CLASSES]
+    shown = sorted(largest, key=lambda index: order.get(keys[index], len(order)))
+    rows = [(names[keys[row]], [cell(row, column) for column in shown]) for row in shown]
+    return Matrix(rows, left_out=len(keys) - len(shown))

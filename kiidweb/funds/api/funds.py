@@ -1,0 +1,104 @@
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from kiidweb.accounts.access import requires, user_of
+from kiidweb.accounts.models import Role
+from kiidweb.core.rest import validated
+from kiidweb.corpus.models import Fund
+from kiidweb.corpus.selectors.history import documents_of, label_events
+from kiidweb.corpus.services.funds import correct_fund, set_archived, split_off_share_classes
+from kiidweb.funds.api.serializers import DocumentSerializer, FundSerializer, LabelEventSerializer
+from kiidweb.funds.selectors import classifications_of
+from kiidweb.funds.views.fund import fund_or_404
+from kiidweb.readers.sheets.limits import CELL_CHARACTERS
+from kiidweb.readers.sheets.records import LONGEST_ID, LONGEST_NAME
+from kiidweb.review.filters import FundFilter
+from kiidweb.taxonomy.selectors import live_taxonomies
+
+
+class CorrectionSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(max_length=LONGEST_NAME, required=False)
+    house = serializers.CharField(max_length=LONGEST_NAME, required=False, allow_blank=True)
+    text = serializers.CharField(max_length=CELL_CHARACTERS, required=False)
+    seen_document = serializers.IntegerField(help_text="The id of the document being corrected.")
+
+
+class SplitSerializer(serializers.Serializer[Any]):
+    codes = serializers.ListField(
+        child=serializers.CharField(max_length=LONGEST_ID), min_length=1, max_length=1000
+    )
+
+
+class ArchivedSerializer(serializers.Serializer[Any]):
+    archived = serializers.BooleanField(default=True)
+
+
+@requires(Role.MANAGER, to_change=Role.ANALYST)
+class FundViewSet(viewsets.GenericViewSet[Fund]):
+    """Funds with their labels and suggestions. The filters are those of the funds table."""
+
+    serializer_class = FundSerializer
+    filterset_class = FundFilter
+    lookup_value_regex = r"[0-9]{1,9}"
+
+    def get_queryset(self) -> QuerySet[Fund]:
+        related = ("share_classes", "policy__created_by", "excerpt__created_by")
+        return Fund.every.prefetch_related(*related)
+
+    def list(self, request: Request) -> Response:
+        funds = self.paginate_queryset(self.filter_queryset(self.get_queryset()))
+        return self.get_paginated_response(_described(funds or []))
+
+    def retrieve(self, request: Request, pk: str) -> Response:
+        return Response(_described([fund_or_404(pk)])[0])
+
+    @extend_schema(responses=LabelEventSerializer(many=True), filters=False)
+    @action(detail=True, pagination_class=None)
+    def history(self, request: Request, pk: str) -> Response:
+        """Every change of the fund's labels, the newest first."""
+        return Response(LabelEventSerializer(label_events(fund_or_404(pk)), many=True).data)
+
+    @extend_schema(responses=DocumentSerializer(many=True), filters=False)
+    @action(detail=True, pagination_class=None)
+    def documents(self, request: Request, pk: str) -> Response:
+        """Every version of the fund's texts, the oldest first."""
+        documents = documents_of(fund_or_404(pk))
+        return Response(DocumentSerializer(documents, many=True).data)
+
+    @extend_schema(request=CorrectionSerializer)
+    @action(detail=True, methods=["post"])
+    def correct(self, request: Request, pk: str) -> Response:
+        """Correct the name, house or text, as a new version."""
+        fund = fund_or_404(pk)
+        current = {"name": fund.name, "house": fund.house, "text": fund.document.text}
+        given: dict[str, Any] = current | validated(CorrectionSerializer, request)
+        return Response(_described([correct_fund(fund=fund, by=user_of(request), **given)])[0])
+
+    @extend_schema(request=SplitSerializer, responses={201: FundSerializer})
+    @action(detail=True, methods=["post"])
+    def split(self, request: Request, pk: str) -> Response:
+        """Make some of its share classes a fund of their own, and return that fund."""
+        codes = validated(SplitSerializer, request)["codes"]
+        apart = split_off_share_classes(fund=fund_or_404(pk), codes=codes, by=user_of(request))
+        return Response(_described([apart])[0], status=201)
+
+    @requires(Role.EXPERT)
+    @extend_schema(request=ArchivedSerializer)
+    @action(detail=True, methods=["post"])
+    def archive(self, request: Request, pk: str) -> Response:
+        """Archive the fund, or bring it back."""
+        fund = fund_or_404(pk)
+        set_archived(fund=fund, **validated(ArchivedSerializer, request))
+        return Response(_described([fund])[0])
+
+
+def _described(funds: Sequence[Fund]) -> Any:
+    context = {"classifications": classifications_of(funds, list(live_taxonomies()))}
+    return FundSerializer(funds, many=True, context=context).data

@@ -1,0 +1,115 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import mixins, serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from kiidweb.accounts.access import requires, user_of
+from kiidweb.accounts.models import Role
+from kiidweb.core.errors import Refused
+from kiidweb.core.forms import LARGEST_ID
+from kiidweb.core.rest import validated
+from kiidweb.core.spelling import MAX_NAME_LENGTH
+from kiidweb.corpus.models import UNSTATED, Changeset, LabelEvent
+from kiidweb.corpus.selectors.history import published_funds
+from kiidweb.corpus.services.labels import Decision, record_labels
+from kiidweb.funds.api.serializers import LabelEventSerializer
+from kiidweb.funds.forms import PLAUSIBLE_TIME
+from kiidweb.funds.services import undo_edit
+from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.selectors import get_taxonomy
+
+MAX_LABELS = 1000
+
+
+class DecisionSerializer(serializers.Serializer[Any]):
+    fund = serializers.IntegerField(min_value=1, max_value=LARGEST_ID)
+    taxonomy = serializers.CharField(max_length=MAX_NAME_LENGTH)
+    name = serializers.CharField(
+        max_length=MAX_NAME_LENGTH, allow_null=True, help_text="A class, or null for no label."
+    )
+    not_stated = serializers.BooleanField(
+        default=False, help_text="With a null name: the text does not say."
+    )
+    revision = serializers.IntegerField(
+        min_value=0, max_value=LARGEST_ID, help_text="The one that you saw. A stale one gets 409."
+    )
+
+
+class DecisionsSerializer(serializers.Serializer[Any]):
+    labels = serializers.ListField(child=DecisionSerializer(), min_length=1, max_length=MAX_LABELS)
+
+
+class SavedLabelsSerializer(serializers.Serializer[Any]):
+    changeset = serializers.IntegerField(source="pk")
+    events = LabelEventSerializer(many=True)
+
+
+class UndoLabelsSerializer(serializers.Serializer[Any]):
+    changeset = serializers.IntegerField(min_value=1, max_value=LARGEST_ID)
+
+
+class EventFilter(filters.FilterSet):
+    fund = filters.NumberFilter(min_value=1, max_value=LARGEST_ID)
+    since = filters.IsoDateTimeFilter("changeset__at", "gte", validators=PLAUSIBLE_TIME)
+
+
+@requires(Role.MANAGER, to_change=Role.ANALYST)
+class LabelViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[LabelEvent]):
+    """Changes of labels, the newest first. A fund's current labels come with the fund."""
+
+    serializer_class = LabelEventSerializer
+    filterset_class = EventFilter
+
+    def get_queryset(self) -> QuerySet[LabelEvent]:
+        return LabelEvent.objects.prefetch_related("taxonomy", "changeset__by").order_by("-pk")
+
+    @extend_schema(request=DecisionsSerializer, responses={201: SavedLabelsSerializer})
+    def create(self, request: Request) -> Response:
+        """Save labels as your own decisions: all of them or, if one is stale, none."""
+        decisions = _decisions(validated(DecisionsSerializer, request)["labels"])
+        changeset = record_labels(decisions=decisions, by=user_of(request))
+        events = self.get_queryset().filter(changeset=changeset)
+        return Response(SavedLabelsSerializer({"pk": changeset.pk, "events": events}).data, 201)
+
+    @extend_schema(
+        request=UndoLabelsSerializer,
+        responses=inline_serializer("RestoredLabels", {"restored": serializers.IntegerField()}),
+    )
+    @action(detail=False, methods=["post"])
+    def undo(self, request: Request) -> Response:
+        """Put back what a save or a bulk edit replaced, where nobody has decided since."""
+        edits = Changeset.objects.filter(kind__in=[Changeset.Kind.REVIEW, Changeset.Kind.BULK])
+        changeset = get_object_or_404(
+            edits, pk=validated(UndoLabelsSerializer, request)["changeset"]
+        )
+        return Response({"restored": undo_edit(changeset=changeset, by=user_of(request))})
+
+
+def _decisions(labels: list[dict[str, Any]]) -> list[Decision]:
+    ids = {label["fund"] for label in labels}
+    if unknown := ids - set(published_funds().filter(pk__in=ids).values_list("pk", flat=True)):
+        raise Refused(f"There is no fund {min(unknown)}.")
+    taxonomies = {name: get_taxonomy(name) for name in {label["taxonomy"] for label in labels}}
+    decisions = []
+    for label in labels:
+        taxonomy = taxonomies[label["taxonomy"]]
+        category = _stored(taxonomy, label["name"], label["not_stated"])
+        decisions.append(Decision(label["fund"], taxonomy.pk, category, label["revision"]))
+    return decisions
+
+
+def _stored(taxonomy: Taxonomy, name: str | None, not_stated: bool) -> str:
+    if name is None:
+        return UNSTATED if not_stated else ""
+    if not_stated:
+        raise Refused("Give either a class or not_stated, not both.")
+    key = taxonomy.rules.find(name)
+    if key is None or not taxonomy.rules.resolve(key):
+        raise Refused(f"{taxonomy} has no class “{name}”.")
+    return key

@@ -1,0 +1,88 @@
+"""How funds and labels read in the API. Classes go by their names."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from kiidweb.corpus.models import Document, Fund, LabelEvent, ShareClass
+from kiidweb.corpus.selectors.history import answer_name
+from kiidweb.funds.selectors import Classification
+
+
+class FundSuggestionSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(source="category.name")
+    confidence = serializers.FloatField()
+    from_definition = serializers.BooleanField(help_text="From a class's wording, not from labels.")
+
+
+class ClassificationSerializer(serializers.Serializer[Classification]):
+    taxonomy = serializers.CharField()
+    name = serializers.CharField(source="category", allow_null=True, help_text="The label.")
+    not_stated = serializers.BooleanField(source="unstated")
+    labelled_by = serializers.CharField(
+        source="source", allow_blank=True, help_text="person, import or model."
+    )
+    revision = serializers.IntegerField(help_text="To send back with a change of this label.")
+    suggestion = FundSuggestionSerializer(source="suggested", allow_null=True)
+
+
+class ShareClassSerializer(serializers.ModelSerializer[ShareClass]):
+    class Meta:
+        model = ShareClass
+        fields = ("code", "name", "isin")
+
+
+class DocumentSerializer(serializers.ModelSerializer[Document]):
+    corrected_by = serializers.CharField(source="created_by", allow_null=True)
+
+    class Meta:
+        model = Document
+        fields = ("id", "kind", "version", "language", "page", "created_at", "corrected_by", "text")
+
+
+class FundSerializer(serializers.ModelSerializer[Fund]):
+    """Needs `classifications`, by fund id, in its context."""
+
+    archived = serializers.SerializerMethodField()
+    share_classes = ShareClassSerializer(many=True)
+    policy = DocumentSerializer(allow_null=True)
+    excerpt = DocumentSerializer(allow_null=True)
+    labels = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Fund
+        fields = (
+            *("id", "name", "house", "archived", "changed_at"),
+            *("share_classes", "policy", "excerpt", "labels"),
+        )
+
+    def get_archived(self, fund: Fund) -> bool:
+        return fund.state == Fund.State.ARCHIVED
+
+    @extend_schema_field(ClassificationSerializer(many=True))
+    def get_labels(self, fund: Fund) -> Any:
+        return ClassificationSerializer(self.context["classifications"][fund.pk], many=True).data
+
+
+class LabelEventSerializer(serializers.ModelSerializer[LabelEvent]):
+    taxonomy = serializers.CharField()
+    before = serializers.SerializerMethodField()
+    after = serializers.SerializerMethodField()
+    labelled_by = serializers.CharField(source="source", allow_blank=True)
+    action = serializers.CharField(source="changeset.kind")
+    by = serializers.CharField(source="changeset.by", allow_null=True)
+    at = serializers.DateTimeField(source="changeset.at")
+
+    class Meta:
+        model = LabelEvent
+        fields = (
+            *("fund", "taxonomy", "revision", "before", "after"),
+            *("labelled_by", "changeset", "action", "by", "at"),
+        )
+
+    def get_before(self, event: LabelEvent) -> str:
+        return answer_name(event.taxonomy, event.previous)
+
+    def get_after(self, event: LabelEvent) -> str:
+        return answer_name(event.taxonomy, event.category)

@@ -1,0 +1,20 @@
+from django.urls import path
+
+from kiidweb.funds.views import bulk, fund, originals, table
+
+app_name = "funds"
+urlpatterns = [
+    path("funds/", table.funds, name="funds"),
+    path("funds/count/", table.count, name="count"),
+    path("funds/bulk/", bulk.edits, name="bulk_edits"),
+    path("funds/bulk/preview/", bulk.preview, name="bulk_preview"),
+    path("funds/bulk/apply/", bulk.apply, name="bulk_apply"),
+    path("funds/bulk/<int:pk>/undo/", bulk.undo, name="bulk_undo"),
+    path("funds/<int:pk>/", fund.page, name="fund"),
+    path("funds/<int:pk>/label/", fund.label, name="label"),
+    path("funds/<int:pk>/correct/", fund.correct, name="correct"),
+    path("funds/<int:pk>/split/", fund.split, name="split"),
+    path("funds/<int:pk>/archive/", fund.archive, name="archive"),
+    path("documents/<int:pk>/original.pdf", originals.pdf, name="original"),
+    path("documents/<int:pk>/pages/<int:page>.png", originals.page_image, name="page_image"),
+]

@@ -1,0 +1,92 @@
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from kiidweb.accounts.access import requires, user_of
+from kiidweb.accounts.models import Role
+from kiidweb.core.forms import cleaned
+from kiidweb.corpus.models import Changeset, Fund
+from kiidweb.corpus.selectors.history import answer_name
+from kiidweb.funds.forms import BulkEditForm, ConfirmedBulkEditForm
+from kiidweb.funds.services import bulk_edits, edit_labels, effect_of, may_undo, undo_edit
+from kiidweb.review.filters import funds_matching
+
+EXAMPLES = 8
+RECENT = 20
+
+
+@requires(Role.ANALYST)
+def preview(request: HttpRequest) -> HttpResponse:
+    asked, seen_at = cleaned(BulkEditForm(request.GET)), timezone.now()
+    funds, (taxonomy, category) = _funds(asked), asked["answer"]
+    context = {
+        "asked": asked,
+        "taxonomy": taxonomy,
+        "answer": answer_name(taxonomy, category),
+        "effect": effect_of(funds, taxonomy, category),
+        "examples": funds[:EXAMPLES],
+        "seen_at": seen_at,
+    }
+    return render(request, "funds/bulk_preview.html", context)
+
+
+@requires(Role.ANALYST)
+@require_POST
+def apply(request: HttpRequest) -> HttpResponse:
+    asked = cleaned(ConfirmedBulkEditForm(request.POST))
+    taxonomy, category = asked["answer"]
+    changeset = edit_labels(
+        funds=_funds(asked),
+        taxonomy=taxonomy,
+        category=category,
+        seen_count=asked["seen_count"],
+        seen_at=asked["seen_at"],
+        by=user_of(request),
+    )
+    changed = changeset.events.count()
+    messages.success(request, f"Changed {changed:,} label{pluralize(changed)} in {taxonomy}.")
+    response = redirect("funds:bulk_edits")
+    response["Location"] += f"?{asked['query']}" if asked["query"] else ""
+    return response
+
+
+@requires(Role.ANALYST)
+def edits(request: HttpRequest) -> HttpResponse:
+    rows = [_row(changeset, request) for changeset in bulk_edits()[:RECENT]]
+    return render(request, "funds/bulk_edits.html", {"rows": list(filter(None, rows))})
+
+
+@requires(Role.ANALYST)
+@require_POST
+def undo(request: HttpRequest, pk: int) -> HttpResponse:
+    changeset = get_object_or_404(bulk_edits(), pk=pk)
+    restored = undo_edit(changeset=changeset, by=user_of(request))
+    kept = changeset.events.count() - restored
+    since = f" {kept:,} decided since then stayed." if kept else ""
+    messages.success(request, f"Put back {restored:,} label{pluralize(restored)}.{since}")
+    return redirect("funds:bulk_edits")
+
+
+def _funds(asked: dict[str, Any]) -> QuerySet[Fund]:
+    if asked["scope"] == "filter":
+        return funds_matching(asked["query"]).filter(state=Fund.State.LIVE)
+    return asked["funds"]
+
+
+def _row(changeset: Changeset, request: HttpRequest) -> dict[str, Any] | None:
+    event = changeset.events.select_related("taxonomy").first()
+    if event is None:
+        return None
+    return {
+        "changeset": changeset,
+        "taxonomy": event.taxonomy,
+        "answer": answer_name(event.taxonomy, event.category),
+        "count": changeset.events.count(),
+        "may_undo": may_undo(changeset, user_of(request)),
+    }

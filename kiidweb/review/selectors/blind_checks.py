@@ -1,0 +1,142 @@
+"""Open blind checks, and what the audit and the second opinions have shown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from django.db.models import Case, Exists, OuterRef, QuerySet, Value, When
+
+from classifier.agreement import Agreement, agreement
+from classifier.audit import AuditSample
+from classifier.dataset import adjacency
+from kiidweb.accounts.models import User
+from kiidweb.corpus.models import Label, Source
+from kiidweb.corpus.selectors.history import answer_name
+from kiidweb.review.models import AutoAcceptPolicy, BlindCheck
+from kiidweb.review.selectors.waiting import (
+    UNSTATED_CLASS,
+    accepted_labels,
+    answer_of,
+)
+from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.rules import Rules
+from kiidweb.taxonomy.selectors import live_taxonomies
+
+
+def open_checks() -> QuerySet[BlindCheck]:
+    return BlindCheck.objects.filter(second_action=None)
+
+
+def checks_for(user: User) -> QuerySet[BlindCheck]:
+    """Nobody gives a second opinion on their own answer."""
+    return open_checks().exclude(first_action__user=user)
+
+
+def with_unchanged_label(checks: QuerySet[BlindCheck]) -> QuerySet[BlindCheck]:
+    """The checks whose label is still the one that was drawn."""
+    unchanged = Label.objects.filter(
+        fund=OuterRef("fund"),
+        taxonomy=OuterRef("taxonomy"),
+        category=OuterRef("first"),
+        source=OuterRef("given_by"),
+    )
+    given_by = Case(When(first_action=None, then=Value(Source.MODEL)), default=Value(Source.PERSON))
+    return checks.alias(given_by=given_by).filter(
+        Exists(unchanged), taxonomy__state=Taxonomy.State.LIVE
+    )
+
+
+@dataclass(frozen=True)
+class Audit:
+    taxonomy: Taxonomy
+    promise: AutoAcceptPolicy
+    accepted: int
+    waiting: int
+    sample: AuditSample
+
+
+def audits() -> list[Audit]:
+    """For each taxonomy where auto-accept has ever been switched on."""
+    promises = AutoAcceptPolicy.objects.filter(taxonomy__state=Taxonomy.State.LIVE).exclude(
+        since=None
+    )
+    waiting = with_unchanged_label(open_checks().filter(kind=BlindCheck.Kind.AUDIT))
+    return [
+        Audit(
+            taxonomy=promise.taxonomy,
+            promise=promise,
+            accepted=accepted_labels(promise.taxonomy).count(),
+            waiting=waiting.filter(taxonomy=promise.taxonomy).count(),
+            sample=audit_sample(promise),
+        )
+        for promise in promises.select_related("taxonomy").order_by("taxonomy_id")
+    ]
+
+
+def audit_sample(promise: AutoAcceptPolicy, latest: int | None = None) -> AuditSample:
+    """The answers since it was switched on. "The text does not say" counts against the model."""
+    rules = promise.taxonomy.rules
+    checks = _answered(BlindCheck.Kind.AUDIT).filter(
+        taxonomy=promise.pk, drawn_at__gte=promise.since
+    )
+    pairs = checks.order_by("-second_action_id").values_list("first", "second")[:latest]
+    wrong = [rules.follow(first) != rules.follow(second) for first, second in pairs]
+    return AuditSample(checked=len(wrong), wrong=sum(wrong))
+
+
+@dataclass(frozen=True)
+class Agreements:
+    """Both are against the second analyst, who saw neither the label nor the suggestion."""
+
+    taxonomy: Taxonomy
+    analysts: Agreement
+    model: Agreement | None
+
+
+def agreements() -> list[Agreements]:
+    """For each taxonomy that has second opinions."""
+    found = []
+    for taxonomy in live_taxonomies():
+        checks = _answered(BlindCheck.Kind.SECOND).filter(taxonomy=taxonomy)
+        rows = list(checks.values_list("first", "suggested", "second"))
+        if analysts := _agreement(taxonomy.rules, [(first, second) for first, _, second in rows]):
+            model = _agreement(taxonomy.rules, [row[1:] for row in rows])
+            found.append(Agreements(taxonomy, analysts, model))
+    return found
+
+
+class Opinions(NamedTuple):
+    first: str
+    first_by: str
+    second: str
+    second_by: str
+
+
+def second_opinions() -> dict[tuple[int, int], Opinions]:
+    """Both answers as they were given, by fund id and taxonomy id."""
+    taxonomies = live_taxonomies().in_bulk()
+
+    def name(taxonomy_id: int, key: str) -> str:
+        return answer_name(taxonomies[taxonomy_id], key)
+
+    checks = _answered(BlindCheck.Kind.SECOND).filter(taxonomy__in=taxonomies).order_by("pk")
+    users = ("first_action__user__username", "second_action__user__username")
+    return {
+        (fund_id, pk): Opinions(name(pk, first), first_by, name(pk, second), second_by)
+        for fund_id, pk, first, second, first_by, second_by in checks.values_list(
+            "fund", "taxonomy", "first", "second", *users
+        )
+    }
+
+
+def _answered(kind: str) -> QuerySet[BlindCheck]:
+    return BlindCheck.objects.filter(kind=kind).exclude(second_action=None)
+
+
+def _agreement(rules: Rules, pairs: Sequence[tuple[str, str]]) -> Agreement | None:
+    classes = [*rules.classes, UNSTATED_CLASS]
+    answers = ([answer_of(rules, key) for key in pair] for pair in pairs)
+    indices = [(classes.index(a), classes.index(b)) for a, b in answers if a and b]
+    first, second = np.array(indices, dtype=np.int64).reshape(-1, 2).T
+    return agreement(first, second, adjacency([c.key for c in classes], rules.links))

@@ -1,0 +1,160 @@
+"""The queues: which funds are in each, in what order, and why."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import F, IntegerField, OuterRef, QuerySet, Value
+from django.db.models.functions import Coalesce
+
+from kiidweb.accounts.models import Role, User
+from kiidweb.core.errors import Refused
+from kiidweb.corpus.models import Fund, Label
+from kiidweb.review.filters import funds_matching
+from kiidweb.review.models import BlindCheck, QueueItem, SavedFilter
+from kiidweb.review.selectors.blind_checks import checks_for, with_unchanged_label
+from kiidweb.review.selectors.waiting import open_referrals, waiting_funds
+from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.selectors import live_taxonomies
+
+Items = QuerySet[Any]
+"""Ordered rows that have a `fund_id`, a `taxonomy_id` or None, and a `reason`."""
+
+
+@dataclass(frozen=True)
+class ReviewQueue:
+    key: str
+    title: str
+    purpose: str
+    sources: Callable[["ReviewQueue", User, Taxonomy | None], Iterator[Items]]
+    """Tried in turn. The last one holds every fund of the queue."""
+    role: Role = Role.ANALYST
+    blind: bool = False
+    reconfirms: bool = False
+    """Whether the doubt is about a label, which Enter then stands by."""
+
+    def items(self, user: User, taxonomy: Taxonomy | None = None) -> Iterator[Items]:
+        return self.sources(self, user, taxonomy)
+
+    def count(self, user: User, taxonomy: Taxonomy | None = None) -> int:
+        *_, every = self.items(user, taxonomy)
+        return every.order_by().values("fund_id").distinct().count()
+
+
+def _ranked(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterator[Items]:
+    label = Label.objects.filter(fund=OuterRef("fund"), taxonomy=OuterRef("taxonomy"))
+    items = QueueItem.objects.filter(
+        queue=queue.key, revision=Coalesce(label.values("revision"), 0, output_field=IntegerField())
+    )
+    yield _about(taxonomy, items.filter(taxonomy__state=Taxonomy.State.LIVE)).order_by("position")
+
+
+def _unsure(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterator[Items]:
+    yield from _ranked(queue, user, taxonomy)
+    waiting = waiting_funds([taxonomy] if taxonomy else list(live_taxonomies()))
+    yield _as_items(waiting.order_by("pk"), taxonomy, "It still lacks a label.")
+
+
+def _changed(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterator[Items]:
+    ranked = QueueItem.objects.filter(queue=queue.key, fund__changed_at__isnull=False)
+    yield _about(taxonomy, ranked).order_by("position")
+    changed = Fund.objects.exclude(changed_at=None).order_by("pk")
+    yield _as_items(changed, taxonomy, "It has a new text.")
+
+
+def _blind(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterator[Items]:
+    checks = _about(taxonomy, with_unchanged_label(checks_for(user).filter(kind=queue.key)))
+    yield checks.annotate(reason=Value(queue.purpose)).order_by("pk")
+
+
+def _referred(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterator[Items]:
+    yield _about(taxonomy, open_referrals()).annotate(reason=F("text"))
+
+
+def _about(taxonomy: Taxonomy | None, rows: Items) -> Items:
+    return rows.filter(fund__state=Fund.State.LIVE, **({"taxonomy": taxonomy} if taxonomy else {}))
+
+
+def _as_items(funds: QuerySet[Fund], taxonomy: Taxonomy | None, reason: str) -> Items:
+    in_doubt = Value(taxonomy.pk if taxonomy else None, IntegerField())
+    return funds.annotate(fund_id=F("pk"), taxonomy_id=in_doubt, reason=Value(reason))
+
+
+UNSURE = ReviewQueue(
+    "unsure", "Least sure", "Funds that lack a label, the least sure first.", _unsure
+)
+LEARNING = ReviewQueue(
+    "learning",
+    "Most useful to learn from",
+    "Uncertain, varied, and reaching rare classes: the fewest labels for the best model.",
+    _ranked,
+)
+SUSPECTS = ReviewQueue(
+    "suspects",
+    "Suspect labels",
+    "Labels that a model contradicts without having seen their house, far errors first.",
+    _ranked,
+    reconfirms=True,
+)
+GUARDRAILS = ReviewQueue(
+    "guardrails",
+    "Guardrail conflicts",
+    "A keyword in the text points to another class than the label or suggestion.",
+    _ranked,
+    reconfirms=True,
+)
+COMBINATIONS = ReviewQueue(
+    "combinations",
+    "Unseen combinations",
+    "Two classes that no other labelled fund has together.",
+    _ranked,
+    reconfirms=True,
+)
+CHANGED = ReviewQueue(
+    "changed", "Changed", "Funds with a new text, first those whose suggestion changed.", _changed
+)
+AUDIT = ReviewQueue(
+    BlindCheck.Kind.AUDIT.value,
+    "Blind audit",
+    "A random check of what the model accepted. Its answer is hidden.",
+    _blind,
+    blind=True,
+)
+SECOND = ReviewQueue(
+    BlindCheck.Kind.SECOND.value,
+    "Second opinions",
+    "A random check of what a colleague decided. Their answer is hidden.",
+    _blind,
+    blind=True,
+)
+EXPERT = ReviewQueue(
+    "expert",
+    "Sent to an expert",
+    "Analysts' questions, and second opinions that disagree.",
+    _referred,
+    role=Role.EXPERT,
+    reconfirms=True,
+)
+STANDING = (UNSURE, LEARNING, SUSPECTS, GUARDRAILS, COMBINATIONS, CHANGED, AUDIT, SECOND, EXPERT)
+
+
+def filter_queue(saved: SavedFilter) -> ReviewQueue:
+    def matching(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterator[Items]:
+        yield _as_items(funds_matching(saved.query).order_by("pk"), taxonomy, queue.purpose)
+
+    purpose = f"It matches the saved filter “{saved.name}”."
+    return ReviewQueue(f"filter-{saved.pk}", saved.name, purpose, matching)
+
+
+def all_queues() -> Iterator[ReviewQueue]:
+    yield from STANDING
+    yield from map(filter_queue, SavedFilter.objects.all())
+
+
+def get_queue(key: str, user: User) -> ReviewQueue:
+    queue = next((queue for queue in all_queues() if queue.key == key), None)
+    if queue is None:
+        raise Refused("There is no such queue. It may have been removed.")
+    if not user.can(queue.role):
+        raise Refused(f"The queue “{queue.title}” needs the {queue.role} role.")
+    return queue

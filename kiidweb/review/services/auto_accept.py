@@ -1,0 +1,94 @@
+"""Switching auto-accept on and off, and writing the labels that it gives."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from kiidweb.accounts.models import User
+from kiidweb.corpus.models import Changeset, Source
+from kiidweb.corpus.services.labels import Decision, discard_labels, publish_labels, stage_labels
+from kiidweb.jobs.progress import Progress
+from kiidweb.review.models import AutoAcceptPolicy, BlindCheck
+from kiidweb.review.selectors.auto_accept import AcceptanceRule, candidates
+from kiidweb.review.selectors.waiting import accepted_labels, open_referrals, policy_of
+from kiidweb.review.services.blind_checks import draw_audit, drop_lapsed_checks
+from kiidweb.review.services.claims import live_claims
+from kiidweb.review.services.rebuilds import request_rebuild
+from kiidweb.taxonomy.models import Taxonomy
+
+
+@transaction.atomic
+def set_promise(*, taxonomy: Taxonomy, precision: float, enabled: bool) -> None:
+    """Switching on, resuming and changing the precision each start a new audit."""
+    promise = policy_of(taxonomy)
+    if enabled and not (promise.is_running and promise.precision == precision):
+        promise.since, promise.paused_at = timezone.now(), None
+        taxonomy.checks.filter(kind=BlindCheck.Kind.AUDIT, second_action=None).delete()
+    promise.precision, promise.enabled = precision, enabled
+    promise.save()
+    request_rebuild()
+
+
+def withdraw_accepted(*, taxonomy: Taxonomy, by: User) -> int:
+    """Switch off, and clear every label that the model gave. Returns how many."""
+    AutoAcceptPolicy.objects.filter(taxonomy=taxonomy).update(enabled=False)
+    labels = accepted_labels(taxonomy).values_list("fund", "revision")
+    changeset = Changeset.objects.create(kind=Changeset.Kind.AUTO, by=by)
+    cleared = [Decision(pk, taxonomy.pk, "", revision, Source.MODEL) for pk, revision in labels]
+    stage_labels(changeset=changeset, decisions=cleared)
+    with transaction.atomic():
+        withdrawn = publish_labels(changeset=changeset)
+        drop_lapsed_checks()
+        request_rebuild()
+    return withdrawn
+
+
+def reconsider(*, promise: AutoAcceptPolicy, progress: Progress) -> None:
+    """Withdraw the labels that the active model no longer clears and, if running, add new ones."""
+    taxonomy = promise.taxonomy
+    revisions = dict(taxonomy.labels.values_list("fund", "revision"))
+    standing = {
+        fund_id: category.key if (category := taxonomy.rules.resolve(key)) else key
+        for fund_id, key in accepted_labels(taxonomy).values_list("fund", "category")
+    }
+    if not (standing or promise.is_running):
+        return
+    funds = list(candidates(taxonomy))
+    cleared = dict(AcceptanceRule.of(taxonomy, promise.precision).cleared(funds))
+    if not promise.is_running:
+        cleared = {pk: key for pk, key in cleared.items() if standing.get(pk) == key}
+    # A label that moved under an analyst's hands would make their save stale.
+    with_people = {
+        *live_claims().values_list("fund", flat=True),
+        *open_referrals().values_list("fund", flat=True),
+    }
+    decisions = [
+        Decision(pk, taxonomy.pk, cleared.get(pk, ""), revisions.get(pk, 0), Source.MODEL)
+        for pk, *_ in funds
+        if cleared.get(pk) != standing.get(pk) and pk not in with_people
+    ]
+    changeset = Changeset.objects.create(kind=Changeset.Kind.AUTO)
+    try:
+        stage_labels(changeset=changeset, decisions=decisions)
+        _publish(changeset, promise, progress)
+    finally:
+        discard_labels(changeset=changeset)
+
+
+@transaction.atomic
+def _publish(changeset: Changeset, promise: AutoAcceptPolicy, progress: Progress) -> None:
+    progress.confirm()
+    taxonomy, now = (
+        promise.taxonomy,
+        AutoAcceptPolicy.objects.select_for_update().get(pk=promise.pk),
+    )
+    if (now.is_running, now.since) != (promise.is_running, promise.since):
+        return
+    if changeset.events.exists():
+        publish_labels(changeset=changeset)
+    audit = taxonomy.checks.filter(kind=BlindCheck.Kind.AUDIT)
+    drop_lapsed_checks()
+    if promise.is_running:
+        accepted = accepted_labels(taxonomy)
+        if audit.filter(drawn_at__gte=promise.since).exists():
+            accepted = accepted.filter(changeset=changeset)
+        draw_audit(taxonomy=taxonomy, accepted=dict(accepted.values_list("fund", "category")))

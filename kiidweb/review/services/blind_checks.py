@@ -1,0 +1,130 @@
+"""Blind checks: the audit of what the model accepted, and second opinions on what people decide."""
+
+import math
+import random
+from collections.abc import Mapping, Sequence
+
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from kiidweb.core.errors import Stale
+from kiidweb.corpus.models import LabelEvent
+from kiidweb.corpus.services.labels import Decision
+from kiidweb.review.models import AutoAcceptPolicy, BlindCheck, Comment, DeskAction, ReviewSettings
+from kiidweb.review.selectors.blind_checks import (
+    audit_sample,
+    checks_for,
+    open_checks,
+    with_unchanged_label,
+)
+from kiidweb.review.selectors.waiting import accepted_labels, answer_of
+from kiidweb.taxonomy.models import Taxonomy
+
+AUDIT_SIZE = 50
+LEAST_AUDITED, MOST_AUDITED = 0.02, 0.25
+AUDIT_MEMORY = 200
+"""The pause rule reads this many of the latest answers, so a good past cannot hide a bad week."""
+
+
+def draw_audit(*, taxonomy: Taxonomy, accepted: Mapping[int, str]) -> None:
+    """Pick at random among newly accepted labels, given as class keys by fund id."""
+    standing = max(accepted_labels(taxonomy).count(), 1)
+    share = min(max(AUDIT_SIZE / standing, LEAST_AUDITED), MOST_AUDITED)
+    size = math.floor(share * len(accepted) + random.random())
+    # Every taxonomy shuffles alike, so that one reading of a fund checks several of its labels.
+    shuffled = sorted(accepted, key=lambda pk: salted_hmac("audit", str(pk)).digest())
+    BlindCheck.objects.bulk_create(
+        BlindCheck(kind=BlindCheck.Kind.AUDIT, fund_id=pk, taxonomy=taxonomy, first=accepted[pk])
+        for pk in shuffled[:size]
+    )
+
+
+def set_second_opinion_share(*, share: float) -> None:
+    ReviewSettings.change(second_opinion_share=share)
+
+
+def draw_second_opinions(*, desk_action: DeskAction) -> None:
+    """Send the set share of funds, with the first answers that they just got, to a colleague."""
+    if random.random() >= ReviewSettings.current().second_opinion_share:
+        return
+    events = LabelEvent.objects.filter(
+        changeset=desk_action.changeset, fund=desk_action.fund, previous=""
+    )
+    BlindCheck.objects.bulk_create(
+        BlindCheck(
+            kind=BlindCheck.Kind.SECOND,
+            fund=desk_action.fund,
+            taxonomy_id=event.taxonomy_id,
+            suggested=event.suggested,
+            first=event.category,
+            first_action=desk_action,
+        )
+        for event in events
+    )
+
+
+def drop_lapsed_checks() -> None:
+    open_checks().exclude(pk__in=with_unchanged_label(open_checks())).delete()
+
+
+def blind_checks(
+    *, desk_action: DeskAction, decisions: Sequence[Decision]
+) -> dict[BlindCheck, str]:
+    """The open check that each decision answers, with the answer."""
+    waiting = with_unchanged_label(
+        checks_for(desk_action.user).filter(kind=desk_action.queue, fund=desk_action.fund)
+    )
+    by_place = {(check.fund_id, check.taxonomy_id): check for check in waiting}
+    answers = {}
+    for decision in decisions:
+        check = by_place.get(decision[:2])
+        if check is None or not answer_of(check.taxonomy.rules, decision.category):
+            raise Stale("This check was answered or withdrawn since you looked.")
+        answers[check] = decision.category
+    return answers
+
+
+def audits_settled_by(decisions: Sequence[Decision]) -> dict[BlindCheck, str]:
+    """An audit that was passed to an expert still counts, or the hardest cases would drop out."""
+    decided = {decision[:2]: decision.category for decision in decisions if decision.category}
+    audits = open_checks().filter(
+        kind=BlindCheck.Kind.AUDIT, fund__in=[fund for fund, _ in decided]
+    )
+    return {
+        check: decided[place]
+        for check in with_unchanged_label(audits)
+        if (place := (check.fund_id, check.taxonomy_id)) in decided
+    }
+
+
+def answer_checks(*, desk_action: DeskAction, answers: Mapping[BlindCheck, str]) -> None:
+    for check, category in answers.items():
+        check.second, check.second_action = category, desk_action
+        check.save(update_fields=["second", "second_action"])
+        if check.first_action:
+            _refer_if_they_disagree(check, check.first_action, desk_action)
+        else:
+            _pause_if_broken(check.taxonomy)
+
+
+def _refer_if_they_disagree(
+    check: BlindCheck, earlier: DeskAction, desk_action: DeskAction
+) -> None:
+    first, second = (answer_of(check.taxonomy.rules, key) for key in (check.first, check.second))
+    if first and first != second:
+        said = f"{earlier.user} said “{first}” and {desk_action.user} said “{second}”"
+        text = f"On {check.taxonomy}, {said}."
+        Comment.objects.create(
+            fund=desk_action.fund,
+            desk_action=desk_action,
+            text=text,
+            taxonomy=check.taxonomy,
+            for_expert=True,
+        )
+
+
+def _pause_if_broken(taxonomy: Taxonomy) -> None:
+    running = AutoAcceptPolicy.objects.filter(taxonomy=taxonomy, enabled=True, paused_at=None)
+    promise = running.first()
+    if promise and audit_sample(promise, AUDIT_MEMORY).breaks(promise.precision):
+        running.update(paused_at=timezone.now())

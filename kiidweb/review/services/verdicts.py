@@ -1,0 +1,40 @@
+"""Settling a disagreement between a label and a model."""
+
+from django.db import transaction
+
+from kiidweb.accounts.models import User
+from kiidweb.core.errors import Refused, Stale
+from kiidweb.corpus.models import Changeset, Fund, Label
+from kiidweb.corpus.services.labels import Decision, record_labels, undo_labels
+from kiidweb.taxonomy.models import Taxonomy
+
+
+def confirm_label(*, fund: Fund, taxonomy: Taxonomy, seen_revision: int, by: User) -> None:
+    """The model is wrong. The label keeps its own key, so that a merge can still be undone."""
+    label = _label_as_seen(fund, taxonomy, seen_revision)
+    decision = Decision(fund.pk, taxonomy.pk, label.category, seen_revision)
+    record_labels(decisions=[decision], by=by)
+
+
+def correct_label(
+    *, fund: Fund, taxonomy: Taxonomy, category: str, seen_revision: int, by: User
+) -> None:
+    label = _label_as_seen(fund, taxonomy, seen_revision)
+    if not category or category in taxonomy.rules.members(label.category):
+        raise Refused("Choose the class that the label should have been.")
+    record_labels(decisions=[Decision(fund.pk, taxonomy.pk, category, seen_revision)], by=by)
+
+
+@transaction.atomic
+def undo_verdict(*, fund: Fund, taxonomy: Taxonomy, seen_revision: int, by: User) -> None:
+    changeset = _label_as_seen(fund, taxonomy, seen_revision).changeset
+    if changeset.by != by or changeset.kind != Changeset.Kind.REVIEW:
+        raise Refused("You can undo only your own decision.")
+    undo_labels(changeset=changeset, by=by)
+
+
+def _label_as_seen(fund: Fund, taxonomy: Taxonomy, revision: int) -> Label:
+    label = Label.objects.filter(fund=fund, taxonomy=taxonomy, revision=revision).first()
+    if label is None:
+        raise Stale("Someone else decided since you looked, so nothing was saved.")
+    return label

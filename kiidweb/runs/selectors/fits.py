@@ -1,0 +1,80 @@
+from dataclasses import replace
+
+import numpy as np
+from django.db.models import QuerySet
+
+from classifier.dataset import UNKNOWN, adjacency
+from classifier.held_out import HeldOut
+from kiidweb.core.errors import Refused
+from kiidweb.corpus.selectors.labels import ground_truth
+from kiidweb.runs.models import Fit, Run
+from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.rules import Rules
+
+
+def active_fits() -> dict[int, Fit]:
+    """By taxonomy id, for the live taxonomies that have one, with their run and taxonomy."""
+    fits = _active().filter(taxonomy__state=Taxonomy.State.LIVE).order_by("taxonomy_id")
+    return {fit.taxonomy_id: fit for fit in fits}
+
+
+def active_fit(taxonomy: Taxonomy) -> Fit | None:
+    return _active().filter(taxonomy=taxonomy).first()
+
+
+def previous_fit(taxonomy: Taxonomy) -> Fit | None:
+    """What was active before the present recipe, or this training of it, took over."""
+    active = active_fit(taxonomy)
+    if active is None:
+        return None
+    earlier = taxonomy.fits.filter(is_active=False, trained=True, activated_at__isnull=False)
+    earlier = earlier.exclude(run__weights_file="").select_related("run").order_by("-activated_at")
+    other = (fit for fit in earlier if _lineage(fit.run) != _lineage(active.run))
+    return next(other, earlier.first())
+
+
+def get_run(run_id: int) -> Run:
+    """A finished run."""
+    run = Run.objects.filter(pk=run_id).first()
+    if run is None or run.finished_at is None:
+        raise Refused(f"Run {run_id} did not finish." if run else f"There is no run {run_id}.")
+    return run
+
+
+def current_held_out(taxonomy: Taxonomy, rules: Rules | None = None) -> HeldOut | None:
+    """The active fit's held-out predictions, against today's labels and rules or those given.
+
+    Its classes are all the live ones, in their order.
+    """
+    rules = rules or taxonomy.rules
+    fit = active_fit(taxonomy)
+    if fit is None or (frozen := fit.held_out()) is None or not rules.classes:
+        return None
+    classes = tuple(category.key for category in rules.classes)
+    index: dict[str | None, int] = {key: column for column, key in enumerate(classes)}
+    probabilities = np.zeros((len(frozen), len(classes)), dtype=np.float32)
+    for column, key in enumerate(frozen.classes):
+        if category := rules.resolve(key):
+            probabilities[:, index[category.key]] += frozen.probabilities[:, column]
+    labels = ground_truth(taxonomy, rules)
+    truth = np.array(
+        [index.get(labels.get(pk), UNKNOWN) for pk in frozen.ids.tolist()], dtype=np.int64
+    )
+    current = replace(
+        frozen,
+        classes=classes,
+        adjacent=adjacency(classes, rules.links),
+        truth=truth,
+        probabilities=probabilities,
+    )
+    return current.take(truth != UNKNOWN)
+
+
+def _active() -> QuerySet[Fit]:
+    fits = Fit.objects.filter(is_active=True).select_related("run", "taxonomy")
+    return fits.defer("scores", "run__details", "run__hardware", "run__libraries")
+
+
+def _lineage(run: Run) -> object:
+    """Equal for a run and its refits. Every run of `quick` is a refit of the last."""
+    return run.configuration if run.recipe == "quick" else run.origin_id or run.pk

@@ -1,0 +1,61 @@
+"""Which model makes a taxonomy's suggestions."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.utils import timezone
+
+from classifier.comparison import Comparison
+from classifier.dataset import Fold
+from kiidweb.jobs.services import enqueue
+from kiidweb.runs.models import Fit
+from kiidweb.runs.selectors.fits import active_fit
+from kiidweb.runs.services.runs import request_refresh
+from kiidweb.runs.signals import suggestions_changed
+from kiidweb.taxonomy.models import Taxonomy
+
+
+def deserves_to_be_active(fit: Fit) -> bool:
+    """A refit always replaces its recipe's model. Another recipe must be no worse on validation."""
+    active = active_fit(fit.taxonomy)
+    if active is None or active == fit:
+        return True
+    if not active.trained:
+        return fit.trained or fit.run_id > active.run_id
+    if fit.run.automatic:
+        # Unless something else became active while this refit was under way.
+        lineage = fit.run.origin_id in (None, active.run_id, active.run.origin_id)
+        same = lineage and fit.run.configuration == active.run.configuration
+        return same and fit.run_id > active.run_id
+    return fit.trained and (
+        fit.run.configuration == active.run.configuration or _no_worse(fit, active)
+    )
+
+
+@transaction.atomic
+def switch_to(*, fits: Sequence[Fit], forced: bool) -> None:
+    """Make fully scored fits active. Their suggestions replace the old ones at a stroke."""
+    list(
+        Taxonomy.objects.select_for_update(no_key=True).filter(
+            pk__in=[fit.taxonomy_id for fit in fits]
+        )
+    )
+    winners = [fit for fit in fits if forced or deserves_to_be_active(fit)]
+    for fit in winners:
+        Fit.objects.filter(taxonomy=fit.taxonomy_id, is_active=True).update(is_active=False)
+        fit.is_active, fit.activated_at = True, timezone.now()
+        fit.save(update_fields=["is_active", "activated_at"])
+    transaction.on_commit(lambda: suggestions_changed.send(Fit, fits=winners))
+    enqueue("runs.prune", key="runs.prune")
+    if forced or not all(fit.run.automatic for fit in winners):
+        request_refresh()  # For the labels that were given since its snapshot.
+
+
+def _no_worse(fit: Fit, active: Fit) -> bool:
+    new, old = fit.held_out(), active.held_out()
+    if new is None or old is None:
+        return old is None
+    shared = Comparison.of(old.within(Fold.VALIDATION), new.within(Fold.VALIDATION))
+    return (
+        not len(shared) or shared.candidate.scores().macro_f1 >= shared.baseline.scores().macro_f1
+    )

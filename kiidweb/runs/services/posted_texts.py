@@ -1,0 +1,31 @@
+"""Classifying a text that is not in the corpus."""
+
+from typing import Any
+
+from classifier.dataset import Texts
+from kiidweb.core.errors import Refused
+from kiidweb.readers.language import language_of
+from kiidweb.runs.selectors.suggestions import Suggested
+from kiidweb.runs.services.predictions import classify
+
+
+def classify_posted(*, name: str, policy: str) -> dict[str, Any]:
+    language = language_of(policy)
+    suggestions = classify(Texts([name], [policy], [language]))
+    if not suggestions:
+        raise Refused("No taxonomy has a trained model yet. Import some labelled funds first.")
+    described = {t.name: _describe(found) for t, (found,) in suggestions.items() if found}
+    return {"language": language, "taxonomies": described}
+
+
+def _describe(suggested: Suggested) -> dict[str, Any]:
+    return {
+        "suggested": suggested.category.name,
+        "confidence": suggested.confidence,
+        "weak": suggested.is_weak,
+        "from_definition": suggested.from_definition,
+        "runners_up": [
+            {"suggested": category.name, "confidence": confidence}
+            for category, confidence in suggested.runners_up
+        ],
+    }

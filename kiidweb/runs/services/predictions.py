@@ -1,0 +1,58 @@
+"""Asking stored models about texts. An encoder imports torch, so the web process must not."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+
+import numpy as np
+
+from classifier.dataset import Probabilities, Texts
+from classifier.languages import hedge
+from classifier.recipes.base import Model, Workspace
+from kiidweb.core.storage import OUTPUTS_CACHE, fetch_folder
+from kiidweb.runs.definitions.claims import claimed_by_definitions
+from kiidweb.runs.models import Fit, Run
+from kiidweb.runs.selectors.fits import active_fits
+from kiidweb.runs.selectors.suggestions import Suggested, rank
+from kiidweb.taxonomy.models import Taxonomy
+
+Report = Callable[[float, str], None]
+
+
+def classify(
+    texts: Texts, report: Report = Workspace.progress, *, excerpts: Texts | None = None
+) -> dict[Taxonomy, list[Suggested | None]]:
+    """What the active models suggest for texts that are not in the corpus."""
+    fits = active_fits().values()
+    by_kind = {"policy": texts, "excerpt": excerpts or texts}
+    predicted = predict((fit for fit in fits if fit.trained), by_kind.__getitem__, report)
+    suggested = {fit: [Suggested.of(r, fit) for r in rank(*predicted[fit])] for fit in predicted}
+    for fit, claims in claimed_by_definitions(fits, texts, predicted, report).items():
+        column = suggested.setdefault(fit, [None] * len(texts))
+        for row, ranking in claims.items():
+            column[row] = Suggested.of(ranking, fit, from_definition=True)
+    return {fit.taxonomy: suggested[fit] for fit in fits if fit in suggested}
+
+
+def predict(
+    fits: Iterable[Fit], texts_of: Callable[[str], Texts], report: Report = Workspace.progress
+) -> dict[Fit, tuple[tuple[str, ...], Probabilities]]:
+    """Each trained fit's class keys and probabilities, with one pass over the texts per run."""
+    by_run = defaultdict(list)
+    for fit in fits:
+        by_run[fit.run].append(fit)
+    predicted = {}
+    for run, its_fits in by_run.items():
+        model, texts = _model(run, run.weights_file), texts_of(run.configured_recipe.text_kind)
+        outputs = model.predict(texts, Workspace(report, cache=OUTPUTS_CACHE)) if texts else {}
+        for fit in its_fits:
+            classes = model.classes[fit.taxonomy.key]
+            raw = outputs[fit.taxonomy.key] if texts else np.zeros((0, len(classes)), np.float32)
+            predicted[fit] = classes, hedge(raw, texts.languages, fit.languages)
+    return predicted
+
+
+@lru_cache(maxsize=3)
+def _model(run: Run, weights_file: str) -> Model:
+    origin = run.origin.weights_file if run.origin else weights_file
+    return run.configured_recipe.load(fetch_folder(weights_file), fetch_folder(origin))

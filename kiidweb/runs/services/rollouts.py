@@ -1,0 +1,83 @@
+"""Writing a rollout's suggestions, a chunk of funds at a time."""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+
+from django.db import transaction
+
+from classifier.dataset import Texts
+from kiidweb.core.bulk import batches, insert_rows
+from kiidweb.corpus.models import Fund
+from kiidweb.corpus.selectors.training_sets import read_texts, text_of
+from kiidweb.jobs.progress import Progress
+from kiidweb.runs.definitions.services import needs_definitions
+from kiidweb.runs.models import Fit, Rollout, Suggestion
+from kiidweb.runs.selectors.suggestions import Ranking, rank
+from kiidweb.runs.services.activation import switch_to
+from kiidweb.runs.services.predictions import predict
+
+FIELDS = ("fit", "fund", "category", "confidence", "runners_up", "from_definition")
+
+
+def score_chunk(*, rollout: Rollout, start: int, end: int | None, progress: Progress) -> None:
+    """Score the funds with ids from `start` up to `end`. The last chunk to finish goes live."""
+    fits = list(rollout.fits.select_related("run__origin", "taxonomy"))
+    chunk = Fund.objects.filter(pk__gte=start, **({"pk__lt": end} if end else {})).order_by("pk")
+    funds = list(
+        chunk.values("pk", "name").annotate(
+            policy_text=text_of("policy"), excerpt_text=text_of("excerpt")
+        )
+    )
+    ids = [fund["pk"] for fund in funds]
+
+    @cache
+    def texts_of(kind: str) -> Texts:
+        return read_texts([f["name"] for f in funds], [f[f"{kind}_text"] for f in funds])
+
+    predicted = predict((fit for fit in fits if fit.trained), texts_of, progress.between(0, 0.6))
+    for done, fit in enumerate(fits):
+        progress(0.6 + 0.4 * done / len(fits), "Saving suggestions")
+        if fit.trained:
+            write_suggestions(fit=fit, rankings=dict(zip(ids, rank(*predicted[fit]), strict=True)))
+        if needs_definitions(fit):
+            _carry_over_definitions(fit, ids)
+
+    with transaction.atomic():
+        progress.confirm()
+        left = Rollout.objects.select_for_update().filter(pk=rollout.pk).first()
+        if left and start in left.chunks_left:
+            left.chunks_left.remove(start)
+            left.save()
+            if not left.chunks_left:
+                switch_to(fits=fits, forced=left.forced)
+                left.delete()
+
+
+def write_suggestions(
+    *, fit: Fit, rankings: Mapping[int, Ranking], from_definition: bool = False
+) -> None:
+    """Set a fit's suggestions for these funds, by id, in place of any that it has."""
+    for batch in batches(rankings):
+        rows = [
+            (
+                fit.pk,
+                fund_id,
+                *rankings[fund_id][0],
+                json.dumps(rankings[fund_id][1:]),
+                from_definition,
+            )
+            for fund_id in batch
+        ]
+        with transaction.atomic():
+            fit.suggestions.filter(fund__in=batch).delete()
+            insert_rows(Suggestion, FIELDS, rows)
+
+
+def _carry_over_definitions(fit: Fit, fund_ids: list[int]) -> None:
+    """What the definitions suggested stays until they are read again."""
+    earlier = Suggestion.objects.filter(
+        fit__taxonomy=fit.taxonomy_id, fit__is_active=True, fund__in=fund_ids, from_definition=True
+    )
+    rankings = {suggestion.fund_id: suggestion.ranking for suggestion in earlier}
+    write_suggestions(fit=fit, rankings=rankings, from_definition=True)

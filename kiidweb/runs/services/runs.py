@@ -1,0 +1,85 @@
+"""Asking for a model. The work itself is in `training` and `scoring`, which jobs run."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from django.db import transaction
+
+from classifier.recipes.base import Recipe
+from kiidweb.accounts.models import User
+from kiidweb.core.errors import Refused
+from kiidweb.corpus.models import Fund
+from kiidweb.jobs.models import Job
+from kiidweb.jobs.services import debounce, enqueue
+from kiidweb.runs.models import Fit, Rollout, Run
+from kiidweb.taxonomy.models import Taxonomy
+
+FUNDS_PER_CHUNK = 5000
+
+
+@transaction.atomic
+def start_run(*, recipe: Recipe, taxonomies: Sequence[Taxonomy], by: User | None) -> Run:
+    if not taxonomies or not Fund.objects.exists():
+        raise Refused("There is nothing to train on yet. Import some labelled funds first.")
+    run = Run.objects.create(recipe=recipe.name, options=asdict(recipe), by=by)
+    run.job = enqueue(
+        "runs.train",
+        by=by,
+        title=f"Train run {run.pk} ({recipe.name})",
+        run_id=run.pk,
+        taxonomy_ids=[taxonomy.pk for taxonomy in taxonomies],
+    )
+    run.save(update_fields=["job"])
+    return run
+
+
+def request_refresh(*, soon: bool = False) -> None:
+    """Bring the suggestions up to date: after a lull in corrections or, if `soon`, about now."""
+    if soon:
+        debounce("runs.refresh", quiet=0.5, at_most=5)
+    else:
+        debounce("runs.refresh", quiet=10, at_most=180)
+
+
+@transaction.atomic
+def delete_orphaned_fits() -> None:
+    """Delete the models of a removed demo, and of taxonomies that an undone import had brought."""
+    fits = Fit.objects.all()
+    any_funds = Fund.every.exclude(state=Fund.State.STAGED).exists()
+    gone = fits.filter(taxonomy__state=Taxonomy.State.STAGED) if any_funds else fits
+    if gone.exists():
+        gone.delete()
+        Run.objects.filter(finished_at__isnull=False, fits=None).delete()
+
+
+def activate(*, fit: Fit, by: User | None) -> list[Job]:
+    """Make a fit active on an expert's word, once the jobs returned have scored every fund."""
+    if not fit.trained:
+        raise Refused(fit.note)
+    if not fit.run.weights_file:
+        raise Refused(f"The weights of {fit.run} have been pruned. Train that recipe again.")
+    return roll_out(fits=[fit], forced=True, by=by)
+
+
+@transaction.atomic
+def roll_out(*, fits: Sequence[Fit], forced: bool = False, by: User | None = None) -> list[Job]:
+    """Have every fund scored, in chunks that any worker may take."""
+    starts = [
+        0,
+        *list(Fund.objects.order_by("pk").values_list("pk", flat=True))[
+            FUNDS_PER_CHUNK::FUNDS_PER_CHUNK
+        ],
+    ]
+    rollout = Rollout.objects.create(forced=forced, chunks_left=starts)
+    rollout.fits.set(fits)
+    return [
+        enqueue(
+            "runs.score",
+            by=by,
+            title="Make suggestions" + (f", part {part} of {len(starts)}" if starts[1:] else ""),
+            rollout_id=rollout.pk,
+            start=start,
+            end=end,
+        )
+        for part, (start, end) in enumerate(zip(starts, [*starts[1:], None], strict=True), 1)
+    ]

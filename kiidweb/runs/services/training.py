@@ -1,0 +1,122 @@
+"""Fitting a run, and freezing what came of it."""
+
+import shutil
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from classifier.dataset import Dataset, Fold
+from classifier.held_out import HeldOut
+from classifier.languages import covered_languages, hedge
+from classifier.recipes.base import Outcome, Workspace
+from classifier.scores import calibration_error
+from kiidweb.core.storage import OUTPUTS_CACHE, fetch_folder, scratch_folder, store_folder
+from kiidweb.corpus.selectors.training_sets import read_texts
+from kiidweb.jobs.progress import Progress
+from kiidweb.runs import machine
+from kiidweb.runs.models import HELD_OUT_FILE, Fit, Run
+from kiidweb.runs.services.activation import deserves_to_be_active
+from kiidweb.runs.services.runs import roll_out
+from kiidweb.runs.snapshots import FrozenTaxonomy, Snapshot
+
+CHECKPOINTS = settings.CACHE_DIR / "checkpoints"
+
+
+def train_run(
+    *, run: Run, snapshot: Snapshot, progress: Progress, report: Callable[[float, str], None]
+) -> None:
+    """Fit, store the files, and only then write the fits. A refit's row is first saved here."""
+    started = time.monotonic()
+    recipe, data = run.configured_recipe, snapshot.dataset()
+    checkpoints = CHECKPOINTS / f"job-{progress.job.pk}"
+    checkpoints.mkdir(parents=True, exist_ok=True)
+
+    def publish(details: Any) -> None:
+        Run.objects.filter(pk=run.pk, finished_at=None).update(details=details)
+
+    work = Workspace(
+        lambda share, step: report(0.95 * share, step), publish, checkpoints, OUTPUTS_CACHE
+    )
+    if run.origin:
+        outcome = recipe.refit(data, fetch_folder(run.origin.weights_file), work)
+    else:
+        outcome = recipe.fit(data, work)
+
+    report(0.95, "Saving the model")
+    with scratch_folder() as folder:
+        outcome.model.save(folder)
+        run.weights_file = store_folder(folder, under="weights")
+    run.snapshot_file = run.snapshot_file or snapshot.store()
+    words = _long_text_words(snapshot, data)
+    fits = [_fit(key, frozen, data, outcome, words) for key, frozen in snapshot.taxonomies.items()]
+
+    run.finished_at, run.seconds = timezone.now(), time.monotonic() - started
+    run.funds, run.details = len(data), dict(outcome.details)
+    run.hardware, run.libraries = machine.hardware(), machine.libraries()
+    with transaction.atomic():
+        progress.confirm()
+        run.save()
+        for fit in fits:
+            fit.run, fit.texts_digest = run, snapshot.texts_digest
+            fit.save()
+        if winners := [fit for fit in fits if deserves_to_be_active(fit)]:
+            roll_out(fits=winners, by=run.by)
+    shutil.rmtree(checkpoints)
+
+
+def _fit(
+    key: str, frozen: FrozenTaxonomy, data: Dataset, outcome: Outcome, words: list[int]
+) -> Fit:
+    target, languages = data.targets[key], np.array(data.texts.languages, dtype=str)
+    sizes, in_training = target.sizes(), target.sizes(data.within(Fold.TRAIN))
+    fit = Fit(
+        taxonomy_id=frozen.id,
+        taxonomy_version=frozen.version,
+        trained=key in outcome.model.classes,
+        classes={
+            category: {
+                "name": frozen.names[category],
+                "funds": int(sizes[index]),
+                "train": int(in_training[index]),
+                "augments": sum(augment.label == index for augment in target.augments),
+            }
+            for index, category in enumerate(target.classes)
+        },
+        languages=covered_languages(languages[target.labelled].tolist()),
+        labels_digest=frozen.digest,
+    )
+    if key in outcome.held_out:
+        covered = covered_languages(languages[target.labelled & ~data.within(Fold.TEST)].tolist())
+        probabilities = hedge(outcome.held_out[key], data.texts.languages, covered)
+        held_out = HeldOut.of(data, key, probabilities, words)
+        fit.scores, fit.held_out_file = _scores(held_out), store_held_out(held_out)
+    return fit
+
+
+def store_held_out(held_out: HeldOut) -> str:
+    with scratch_folder() as folder:
+        held_out.save(folder / HELD_OUT_FILE)
+        return store_folder(folder, under="held-out", compress=True)
+
+
+def _scores(held_out: HeldOut) -> dict[str, Any]:
+    scores: dict[str, Any] = {}
+    if validation := held_out.within(Fold.VALIDATION):
+        scores["validation"] = validation.scores().as_dict()
+    if test := held_out.within(Fold.TEST):
+        scores["test"] = test.scores().as_dict()
+        scores["intervals"] = {name: asdict(value) for name, value in test.intervals().items()}
+        scores["calibration_error"] = calibration_error(test.confidence, test.correct)
+    return scores
+
+
+def _long_text_words(snapshot: Snapshot, data: Dataset) -> list[int]:
+    read_long = snapshot.documents == snapshot.long_documents
+    texts = data.texts if read_long else read_texts(snapshot.names, snapshot.long_documents)
+    return [len(policy.split()) for policy in texts.policies]

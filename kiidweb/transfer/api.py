@@ -1,0 +1,178 @@
+from typing import Any
+
+from django.http import FileResponse
+from django.urls import reverse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from kiidweb.accounts.access import requires, signed_in, user_of
+from kiidweb.accounts.models import Role
+from kiidweb.core.rest import Pages, validated
+from kiidweb.core.tables import FORMATS
+from kiidweb.corpus.models import Document
+from kiidweb.jobs.api import JobSerializer, accepted
+from kiidweb.jobs.models import Job
+from kiidweb.readers.sheets import limits
+from kiidweb.readers.sheets.mapping import Mapping
+from kiidweb.readers.sheets.table import LONGEST_HEADING
+from kiidweb.transfer import services
+from kiidweb.transfer.downloads import TYPES, export_file
+from kiidweb.transfer.models import Import, Remark
+from kiidweb.transfer.selectors import exports, imports
+
+
+def _column(help_text: str) -> serializers.CharField:
+    return serializers.CharField(
+        max_length=LONGEST_HEADING, required=False, allow_blank=True, help_text=help_text
+    )
+
+
+def _columns(help_text: str) -> serializers.ListField:
+    child = serializers.CharField(max_length=LONGEST_HEADING)
+    return serializers.ListField(
+        child=child, max_length=limits.COLUMNS, required=False, help_text=help_text
+    )
+
+
+class ColumnsSerializer(serializers.Serializer[Any]):
+    """Which column holds what. A part that is left out is guessed, and a blank one has none."""
+
+    ids = _columns("Together, the id.")
+    name = _column("The fund's name.")
+    company = _column("The fund house.")
+    text = _column("The policy or, by `text_kind`, the excerpt.")
+    text_kind = serializers.ChoiceField(Document.Kind.values, required=False)
+    excerpt = _column("The excerpt, in a file that has both texts.")
+    isin = _column("An ISIN beside the id.")
+    language = _column("A two-letter code.")
+    split = _column("train or test.")
+    labels = _columns("The taxonomies.")
+    sheet = serializers.CharField(max_length=100, required=False, allow_blank=True)
+
+
+class UploadSerializer(ColumnsSerializer):
+    files = serializers.ListField(child=serializers.FileField(), allow_empty=False)
+    apply = serializers.BooleanField(default=False, help_text="Import at once, with no preview.")
+
+
+class ImportSerializer(serializers.ModelSerializer[Import]):
+    by = serializers.CharField(read_only=True, allow_null=True)
+    job = JobSerializer(read_only=True, allow_null=True)
+
+    class Meta:
+        model = Import
+        fields = (
+            *("id", "name", "state", "is_demo", "by", "created_at", "applied_at"),
+            *("job", "files", "layout", "counts", "notes"),
+        )
+
+
+class RemarkSerializer(serializers.ModelSerializer[Remark]):
+    class Meta:
+        model = Remark
+        fields = ("kind", "file", "row", "fund", "reason")
+
+
+@requires(Role.EXPERT)
+class ImportViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Import]):
+    """Upload, preview, apply and undo. After a 202, poll the import until its job has finished.
+
+    `counts` has the rows `created`, `updated`, `unchanged` and `rejected`, and the `conflicts`.
+    """
+
+    queryset = imports()
+    serializer_class = ImportSerializer
+
+    @extend_schema(
+        request={"multipart/form-data": UploadSerializer}, responses={202: ImportSerializer}
+    )
+    def create(self, request: Request) -> Response:
+        given = validated(UploadSerializer, request)
+        files, at_once, sheet = given.pop("files"), given.pop("apply"), given.pop("sheet", "")
+        batch = services.upload(
+            files=[(file.name, file) for file in files],
+            mapping=Mapping(**given),
+            sheet=sheet,
+            by=user_of(request),
+        )
+        if at_once:
+            services.apply(batch=batch, by=user_of(request))
+        else:
+            services.preview(batch=batch)
+        return _under_way(batch)
+
+    def perform_destroy(self, instance: Import) -> None:
+        services.discard(batch=instance)
+
+    @extend_schema(request=ColumnsSerializer, responses={202: ImportSerializer})
+    @action(detail=True, methods=["post"])
+    def preview(self, request: Request, pk: str) -> Response:
+        """Preview again, with another mapping or sheet."""
+        batch, given = self.get_object(), validated(ColumnsSerializer, request)
+        sheet = given.pop("sheet", None)
+        services.preview(batch=batch, sheet=sheet, mapping=Mapping(**given))
+        return _under_way(batch)
+
+    @extend_schema(request=None, responses={202: ImportSerializer})
+    @action(detail=True, methods=["post"])
+    def apply(self, request: Request, pk: str) -> Response:
+        """Apply the accepted rows, all or none."""
+        services.apply(batch=(batch := self.get_object()), by=user_of(request))
+        return _under_way(batch)
+
+    @extend_schema(request=None, responses={202: ImportSerializer})
+    @action(detail=True, methods=["post"])
+    def undo(self, request: Request, pk: str) -> Response:
+        """Take back the newest import. Funds that people have worked on since are kept."""
+        services.undo(batch=(batch := self.get_object()), by=user_of(request))
+        return _under_way(batch)
+
+    @extend_schema(responses=RemarkSerializer(many=True))
+    @action(detail=True)
+    def remarks(self, request: Request, pk: str) -> Response:
+        """Each rejected row and each conflict, with its reason."""
+        pages = Pages()
+        page = pages.paginate_queryset(self.get_object().remarks.all(), request)
+        return pages.get_paginated_response(RemarkSerializer(page, many=True).data)
+
+
+def _under_way(batch: Import) -> Response:
+    location = reverse("api:import-detail", args=[batch.pk])
+    return Response(ImportSerializer(batch).data, status=202, headers={"Location": location})
+
+
+class ExportSerializer(serializers.Serializer[Any]):
+    format = serializers.ChoiceField(FORMATS, default="csv")
+
+
+@signed_in
+class ExportViewSet(viewsets.GenericViewSet[Job]):
+    """Ask for an export, poll the job, and then fetch the file by the job's id, within a day."""
+
+    queryset = exports()
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        # A client may well ask for text/csv, which no renderer offers.
+        return super().perform_content_negotiation(request, force=True)
+
+    @extend_schema(request=ExportSerializer, responses={202: JobSerializer})
+    def create(self, request: Request) -> Response:
+        form = validated(ExportSerializer, request)["format"]
+        return accepted(services.export(form=form, by=user_of(request)))
+
+    @extend_schema(
+        responses={(200, kind.partition(";")[0]): OpenApiTypes.BINARY for kind in TYPES.values()}
+    )
+    def retrieve(self, request: Request, pk: str) -> FileResponse:
+        return export_file(self.get_object())
+
+
+router = SimpleRouter()
+router.register("imports", ImportViewSet)
+router.register("exports", ExportViewSet, basename="export")
+urlpatterns = router.urls

@@ -1,0 +1,22 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+from tqdm import tqdm
+
+from kiidweb.core.commands import KiidwebCommand
+from kiidweb.core.tables import format_of, save_table
+from kiidweb.transfer.exports import export_table
+
+
+class Command(KiidwebCommand):
+    help = "Write every fund with its labels and suggestions, a row per id."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, help="ending in .csv, .xlsx or .jsonl")
+
+    def handle(self, *args: Any, file: Path, **options: Any) -> None:
+        format_of(file)
+        header, rows = export_table()
+        save_table(file, header, tqdm(rows, "Export", unit=" rows", mininterval=1, delay=0.5))
+        self.stdout.write(f"Wrote {file}.")

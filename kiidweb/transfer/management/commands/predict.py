@@ -1,0 +1,102 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+from tqdm import tqdm
+
+from classifier.dataset import Texts
+from kiidweb.core.commands import KiidwebCommand
+from kiidweb.core.errors import Refused
+from kiidweb.core.tables import Cell, format_of, save_table
+from kiidweb.jobs.execution import BAR
+from kiidweb.readers.language import language_of
+from kiidweb.readers.pdf.batch import SUFFIXES
+from kiidweb.readers.sheets.export_columns import FROM_DEFINITION
+from kiidweb.readers.sheets.mapping import HEADINGS, Mapping, guess_mapping
+from kiidweb.readers.sheets.reading import load_table
+from kiidweb.readers.sheets.records import Record, read_records
+from kiidweb.readers.sheets.table import Rejection
+from kiidweb.review.selectors.auto_accept import AcceptanceRule
+from kiidweb.runs.selectors.fits import active_fits
+from kiidweb.runs.services.predictions import Report, classify
+from kiidweb.taxonomy.selectors import live_taxonomies
+from kiidweb.transfer.imports.pdfs import pdf_records
+from kiidweb.transfer.management.columns import add_column_arguments, mapping_from
+
+
+class Command(KiidwebCommand):
+    help = "Classify the funds in a file with the active models, without importing them."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, help="a sheet, a PDF or a zip of PDFs")
+        parser.add_argument("--output", type=Path, required=True, help=".csv, .xlsx or .jsonl")
+        add_column_arguments(parser)
+
+    def handle(self, *args: Any, file: Path, output: Path, **options: Any) -> None:
+        format_of(output)
+        if output.exists() and output.samefile(file):
+            raise Refused("The output would replace the file to classify. Give it another name.")
+        if not active_fits():
+            raise Refused("There is no model yet. Import funds, then run `kiidweb train`.")
+        mapping = mapping_from(options, labels=[], split="")
+        with tqdm(desc="Classify", total=1, bar_format=BAR, miniters=0, delay=0.5) as bar:
+
+            def report(share: float, step: str) -> None:
+                bar.update(share - bar.n)
+
+            records, rejections = _read(file, mapping, options["sheet"], report)
+            if not any(record.texts for record in records):
+                raise Refused(
+                    f"Nothing in {file.name} can be classified: {rejections[0]}"
+                    if rejections and not records
+                    else "No column is known to hold the policy. Choose one with --text."
+                )
+            header, rows = _predictions(records, report)
+        save_table(output, header, rows)
+        rejections += [r.rejected("No text, so no suggestion.") for r in records if not r.texts]
+        for rejection in rejections:
+            self.stderr.write(f"Not classified: {rejection}")
+        self.stdout.write(f"Wrote {len(rows):,} rows to {output}.")
+
+
+def _read(
+    file: Path, mapping: Mapping, sheet: str, report: Report
+) -> tuple[list[Record], list[Rejection]]:
+    if file.suffix.lower() in SUFFIXES:
+        return pdf_records([(file, file.name)], report, keep=False)
+    table = load_table(file, expected=[*HEADINGS, *mapping.columns], sheet=sheet)
+    return read_records(table, guess_mapping(table, mapping))
+
+
+def _predictions(records: list[Record], report: Report) -> tuple[list[str], list[list[Cell]]]:
+    readable = [record for record in records if record.texts]
+    texts = _texts(readable, "policy")
+    excerpts = _texts(readable, "excerpt") if any(len(r.texts) > 1 for r in readable) else None
+    suggestions = classify(texts, report, excerpts=excerpts)
+
+    header = ["fund_id"]
+    rows: list[list[Cell]] = [[record.id] for record in records]
+    for taxonomy in live_taxonomies():
+        header += [taxonomy.name, f"{taxonomy.name}_confidence", f"{taxonomy.name}_auto"]
+        rule, column = AcceptanceRule.of(taxonomy), suggestions.get(taxonomy, [])
+        if guessed := any(suggested and suggested.from_definition for suggested in column):
+            header.append(taxonomy.name + FROM_DEFINITION)
+        found = zip(column, texts.policies, texts.languages, strict=False)
+        for record, row in zip(records, rows, strict=True):
+            suggested, policy, language = next(found, _NOTHING) if record.texts else _NOTHING
+            clears = rule.clears(suggested, name=record.name, policy=policy, language=language)
+            row += [suggested.category.name, suggested.confidence] if suggested else ["", None]
+            row.append(bool(clears))
+            if guessed:
+                row.append(suggested.from_definition if suggested else None)
+    return header, rows
+
+
+def _texts(records: list[Record], kind: str) -> Texts:
+    """Each record's text of this kind or, failing that, of the other."""
+    texts = [r.texts.get(kind) or next(iter(r.texts.values())) for r in records]
+    languages = [r.language or language_of(t) for r, t in zip(records, texts, strict=True)]
+    return Texts([record.name for record in records], texts, languages)
+
+
+_NOTHING = (None, "", "")

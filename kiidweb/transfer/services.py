@@ -1,0 +1,171 @@
+"""What a user can ask of an import. Each step is a job; `here` leaves it for a command to run."""
+
+import os
+import shutil
+from collections.abc import Iterable
+from dataclasses import asdict
+from datetime import timedelta
+from pathlib import Path
+from typing import IO
+
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.utils import timezone
+
+from kiidweb.accounts.models import User
+from kiidweb.core.errors import Refused
+from kiidweb.core.storage import delete_folder, scratch_folder, store_folder
+from kiidweb.core.tables import FORMATS
+from kiidweb.corpus.models import Document, Fund
+from kiidweb.corpus.services.folds import ONE_WRITER
+from kiidweb.jobs.models import Job
+from kiidweb.jobs.services import dispatch, enqueue, new_job
+from kiidweb.readers.pdf.batch import SUFFIXES
+from kiidweb.readers.sheets.limits import check_size
+from kiidweb.readers.sheets.mapping import Mapping
+from kiidweb.readers.sheets.mending import mend, one_line
+from kiidweb.transfer.imports.undo import check_undoable
+from kiidweb.transfer.models import Import
+from kiidweb.transfer.selectors import EXPORT, loaded_demo
+
+DEMO = Path(__file__).parent / "demo"
+DRAFTS_LAST = timedelta(days=7)
+
+
+def upload(
+    *,
+    files: Iterable[tuple[str, IO[bytes]]],
+    by: User | None,
+    mapping: Mapping | None = None,
+    sheet: str = "",
+) -> Import:
+    """Keep named files as a draft, where any worker can read them."""
+    for old in Import.objects.filter(
+        state=Import.State.DRAFT, created_at__lt=timezone.now() - DRAFTS_LAST
+    ):
+        if not old.is_busy:
+            discard(batch=old)
+    names: list[str] = []
+    with scratch_folder() as folder:
+        for name, file in files:
+            if not name.lower().endswith(SUFFIXES):
+                check_size(file.seek(0, os.SEEK_END))
+                file.seek(0)
+            with (folder / str(len(names))).open("wb") as copy:
+                shutil.copyfileobj(file, copy)
+            names.append(one_line(mend(name)))
+        if not names:
+            raise Refused("There is no file to import.")
+        stored = store_folder(folder, under="uploads")
+    return Import.objects.create(
+        name=names[0][:250] + (f" and {len(names) - 1:,} more" if names[1:] else ""),
+        files=names,
+        upload=stored,
+        chosen=asdict(mapping or Mapping()),
+        sheet=sheet,
+        by=by,
+    )
+
+
+@transaction.atomic
+def preview(
+    *, batch: Import, mapping: Mapping | None = None, sheet: str | None = None, here: bool = False
+) -> Job:
+    """Another sheet has other columns, so those are guessed again unless a mapping is given."""
+    _lock_draft(batch)
+    if sheet is not None and sheet != batch.sheet:
+        batch.sheet, batch.chosen, batch.layout = sheet, {}, {}
+    if mapping:
+        batch.chosen = asdict(mapping)
+    batch.counts = {}
+    return _start(batch, "preview", f"Preview {batch}", batch.by, here=here)
+
+
+@transaction.atomic
+def apply(*, batch: Import, by: User | None, here: bool = False) -> Job:
+    _lock_draft(batch)
+    batch.by = by
+    return _start(batch, "apply", f"Import {batch}", by, here=here)
+
+
+@transaction.atomic
+def undo(*, batch: Import, by: User | None, here: bool = False) -> Job:
+    _lock(batch)
+    check_undoable(batch)
+    title = "Remove the demo" if batch.is_demo else f"Undo the import of {batch}"
+    return _start(batch, "undo", title, by, here=here)
+
+
+def discard(*, batch: Import) -> None:
+    with transaction.atomic():
+        _lock_draft(batch)
+        Import.objects.filter(pk=batch.pk).delete()
+    delete_folder(batch.upload)
+    delete_unused_originals(batch)
+
+
+def load_demo(*, by: User | None, here: bool = False) -> Job:
+    if Fund.every.exclude(state=Fund.State.STAGED).exists():
+        raise Refused("The demo is never mixed with other funds, and there are some already.")
+    with (DEMO / "funds.csv").open("rb") as file:
+        batch = upload(files=[("The demo", file)], by=by)
+    batch.is_demo = True
+    batch.save(update_fields=["is_demo"])
+    return apply(batch=batch, by=by, here=here)
+
+
+def remove_demo(*, by: User | None, here: bool = False) -> Job:
+    if demo := loaded_demo():
+        return undo(batch=demo, by=by, here=here)
+    raise Refused("The demo is not loaded.")
+
+
+def export(*, form: str, by: User | None) -> Job:
+    if form not in FORMATS:
+        raise Refused(f"The format must be one of: {', '.join(FORMATS)}.")
+    return enqueue(EXPORT, by=by, title=f"Export the funds as {form}", form=form)
+
+
+def release_upload(batch: Import) -> None:
+    """Once applied, an import needs its files no more."""
+    delete_folder(batch.upload)
+    batch.upload = batch.extracts = ""
+    batch.save(update_fields=["upload", "extracts"])
+    delete_unused_originals(batch)
+
+
+def delete_unused_originals(batch: Import) -> None:
+    if not batch.originals:
+        return
+    drafts = Import.objects.filter(state=Import.State.DRAFT).values_list("originals", flat=True)
+    shown = Document.objects.exclude(original="").values_list("original", flat=True)
+    for original in set(batch.originals).difference(shown, *drafts):
+        default_storage.delete(original)
+
+
+def _lock(batch: Import) -> None:
+    batch.refresh_from_db(from_queryset=Import.objects.select_for_update())
+    if batch.is_busy:
+        raise Refused(f"“{batch.job}” is still running. Wait for it, or cancel it.")
+
+
+def _lock_draft(batch: Import) -> None:
+    _lock(batch)
+    if batch.state != Import.State.DRAFT:
+        raise Refused(f"“{batch}” was imported already. Upload the file again.")
+
+
+def _start(batch: Import, step: str, title: str, by: User | None, *, here: bool) -> Job:
+    job = batch.job = new_job(
+        f"corpus.imports.{step}",
+        {"import_id": batch.pk},
+        title=title,
+        by=by,
+        key="" if step == "preview" else ONE_WRITER,
+        dispatched_at=timezone.now() if here else None,
+    )
+    job.save()
+    batch.save()
+    if not here:
+        transaction.on_commit(lambda: dispatch(job))
+    return job

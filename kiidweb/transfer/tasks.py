@@ -1,0 +1,74 @@
+from datetime import timedelta
+from typing import Any
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.utils import timezone
+
+from kiidweb.core.errors import Refused
+from kiidweb.core.storage import scratch_folder
+from kiidweb.core.tables import write_table
+from kiidweb.corpus.services.folds import reassign_folds
+from kiidweb.jobs.handlers import job
+from kiidweb.jobs.models import JobQueue
+from kiidweb.jobs.progress import Progress
+from kiidweb.taxonomy.services import load_file
+from kiidweb.transfer import services
+from kiidweb.transfer.exports import export_table
+from kiidweb.transfer.imports.application import apply_import, write_preview
+from kiidweb.transfer.imports.undo import undo_import
+from kiidweb.transfer.models import Import
+
+EXPORTS = "exports"
+EXPORTS_LAST = timedelta(days=1)
+
+
+@job("Preview an import", queue=JobQueue.BULK)
+def preview(progress: Progress, *, import_id: int) -> dict[str, int]:
+    batch = _import(import_id)
+    if batch.state == Import.State.DRAFT:
+        write_preview(batch, progress)
+    return batch.counts
+
+
+@job("Import", queue=JobQueue.BULK)
+def apply(progress: Progress, *, import_id: int) -> dict[str, int]:
+    batch = _import(import_id)
+    if batch.state == Import.State.DRAFT:
+        apply_import(batch, progress)
+    # Loading rules would replace those of a taxonomy that the user has under the same name.
+    if batch.is_demo and len(batch.new_taxonomies) == len(batch.new_classes):
+        load_file(content=(services.DEMO / "rules.yaml").read_bytes(), in_use={}, by=batch.by)
+    services.release_upload(batch)
+    return batch.counts
+
+
+@job("Undo an import", queue=JobQueue.BULK)
+def undo(progress: Progress, *, import_id: int) -> None:
+    batch = _import(import_id)
+    if batch.state != Import.State.UNDONE:
+        for undone in undo_import(batch, progress.job.by, progress):
+            services.delete_unused_originals(undone)
+    # Funds that were kept, or moved to another house since, may no longer fit the old folds.
+    reassign_folds(progress.confirm)
+
+
+@job("Export the funds", queue=JobQueue.BULK)
+def export(progress: Progress, *, form: str) -> dict[str, Any]:
+    _delete_old_exports()
+    with scratch_folder() as scratch, (scratch / "export").open("w+b") as file:
+        write_table(file, form, *export_table(progress))
+        name = default_storage.save(f"{EXPORTS}/{progress.job.pk}.{form}", File(file))
+    return {"file": name, "bytes": default_storage.size(name)}
+
+
+def _import(import_id: int) -> Import:
+    if batch := Import.objects.filter(pk=import_id).first():
+        return batch
+    raise Refused("That upload was discarded. Upload the file again.")
+
+
+def _delete_old_exports() -> None:
+    for name in default_storage.listdir(EXPORTS)[1] if default_storage.exists(EXPORTS) else ():
+        if default_storage.get_modified_time(f"{EXPORTS}/{name}") < timezone.now() - EXPORTS_LAST:
+            default_storage.delete(f"{EXPORTS}/{name}")

@@ -1,0 +1,17 @@
+from django.urls import path
+
+from kiidweb.transfer import views
+
+app_name = "transfer"
+urlpatterns = [
+    path("imports/", views.import_list, name="list"),
+    path("imports/demo/", views.load_demo, name="load_demo"),
+    path("imports/<int:pk>/", views.import_page, name="import"),
+    path("imports/<int:pk>/sheet/", views.choose_sheet, name="choose_sheet"),
+    path("imports/<int:pk>/confirm/", views.confirm, name="confirm"),
+    path("imports/<int:pk>/undo/", views.undo, name="undo"),
+    path("imports/<int:pk>/discard/", views.discard, name="discard"),
+    path("imports/<int:pk>/left-out.csv", views.remarks_file, name="remarks"),
+    path("export/", views.export, name="export"),
+    path("export/<int:pk>/", views.download, name="download"),
+]

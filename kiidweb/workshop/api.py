@@ -1,0 +1,188 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from pydantic import BaseModel, Field, TypeAdapter
+from rest_framework import mixins, serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from kiidweb.accounts.access import requires, user_of
+from kiidweb.accounts.models import Role
+from kiidweb.core.errors import Refused
+from kiidweb.core.rest import BoundedJSONParser, validated
+from kiidweb.taxonomy import rulesfile, selectors, services
+from kiidweb.taxonomy.models import Taxonomy, TaxonomyVersion
+from kiidweb.workshop import forms
+from kiidweb.workshop.selectors.advice import Advice, advise
+from kiidweb.workshop.selectors.description import TaxonomyDescription, describe
+from kiidweb.workshop.selectors.figures import held_out
+from kiidweb.workshop.selectors.hits import Hits, keyword_hits
+from kiidweb.workshop.services import (
+    Action,
+    Preview,
+    load_rules,
+    parse,
+    preview_action,
+    preview_rules,
+    take_action,
+)
+
+
+class TaxonomySerializer(serializers.ModelSerializer[Taxonomy]):
+    archived = serializers.BooleanField(source="is_archived", read_only=True)
+
+    class Meta:
+        model = Taxonomy
+        fields = ("id", "name", "version", "archived")
+        read_only_fields = ("version",)
+
+
+class TaxonomyVersionSerializer(serializers.ModelSerializer[TaxonomyVersion]):
+    by = serializers.CharField(source="author")
+
+    class Meta:
+        model = TaxonomyVersion
+        fields = ("taxonomy", "number", "summary", "why", "by", "at", "undone")
+
+
+class ProposedEdit(BaseModel):
+    edit: Action
+
+
+class SignedEdit(ProposedEdit):
+    version: int = Field(description="The version that you saw. If it is not the newest: 409.")
+    why: str = Field("", max_length=services.MAX_REASON_LENGTH)
+
+
+class RulesToLoad(BaseModel):
+    content: str = Field("", description="The text of a rules file.")
+    published: bool = Field(False, description="Load the published taxonomies instead.")
+    versions: dict[str, int] = Field({}, description="The versions that you saw, by name.")
+    why: str = Field("", max_length=services.MAX_REASON_LENGTH)
+    dry_run: bool = False
+
+
+class LoadedRules(BaseModel):
+    taxonomies: list[Preview]
+
+
+class TaxonomyAdvice(BaseModel):
+    pairs: list[Advice]
+
+
+class VersionChanges(BaseModel):
+    changes: list[str]
+
+
+EDIT, PROPOSAL, LOAD = TypeAdapter(SignedEdit), TypeAdapter(ProposedEdit), TypeAdapter(RulesToLoad)
+
+
+@requires(Role.MANAGER, to_change=Role.EXPERT)
+class TaxonomyViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Taxonomy]):
+    """Taxonomies, with their classes, links, keywords and versions."""
+
+    serializer_class = TaxonomySerializer
+    parser_classes = (BoundedJSONParser,)
+
+    def get_queryset(self) -> QuerySet[Taxonomy]:
+        return selectors.visible_taxonomies()
+
+    def create(self, request: Request) -> Response:
+        name = validated(TaxonomySerializer, request)["name"]
+        taxonomy = services.create_taxonomy(name=name, by=user_of(request))
+        return Response(TaxonomySerializer(taxonomy).data, status=201)
+
+    @extend_schema(responses=TaxonomyDescription)
+    def retrieve(self, request: Request, pk: str) -> Response:
+        return _json(describe(self.get_object()))
+
+    @extend_schema(request=ProposedEdit, responses=Preview)
+    @action(detail=True, methods=["post"])
+    def preview(self, request: Request, pk: str) -> Response:
+        """What an edit would do: the funds that move, and estimated scores before and after."""
+        edit = parse(PROPOSAL, request.data).edit
+        return _json(preview_action(self.get_object(), edit))
+
+    @extend_schema(request=SignedEdit, responses={201: TaxonomyVersionSerializer})
+    @action(detail=True, methods=["post"])
+    def edits(self, request: Request, pk: str) -> Response:
+        """Make an edit, undo one, restore a version or archive the taxonomy."""
+        given = parse(EDIT, request.data)
+        version = take_action(
+            self.get_object(),
+            given.edit,
+            seen_version=given.version,
+            by=user_of(request),
+            why=given.why,
+        )
+        return Response(TaxonomyVersionSerializer(version).data, status=201)
+
+    @extend_schema(responses=TaxonomyVersionSerializer(many=True))
+    @action(detail=True)
+    def versions(self, request: Request, pk: str) -> Response:
+        """Who changed what and why, the newest first."""
+        history: QuerySet[Any] = self.get_object().versions.select_related("by")
+        page = self.paginate_queryset(history)
+        return self.get_paginated_response(TaxonomyVersionSerializer(page, many=True).data)
+
+    @extend_schema(
+        parameters=[OpenApiParameter("from", int), OpenApiParameter("to", int)],
+        responses=VersionChanges,
+    )
+    @action(detail=True)
+    def compare(self, request: Request, pk: str) -> Response:
+        """The changes between two versions: by default, the first and the newest."""
+        taxonomy = self.get_object()
+        first, second = forms.versions_in(request.query_params, taxonomy)
+        return _json(VersionChanges(changes=selectors.changes_between(taxonomy, first, second)))
+
+    @extend_schema(responses=TaxonomyAdvice)
+    @action(detail=True)
+    def advice(self, request: Request, pk: str) -> Response:
+        """Pairs of classes that the model confuses both ways."""
+        taxonomy = self.get_object()
+        return _json(TaxonomyAdvice(pairs=advise(taxonomy.rules, held_out(taxonomy))))
+
+    @extend_schema(
+        parameters=[OpenApiParameter("phrase", required=True), OpenApiParameter("points_to")],
+        responses=Hits,
+    )
+    @action(detail=True)
+    def hits(self, request: Request, pk: str) -> Response:
+        """The funds that a keyword would hit."""
+        query = request.query_params
+        return _json(
+            keyword_hits(self.get_object(), query.get("phrase", ""), query.get("points_to"))
+        )
+
+    @extend_schema(responses={(200, "application/yaml"): str})
+    @action(detail=False)
+    def dump(self, request: Request) -> HttpResponse:
+        """Every taxonomy, as a rules file."""
+        return HttpResponse(selectors.rules_file(), rulesfile.MEDIA_TYPE)
+
+    @extend_schema(request=RulesToLoad, responses=LoadedRules)
+    @action(detail=False, methods=["post"])
+    def load(self, request: Request) -> Response:
+        """Make the taxonomies that a rules file names match it, and say what that changes."""
+        given = parse(LOAD, request.data)
+        if given.published == bool(given.content):
+            raise Refused("Send either `content` or `published`.")
+        content = given.content.encode(errors="surrogatepass") or rulesfile.PUBLISHED.read_bytes()
+        previews = preview_rules(content)
+        if not given.dry_run:
+            load_rules(content, seen_versions=given.versions, by=user_of(request), why=given.why)
+        return _json(LoadedRules(taxonomies=previews))
+
+
+def _json(value: BaseModel) -> Response:
+    return Response(value.model_dump(mode="json"))
+
+
+router = SimpleRouter()
+router.register("taxonomies", TaxonomyViewSet, basename="taxonomy")
+urlpatterns = router.urls

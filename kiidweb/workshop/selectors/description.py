@@ -1,0 +1,55 @@
+"""A whole taxonomy, as its pages, the API and the command show it."""
+
+from pydantic import BaseModel
+
+from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.workshop.selectors.figures import (
+    ClassFigures,
+    Estimate,
+    RetiredClass,
+    class_figures,
+    held_out,
+    retired_classes,
+)
+
+
+class Guardrail(BaseModel):
+    """With nothing in `points_to`, the phrase is hidden from the model."""
+
+    phrase: str
+    points_to: str | None
+    enabled: bool
+
+
+class TaxonomyDescription(BaseModel):
+    id: int
+    name: str
+    version: int
+    archived: bool
+    classes: list[ClassFigures]
+    retired: list[RetiredClass]
+    links: list[list[str]]
+    keywords: list[Guardrail]
+    estimate: Estimate | None
+
+
+def describe(taxonomy: Taxonomy) -> TaxonomyDescription:
+    rules, predictions = taxonomy.rules, held_out(taxonomy)
+    return TaxonomyDescription(
+        id=taxonomy.pk,
+        name=taxonomy.name,
+        version=taxonomy.version,
+        archived=taxonomy.is_archived,
+        classes=class_figures(taxonomy, predictions),
+        retired=retired_classes(taxonomy),
+        links=[[rules.name_of(key) for key in link] for link in rules.links],
+        keywords=[
+            Guardrail(
+                phrase=keyword.phrase,
+                points_to=target.name if (target := rules.follow(keyword.points_to)) else None,
+                enabled=keyword.enabled,
+            )
+            for keyword in rules.keywords
+        ],
+        estimate=Estimate.of(predictions),
+    )

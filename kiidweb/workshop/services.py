@@ -1,0 +1,154 @@
+"""Previewing and taking any action on a taxonomy: an edit, a step back, or loading a file."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from kiidweb.accounts.models import User
+from kiidweb.core.errors import Refused
+from kiidweb.taxonomy import rulesfile, selectors, services
+from kiidweb.taxonomy.changes import changes
+from kiidweb.taxonomy.edits import Edit
+from kiidweb.taxonomy.models import Taxonomy, TaxonomyVersion
+from kiidweb.taxonomy.rules import Rules
+from kiidweb.workshop.selectors.figures import Estimate, held_out, keys_in_use, stored_counts
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Undo:
+    """Take back the newest edit that still stands."""
+
+    action: Literal["undo"] = "undo"
+
+
+@dataclass(frozen=True)
+class Restore:
+    """Go back to the rules of an earlier version."""
+
+    number: int
+    action: Literal["restore"] = "restore"
+
+
+@dataclass(frozen=True)
+class Archive:
+    """Archive the taxonomy, or bring it back."""
+
+    archived: bool = True
+    action: Literal["archive"] = "archive"
+
+
+Action = Annotated[Edit | Undo | Restore | Archive, Field(discriminator="action")]
+ACTION: TypeAdapter[Action] = TypeAdapter(Action)
+
+
+class Move(BaseModel):
+    """Funds that change class. None stands for the review queue."""
+
+    source: str | None
+    target: str | None
+    funds: int
+
+
+class Preview(BaseModel):
+    taxonomy: str
+    version: int
+    changes: list[str]
+    moves: list[Move] = []
+    before: Estimate | None = None
+    after: Estimate | None = None
+
+    @property
+    def moved(self) -> int:
+        return sum(move.funds for move in self.moves)
+
+
+def parse(shape: TypeAdapter[T], values: object) -> T:
+    try:
+        return shape.validate_python(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise Refused(f"{first['loc'][-1] if first['loc'] else 'Input'}: {first['msg']}.") from None
+
+
+def preview_action(taxonomy: Taxonomy, action: Action) -> Preview:
+    match action:
+        case Archive(archived):
+            sentences = [services.ARCHIVE_SUMMARIES[archived]]
+            return Preview(taxonomy=taxonomy.name, version=taxonomy.version, changes=sentences)
+        case Undo():
+            number = selectors.edit_to_undo(taxonomy).number - 1
+            rules = selectors.restored_rules(taxonomy, number, keys_in_use(taxonomy))
+        case Restore(number):
+            rules = selectors.restored_rules(taxonomy, number, keys_in_use(taxonomy))
+        case _:
+            rules = action.apply(taxonomy.rules)
+    return _effect(taxonomy, rules)
+
+
+def take_action(
+    taxonomy: Taxonomy, action: Action, *, seen_version: int, by: User | None, why: str
+) -> TaxonomyVersion:
+    given: dict[str, Any] = {
+        "taxonomy": taxonomy,
+        "seen_version": seen_version,
+        "by": by,
+        "why": why,
+    }
+    match action:
+        case Archive(archived):
+            return services.set_archived(archived=archived, **given)
+        case Undo():
+            return services.undo_edit(in_use=keys_in_use(taxonomy), **given)
+        case Restore(number):
+            return services.restore_version(number=number, in_use=keys_in_use(taxonomy), **given)
+        case _:
+            return services.edit_taxonomy(edit=action, **given)
+
+
+def preview_rules(content: bytes) -> list[Preview]:
+    """A preview for each taxonomy that the file would change. A new one has version 0."""
+    previews = []
+    for entry in rulesfile.read(content):
+        taxonomy = selectors.find_taxonomy(entry.name)
+        if taxonomy is None:
+            name = services.check_taxonomy_name(entry.name)
+            created = f"Created, with {len(rulesfile.to_rules(entry, Rules()).classes)} classes"
+            effect = Preview(taxonomy=name, version=0, changes=[created])
+        else:
+            rules = selectors.loaded_rules(taxonomy, entry, keys_in_use(taxonomy))
+            effect = _effect(taxonomy, rules)
+        if entry.archived != bool(taxonomy and taxonomy.is_archived):
+            effect.changes.append(services.ARCHIVE_SUMMARIES[entry.archived])
+        if effect.changes:
+            previews.append(effect)
+    return previews
+
+
+def load_rules(
+    content: bytes, *, seen_versions: Mapping[str, int], by: User | None, why: str
+) -> list[TaxonomyVersion]:
+    in_use = {taxonomy.pk: keys_in_use(taxonomy) for taxonomy in selectors.visible_taxonomies()}
+    return services.load_file(
+        content=content, in_use=in_use, seen_versions=seen_versions, by=by, why=why
+    )
+
+
+def _effect(taxonomy: Taxonomy, rules: Rules) -> Preview:
+    moves: Counter[tuple[str | None, str | None]] = Counter()
+    for key, funds in stored_counts(taxonomy).items():
+        old, new = taxonomy.rules.resolve(key), rules.resolve(key)
+        if (old and old.key) != (new and new.key):
+            moves[old.name if old else None, new.name if new else None] += funds
+    return Preview(
+        taxonomy=taxonomy.name,
+        version=taxonomy.version,
+        changes=changes(taxonomy.rules, rules),
+        moves=[Move(source=a, target=b, funds=funds) for (a, b), funds in moves.most_common()],
+        before=Estimate.of(held_out(taxonomy)),
+        after=Estimate.of(held_out(taxonomy, rules)),
+    )

@@ -1,0 +1,174 @@
+import json
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+from pydantic import Json, TypeAdapter
+
+from classifier.dataset import FEWEST_TO_LEARN
+from kiidweb.accounts.access import requires, user_of
+from kiidweb.accounts.models import Role
+from kiidweb.core.errors import Refused
+from kiidweb.core.forms import cleaned
+from kiidweb.corpus.selectors.labels import class_sizes
+from kiidweb.runs.selectors.fits import active_fit
+from kiidweb.taxonomy import rulesfile, selectors, services
+from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.workshop import forms
+from kiidweb.workshop.selectors.advice import advise
+from kiidweb.workshop.selectors.description import describe
+from kiidweb.workshop.selectors.figures import held_out
+from kiidweb.workshop.selectors.hits import keyword_hits
+from kiidweb.workshop.services import load_rules, parse, preview_action, preview_rules, take_action
+
+SEEN_VERSIONS: TypeAdapter[dict[str, int]] = TypeAdapter(Json[dict[str, int]])
+
+
+@requires(Role.MANAGER, to_change=Role.EXPERT)
+def taxonomies(request: HttpRequest) -> HttpResponse:
+    if request.method == "POST":
+        name = cleaned(forms.NewTaxonomyForm(request.POST))["name"]
+        return redirect(services.create_taxonomy(name=name, by=user_of(request)))
+    rows = [
+        {
+            "taxonomy": taxonomy,
+            "labelled": sum((sizes := class_sizes(taxonomy)).values()),
+            "too_small": sum(size < FEWEST_TO_LEARN for size in sizes.values()),
+            "newest": taxonomy.versions.select_related("by").first(),
+        }
+        for taxonomy in selectors.visible_taxonomies().order_by("-state", "pk")
+    ]
+    return render(request, "workshop/list.html", {"rows": rows})
+
+
+@requires(Role.MANAGER)
+def classes(request: HttpRequest, pk: int) -> HttpResponse:
+    taxonomy = _taxonomy(pk)
+    return _tab(request, taxonomy, "classes", about=describe(taxonomy), fewest=FEWEST_TO_LEARN)
+
+
+@requires(Role.MANAGER)
+def links(request: HttpRequest, pk: int) -> HttpResponse:
+    taxonomy = _taxonomy(pk)
+    return _tab(request, taxonomy, "links", about=describe(taxonomy))
+
+
+@requires(Role.MANAGER)
+def keywords(request: HttpRequest, pk: int) -> HttpResponse:
+    taxonomy = _taxonomy(pk)
+    return _tab(request, taxonomy, "keywords", about=describe(taxonomy))
+
+
+@requires(Role.MANAGER)
+def hits(request: HttpRequest, pk: int) -> HttpResponse:
+    taxonomy, phrase = _taxonomy(pk), request.GET.get("phrase", "")
+    is_typed = any(character.isalnum() for character in phrase)
+    found = keyword_hits(taxonomy, phrase, request.GET.get("points_to")) if is_typed else None
+    return render(request, "workshop/hits.html", {"hits": found, "open": "open" in request.GET})
+
+
+@requires(Role.MANAGER)
+def advice(request: HttpRequest, pk: int) -> HttpResponse:
+    taxonomy = _taxonomy(pk)
+    predictions = held_out(taxonomy)
+    pairs = advise(taxonomy.rules, predictions)
+    return _tab(request, taxonomy, "advice", pairs=pairs, has_model=predictions is not None)
+
+
+@requires(Role.MANAGER)
+def versions(request: HttpRequest, pk: int) -> HttpResponse:
+    taxonomy = _taxonomy(pk)
+    history = taxonomy.versions.select_related("by").defer("rules_json")
+    page = Paginator(history, 50).get_page(request.GET.get("page"))
+    return _tab(request, taxonomy, "versions", page=page)
+
+
+@requires(Role.MANAGER)
+def compare(request: HttpRequest, pk: int) -> HttpResponse:
+    taxonomy = _taxonomy(pk)
+    first, second = forms.versions_in(request.GET, taxonomy)
+    sentences = selectors.changes_between(taxonomy, first, second)
+    return _tab(request, taxonomy, "compare", first=first, second=second, changes=sentences)
+
+
+@requires(Role.EXPERT)
+def preview(request: HttpRequest, pk: int) -> HttpResponse:
+    taxonomy = _taxonomy(pk)
+    selectors.check_unchanged(taxonomy, cleaned(forms.SeenVersionForm(request.GET))["version"])
+    effect = preview_action(taxonomy, forms.action_in(request.GET))
+    context = {"taxonomy": taxonomy, "previews": [effect], "fields": request.GET.lists()}
+    return render(request, "workshop/preview.html", context)
+
+
+@requires(Role.EXPERT)
+@require_POST
+def edit(request: HttpRequest, pk: int) -> HttpResponse:
+    seen = cleaned(forms.SeenVersionForm(request.POST))
+    version = take_action(
+        _taxonomy(pk),
+        forms.action_in(request.POST),
+        seen_version=seen["version"],
+        by=user_of(request),
+        why=seen["why"],
+    )
+    messages.success(request, f"Saved as version {version.number}: {version.summary}")
+    return HttpResponseClientRefresh()
+
+
+@requires(Role.MANAGER)
+def dump(request: HttpRequest) -> HttpResponse:
+    headers = {"Content-Disposition": 'attachment; filename="taxonomies.yaml"'}
+    return HttpResponse(selectors.rules_file(), rulesfile.MEDIA_TYPE, headers=headers)
+
+
+@requires(Role.EXPERT)
+@require_POST
+def preview_file(request: HttpRequest) -> HttpResponse:
+    if "published" in request.POST:
+        content = rulesfile.PUBLISHED.read_bytes()
+    elif upload := request.FILES.get("file"):
+        content = upload.read(rulesfile.MAX_FILE_BYTES + 1)
+    else:
+        raise Refused("Choose a rules file first.")
+    previews = preview_rules(content)
+    if not previews:
+        raise Refused("The taxonomies already match that file.")
+    fields = {
+        "content": [rulesfile.write(rulesfile.read(content))],
+        "versions": [json.dumps({effect.taxonomy: effect.version for effect in previews})],
+    }
+    context = {"previews": previews, "fields": fields.items()}
+    return render(request, "workshop/preview.html", context)
+
+
+@requires(Role.EXPERT)
+@require_POST
+def load(request: HttpRequest) -> HttpResponse:
+    made = load_rules(
+        request.POST.get("content", "").encode(),
+        seen_versions=parse(SEEN_VERSIONS, request.POST.get("versions")),
+        by=user_of(request),
+        why=request.POST.get("why", ""),
+    )
+    names = dict.fromkeys(version.taxonomy.name for version in made)
+    messages.success(request, f"Loaded the rules of {', '.join(names) or 'no taxonomy'}.")
+    return HttpResponseClientRefresh()
+
+
+def _taxonomy(pk: int) -> Taxonomy:
+    return get_object_or_404(selectors.visible_taxonomies(), pk=pk)
+
+
+def _tab(request: HttpRequest, taxonomy: Taxonomy, tab: str, **context: Any) -> HttpResponse:
+    shared = {
+        "taxonomy": taxonomy,
+        "tab": tab,
+        "fit": active_fit(taxonomy),
+        "last_edit": selectors.last_edit(taxonomy),
+        "editable": user_of(request).is_expert and not taxonomy.is_archived,
+    }
+    return render(request, f"workshop/{tab}.html", shared | context)
