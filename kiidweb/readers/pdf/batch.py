@@ -3,26 +3,16 @@
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from kiidweb.core.errors import Refused
-from kiidweb.readers.pdf.extract import Extract, extract
+from kiidweb.readers.pdf.extract import extract
 from kiidweb.readers.pdf.files import MAX_BYTES, MEGABYTE
+from kiidweb.readers.pdf.results import NoPolicy, Reading
 
 SUFFIXES = (".pdf", ".zip")
 MAX_ZIPPED_FILES = 2000
 MAX_UNPACKED_BYTES = 1000 * MEGABYTE
-
-
-@dataclass(frozen=True)
-class Reading:
-    """A PDF with its extracts, or with the reason that there are none."""
-
-    file: str
-    content: bytes = field(default=b"", repr=False)
-    extracts: tuple[Extract, ...] = ()
-    error: str = ""
 
 
 def read_files(
@@ -42,16 +32,18 @@ def _read_file(path: Path, name: str) -> Iterator[tuple[float, Reading]]:
             yield from _read_zip(path, name)
         else:
             with path.open("rb") as file:
-                yield 1, _read_pdf(name, file.read(MAX_BYTES + 1))
+                yield 1, read_pdf(name, file.read(MAX_BYTES + 1))
     except OSError as error:
         yield 1, Reading(name, error=f"This file cannot be opened: {error.strerror}.")
     except Refused as refusal:
         yield 1, Reading(name, error=str(refusal))
 
 
-def _read_pdf(name: str, content: bytes) -> Reading:
+def read_pdf(name: str, content: bytes) -> Reading:
     try:
         return Reading(name, content, tuple(extract(content)))
+    except NoPolicy as refusal:
+        return Reading(name, content, error=str(refusal), partial=refusal.partial)
     except Refused as refusal:
         return Reading(name, error=str(refusal))
 
@@ -99,6 +91,6 @@ def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -
         return Reading(name, error="The zip uses an unusual compression. Make it with Deflate.")
     try:
         with archive.open(member) as file:
-            return _read_pdf(name, file.read(MAX_BYTES + 1))
+            return read_pdf(name, file.read(MAX_BYTES + 1))
     except (zipfile.BadZipFile, zlib.error, EOFError):
         return Reading(name, error="This file is damaged in the zip. Make the zip again.")

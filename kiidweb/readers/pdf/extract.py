@@ -1,10 +1,7 @@
 """What one PDF says about its funds."""
 
-from dataclasses import dataclass
-
 import pypdfium2 as pdfium
 
-from kiidweb.core.errors import Refused
 from kiidweb.readers.language import language_of
 from kiidweb.readers.pdf.files import opened
 from kiidweb.readers.pdf.headings import Heading, heading_named, statement_parts
@@ -12,23 +9,13 @@ from kiidweb.readers.pdf.identity import isins_in, name_and_house
 from kiidweb.readers.pdf.layout import lines_of
 from kiidweb.readers.pdf.pieces import MAX_CHARACTERS, read_page
 from kiidweb.readers.pdf.prose import mended, paragraphs, vocabulary
+from kiidweb.readers.pdf.results import Extract, NoPolicy
 from kiidweb.readers.pdf.section import sections
 
 # The regulations allow three pages, and the objectives come first.
 DOCUMENT_PAGES = 3
 PAGES_LAID_OUT = 2
 FEWEST_LETTERS = 200
-
-
-@dataclass(frozen=True)
-class Extract:
-    name: str
-    house: str
-    isins: tuple[str, ...]
-    language: str
-    page: int
-    """The page on which the policy begins, counted from 1."""
-    policy: str
 
 
 def extract(content: bytes) -> list[Extract]:
@@ -49,7 +36,7 @@ def _plain_text(page: pdfium.PdfPage) -> str:
 
 def _first_pages(texts: list[str]) -> list[int]:
     if sum(character.isalpha() for text in texts for character in text) < FEWEST_LETTERS:
-        raise Refused(
+        raise NoPolicy(
             "This PDF is a scan or a picture, with no text to read. Get the issuer's own PDF, "
             "or run it through text recognition (OCR) first."
         )
@@ -61,7 +48,7 @@ def _first_pages(texts: list[str]) -> list[int]:
     for index, text in enumerate(texts):
         if any(heading_named(line.strip()) is Heading.TITLE for line in text.splitlines()):
             return [index]
-    raise Refused(
+    raise NoPolicy(
         "This PDF is some other document: it is not a UCITS KIID or PRIIPs KID in English, "
         "Italian, German, French or Spanish."
     )

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from kiidweb.core.errors import Refused
 from kiidweb.readers.pdf.headings import Heading, has_statement, heading_of, split_heading
 from kiidweb.readers.pdf.layout import Line
+from kiidweb.readers.pdf.results import NoPolicy
 
 _OBJECTIVES = (Heading.POLICY, Heading.OBJECTIVES)
 
@@ -31,7 +31,7 @@ def sections(lines: list[Line]) -> Sections:
         pick = _without_heading if kinds[start] is Heading.POLICY else _objectives_of_kid
         policy = pick(lines[start:stop])
     if stop is None or not policy:
-        raise Refused(
+        raise NoPolicy(
             "The objectives in this PDF are empty, or the heading about risks that should follow "
             "them is missing. Import its policy from a spreadsheet instead."
         )
@@ -49,7 +49,7 @@ def _start_of_kiid_policy(lines: list[Line], kinds: list[Heading | None]) -> int
             # In French the statement at the top is headed "Objectif" too.
             if kind is wanted and not has_statement(" ".join(x.text for x in lines[index:][:3])):
                 return index
-    raise Refused(
+    raise NoPolicy(
         "This PDF has no heading about objectives or investment policy. "
         "Import its policy from a spreadsheet instead."
     )
