@@ -9,7 +9,7 @@ from django.utils import timezone
 from kiidweb.corpus.models import UNSTATED, Changeset, Fund
 from kiidweb.corpus.services.labels import Decision, record_labels, undo_labels
 from kiidweb.dashboards.links import link
-from kiidweb.dashboards.selectors.activity import Throughput, overruling, throughput
+from kiidweb.dashboards.selectors.activity import Throughput, overruling_of, throughput_of
 from kiidweb.taxonomy import edits
 from tests.builders import add_funds, edit, set_label
 from tests.dashboards.corpus import MISTAKES, fund, funds_on, link_on, text_of, train
@@ -110,7 +110,7 @@ def test_throughput_counts_first_answers_that_still_stand(style):
     undo_labels(changeset=review(undone, style, "growth", days_ago=2), by=None)
     review(today, style, "growth")
     set_label(fund("test Value 0"), "style", "Growth")
-    found = throughput(waiting=9)
+    found = throughput_of(waiting=9)
     assert sorted(found.by_day.values()) == [1, 2]
     assert (found.rate, found.days_left) == (2, 5)
 
@@ -125,7 +125,7 @@ def test_overruling_counts_only_decisions_made_with_a_suggestion_in_sight(style,
     review(agreed, style, "growth", suggested="growth")
     review(against, style, "value", suggested="growth")
     review(blind, style, "value")
-    assert overruling(style) == [(timezone.localdate(), 1, 2)]
+    assert overruling_of(style) == [(timezone.localdate(), 1, 2)]
 
     manager = signed_in("manager")
     chart = manager.get(link("dashboards:taxonomy", style.pk)).context["overruling_chart"]

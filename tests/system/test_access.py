@@ -15,19 +15,19 @@ ADMINS_ONLY = "accounts:users accounts:change_user accounts:invite augments:prov
 TO_READ = [
     (OPEN_TO_ALL, "nobody"),
     (ADMINS_ONLY, "admin"),
-    ("transfer:export imports:download", "manager"),
-    ("imports:* augments:* api:import-* api:augment-*", "expert"),
+    ("transfer:export transfer:download", "manager"),
+    ("transfer:* augments:* api:import-* api:augment-*", "expert"),
     ("*", "manager"),
 ]
 TO_CHANGE = [
     (OPEN_TO_ALL, "nobody"),
     (ADMINS_ONLY, "admin"),
-    ("accounts:* imports:export api:export-list terms:rank api:classify api:term-rank", "manager"),
+    ("accounts:* transfer:export api:export-list terms:rank api:classify api:term-rank", "manager"),
     (
         "funds:archive api:fund-archive review:second_opinions review:set_promise review:withdraw",
         "expert",
     ),
-    ("corpus:* review:* api:fund-* api:label-* dashboards:verdict", "analyst"),
+    ("funds:* review:* api:fund-* api:label-* dashboards:verdict", "analyst"),
     ("terms:decide terms:undo terms:add api:term-list api:term-decide api:term-undo", "analyst"),
     ("*", "expert"),
 ]

@@ -4,7 +4,7 @@ from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.signals import funds_changed
 from kiidweb.terms.models import NOT_A_TERM, Term
-from kiidweb.terms.selectors.glossary import all_concepts, find_concept, find_term
+from kiidweb.terms.selectors.glossary import all_concepts, find_concept, find_term, mentioning
 from kiidweb.terms.services.glossary import decide_term, remove_concept, undo_decision
 from tests.builders import add_funds, run_jobs
 
@@ -90,20 +90,20 @@ def test_only_a_concept_with_no_terms_can_be_removed(imported):
 
 
 def test_the_funds_that_mention_a_concept_follow_the_glossary_and_the_corpus(imported, user):
-    def mentioning(concept):
+    def names_with(concept):
         run_jobs(skip=MODELS)
         return {fund.name for fund in mentioning(Fund.objects.all(), concept)}
 
     add_funds([{"name": "A", "policy": "Uses total return swaps."}, {"name": "B", "policy": "CDS"}])
     imported("Total Return Swap,Swap", "CDS,Swap")
-    assert mentioning("Swap") == {"A", "B"}
+    assert names_with("Swap") == {"A", "B"}
 
     decide("CDS", NOT_A_TERM, user("analyst"))
-    assert mentioning("Swap") == {"A"}
+    assert names_with("Swap") == {"A"}
 
     add_funds([{"name": "C", "policy": "One total return swap."}])
     funds_changed.send(Fund)
-    assert mentioning("Swap") == {"A", "C"}
+    assert names_with("Swap") == {"A", "C"}
 
 
 def test_the_funds_api_filters_by_concept(imported, api):
