@@ -31,15 +31,17 @@ class Add:
 
 @dataclass(frozen=True)
 class Define:
-    """Write a class's definition."""
+    """Write a class's definition and, with `to`, rename it in the same step."""
 
     name: str
     definition: str
+    to: str | None = None
     action: Literal["define"] = "define"
 
     def apply(self, rules: Rules) -> Rules:
         definition = clean_definition(self.definition)
-        return _with(rules, replace(_live(rules, self.name), definition=definition))
+        rules = _with(rules, replace(_live(rules, self.name), definition=definition))
+        return rules if self.to in (None, self.name) else Rename(self.name, self.to).apply(rules)
 
 
 @dataclass(frozen=True)

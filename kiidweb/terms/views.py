@@ -7,6 +7,7 @@ from django.views.decorators.http import require_POST
 
 from kiidweb.accounts.access import requires, signed_in, user_of
 from kiidweb.accounts.models import Role
+from kiidweb.core.errors import Refused
 from kiidweb.core.forms import cleaned, posted
 from kiidweb.jobs.models import Job
 from kiidweb.jobs.services import wait_for
@@ -109,22 +110,32 @@ def import_file(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.MANAGER)
 def concept_list(request: HttpRequest) -> HttpResponse:
-    terms, funds = terms_per_concept(), funds_per_concept()
-    rows = [(c, terms.get(c.name, 0), funds.get(c.name, 0)) for c in all_concepts()]
-    return render(request, "terms/concepts.html", {"rows": rows})
+    return _render_concepts(request)
 
 
 @requires(Role.EXPERT)
 @require_POST
 def edit_concept(request: HttpRequest) -> HttpResponse:
-    given = cleaned(forms.ConceptForm(request.POST))
-    if "remove" in request.POST:
-        remove_concept(name=given["name"])
-        messages.success(request, f"Removed “{given['name']}”.")
-    else:
-        save = add_concept if "add" in request.POST else define_concept
-        messages.success(request, f"Saved “{save(**given).name}”.")
+    try:
+        given = cleaned(forms.ConceptForm(request.POST))
+        if "remove" in request.POST:
+            remove_concept(name=given["name"])
+            messages.success(request, f"Removed “{given['name']}”.")
+        else:
+            save = add_concept if "add" in request.POST else define_concept
+            messages.success(request, f"Saved “{save(**given).name}”.")
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+        return _render_concepts(request, status=400)
     return redirect("terms:concepts")
+
+
+def _render_concepts(request: HttpRequest, status: int = 200) -> HttpResponse:
+    """After a refusal, the form that was posted shows what was typed."""
+    terms, funds = terms_per_concept(), funds_per_concept()
+    rows = [(c, terms.get(c.name, 0), funds.get(c.name, 0)) for c in all_concepts()]
+    typed = {"added" if "add" in request.POST else "edited": request.POST}
+    return render(request, "terms/concepts.html", {"rows": rows, **typed}, status=status)
 
 
 @requires(Role.MANAGER, to_change=Role.EXPERT)

@@ -31,8 +31,11 @@ SEEN_VERSIONS: TypeAdapter[dict[str, int]] = TypeAdapter(Json[dict[str, int]])
 @requires(Role.MANAGER, to_change=Role.EXPERT)
 def taxonomies(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
-        name = cleaned(forms.NewTaxonomyForm(request.POST))["name"]
-        return redirect(services.create_taxonomy(name=name, by=user_of(request)))
+        try:
+            name = cleaned(forms.NewTaxonomyForm(request.POST))["name"]
+            return redirect(services.create_taxonomy(name=name, by=user_of(request)))
+        except Refused as refusal:
+            messages.error(request, str(refusal))
     rows = [
         {
             "taxonomy": taxonomy,
@@ -42,7 +45,8 @@ def taxonomies(request: HttpRequest) -> HttpResponse:
         }
         for taxonomy in selectors.visible_taxonomies().order_by("-state", "pk")
     ]
-    return render(request, "workshop/list.html", {"rows": rows})
+    status = 400 if request.method == "POST" else 200
+    return render(request, "workshop/list.html", {"rows": rows}, status=status)
 
 
 @requires(Role.MANAGER)

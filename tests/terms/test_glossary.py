@@ -1,4 +1,5 @@
 import pytest
+from django.urls import reverse
 
 from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.models import Fund
@@ -112,3 +113,12 @@ def test_the_funds_api_filters_by_concept(imported, api):
     run_jobs(skip=MODELS)
     found = api("manager").get("/api/funds/?concept=Bonds").json()["results"]
     assert [fund["name"] for fund in found] == ["A"]
+
+
+def test_a_refused_concept_keeps_what_was_typed(signed_in):
+    client, typed = signed_in("expert"), {"add": "", "definition": "Shares in a forest."}
+    client.post(reverse("terms:edit_concept"), {"name": "Timber", "add": ""})
+    page = client.post(reverse("terms:edit_concept"), {"name": "TIMBER", **typed})
+    assert "already" in page.text
+    assert 'value="TIMBER"' in page.text
+    assert 'value="Shares in a forest."' in page.text

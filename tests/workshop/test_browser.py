@@ -107,9 +107,9 @@ def test_a_stale_definition_is_refused_and_stays_on_screen(page_as):
         page.goto(url)
         button(page, "Edit <b>Large</b>").click()
         page.keyboard.type(definition)
-    button(ann, "Save the definition").click()
+    button(ann, "Save").click()
     expect(ann.get_by_role("cell", name="Over 10 billion.")).to_be_visible()
-    button(ben, "Save the definition").click()
+    button(ben, "Save").click()
     expect(ben.get_by_role("dialog").get_by_role("alert")).to_contain_text("by ann")
     expect(ben.get_by_role("textbox", name="Definition")).to_have_value("The top hundred.")
 
@@ -127,3 +127,18 @@ def test_a_file_is_previewed_before_it_is_loaded_and_links_work_by_keyboard(page
     apply(page)
     expect(page.locator(".board path")).to_have_count(1)
     assert get_taxonomy("geo_area").rules.linked("europa", "americadelnord")
+
+
+def test_the_class_dialog_keeps_a_new_name_and_a_new_definition_together(page_as):
+    page = page_as("expert")
+    page.goto(add_taxonomy("size", "Large", "Small").get_absolute_url())
+    button(page, "Edit Large").click()
+    page.keyboard.type("Over 10 billion.")
+    page.get_by_role("textbox", name="Name Files").fill("small")
+    button(page, "Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("already in use")
+    page.get_by_role("textbox", name="Name Files").fill("Big")
+    with page.expect_navigation():
+        button(page, "Save").click()
+    saved = get_taxonomy("size").rules.named("Large")
+    assert (saved.name, saved.definition) == ("Big", "Over 10 billion.")

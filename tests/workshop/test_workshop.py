@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from django.urls import reverse
 from sklearn.metrics import f1_score
 
 from classifier.dataset import adjacency
@@ -17,7 +18,7 @@ from kiidweb.workshop.selectors.advice import advise
 from kiidweb.workshop.selectors.description import describe
 from kiidweb.workshop.selectors.hits import keyword_hits
 from kiidweb.workshop.services import Undo, preview_action, take_action
-from tests.builders import add_funds, demo_rows, run_jobs
+from tests.builders import add_funds, add_taxonomy, demo_rows, run_jobs
 
 MERGE = edits.Merge(("Mid cap", "Small cap"), "Smid")
 
@@ -108,3 +109,11 @@ def test_a_keyword_counts_whole_words_in_names_and_policies(db):
     hits = keyword_hits(get_taxonomy("sector"), "énergie", "Energy")
     assert (hits.funds, hits.agree, hits.disagree) == (3, 1, 1)
     assert [hit.match for hit in hits.examples] == ["ÉNERGIE", "Énergie", "énergie"]
+
+
+def test_a_refused_taxonomy_keeps_its_typed_name(signed_in):
+    add_taxonomy("size", "Large")
+    page = signed_in("expert").post(reverse("workshop:list"), {"name": "SIZE"})
+    assert page.status_code == 400
+    assert "already" in page.text
+    assert 'value="SIZE"' in page.text
