@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 from datetime import timedelta
+from functools import cache
 from importlib.metadata import distribution, version
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -11,6 +12,7 @@ from urllib.parse import urlsplit
 import django_stubs_ext
 import environ
 from csp.constants import NONE, SELF, UNSAFE_INLINE
+from django.utils.functional import lazy
 from filelock import FileLock
 
 from classifier.encoders.hub import MINILM, MPNET
@@ -26,13 +28,15 @@ ASSETS_DIR = PACKAGE_DIR if INSTALLED else PACKAGE_DIR.parent
 DATA_DIR = Path(
     env.str("KIIDWEB_DATA", "") or (Path.home() / ".kiidweb" if INSTALLED else ASSETS_DIR / "data")
 ).resolve()
-DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 CACHE_DIR = DATA_DIR / "cache"
 MEDIA_ROOT = Path(env.str("KIIDWEB_FILES", "") or DATA_DIR / "files")
 
 
+@cache
 def _stored_secret_key() -> str:
     path = DATA_DIR / "secret-key"
+    if path.is_file() and (key := path.read_text()):
+        return key
     with FileLock(DATA_DIR / "secret-key.lock"):
         path.touch(mode=0o600)
         if not path.read_text():
@@ -40,7 +44,7 @@ def _stored_secret_key() -> str:
         return path.read_text()
 
 
-SECRET_KEY = env.str("KIIDWEB_SECRET_KEY", "") or _stored_secret_key()
+SECRET_KEY = env.str("KIIDWEB_SECRET_KEY", "") or lazy(_stored_secret_key, str)()
 DEBUG = False
 
 # Serving

@@ -1,6 +1,7 @@
 """Files that every machine of an installation shares, through Django's storage API."""
 
 import posixpath
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -13,11 +14,13 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
+from django.db import connection
+from django.utils.module_loading import import_string
 from filelock import FileLock
 
 from kiidweb.core.errors import Refused
+from kiidweb.core.file_kinds import UPGRADES, version_of
 
-FORMAT = b"kiidweb 1"
 OUTPUTS_CACHE = settings.CACHE_DIR / "outputs"
 """What encoders made of each text, kept on this machine."""
 
@@ -38,6 +41,8 @@ class AtomicFileStorage(FileSystemStorage):
 @contextmanager
 def new_file(path: Path, *, private: bool = False) -> Iterator[IO[bytes]]:
     """A file that a user asked for by path. A failure leaves what was there untouched."""
+    if _is_our_own(path):
+        raise Refused(f"{path} is one of the installation's own files. Name another.")
     draft = path.with_name(f".{uuid4().hex}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -61,10 +66,10 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def store_folder(folder: Path, *, under: str, compress: bool = False) -> str:
-    """Store a folder as one file that carries the format version, and return its new name."""
+    """Store a folder as one file that carries its kind's version, and return its new name."""
     with scratch_folder() as scratch, (scratch / "archive").open("w+b") as file:
         with ZipFile(file, "w", ZIP_DEFLATED if compress else ZIP_STORED) as archive:
-            archive.comment = FORMAT
+            archive.comment = b"kiidweb %d" % version_of(under)
             for path in sorted(folder.rglob("*")):
                 archive.write(path, path.relative_to(folder))
         return default_storage.save(f"{under}/{uuid4().hex}.zip", File(file))
@@ -78,12 +83,13 @@ def fetch_folder(name: str) -> Path:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.parent.with_suffix(".lock")), scratch_folder() as scratch:
         if not folder.exists():
-            _forget_deleted(Path(name).parent.as_posix())
+            _forget_stale_copies(folder.parent)
             with default_storage.open(name) as file, ZipFile(file) as archive:
-                if archive.comment != FORMAT:
-                    raise Refused(f"{name} was written by a newer kiidweb. Upgrade this one.")
+                upgrades = _upgrades_for(name, archive.comment)
                 (scratch / "whole").mkdir()
                 archive.extractall(scratch / "whole")
+            for upgrade in upgrades:
+                import_string(upgrade)(scratch / "whole")
             (scratch / "whole").rename(folder)
     return folder
 
@@ -103,12 +109,42 @@ def stored_files(under: str = "") -> Iterator[str]:
             yield from stored_files(posixpath.join(under, folder))
 
 
+def _is_our_own(path: Path) -> bool:
+    """The databases with their journals, the secret key, the locks, and all that is stored."""
+    target = path.parent.resolve() / path.name
+    databases = [settings.DATA_DIR / "kiidweb.sqlite3", settings.DATA_DIR / "broker.sqlite3"]
+    if connection.vendor == "sqlite":
+        databases.append(Path(connection.settings_dict["NAME"]))
+    own = [
+        *(Path(f"{file}{end}") for file in databases for end in ("", "-wal", "-shm", "-journal")),
+        *(settings.DATA_DIR / name for name in ("secret-key", "secret-key.lock")),
+        *(settings.DATA_DIR / name for name in ("migrate.lock", "broker.lock")),
+        settings.CACHE_DIR,
+        Path(getattr(default_storage, "location", "") or settings.MEDIA_ROOT),
+    ]
+    return any(p.is_relative_to(o.resolve()) for p in (target, target.resolve()) for o in own)
+
+
+def _kind(name: str) -> str:
+    return posixpath.dirname(name)
+
+
+def _upgrades_for(name: str, comment: bytes) -> tuple[str, ...]:
+    stated = re.fullmatch(rb"kiidweb ([1-9]\d*)", comment)
+    if stated is None:
+        raise Refused(f"The stored file {name} is damaged. Restore it from a backup.")
+    if int(stated[1]) > version_of(_kind(name)):
+        raise Refused(f"{name} was written by a newer kiidweb. Upgrade this one.")
+    return UPGRADES[_kind(name)][int(stated[1]) - 1 :]
+
+
 def _unpacked(name: str) -> Path:
-    return settings.CACHE_DIR / "unpacked" / name
+    return settings.CACHE_DIR / "unpacked" / f"{name}.{version_of(_kind(name))}"
 
 
-def _forget_deleted(under: str) -> None:
-    """Drop this machine's copies of what another machine has deleted."""
-    for folder in _unpacked(under).iterdir():
-        if not default_storage.exists(f"{under}/{folder.name}"):
+def _forget_stale_copies(copies: Path) -> None:
+    """Drop this machine's copies of older versions, and of what another machine has deleted."""
+    for folder in copies.iterdir():
+        name = f"{copies.name}/{folder.stem}"
+        if folder != _unpacked(name) or not default_storage.exists(name):
             shutil.rmtree(folder, ignore_errors=True)

@@ -9,11 +9,16 @@ from kiidweb.system.backup import back_up
 
 class Command(KiidwebCommand):
     help = "Write the whole installation to one file. Others can go on working."
+    needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path)
+        parser.add_argument(
+            "--allow-missing", action="store_true", help="go on although stored files are lost"
+        )
 
-    def handle(self, *args: Any, file: Path, **options: Any) -> None:
+    def handle(self, *args: Any, file: Path, allow_missing: bool, **options: Any) -> None:
         with self.steps() as report:
-            back_up(file, report)
-        self.stdout.write(f"Backed up to {file}.")
+            missing = back_up(file, report, allow_missing=allow_missing)
+        lacking = f", without these lost files: {', '.join(missing)}" if missing else ""
+        self.stdout.write(f"Backed up to {file}{lacking}.")

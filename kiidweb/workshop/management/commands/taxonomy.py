@@ -4,6 +4,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from kiidweb.core.commands import KiidwebCommand
+from kiidweb.core.storage import new_file
 from kiidweb.jobs.execution import run_now
 from kiidweb.taxonomy import rulesfile, selectors, services
 from kiidweb.taxonomy.models import Taxonomy
@@ -110,7 +111,8 @@ def _other(options: Options) -> Output:
             new = services.create_taxonomy(name=options["taxonomy"], by=None, why=options["why"])
             return {"name": new.name, "version": new.version}, f"Created “{new}”."
         case "dump":
-            options["file"].write_text(selectors.rules_file(), encoding="utf-8")
+            with new_file(options["file"]) as file:
+                file.write(selectors.rules_file().encode())
             return {"file": str(options["file"])}, f"Wrote {options['file']}."
         case "load" | "preset":
             return _load(options.get("file", rulesfile.PUBLISHED), options)

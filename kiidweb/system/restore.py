@@ -1,0 +1,176 @@
+"""Restoring a backup: its tables are made as they were then, filled, and migrated forward."""
+
+import json
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+from django.apps.registry import Apps
+from django.core.exceptions import SuspiciousFileOperation, ValidationError
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.core.management.color import no_style
+from django.db import DataError, IntegrityError, connection, models, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
+
+from kiidweb.core.bulk import insert_rows
+from kiidweb.core.commands import migrate
+from kiidweb.core.errors import Refused
+from kiidweb.corpus import search_index
+from kiidweb.jobs.models import Job
+from kiidweb.system.backup_format import (
+    FORMAT,
+    MANIFEST,
+    Manifest,
+    Table,
+    columns_of,
+    is_ours,
+    member_of,
+    missing_files,
+    tables,
+)
+
+PLAIN_FIELDS = (
+    *(models.CharField, models.TextField, models.IntegerField, models.FloatField),
+    *(models.BooleanField, models.ForeignKey),
+)
+SIGNS_OF_DAMAGE = (
+    *(BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, ValidationError),
+    *(IntegrityError, DataError, SuspiciousFileOperation),
+)
+
+Report = Callable[[str], None]
+
+
+class Backup:
+    """An open backup. One that was unpacked and packed again may lie in a folder of the zip."""
+
+    def __init__(self, archive: ZipFile) -> None:
+        self.archive = archive
+        manifests = (name for name in archive.namelist() if Path(name).name == MANIFEST)
+        self.root = min(manifests, key=len).removesuffix(MANIFEST)
+        stated = json.loads(archive.read(self.root + MANIFEST))
+        if stated["format"] > FORMAT:
+            raise _newer(stated["kiidweb"])
+        self.manifest = Manifest.model_validate(stated)
+        self.migrations = [_node(name) for name in self.manifest.migrations]
+        if not set(self.migrations) <= set(MigrationLoader(None).graph.nodes):
+            raise _newer(self.manifest.kiidweb)
+        if archive.testzip():
+            raise BadZipFile
+        under = f"{self.root}files/"
+        self.files = {
+            member.filename.removeprefix(under): member
+            for member in archive.infolist()
+            if member.filename.startswith(under) and not member.is_dir()
+        }
+
+    def fill(self, registry: Apps, report: Report) -> None:
+        expected = {table._meta.db_table: set(columns_of(table)) for table in tables(registry)}
+        if not expected or expected != {n: set(c) for n, c in self.manifest.tables.items()}:
+            raise BadZipFile
+        for table in tables(registry):
+            report(table._meta.db_table)
+            self._fill_table(table)
+        connection.check_constraints()
+        with connection.cursor() as cursor:
+            for statement in connection.ops.sequence_reset_sql(no_style(), tables(registry)):
+                cursor.execute(statement)
+        # Whatever was running then is not running now.
+        unfinished = registry.get_model("jobs.Job").objects.filter(state__in=Job.UNFINISHED)
+        unfinished.update(state=Job.State.QUEUED, dispatched_at=None)
+
+    def _fill_table(self, table: Table) -> None:
+        columns = self.manifest.tables[table._meta.db_table]
+        fields = {field.name: field for field in table._meta.concrete_fields}
+        special = [
+            (index, fields[name])
+            for index, name in enumerate(columns)
+            if not isinstance(fields[name], PLAIN_FIELDS)
+        ]
+
+        def decode(line: bytes) -> list[Any]:
+            row = json.loads(line)
+            if len(row) != len(columns):
+                raise BadZipFile
+            for index, field in special:
+                row[index] = field.get_db_prep_save(field.to_python(row[index]), connection)
+            return row
+
+        with self.archive.open(self.root + member_of(table)) as member:
+            insert_rows(table, columns, map(decode, member))
+
+
+def restore(path: Path, report: Report) -> list[str]:
+    """Fill an empty installation with all of a backup, or nothing. Returns the files it lacked."""
+    written: list[str] = []
+    try:
+        with ZipFile(path) as archive:
+            report("Checking the backup")
+            backup = Backup(archive)
+            with _empty_tables_at(backup.migrations) as registry:
+                backup.fill(registry, report)
+                report("Files")
+                for name, member in backup.files.items():
+                    default_storage.delete(name)
+                    with archive.open(member) as file:
+                        written.append(default_storage.save(name, File(file)))
+            written.clear()
+    except SIGNS_OF_DAMAGE as error:
+        raise Refused(f"{path} is damaged, or is not a kiidweb backup. Nothing changed.") from error
+    finally:
+        for name in written:
+            default_storage.delete(name)
+    report("Upgrading")
+    migrate()
+    return missing_files(backup.files)
+
+
+@contextmanager
+def _empty_tables_at(migrations: list[tuple[str, str]]) -> Iterator[Apps]:
+    """One transaction, in which our tables are as those migrations leave them."""
+    # SQLite changes a table only with its foreign keys off, which a transaction cannot switch.
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        _drop_our_tables()
+        executor = MigrationExecutor(connection)
+        graph = executor.loader.graph
+        needed = {node for target in migrations for node in graph.forwards_plan(target)}
+        plan = executor.migration_plan(graph.leaf_nodes())
+        wanted = [step for step in plan if (step[0].app_label, step[0].name) in needed]
+        yield executor.migrate(None, wanted).apps
+        if not any(is_ours(step[0].app_label) for step in plan if step not in wanted):
+            search_index.create(using=connection.alias)
+
+
+def _drop_our_tables() -> None:
+    loader = MigrationLoader(connection)
+    applied = [node for node in loader.applied_migrations if is_ours(node[0])]
+    if not applied:
+        return
+    registry = loader.project_state([node for node in applied if node in loader.graph.nodes]).apps
+    if used := [table for table in tables(registry) if table._base_manager.exists()]:
+        raise Refused(
+            f"This installation is not empty: it has {used[-1]._meta.verbose_name_plural}. "
+            "Restore into a new data folder or database."
+        )
+    search_index.drop(using=connection.alias, plan=applied)
+    with connection.schema_editor() as editor:
+        for table in registry.get_models():
+            if is_ours(table._meta.app_label) and table._meta.managed and not table._meta.proxy:
+                editor.delete_model(table)
+    for node in applied:
+        MigrationRecorder(connection).record_unapplied(*node)
+
+
+def _node(migration: str) -> tuple[str, str]:
+    app, name = migration.split(".")
+    return app, name
+
+
+def _newer(version: str) -> Refused:
+    return Refused(f"The backup is from a newer kiidweb ({version}). Upgrade this one.")
