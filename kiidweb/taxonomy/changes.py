@@ -8,8 +8,43 @@ from kiidweb.taxonomy.rules import Category, Keyword, Rules
 
 def changes(before: Rules, after: Rules) -> list[str]:
     """The weightiest first, since a version's summary is cut short."""
-    parts = (_classes, _links, _keywords, _order, _definitions)
+    parts = (_conditions, _classes, _parents, _links, _other_names, _keywords, _order, _definitions)
     return [sentence for part in parts for sentence in part(before, after)]
+
+
+def _conditions(before: Rules, after: Rules) -> Iterator[str]:
+    if before.multiple != after.multiple:
+        yield f"Allowed {'several classes' if after.multiple else 'only one class'} for a fund"
+    if before.applies_when != after.applies_when or not after.same(
+        before.otherwise, after.otherwise
+    ):
+        where = " and ".join(map(str, after.applies_when))
+        others = f"read as “{after.name_of(after.otherwise)}”" if after.otherwise else "stay blank"
+        yield (
+            f"Applies only where {where}; other funds {others}" if where else "Applies to all funds"
+        )
+
+
+def _parents(before: Rules, after: Rules) -> Iterator[str]:
+    moved: dict[str | None, list[str]] = defaultdict(list)
+    for new in after.categories:
+        old = before.named(new.key)
+        if not after.same(old.parent if old else None, new.parent):
+            moved[new.parent].append(new.name)
+    for parent, names in moved.items():
+        place = f"under “{after.name_of(parent)}”" if parent else "at the top level"
+        yield f"Put {_quoted(names)} {place}"
+
+
+def _other_names(before: Rules, after: Rules) -> Iterator[str]:
+    for new in after.categories:
+        old = before.named(new.key) or Category(new.key, new.name)
+        was, now = ({f"name in {k}": v for k, v in c.names} | {"code": c.code} for c in (old, new))
+        for what in sorted({*was, *now}):
+            if now.get(what) and now[what] != was.get(what):
+                yield f"Gave “{new}” the {what} “{now[what]}”"
+            elif was.get(what) and not now.get(what):
+                yield f"Removed the {what} of “{new}”"
 
 
 def _classes(before: Rules, after: Rules) -> Iterator[str]:
@@ -23,11 +58,14 @@ def _classes(before: Rules, after: Rules) -> Iterator[str]:
             grouped["Dropped {}"].append(new.name)
         elif new.is_live and not old.is_live:
             grouped["Brought back {}"].append(new.name)
+        elif new.split_into and new.split_into != tuple(map(after.find, old.split_into)):
+            heirs = _quoted([after.name_of(key) for key in new.split_into])
+            grouped[f"Split {{}} into {heirs}"].append(new.name)
         elif new.merged_into and new.merged_into != after.find(old.merged_into or ""):
             grouped[f"Merged {{}} into “{after.name_of(new.merged_into)}”"].append(new.name)
         yield from _names(old, new)
     for old in before.categories:
-        if after.named(old.key) is None:
+        if after.find(old.key) is None:
             grouped["Removed {}"].append(old.name)
     for sentence, names in grouped.items():
         yield sentence.replace("{}", _quoted(names), 1)

@@ -13,6 +13,7 @@ from kiidweb.core.spelling import clean_name, clean_text, spelling_key
 from kiidweb.taxonomy.rules import Category, Keyword, Rules
 
 MAX_DEFINITION_LENGTH = 2000
+MAX_CODE_LENGTH = 40
 
 
 @dataclass(frozen=True)
@@ -21,11 +22,19 @@ class Add:
 
     name: str
     definition: str = ""
+    parent: str = ""
+    code: str = ""
     action: Literal["add"] = "add"
 
     def apply(self, rules: Rules) -> Rules:
-        name = _free_name(rules, self.name)
-        category = Category(spelling_key(name), name, clean_definition(self.definition))
+        name = free_name(rules, self.name)
+        category = Category(
+            spelling_key(name),
+            name,
+            clean_definition(self.definition),
+            code=clean_code(self.code),
+            parent=live_class(rules, self.parent).key if self.parent else None,
+        )
         return replace(rules, categories=(*rules.categories, category))
 
 
@@ -40,7 +49,7 @@ class Define:
 
     def apply(self, rules: Rules) -> Rules:
         definition = clean_definition(self.definition)
-        rules = _with(rules, replace(_live(rules, self.name), definition=definition))
+        rules = with_changed(rules, replace(live_class(rules, self.name), definition=definition))
         return rules if self.to in (None, self.name) else Rename(self.name, self.to).apply(rules)
 
 
@@ -53,10 +62,10 @@ class Rename:
     action: Literal["rename"] = "rename"
 
     def apply(self, rules: Rules) -> Rules:
-        category = _live(rules, self.name)
-        name = _free_name(rules, self.to, owner=category)
+        category = live_class(rules, self.name)
+        name = free_name(rules, self.to, owner=category)
         aliases = tuple(s for s in category.spellings if spelling_key(s) != spelling_key(name))
-        return _with(rules, replace(category, name=name, aliases=aliases))
+        return with_changed(rules, replace(category, name=name, aliases=aliases))
 
 
 @dataclass(frozen=True)
@@ -68,7 +77,7 @@ class Merge:
     action: Literal["merge"] = "merge"
 
     def apply(self, rules: Rules) -> Rules:
-        sources = [_live(rules, name) for name in self.classes]
+        sources = [live_class(rules, name) for name in self.classes]
         if rules.named(self.into) is None:
             rules = Add(self.into).apply(rules)
         target = known_class(rules, self.into)
@@ -76,11 +85,11 @@ class Merge:
             raise Refused(
                 f"“{target}” was merged into “{end}”, so this would be a cycle of merges."
             )
-        target = _live(rules, self.into)
+        target = live_class(rules, self.into)
         moved = [replace(source, merged_into=target.key) for source in sources if source != target]
         if not moved:
             raise Refused(f"Choose at least one other class to merge into “{target}”.")
-        return _with(rules, *moved)
+        return with_changed(rules, *moved)
 
 
 @dataclass(frozen=True)
@@ -93,12 +102,14 @@ class Drop:
     def apply(self, rules: Rules) -> Rules:
         if not self.classes:
             raise Refused("Choose at least one class to drop.")
-        return _with(rules, *(replace(_live(rules, name), dropped=True) for name in self.classes))
+        return with_changed(
+            rules, *(replace(live_class(rules, name), dropped=True) for name in self.classes)
+        )
 
 
 @dataclass(frozen=True)
 class BringBack:
-    """Make a merged or dropped class a class again, with the funds that it had."""
+    """Make a merged, dropped or split class a class again, with the funds that it had."""
 
     name: str
     action: Literal["bring-back"] = "bring-back"
@@ -107,7 +118,9 @@ class BringBack:
         category = known_class(rules, self.name)
         if category.is_live:
             raise Refused(f"“{category}” is neither merged nor dropped.")
-        return _with(rules, replace(category, merged_into=None, dropped=False))
+        return with_changed(
+            rules, replace(category, merged_into=None, dropped=False, split_into=())
+        )
 
 
 @dataclass(frozen=True)
@@ -146,7 +159,7 @@ class Scale:
     action: Literal["scale"] = "scale"
 
     def apply(self, rules: Rules) -> Rules:
-        steps = [_live(rules, name) for name in self.classes]
+        steps = [live_class(rules, name) for name in self.classes]
         if len(steps) < 2 or len(set(steps)) < len(steps):
             raise Refused("A scale has two or more classes, each of them once.")
         in_order = iter(steps)
@@ -195,11 +208,15 @@ class RemoveKeyword:
 
 
 ClassEdit = Add | Define | Rename | Merge | Drop | BringBack
-Edit = ClassEdit | Link | Unlink | Scale | SetKeyword | RemoveKeyword
+BasicEdit = ClassEdit | Link | Unlink | Scale | SetKeyword | RemoveKeyword
 
 
 def clean_definition(text: str) -> str:
     return clean_text(text, MAX_DEFINITION_LENGTH)
+
+
+def clean_code(code: str) -> str:
+    return clean_text(code, MAX_CODE_LENGTH)
 
 
 def known_class(rules: Rules, name: str) -> Category:
@@ -211,25 +228,27 @@ def known_class(rules: Rules, name: str) -> Category:
     raise Refused(f"There is no class “{name}”.{hint}")
 
 
-def _live(rules: Rules, name: str) -> Category:
+def live_class(rules: Rules, name: str) -> Category:
     category = known_class(rules, name)
     if category.merged_into:
         raise Refused(f"“{category}” was merged into “{rules.follow(category.key)}”.")
     if category.dropped:
         raise Refused(f"“{category}” was dropped. Bring it back first.")
+    if category.split_into:
+        raise Refused(f"“{category}” was split. Bring it back first.")
     return category
 
 
 def _two(rules: Rules, names: tuple[str, ...]) -> tuple[Category, Category]:
     if len(names) != 2:
         raise Refused("A link joins exactly two classes.")
-    a, b = (_live(rules, name) for name in names)
+    a, b = (live_class(rules, name) for name in names)
     if a == b:
         raise Refused(f"“{a}” cannot be linked to itself.")
     return a, b
 
 
-def _free_name(rules: Rules, name: str, owner: Category | None = None) -> str:
+def free_name(rules: Rules, name: str, owner: Category | None = None) -> str:
     name = clean_name(name)
     holder = rules.named(name)
     if holder and holder != owner:
@@ -239,7 +258,7 @@ def _free_name(rules: Rules, name: str, owner: Category | None = None) -> str:
     return name
 
 
-def _with(rules: Rules, *changed: Category) -> Rules:
+def with_changed(rules: Rules, *changed: Category) -> Rules:
     by_key = {category.key: category for category in changed}
     return replace(rules, categories=tuple(by_key.get(c.key, c) for c in rules.categories))
 

@@ -4,12 +4,16 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from kiidweb.core.spelling import clean_name, spelling_key
+from kiidweb.taxonomy.classes import listed
 from kiidweb.taxonomy.rules import Category, Rules
+from kiidweb.taxonomy.structure import without_lists
 
 
 def with_imported(rules: Rules, names: Iterable[str]) -> Rules:
     """Add the names that are new in every spelling. Of several spellings, the first is kept."""
     new: dict[str, Category] = {}
+    if rules.multiple:
+        names = (part for cell in names if rules.find(cell) is None for part in listed(cell))
     for name in map(clean_name, names):
         if rules.named(name) is None:
             new.setdefault(key := spelling_key(name), Category(key, name, imported=True))
@@ -19,7 +23,8 @@ def with_imported(rules: Rules, names: Iterable[str]) -> Rules:
 def without_imported(rules: Rules, keys: Collection[str]) -> Rules:
     """Take back an import's classes, except those on which an expert has built since."""
     built_on = {
-        *(category.merged_into for category in rules.categories),
+        rules.otherwise,
+        *(key for c in rules.categories for key in (c.merged_into, c.parent, *c.split_into)),
         *(rules.find(end) for link in rules.drawn_links for end in link),
         *(keyword.points_to for keyword in rules.keywords),
     }
@@ -37,15 +42,18 @@ def carry_over(current: Rules, target: Rules, in_use: Collection[str]) -> Rules:
     Such a class returns on its own, neither merged nor dropped, since the target has no rule on it.
     """
     categories = {category.key: category for category in target.categories}
+    in_use = {part for key in in_use for part in (key, *listed(key))} if target.multiple else in_use
     for old in current.categories:
         needed = {*in_use, old.key} if old.imported else in_use
-        lacking = [name for name in old.spellings if target.named(name) is None]
+        lacking = [name for name in old.spellings if not target.is_key(spelling_key(name))]
         lost = [name for name in lacking if spelling_key(name) in needed]
         if not lost:
             continue
-        if heir := next(filter(None, map(target.find, old.spellings)), None):
-            aliases = (*categories[heir].aliases, *lost)
-            categories[heir] = replace(categories[heir], aliases=aliases)
+        if heir := next(filter(None, map(target.named, old.spellings)), None):
+            aliases = (*categories[heir.key].aliases, *lost)
+            categories[heir.key] = replace(categories[heir.key], aliases=aliases)
         else:
-            categories[old.key] = replace(old, merged_into=None, dropped=False)
-    return replace(target, categories=tuple(categories.values()))
+            categories[old.key] = Category(
+                old.key, old.name, old.definition, old.aliases, imported=old.imported
+            )
+    return without_lists(replace(target, categories=tuple(categories.values())))

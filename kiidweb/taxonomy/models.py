@@ -1,3 +1,5 @@
+from copy import copy
+
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
@@ -33,6 +35,12 @@ class Taxonomy(models.Model):
     @property
     def rules(self) -> Rules:
         return Rules.from_json(self.rules_json)
+
+    def with_rules(self, rules: Rules) -> "Taxonomy":
+        """An unsaved copy, to see what other rules would make of the same labels."""
+        other = copy(self)
+        other.rules_json = rules.to_json()
+        return other
 
     @property
     def is_archived(self) -> bool:

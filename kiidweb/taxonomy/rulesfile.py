@@ -1,6 +1,6 @@
 """Taxonomies as a YAML file that people can read, edit and keep under version control."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from kiidweb.core.errors import Refused
 from kiidweb.core.spelling import clean_name, spelling_key
-from kiidweb.taxonomy.edits import SetKeyword, clean_definition, known_class
+from kiidweb.taxonomy.edits import SetKeyword, clean_code, clean_definition, known_class
 from kiidweb.taxonomy.rules import MAX_KEYWORDS, Category, Link, Rules
+from kiidweb.taxonomy.structure import When, check_structure, clean_names, without_lists
 
 PUBLISHED = Path(__file__).parent / "presets" / "published.yaml"
 MEDIA_TYPE = "application/yaml; charset=utf-8"
@@ -33,10 +34,18 @@ class _Entry(BaseModel):
         return {"name": value} if isinstance(value, str) else value
 
 
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
 class ClassEntry(_Entry):
     name: str
+    code: str = ""
+    parent: str = ""
+    names: dict[str, str] = {}
     definition: str = ""
     aliases: list[str] = []
+    split_into: list[str] = []
     merges: list["ClassEntry"] = []
 
 
@@ -50,6 +59,9 @@ class KeywordEntry(_Entry):
 class TaxonomyEntry(_Entry):
     name: str
     archived: bool = False
+    multiple: bool = False
+    applies_when: dict[str, Annotated[list[str], BeforeValidator(_as_list)]] = {}
+    otherwise: str = ""
     classes: list[ClassEntry] = []
     dropped: list[ClassEntry] = []
     links: list[Annotated[list[str], Field(min_length=2)]] = []
@@ -94,6 +106,10 @@ def to_entry(name: str, rules: Rules, *, archived: bool = False) -> TaxonomyEntr
     def tree(category: Category) -> ClassEntry:
         return ClassEntry(
             name=category.name,
+            code=category.code,
+            parent=rules.name_of(category.parent or ""),
+            names=dict(category.names),
+            split_into=[rules.name_of(key) for key in category.split_into],
             definition=category.definition,
             aliases=list(category.aliases),
             merges=[tree(c) for c in rules.categories if c.merged_into == category.key],
@@ -102,7 +118,10 @@ def to_entry(name: str, rules: Rules, *, archived: bool = False) -> TaxonomyEntr
     return TaxonomyEntry(
         name=name,
         archived=archived,
-        classes=[tree(category) for category in rules.classes],
+        multiple=rules.multiple,
+        applies_when={c.taxonomy: list(c.classes) for c in rules.applies_when},
+        otherwise=rules.name_of(rules.otherwise or ""),
+        classes=[tree(c) for c in rules.categories if not (c.dropped or c.merged_into)],
         dropped=[tree(category) for category in rules.categories if category.dropped],
         links=[[rules.name_of(key) for key in chain] for chain in _chains(rules.drawn_links)],
         keywords=[
@@ -119,38 +138,64 @@ def to_entry(name: str, rules: Rules, *, archived: bool = False) -> TaxonomyEntr
 
 def to_rules(entry: TaxonomyEntry, current: Rules) -> Rules:
     """The rules that an entry states. A class that exists in the current rules keeps its key."""
-    existing = {category.key: category for category in current.categories}
     with _naming(entry.name):
         categories = (
-            *(c for item in entry.classes for c in _categories(item, existing)),
-            *(c for item in entry.dropped for c in _categories(item, existing, dropped=True)),
+            *(c for item in entry.classes for c in _categories(item, current)),
+            *(c for item in entry.dropped for c in _categories(item, current, dropped=True)),
         )
         _refuse_repeats([name for category in categories for name in category.spellings])
-        rules = Rules(categories)
+        rules = without_lists(_with_keys(Rules(categories, entry.multiple)))
+        if entry.otherwise and not entry.applies_when:
+            raise Refused("“otherwise” needs a condition in “applies_when”.")
+        rules = When(entry.applies_when, entry.otherwise).apply(rules)
         rules = replace(rules, drawn_links=_links(entry.links, rules))
         for keyword in entry.keywords:
             if keyword.suppress == bool(keyword.points_to):
                 raise Refused(f"Give “{keyword.phrase}” either “points_to” or “suppress: true”.")
             rules = SetKeyword(keyword.phrase, keyword.points_to, keyword.enabled).apply(rules)
+        check_structure(rules)
     return rules
+
+
+def _with_keys(rules: Rules) -> Rules:
+    """A file refers to parents and heirs by any name, and may do so before it lists them."""
+
+    def keyed(category: Category) -> Category:
+        parent = known_class(rules, category.parent).key if category.parent else None
+        if parent == category.key:
+            raise Refused(f"“{category}” would be under itself.")
+        heirs = tuple(known_class(rules, name).key for name in category.split_into)
+        return replace(category, parent=parent, split_into=heirs)
+
+    return replace(rules, categories=tuple(map(keyed, rules.categories)))
 
 
 def _categories(
     item: ClassEntry,
-    existing: Mapping[str, Category],
+    current: Rules,
     *,
     dropped: bool = False,
     merged_into: str | None = None,
 ) -> Iterator[Category]:
     name, *aliases = map(clean_name, [item.name, *item.aliases])
     keys = [spelling_key(spelling) for spelling in (name, *aliases)]
-    known = [existing[key] for key in keys if key in existing]
+    known = [c for key in keys if (c := current.named(key)) and c.key == key]
     key = known[0].key if known else keys[0]
-    definition = clean_definition(item.definition)
-    imported = any(category.imported for category in known)
-    yield Category(key, name, definition, tuple(aliases), merged_into, dropped, imported)
+    yield Category(
+        key,
+        name,
+        clean_definition(item.definition),
+        tuple(aliases),
+        merged_into,
+        dropped,
+        imported=any(category.imported for category in known),
+        code=clean_code(item.code),
+        names=clean_names(item.names),
+        parent=item.parent or None,
+        split_into=tuple(item.split_into),
+    )
     for source in item.merges:
-        yield from _categories(source, existing, merged_into=key)
+        yield from _categories(source, current, merged_into=key)
 
 
 def _links(chains: list[list[str]], rules: Rules) -> tuple[Link, ...]:
@@ -217,12 +262,16 @@ class _Dumper(yaml.SafeDumper):
 
     def represent_entry(self, entry: dict[str, Any]) -> yaml.Node:
         """A class with only a name is that name, and a chain of links takes one line."""
-        if list(entry) == ["name"]:
+        if list(entry) == ["name"] and isinstance(entry["name"], str):
             return self.represent_str(entry["name"])
         node = self.represent_dict(entry)
         for key, value in node.value:
             for chain in value.value if key.value == "links" else ():
                 chain.flow_style = True
+            if key.value in ("applies_when", "split_into") and not isinstance(
+                value, yaml.ScalarNode
+            ):
+                value.flow_style = True
         return node
 
 

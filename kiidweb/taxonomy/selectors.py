@@ -1,4 +1,4 @@
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from django.db.models import QuerySet
 
@@ -9,12 +9,27 @@ from kiidweb.taxonomy.changes import changes
 from kiidweb.taxonomy.imported_classes import carry_over
 from kiidweb.taxonomy.models import Taxonomy, TaxonomyVersion
 from kiidweb.taxonomy.rules import Rules
+from kiidweb.taxonomy.scheme import Scheme
+from kiidweb.taxonomy.structure import check_structure
 
 Kind = TaxonomyVersion.Kind
 
 
 def live_taxonomies() -> QuerySet[Taxonomy]:
     return Taxonomy.objects.filter(state=Taxonomy.State.LIVE)
+
+
+def scheme_of(taxonomies: Iterable[Taxonomy]) -> Scheme:
+    return Scheme({taxonomy.name: taxonomy.rules for taxonomy in taxonomies})
+
+
+def checked_rules(taxonomy: Taxonomy, rules: Rules) -> Rules:
+    """Rules that are sound beside those of the other taxonomies, or Refused."""
+    check_structure(rules)
+    scheme = scheme_of(live_taxonomies()).with_rules(taxonomy.name, rules)
+    scheme.check()
+    is_new = rules.applies_when != taxonomy.rules.applies_when
+    return scheme.spelled_out(taxonomy.key) if is_new else rules
 
 
 def visible_taxonomies() -> QuerySet[Taxonomy]:
@@ -72,7 +87,8 @@ def check_unchanged(taxonomy: Taxonomy, seen_version: int) -> None:
 
 def restored_rules(taxonomy: Taxonomy, number: int, in_use: Collection[str]) -> Rules:
     """The rules as they would be after going back to a version."""
-    return carry_over(taxonomy.rules, get_version(taxonomy, number).rules, in_use)
+    rules = carry_over(taxonomy.rules, get_version(taxonomy, number).rules, in_use)
+    return checked_rules(taxonomy, rules)
 
 
 def loaded_rules(

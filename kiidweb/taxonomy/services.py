@@ -14,11 +14,11 @@ from kiidweb.core.spelling import clean_name, clean_text, spelling_key
 from kiidweb.readers.sheets import export_columns
 from kiidweb.taxonomy import rulesfile, selectors
 from kiidweb.taxonomy.changes import changes
-from kiidweb.taxonomy.edits import Edit
 from kiidweb.taxonomy.imported_classes import with_imported, without_imported
 from kiidweb.taxonomy.models import Taxonomy, TaxonomyVersion
 from kiidweb.taxonomy.rules import Rules
 from kiidweb.taxonomy.signals import rules_changed
+from kiidweb.taxonomy.structure import Edit
 
 Kind, State = TaxonomyVersion.Kind, Taxonomy.State
 
@@ -44,7 +44,7 @@ def edit_taxonomy(
 ) -> TaxonomyVersion:
     """Apply an edit, unless someone else changed the taxonomy since its author looked."""
     _lock_as_seen(taxonomy, seen_version)
-    rules = edit.apply(taxonomy.rules)
+    rules = selectors.checked_rules(taxonomy, edit.apply(taxonomy.rules))
     return _append(taxonomy, rules, Kind.EDIT, _summary(taxonomy.rules, rules), by, why)
 
 
@@ -91,7 +91,9 @@ def set_archived(
     _lock_as_seen(taxonomy, seen_version, archived_too=True)
     if taxonomy.is_archived == archived:
         raise Refused(f"“{taxonomy}” is {'already' if archived else 'not'} archived.")
-    return _toggle_archive(taxonomy, by, why)
+    version = _toggle_archive(taxonomy, by, why)
+    _check_conditions()
+    return version
 
 
 @transaction.atomic
@@ -123,6 +125,7 @@ def load_file(
                 versions.append(_append(taxonomy, rules, Kind.EDIT, summary, by, why))
         if taxonomy.is_archived != entry.archived:
             versions.append(_toggle_archive(taxonomy, by, why))
+    _check_conditions()
     return versions
 
 
@@ -169,7 +172,9 @@ def take_back_classes(
 ) -> None:
     """Remove classes that an undone import brought and that no label uses any more."""
     _lock(taxonomy)
-    rules = without_imported(taxonomy.rules, keys)
+    conditions = selectors.scheme_of(selectors.visible_taxonomies()).conditions.values()
+    ruling = {c.key for wanted in conditions for c in wanted.get(taxonomy.key, ())}
+    rules = without_imported(taxonomy.rules, set(keys) - ruling)
     if rules != taxonomy.rules:
         _append(taxonomy, rules, Kind.IMPORT, _summary(taxonomy.rules, rules), by, why)
 
@@ -188,11 +193,17 @@ def _toggle_archive(taxonomy: Taxonomy, by: User | None, why: str) -> TaxonomyVe
     return _append(taxonomy, taxonomy.rules, Kind.ARCHIVE, summary, by, why)
 
 
+def _check_conditions() -> None:
+    selectors.scheme_of(selectors.live_taxonomies()).check()
+
+
 def _lock(taxonomy: Taxonomy) -> None:
     taxonomy.refresh_from_db(from_queryset=Taxonomy.objects.select_for_update(no_key=True))
 
 
 def _lock_as_seen(taxonomy: Taxonomy, seen_version: int, *, archived_too: bool = False) -> None:
+    # All of them, or two experts could each add one half of a cycle.
+    list(Taxonomy.objects.select_for_update(no_key=True).values_list("pk"))
     _lock(taxonomy)
     selectors.check_unchanged(taxonomy, seen_version)
     if taxonomy.is_archived and not archived_too:

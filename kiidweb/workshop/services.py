@@ -11,9 +11,9 @@ from kiidweb.accounts.models import User
 from kiidweb.core.errors import Refused
 from kiidweb.taxonomy import rulesfile, selectors, services
 from kiidweb.taxonomy.changes import changes
-from kiidweb.taxonomy.edits import Edit
 from kiidweb.taxonomy.models import Taxonomy, TaxonomyVersion
 from kiidweb.taxonomy.rules import Rules
+from kiidweb.taxonomy.structure import Edit
 from kiidweb.workshop.selectors.figures import Estimate, held_out, keys_in_use, stored_counts
 
 T = TypeVar("T")
@@ -86,7 +86,7 @@ def preview_action(taxonomy: Taxonomy, action: Action) -> Preview:
         case Restore(number):
             rules = selectors.restored_rules(taxonomy, number, keys_in_use(taxonomy))
         case _:
-            rules = action.apply(taxonomy.rules)
+            rules = selectors.checked_rules(taxonomy, action.apply(taxonomy.rules))
     return _effect(taxonomy, rules)
 
 

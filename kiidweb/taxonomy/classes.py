@@ -1,0 +1,291 @@
+"""A taxonomy's classes, and what a stored key stands for among them.
+
+Labels and suggestions store a key and are never rewritten. Whoever reads one asks the current
+classes what that key stands for today, which is why every edit can be undone.
+
+Where a fund may have several classes, it still has one key and one `Category`: a `Combination`.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from kiidweb.core.errors import Refused
+from kiidweb.core.spelling import spelling_key
+
+MAX_CLASSES = 500
+MAX_LEVELS = 6
+JOIN = ";"
+NONE = "(none)"
+"""The name and the key of the answer that no class applies."""
+
+
+@dataclass(frozen=True)
+class Category:
+    """A class. Its key is that of its first spelling; a rename keeps the old name as an alias."""
+
+    key: str
+    name: str
+    definition: str = ""
+    aliases: tuple[str, ...] = ()
+    merged_into: str | None = None
+    dropped: bool = False
+    imported: bool = False
+    code: str = ""
+    names: tuple[tuple[str, str], ...] = ()
+    """Pairs of a language and the name in it."""
+    parent: str | None = None
+    split_into: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_live(self) -> bool:
+        return self.merged_into is None and not self.dropped and not self.split_into
+
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        return (self.name, *self.aliases)
+
+    @property
+    def other_names(self) -> tuple[str, ...]:
+        """Its code and its names in other languages. These find it, but are never stored."""
+        return tuple(filter(None, (self.code, *dict(self.names).values())))
+
+    @property
+    def parts(self) -> tuple["Category", ...]:
+        return (self,)
+
+    def written(self, style: str = "") -> str:
+        """As its "code" or in a language, where it has that; else by its name."""
+        return (self.code if style == "code" else dict(self.names).get(style)) or self.name
+
+
+@dataclass(frozen=True)
+class Combination(Category):
+    """Several classes, or none, as one answer."""
+
+    members: tuple[Category, ...] = ()
+
+    @property
+    def is_live(self) -> bool:
+        return all(member.is_live for member in self.members)
+
+    @property
+    def parts(self) -> tuple[Category, ...]:
+        return self.members
+
+    def written(self, style: str = "") -> str:
+        return f"{JOIN} ".join(member.written(style) for member in self.members) or NONE
+
+
+def joined(keys: Iterable[str]) -> str:
+    """The one key for several classes."""
+    return JOIN.join(sorted(set(keys))) or NONE
+
+
+def listed(cell: str) -> list[str]:
+    """The names in a cell, or the keys in a key, of a taxonomy with several classes."""
+    return [part.strip() for part in cell.split(JOIN) if spelling_key(part) not in ("", NONE)]
+
+
+@dataclass(frozen=True)
+class ClassTree:
+    categories: tuple[Category, ...] = ()
+    multiple: bool = False
+
+    def __post_init__(self) -> None:
+        if len(self.categories) > MAX_CLASSES:
+            raise Refused(f"A taxonomy can have at most {MAX_CLASSES} classes.")
+
+    @cached_property
+    def classes(self) -> tuple[Category, ...]:
+        """The classes that a fund can be given, in their order."""
+        return tuple(category for category in self.categories if category.is_live)
+
+    def named(self, name: str) -> Category | None:
+        """The class with this name, alias, key or code in any spelling, even if retired."""
+        key = spelling_key(name)
+        return self._by_key.get(name) or self._by_key.get(key) or self._by_other_name.get(key)
+
+    def is_key(self, key: str) -> bool:
+        return key in self._by_key
+
+    def find(self, name: str) -> str | None:
+        """The key to store for a name or a cell: before merges and drops, so they can be undone."""
+        if category := self.named(name):
+            return category.key
+        if not self.multiple or not (listed(name) or spelling_key(name) == NONE):
+            return None
+        parts = [self.named(part) for part in listed(name)]
+        return joined(part.key for part in parts if part) if all(parts) else None
+
+    def follow(self, key: str | None) -> Category | None:
+        """Where a key ends up after merges, which may be a dropped class."""
+        if not key:
+            return None
+        category = self._by_key.get(key)
+        if category is None and self.multiple:
+            return self._combined(key)
+        while category and category.merged_into:
+            category = self._by_key[category.merged_into]
+        return category
+
+    def resolve(self, key: str | None) -> Category | None:
+        """What a stored key reads as; None if its class is dropped or unknown.
+
+        A class that was split reads as itself, but is not live: its funds wait for a decision.
+        """
+        category = self.follow(key)
+        return None if category is None or category.dropped else category
+
+    def can_give(self, key: str) -> bool:
+        """Whether a fund can be given this answer today."""
+        parts = listed(key) if self.multiple and key not in self._by_key else [key]
+        found = [self.resolve(each) for each in (key, *parts)]
+        return all(answer and answer.is_live for answer in found)
+
+    def same(self, a: str | None, b: str | None) -> bool:
+        """Whether two stored keys are one answer."""
+        return a == b or ((first := self.follow(a)) is not None and first == self.follow(b))
+
+    def answers(self, keys: Iterable[str]) -> tuple[Category, ...]:
+        """The classes, then whatever else these keys read as: combinations and split classes."""
+        found = filter(None, map(self.resolve, sorted(set(keys))))
+        return tuple(dict.fromkeys((*self.classes, *found)))
+
+    def members(self, key: str) -> list[str]:
+        """Every stored key of a single class that stands for the same as this one."""
+        target = self.resolve(key)
+        return [stored for stored in self.live_keys if self.resolve(stored) is target]
+
+    def absorbed_by(self, key: str) -> frozenset[str]:
+        """The stored keys of the classes that are merged into this one, directly or in steps."""
+        category = self._by_key.get(key)
+        return self._absorbed.get(category.key if category else key, frozenset())
+
+    @cached_property
+    def _absorbed(self) -> dict[str, frozenset[str]]:
+        found: dict[str, frozenset[str]] = {}
+        for key, category in self._by_key.items():
+            while category.merged_into:
+                category = self._by_key[category.merged_into]
+                found[category.key] = found.get(category.key, frozenset()) | {key}
+        return found
+
+    @cached_property
+    def live_keys(self) -> tuple[str, ...]:
+        """Every stored key of a single class that reads as a class."""
+        return tuple(key for key in self._by_key if self.resolve(key))
+
+    def name_of(self, key: str) -> str:
+        """The key's own name, for history: merges are not followed, and nothing fails."""
+        if category := self._by_key.get(key):
+            return category.name
+        return f"{JOIN} ".join(map(self.name_of, key.split(JOIN))) if JOIN in key else key
+
+    def former_names(self, key: str) -> list[str]:
+        """The aliases and merged names that land in this class."""
+        target = self.follow(key)
+        sources = (c for c in self.categories if self.follow(c.key) is target)
+        return [name for c in sources for name in (c.aliases if c is target else c.spellings)]
+
+    def parent_of(self, category: Category) -> Category | None:
+        """A parent that was dropped, or merged into this class, hands it to its own."""
+        above = category
+        for _ in self.categories:
+            if (next_above := self._by_key.get(above.parent or "")) is None:
+                break
+            above = next_above
+            if (end := self.resolve(above.key)) and end.is_live and end != category:
+                return end
+        return None
+
+    def path(self, category: Category) -> tuple[Category, ...]:
+        """From the top level down to this class."""
+        path = [category]
+        while parent := self.parent_of(path[0]):
+            if parent in path:
+                raise Refused(f"“{parent}” would be under itself.")
+            path.insert(0, parent)
+        return tuple(path)
+
+    def children(self, parent: Category | None) -> tuple[Category, ...]:
+        return tuple(self._children.get(parent.key if parent else "", ()))
+
+    @cached_property
+    def outline(self) -> tuple[Category, ...]:
+        """The classes, each followed by those under it."""
+        place = {category.key: index for index, category in enumerate(self.classes)}
+        return tuple(sorted(self.classes, key=lambda c: [place[p.key] for p in self.path(c)]))
+
+    @cached_property
+    def levels(self) -> int:
+        return max((len(self.path(category)) for category in self.classes), default=1)
+
+    def roll_up(self, answer: Category, level: int | None) -> Category:
+        """The answer at a level, of which 1 is the top. One that is higher already stays."""
+        if not level:
+            return answer
+        return self.combine(self.path(part)[:level][-1] for part in answer.parts)
+
+    def heirs(self, category: Category) -> tuple[Category, ...]:
+        """The live classes that a split left in its place. A live class is its own heir."""
+        if not category.split_into:
+            return (category,)
+        ends = filter(None, map(self.resolve, category.split_into))
+        return tuple(dict.fromkeys(heir for end in ends for heir in self.heirs(end)))
+
+    def is_within(self, answer: Category, category: Category) -> bool:
+        """Whether the answer has this class, or one under it."""
+        return any(category in self.path(part) for part in answer.parts)
+
+    def matches(self, answer: Category, wanted: Iterable[Category]) -> bool | None:
+        """Whether the answer is one of these. None if it is too broad to tell."""
+        wanted = {each for category in wanted for each in (category, *self.heirs(category))}
+        broad = False
+        for part in answer.parts:
+            inside = [not wanted.isdisjoint(self.path(heir)) for heir in self.heirs(part)]
+            if part in wanted or (inside and all(inside)):
+                return True
+            broad |= any(inside) or any(part in self.path(category) for category in wanted)
+        return None if broad else False
+
+    def combine(self, classes: Iterable[Category]) -> Category:
+        keys = {category.key for category in classes}
+        if len(keys) == 1:
+            return self._by_key[keys.pop()]
+        members = tuple(category for category in self.categories if category.key in keys)
+        name = f"{JOIN} ".join(member.name for member in members)
+        return Combination(joined(keys), name or NONE, members=members)
+
+    def _combined(self, key: str) -> Category | None:
+        """A dropped class falls out of a combination, and leaves the others as they are."""
+        if key not in self._combinations:
+            parts = listed(key)
+            known = all(part in self._by_key for part in parts)
+            found = list(filter(None, map(self.resolve, parts))) if known else []
+            self._combinations[key] = self.combine(found) if found or key == NONE else None
+        return self._combinations[key]
+
+    @cached_property
+    def _combinations(self) -> dict[str, Category | None]:
+        return {}
+
+    @cached_property
+    def _children(self) -> dict[str, list[Category]]:
+        children: dict[str, list[Category]] = {}
+        for category in self.classes:
+            parent = self.parent_of(category)
+            children.setdefault(parent.key if parent else "", []).append(category)
+        return children
+
+    @cached_property
+    def _by_key(self) -> dict[str, Category]:
+        # An alias's key counts too: a loaded file may join two classes that both have labels.
+        return {spelling_key(name): c for c in self.categories for name in c.spellings}
+
+    @cached_property
+    def _by_other_name(self) -> dict[str, Category]:
+        return {spelling_key(name): c for c in self.categories for name in c.other_names}

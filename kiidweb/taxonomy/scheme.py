@@ -1,0 +1,142 @@
+"""Taxonomies taken together: which of them apply to a fund, given its answers in the others."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
+
+from kiidweb.core.errors import Refused
+from kiidweb.core.spelling import spelling_key
+from kiidweb.taxonomy.edits import known_class
+from kiidweb.taxonomy.rules import Category, Condition, Rules
+
+
+class Ruling(NamedTuple):
+    """How a taxonomy's conditions stand for one fund."""
+
+    applies: bool | None = True
+    """None while a ruling answer is missing, or too broad to tell."""
+    by: tuple[str, ...] = ()
+    """The keys of the taxonomies whose own answers rule it out."""
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """The rules of each taxonomy, by its name. Everywhere else a taxonomy goes by its key."""
+
+    by_name: Mapping[str, Rules]
+
+    @cached_property
+    def rules(self) -> dict[str, Rules]:
+        return {spelling_key(name): rules for name, rules in self.by_name.items()}
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        return {spelling_key(name): name for name in self.by_name}
+
+    def with_rules(self, name: str, rules: Rules) -> "Scheme":
+        return Scheme({**self.by_name, self.names.get(spelling_key(name), name): rules})
+
+    @cached_property
+    def conditions(self) -> dict[str, dict[str, tuple[Category, ...]]]:
+        """For each taxonomy, the classes that it asks for in each ruling one."""
+        return {
+            key: {
+                ruling: tuple(filter(None, (other.resolve(other.find(n)) for n in wanted.classes)))
+                for wanted in rules.applies_when
+                if (other := self.rules.get(ruling := spelling_key(wanted.taxonomy)))
+            }
+            for key, rules in self.rules.items()
+        }
+
+    @cached_property
+    def order(self) -> tuple[str, ...]:
+        """The taxonomies in their own order, but each after those that rule it."""
+        try:
+            TopologicalSorter(self.conditions).prepare()
+        except CycleError as error:
+            cycle = " → ".join(self.names[key] for key in error.args[1])
+            raise Refused(f"The conditions would form a cycle: {cycle}.") from None
+        return tuple(dict.fromkeys(each for key in self.rules for each in (*self.above(key), key)))
+
+    def above(self, key: str) -> tuple[str, ...]:
+        """Every taxonomy that rules this one, directly or through another; the topmost first."""
+        found = (each for ruling in self.conditions[key] for each in (*self.above(ruling), ruling))
+        return tuple(dict.fromkeys(found))
+
+    def otherwise(self, key: str) -> Category | None:
+        return self.rules[key].resolve(self.rules[key].otherwise)
+
+    def meets(self, key: str, ruling: str, answer: Category | None) -> bool | None:
+        """Whether an answer in a ruling taxonomy lets this one apply. None if it cannot tell."""
+        return self.rules[ruling].matches(answer, self.conditions[key][ruling]) if answer else None
+
+    def meets_when_ruled_out(self, key: str, ruling: str) -> bool:
+        """The same, where the ruling taxonomy itself does not apply."""
+        return bool(self.meets(key, ruling, self.otherwise(ruling)))
+
+    def rulings(self, answers: Mapping[str, str | None]) -> dict[str, Ruling]:
+        """How every taxonomy stands for a fund with these stored keys. Funds share the result."""
+        ruling_answers = tuple(answers.get(key) for key in self._ruling)
+        if ruling_answers not in self._rulings:
+            found: dict[str, Ruling] = {}
+            for key in self.order:
+                found[key] = self._judge(key, answers, found)
+            self._rulings[ruling_answers] = found
+        return self._rulings[ruling_answers]
+
+    def current_conditions(self, key: str) -> tuple[Condition, ...]:
+        """Under today's names."""
+        return tuple(
+            Condition(self.names[ruling], tuple(dict.fromkeys(c.name for c in classes)))
+            for ruling, classes in self.conditions[key].items()
+        )
+
+    def spelled_out(self, key: str) -> Rules:
+        return replace(self.rules[key], applies_when=self.current_conditions(key))
+
+    def check(self) -> None:
+        """Refuse a cycle, and a condition on a taxonomy or a class that is not there."""
+        for name, rules in self.by_name.items():
+            for condition in rules.applies_when:
+                try:
+                    self._check(condition)
+                except Refused as error:
+                    raise Refused(
+                        f"{error} The condition that “{name}” applies only where {condition} "
+                        "needs it."
+                    ) from error
+        assert self.order is not None
+
+    def _check(self, condition: Condition) -> None:
+        ruling = self.rules.get(spelling_key(condition.taxonomy))
+        if ruling is None:
+            raise Refused(f"There would be no taxonomy “{condition.taxonomy}” in use.")
+        for name in condition.classes:
+            if ruling.resolve(known_class(ruling, name).key) is None:
+                raise Refused(f"“{name}” would be a dropped class.")
+
+    def _judge(
+        self, key: str, answers: Mapping[str, str | None], above: Mapping[str, Ruling]
+    ) -> Ruling:
+        failed: list[str] = []
+        applies: bool | None = True
+        for ruling in self.conditions[key]:
+            if above[ruling].applies is False:
+                failed += () if self.meets_when_ruled_out(key, ruling) else above[ruling].by
+                continue
+            met = self.meets(key, ruling, self.rules[ruling].resolve(answers.get(ruling)))
+            if met is None:
+                applies = None
+            elif not met:
+                failed.append(ruling)
+        return Ruling(False, tuple(dict.fromkeys(failed))) if failed else Ruling(applies)
+
+    @cached_property
+    def _ruling(self) -> tuple[str, ...]:
+        return tuple({ruling for wanted in self.conditions.values() for ruling in wanted})
+
+    @cached_property
+    def _rulings(self) -> dict[tuple[str | None, ...], dict[str, Ruling]]:
+        return {}

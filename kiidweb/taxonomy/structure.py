@@ -1,0 +1,202 @@
+"""Edits of a taxonomy's structure: conditions, parents, codes, several classes and splits."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+from typing import Literal
+
+from kiidweb.core.errors import Refused
+from kiidweb.core.spelling import clean_name, spelling_key
+from kiidweb.taxonomy.classes import JOIN, MAX_LEVELS, NONE, Category, listed
+from kiidweb.taxonomy.edits import Add, BasicEdit, clean_code, live_class, with_changed
+from kiidweb.taxonomy.rules import Condition, Rules
+
+LANGUAGE = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8})?")
+MOST_SIBLINGS_TO_LINK = 50
+
+
+@dataclass(frozen=True)
+class When:
+    """Apply only where other taxonomies have given classes. With none given, apply to all funds."""
+
+    applies_when: dict[str, list[str]] = field(default_factory=dict)
+    otherwise: str | None = None
+    action: Literal["when"] = "when"
+
+    def apply(self, rules: Rules) -> Rules:
+        conditions = {
+            spelling_key(taxonomy): Condition(clean_name(taxonomy), tuple(map(clean_name, classes)))
+            for taxonomy, classes in self.applies_when.items()
+        }
+        for condition in conditions.values():
+            if not condition.classes:
+                raise Refused(f"Choose at least one class of “{condition.taxonomy}”.")
+        otherwise = None
+        if conditions and self.otherwise:
+            otherwise = rules.find(self.otherwise)
+            if otherwise is None:
+                rules = Add(self.otherwise).apply(rules)
+                otherwise = rules.find(self.otherwise)
+        return replace(rules, applies_when=tuple(conditions.values()), otherwise=otherwise)
+
+
+@dataclass(frozen=True)
+class SetParent:
+    """Put classes under an existing or a new one. With no parent, move them to the top."""
+
+    classes: tuple[str, ...]
+    parent: str | None = None
+    action: Literal["parent"] = "parent"
+
+    def apply(self, rules: Rules) -> Rules:
+        moved = [live_class(rules, name) for name in self.classes]
+        if not moved:
+            raise Refused("Choose at least one class to move.")
+        if self.parent and rules.named(self.parent) is None:
+            rules = Add(self.parent).apply(rules)
+        parent = live_class(rules, self.parent) if self.parent else None
+        if parent in moved:
+            raise Refused(f"“{parent}” would be under itself.")
+        key = parent.key if parent else None
+        return with_changed(rules, *(replace(category, parent=key) for category in moved))
+
+
+@dataclass(frozen=True)
+class LinkSiblings:
+    """Link all classes that share a parent, or only those under the parents given."""
+
+    classes: tuple[str, ...] = ()
+    action: Literal["link-siblings"] = "link-siblings"
+
+    def apply(self, rules: Rules) -> Rules:
+        parents = [live_class(rules, name) for name in dict.fromkeys(self.classes)]
+        families = [rules.children(parent) for parent in parents or rules.classes]
+        if max(map(len, families), default=0) > MOST_SIBLINGS_TO_LINK:
+            raise Refused(f"Over {MOST_SIBLINGS_TO_LINK} siblings are too many to be near misses.")
+        pairs = [(a.key, b.key) for family in families for a, b in combinations(family, 2)]
+        if not pairs:
+            raise Refused("No two classes share a parent. Put classes under one first.")
+        new = [pair for pair in dict.fromkeys(pairs) if not rules.linked(*pair)]
+        return replace(rules, drawn_links=(*rules.drawn_links, *new))
+
+
+@dataclass(frozen=True)
+class SetNames:
+    """Give a class its code, and names by language. What is not given stays; a blank removes."""
+
+    name: str
+    code: str | None = None
+    names: dict[str, str] = field(default_factory=dict)
+    action: Literal["names"] = "names"
+
+    def apply(self, rules: Rules) -> Rules:
+        category = live_class(rules, self.name)
+        code = category.code if self.code is None else clean_code(self.code)
+        names = clean_names(dict(category.names) | {k.lower(): v for k, v in self.names.items()})
+        return with_changed(rules, replace(category, code=code, names=names))
+
+
+@dataclass(frozen=True)
+class AllowSeveral:
+    """Let a fund have several classes, or only one again."""
+
+    multiple: bool = True
+    action: Literal["multiple"] = "multiple"
+
+    def apply(self, rules: Rules) -> Rules:
+        return without_lists(replace(rules, multiple=self.multiple))
+
+
+@dataclass(frozen=True)
+class Split:
+    """Split a class into new or existing ones. Its funds read as it until they are decided."""
+
+    name: str
+    classes: tuple[str, ...]
+    action: Literal["split"] = "split"
+
+    def apply(self, rules: Rules) -> Rules:
+        old = live_class(rules, self.name)
+        if rules.children(old):
+            raise Refused(f"“{old}” has classes under it. Move them first.")
+        parent = rules.parent_of(old)
+        for name in self.classes:
+            if rules.named(name) is None:
+                rules = Add(name, parent=parent.key if parent else "").apply(rules)
+        heirs = dict.fromkeys(live_class(rules, name).key for name in self.classes)
+        if old.key in heirs:
+            raise Refused(
+                f"Give the part that stays a new name, such as “{old} (other)”: "
+                f"“{old}” will mark the funds that are still to be decided."
+            )
+        if len(heirs) < 2:
+            raise Refused(f"Name at least two classes to split “{old}” into.")
+        return with_changed(rules, replace(old, split_into=tuple(heirs)))
+
+
+Edit = BasicEdit | When | SetParent | LinkSiblings | SetNames | AllowSeveral | Split
+
+
+def clean_names(names: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
+    for language in names:
+        if not LANGUAGE.fullmatch(language.lower()):
+            raise Refused(f"“{language[:40]}” is not a language's code, such as “it” or “pt-br”.")
+    return tuple(sorted((k.lower(), clean_name(name)) for k, name in names.items() if name.strip()))
+
+
+def without_lists(rules: Rules) -> Rules:
+    """Where there are several classes, a class "Water; Climate" gives way to its two parts.
+
+    Its funds need no rewriting: its key is already that of the combination.
+    """
+    lists = [c for c in rules.classes if _is_list(c.name) and c.spellings == (c.name,)]
+    if not (rules.multiple and lists):
+        return rules
+    gone = {category.key for category in lists} - _built_on(rules)
+    rules = replace(rules, categories=tuple(c for c in rules.categories if c.key not in gone))
+    for name in (name for category in lists for name in listed(category.name)):
+        if rules.named(name) is None:
+            rules = Add(name).apply(rules)
+    return rules
+
+
+def check_structure(rules: Rules) -> None:
+    """Refuse rules that no single edit checks for, since several can lead to them."""
+    if rules.levels > MAX_LEVELS:
+        raise Refused(f"A hierarchy can have at most {MAX_LEVELS} levels.")
+    owners: dict[str, Category] = {}
+    for category in rules.categories:
+        for name in (*category.spellings, *category.other_names):
+            if (owner := owners.setdefault(spelling_key(name), category)) is not category:
+                raise Refused(f"“{name}” would stand for both “{owner}” and “{category}”.")
+        if category.split_into:
+            _check_split(rules, category)
+    for category in rules.classes if rules.multiple else ():
+        if name := next(filter(_is_list, (category.name, *category.other_names)), ""):
+            raise Refused(
+                f"With several classes, “{JOIN}” parts them and “{NONE}” says that none applies, "
+                f"so no class can be called “{name}”. Rename it."
+            )
+    if rules.otherwise and not rules.can_give(rules.otherwise):
+        raise Refused(
+            f"“{rules.name_of(rules.otherwise)}” is what funds read as where the taxonomy does "
+            "not apply, so it must stay a class. Change the condition first."
+        )
+
+
+def _check_split(rules: Rules, category: Category) -> None:
+    try:
+        heirs = rules.heirs(category)
+    except RecursionError:
+        raise Refused(f"“{category}” would be split into itself.") from None
+    if not heirs:
+        raise Refused(f"“{category}” would be split into nothing. Bring it back first.")
+
+
+def _is_list(name: str) -> bool:
+    return JOIN in spelling_key(name) or spelling_key(name) == NONE
+
+
+def _built_on(rules: Rules) -> set[str | None]:
+    return {key for c in rules.categories for key in (c.merged_into, c.parent, *c.split_into)}
