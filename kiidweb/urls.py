@@ -6,6 +6,7 @@ from kiidweb.accounts.models import Role
 from kiidweb.system import views
 
 readable = requires(Role.MANAGER)
+api_docs = SpectacularSwaggerSplitView.as_view(template_name="system/api.html")
 
 api = [
     path("", include("kiidweb.funds.api")),
@@ -32,7 +33,7 @@ urlpatterns = [
     path("", include("kiidweb.jobs.urls")),
     path("api/", include((api, "api"))),
     path("api/schema/", readable(SpectacularAPIView.as_view()), name="schema"),
-    path("api/docs/", readable(SpectacularSwaggerSplitView.as_view()), name="api_docs"),
+    path("api/docs/", readable(api_docs), name="api_docs"),
 ]
 
 handler404 = "kiidweb.core.refusals.not_found"

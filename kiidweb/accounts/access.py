@@ -15,7 +15,7 @@ from rest_framework.request import Request
 
 from kiidweb.accounts.models import Role, User
 from kiidweb.accounts.selectors import user_of_token
-from kiidweb.core.refusals import is_page_load, refuse
+from kiidweb.core.refusals import came_from, is_page_load, refuse
 
 V = TypeVar("V")
 
@@ -88,7 +88,9 @@ class AccessMiddleware(MiddlewareMixin):
 
 def _ask_to_sign_in(request: HttpRequest) -> HttpResponse:
     if is_page_load(request):
-        return redirect_to_login(request.get_full_path())
+        # An address that takes a form shows no page, so the way back leads to the form's.
+        is_form = request.method == "POST"
+        return redirect_to_login((is_form and came_from(request)) or request.get_full_path())
     response = refuse(request, "Sign in, or send a valid token.", 401)
     response["WWW-Authenticate"] = "Token"
     return response

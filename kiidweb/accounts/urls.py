@@ -5,9 +5,6 @@ from kiidweb.accounts import views
 from kiidweb.accounts.access import public, signed_in
 
 sign_in = auth.LoginView.as_view(template_name="accounts/sign_in.html")
-change_password = auth.PasswordChangeView.as_view(
-    template_name="accounts/password.html", success_url=reverse_lazy("accounts:account")
-)
 choose_password = auth.PasswordResetConfirmView.as_view(
     template_name="accounts/invitation.html",
     success_url=reverse_lazy("home"),
@@ -22,7 +19,7 @@ urlpatterns = [
     path("sign-out/", public(auth.LogoutView.as_view()), name="sign_out"),
     path("invitation/<uidb64>/<token>/", public(choose_password), name="invitation"),
     path("account/", views.account, name="account"),
-    path("account/password/", signed_in(change_password), name="password"),
+    path("account/password/", signed_in(views.ChangePassword.as_view()), name="password"),
     path("account/tokens/<int:pk>/revoke/", views.revoke_token, name="revoke_token"),
     path("users/", views.users, name="users"),
     path("users/<int:pk>/", views.change_user, name="change_user"),

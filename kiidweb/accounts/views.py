@@ -1,7 +1,11 @@
 from django.contrib import messages
 from django.contrib.auth import login
+from django.contrib.auth.forms import PasswordChangeForm
+from django.contrib.auth.views import PasswordChangeView
+from django.contrib.messages.views import SuccessMessageMixin
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse_lazy
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
@@ -38,6 +42,12 @@ def account(request: HttpRequest) -> HttpResponse:
         secret = services.issue_token(user=user_of(request), name=form.cleaned_data["name"])
         form = forms.TokenForm()
     return render(request, "accounts/account.html", {"form": form, "secret": secret})
+
+
+class ChangePassword(SuccessMessageMixin[PasswordChangeForm], PasswordChangeView):
+    template_name = "accounts/password.html"
+    success_url = reverse_lazy("accounts:account")
+    success_message = "Your password is changed."
 
 
 @signed_in

@@ -9,7 +9,7 @@ MISSING = "–"
 
 @register.filter
 def percent(share: float | None, digits: int = 0) -> str:
-    return f"{share:.{digits}%}" if isinstance(share, int | float) else MISSING
+    return f"{share:z.{digits}%}" if isinstance(share, int | float) else MISSING
 
 
 @register.filter
@@ -20,7 +20,21 @@ def how_sure(confidence: float) -> str:
 
 @register.filter
 def score(value: float | None) -> str:
-    return f"{value:.3f}" if isinstance(value, int | float) else MISSING
+    return f"{value:z.3f}" if isinstance(value, int | float) else MISSING
+
+
+@register.filter
+def signed(change: float | None, digits: int = 3) -> str:
+    """A change with its sign, and with none where it rounds to nothing."""
+    if not isinstance(change, int | float):
+        return MISSING
+    return f"{change:+,.{digits}f}" if round(change, digits) else f"{0:.{digits}f}"
+
+
+@register.filter
+def points(change: float | None) -> str:
+    """A change of a share, in percentage points."""
+    return signed(100 * change, 1) if isinstance(change, int | float) else MISSING
 
 
 @register.filter

@@ -9,12 +9,12 @@ from django.utils.text import Truncator
 
 from classifier.scores import reliability
 from kiidweb.core.charts import Chart
-from kiidweb.dashboards.links import link
+from kiidweb.core.links import link
 from kiidweb.dashboards.selectors.activity import THROUGHPUT_DAYS, Overruling, Throughput
 from kiidweb.dashboards.selectors.attention import SMALL_CLASS
 from kiidweb.dashboards.selectors.coverage import Coverage
-from kiidweb.dashboards.selectors.grades import Grade
 from kiidweb.dashboards.selectors.trend import Trend
+from kiidweb.runs.selectors.grades import Grade
 
 ACCENT, SOFT = {"color": "var(--accent)"}, {"color": "var(--ink-soft)"}
 DAYS = {"type": "date", "tickformat": "%e %b", "showgrid": False}

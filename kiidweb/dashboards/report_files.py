@@ -11,9 +11,9 @@ from classifier.dataset import Fold
 from classifier.reports import Report, Result
 from kiidweb.core.tables import write_table, write_workbook
 from kiidweb.corpus.selectors.history import first_codes
-from kiidweb.dashboards.selectors.grades import Grade, fold_of
 from kiidweb.dashboards.selectors.run_facts import about
 from kiidweb.runs.models import Run
+from kiidweb.runs.selectors.grades import Grade, fold_of
 from kiidweb.taxonomy.models import Taxonomy
 
 Writer = Callable[[IO[bytes]], None]

@@ -1,9 +1,10 @@
 from django.urls import path
 
-from kiidweb.dashboards.views import comparison, errors, quality, runs
+from kiidweb.dashboards.views import comparison, errors, quality, runs, search
 
 app_name = "dashboards"
 urlpatterns = [
+    path("search/", search.search_page, name="search"),
     path("overview/", quality.overview, name="overview"),
     path("overview/<int:pk>/", quality.taxonomy_page, name="taxonomy"),
     path("overview/decisions/", quality.decision_list, name="decisions"),

@@ -8,16 +8,19 @@ from kiidweb.accounts.access import requires
 from kiidweb.accounts.models import Role
 from kiidweb.jobs import selectors, services
 from kiidweb.jobs.models import Job
+from kiidweb.jobs.results import result_link
 
 
 @requires(Role.MANAGER)
 def job_list(request: HttpRequest) -> HttpResponse:
-    state = request.GET.get("state", "")
-    jobs = Job.objects.select_related("by").defer("arguments", "result")
+    state, everything = request.GET.get("state", ""), "all" in request.GET
+    jobs = selectors.job_history() if everything else selectors.notable_jobs()
+    jobs = (jobs.filter(state=state) if state else jobs).select_related("by").defer("result")
+    page = Paginator(jobs, 50).get_page(request.GET.get("page"))
     context = {
-        "page": Paginator(jobs.filter(state=state) if state else jobs, 50).get_page(
-            request.GET.get("page")
-        ),
+        "page": page,
+        "rows": [(job, result_link(job)) for job in page],
+        "everything": everything,
         "state": state,
         "states": Job.State.choices,
         "workers": selectors.live_workers(),
@@ -28,7 +31,8 @@ def job_list(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.MANAGER)
 def job_page(request: HttpRequest, pk: int) -> HttpResponse:
-    return render(request, "jobs/job.html", {"job": get_object_or_404(Job, pk=pk)})
+    job = get_object_or_404(selectors.job_history(), pk=pk)
+    return render(request, "jobs/job.html", {"job": job, "result_link": result_link(job)})
 
 
 @requires(Role.MANAGER)

@@ -14,7 +14,14 @@ export function toast(text, level = "info") {
   setTimeout(() => notice.remove(), level === "error" ? 10000 : 4000);
 }
 
+/** Leads to the sign-in page, and from there back here. */
+export function signInAgain() {
+  const next = new URLSearchParams({ next: location.pathname + location.search });
+  location.assign(`${document.body.dataset.signIn}?${next}`);
+}
+
 document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+  if (xhr.status === 401) return signInAgain();
   const explained = xhr.getResponseHeader("Content-Type")?.includes("json");
   const reason = explained && JSON.parse(xhr.responseText).detail;
   toast(reason || `The server answered ${xhr.status}. Reload the page and try again.`, "error");

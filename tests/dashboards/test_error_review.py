@@ -2,8 +2,8 @@ import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
+from kiidweb.core.links import link
 from kiidweb.corpus.models import Label, LabelEvent, Source
-from kiidweb.dashboards.links import link
 from kiidweb.taxonomy import edits
 from tests.builders import edit, label_of, set_label
 from tests.dashboards.corpus import fund, funds_on, text_of

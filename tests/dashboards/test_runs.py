@@ -11,7 +11,7 @@ from python_calamine import CalamineWorkbook
 from sklearn.metrics import f1_score
 
 from classifier.recipes.quick import Quick
-from kiidweb.dashboards.links import link
+from kiidweb.core.links import link
 from kiidweb.runs.selectors.fits import active_fit
 from kiidweb.runs.services.runs import start_run
 from kiidweb.taxonomy import edits

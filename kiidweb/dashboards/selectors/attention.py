@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from django.template.defaultfilters import pluralize
 
-from kiidweb.dashboards.links import link
+from kiidweb.core.links import link
 from kiidweb.dashboards.selectors.coverage import Coverage
-from kiidweb.dashboards.selectors.grades import Grade
+from kiidweb.runs.selectors.grades import Grade
 
 SMALL_CLASS = 20
 ENOUGH_TO_JUDGE = 10

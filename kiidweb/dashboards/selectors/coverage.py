@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from django.db.models import Count, QuerySet
 from django.db.models.functions import Coalesce
 
+from kiidweb.core.links import link
 from kiidweb.corpus.models import UNSTATED, Fund, Label, Source
-from kiidweb.dashboards.links import link
 from kiidweb.taxonomy.models import Taxonomy
 
 LANGUAGE = Coalesce("policy__language", "excerpt__language")

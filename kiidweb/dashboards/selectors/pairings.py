@@ -11,9 +11,9 @@ from django.db.models import Count, Q
 from classifier.comparison import Comparison, Delta, WinLoss, minority_classes
 from classifier.dataset import Fold, Mask
 from classifier.held_out import LENGTH_BANDS
-from kiidweb.dashboards.links import link
-from kiidweb.dashboards.selectors.grades import class_names, fold_of
+from kiidweb.core.links import link
 from kiidweb.runs.models import Fit, Run
+from kiidweb.runs.selectors.grades import class_names, fold_of
 from kiidweb.taxonomy.models import Taxonomy
 
 SCORES = {

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier.scores import ErrorKind, error_kinds, share
-from kiidweb.dashboards.selectors.grades import Grade
+from kiidweb.runs.selectors.grades import Grade
 
 MOST_CLASSES = 40
 MATRIX_VIEWS = {"counts": "Counts", "row": "By row", "column": "By column"}

@@ -16,9 +16,9 @@ from kiidweb.dashboards.forms import FiltersForm, ScopeForm, VerdictForm
 from kiidweb.dashboards.fund_map import map_chart
 from kiidweb.dashboards.selectors.coverage import languages
 from kiidweb.dashboards.selectors.disputes import Board, Filters, dispute_of
-from kiidweb.dashboards.selectors.grades import class_names, live_names
 from kiidweb.review.services.verdicts import confirm_label, correct_label, undo_verdict
 from kiidweb.runs.selectors.fits import current_held_out
+from kiidweb.runs.selectors.grades import class_names, live_names
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
 

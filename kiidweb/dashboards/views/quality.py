@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, render
 from kiidweb.accounts.access import requires
 from kiidweb.accounts.models import Role
 from kiidweb.core.forms import cleaned
+from kiidweb.core.links import link
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.selectors.history import answer_name
 from kiidweb.dashboards.charts import (
@@ -19,16 +20,15 @@ from kiidweb.dashboards.charts import (
     trend_chart,
 )
 from kiidweb.dashboards.forms import DecisionsForm, QualityForm, ScopeForm
-from kiidweb.dashboards.links import link
 from kiidweb.dashboards.selectors.activity import decisions, overruled, overruling_of, throughput_of
 from kiidweb.dashboards.selectors.attention import chief_concern
 from kiidweb.dashboards.selectors.coverage import coverage_of, in_language, languages
-from kiidweb.dashboards.selectors.grades import Grade
 from kiidweb.dashboards.selectors.tables import MATRIX_VIEWS, class_scores, confusion
 from kiidweb.dashboards.selectors.trend import trend_of
 from kiidweb.review.selectors.blind_checks import agreements, audits
 from kiidweb.review.selectors.waiting import waiting_funds
 from kiidweb.runs.selectors.fits import active_fit, active_fits
+from kiidweb.runs.selectors.grades import Grade
 from kiidweb.taxonomy.selectors import live_taxonomies, visible_taxonomies
 
 

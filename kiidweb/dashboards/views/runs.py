@@ -13,12 +13,12 @@ from django.views.decorators.http import require_POST
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.dashboards.report_files import report_files
-from kiidweb.dashboards.selectors.grades import Grade
 from kiidweb.dashboards.selectors.leaderboards import leaderboards
 from kiidweb.dashboards.selectors.run_facts import Summary, about, frozen_counts, trainings
 from kiidweb.jobs.models import Job
 from kiidweb.runs.models import Fit, Run
 from kiidweb.runs.selectors.fits import get_run
+from kiidweb.runs.selectors.grades import Grade
 from kiidweb.runs.services.runs import activate
 from kiidweb.taxonomy.models import Taxonomy
 

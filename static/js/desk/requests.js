@@ -1,6 +1,6 @@
 // Talking to the server. The desk's addresses are all relative to its page.
 
-import { csrfToken } from "../app.js";
+import { csrfToken, signInAgain } from "../app.js";
 
 const PATIENCE = 40_000;
 
@@ -29,6 +29,7 @@ export async function request(path, message) {
     throw new Failure("The server does not answer.");
   }
   if (response.ok) return text;
+  if (response.status === 401) signInAgain();
   if ([401, 403].includes(response.status)) {
     throw new Failure("You were signed out. Reload the page and sign in again.");
   }

@@ -9,7 +9,7 @@ from classifier.dataset import Fold
 from classifier.held_out import HeldOut
 from classifier.intervals import Interval
 from classifier.scores import Scores, calibration_error
-from kiidweb.dashboards.links import link
+from kiidweb.core.links import link
 from kiidweb.runs.models import Fit
 from kiidweb.runs.selectors.fits import current_held_out
 from kiidweb.taxonomy.models import Taxonomy

@@ -1,0 +1,106 @@
+"""The pages, grouped by the job that they serve. Only the section in use shows its pages."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.http import HttpRequest
+from django.urls import reverse
+
+from kiidweb.accounts.models import Role, User
+
+
+@dataclass(frozen=True)
+class Page:
+    """`words` are others that the search box finds it by, and `role` the least that it is for."""
+
+    title: str
+    route: str
+    words: str = ""
+    role: Role = Role.MANAGER
+    is_shown: Callable[[User], bool] | None = None
+
+    @cached_property
+    def url(self) -> str:
+        return reverse(self.route)
+
+    def is_for(self, user: User) -> bool:
+        return user.can(self.role) and (self.is_shown is None or self.is_shown(user))
+
+
+SECTIONS = {
+    "Home": [
+        Page("Home", "home", "start"),
+    ],
+    "Review": [
+        Page("Desk", "review:desk", "review label classify", Role.ANALYST),
+        Page("Queues", "review:queues", "second opinions", Role.ANALYST),
+    ],
+    "Funds": [
+        Page("All funds", "funds:funds", "table list"),
+        Page("Bulk edits", "funds:bulk_edits", "undo", Role.ANALYST),
+        Page("Import", "transfer:list", "upload sheet pdf", Role.EXPERT),
+    ],
+    "Quality": [
+        Page("Overview", "dashboards:overview", "scores report dashboard"),
+        Page("Errors", "dashboards:errors", "mistakes"),
+        Page("Auto-accept", "review:auto_accept", "promise audit"),
+        Page("Map", "dashboards:map"),
+    ],
+    "Delivery": [
+        Page("Export", "transfer:export", "download excel csv"),
+    ],
+    "Methodology": [
+        Page("Taxonomies", "workshop:list", "classes rules definitions"),
+        Page("Glossary", "terms:glossary", "terms concepts"),
+        Page("Runs", "dashboards:runs", "models compare"),
+        Page("Train", "runs:train", "model recipe", Role.EXPERT),
+        Page("Augments", "augments:list", "samples paraphrase", Role.EXPERT),
+    ],
+    "System": [
+        Page("Jobs", "jobs:list", "workers background"),
+        Page("Users", "accounts:users", "roles invite", Role.ADMIN),
+        Page("API", "api_docs", "reference openapi"),
+    ],
+}
+
+
+@dataclass(frozen=True)
+class Section:
+    """`pages` is empty unless the page on screen is one of several in this section."""
+
+    title: str
+    url: str
+    is_current: bool
+    pages: list[Page]
+
+
+@dataclass(frozen=True)
+class Menu:
+    user: User
+    path: str
+
+    @cached_property
+    def current(self) -> Page | None:
+        """The page that the path lies under. Everything lies under the home page's."""
+        above = [
+            page
+            for pages in SECTIONS.values()
+            for page in pages
+            if self.path == page.url or (page.url != "/" and self.path.startswith(page.url))
+        ]
+        return max(above, key=lambda page: len(page.url), default=None)
+
+    def sections(self) -> Iterator[Section]:
+        for title, every_page in SECTIONS.items():
+            pages = (page for page in every_page if page.is_for(self.user))
+            if first := next(pages, None):
+                is_current = self.current in every_page
+                others = list(pages) if is_current else []
+                yield Section(title, first.url, is_current, [first, *others] if others else [])
+
+
+def sidebar(request: HttpRequest) -> dict[str, Any]:
+    user = getattr(request, "user", None)
+    return {"menu": Menu(user, request.path)} if isinstance(user, User) else {}

@@ -1,0 +1,19 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from kiidweb.accounts.access import requires, user_of
+from kiidweb.accounts.models import Role
+from kiidweb.dashboards.selectors.search import search
+
+LONGEST_SEARCH = 200
+
+
+@requires(Role.MANAGER)
+def search_page(request: HttpRequest) -> HttpResponse:
+    """The list under the box while someone types, and on Enter a page, or the only hit."""
+    found = search(request.GET.get("q", "")[:LONGEST_SEARCH], user_of(request))
+    if "HX-Request" in request.headers:
+        return render(request, "dashboards/hits.html", {"found": found})
+    if found.only:
+        return redirect(found.only.url)
+    return render(request, "dashboards/search.html", {"found": found})
