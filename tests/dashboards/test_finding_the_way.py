@@ -97,7 +97,7 @@ def test_typed_text_outlives_a_refusal_a_reload_and_a_lost_session(water, user, 
 
     Session.objects.all().delete()
     page.get_by_role("searchbox").fill("water")
-    page.get_by_label("Username").fill("admin")
+    page.locator("[name=username]").fill("admin")
     page.get_by_label("Password").fill("a long password")
     page.keyboard.press("Enter")
     expect(name).to_have_value("Half a na")
