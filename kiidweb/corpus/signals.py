@@ -1,9 +1,13 @@
-"""Both are sent on commit."""
-
 from django.dispatch import Signal
 
 labels_changed = Signal()
-"""Sent with the `changeset` that was published."""
+"""Sent on commit, with the `changeset` that was published."""
+
+undo_published = Signal()
+"""Sent inside the transaction of every undo, with its `changeset`; `changeset.undoes` was undone.
+
+A receiver takes back what followed from the action, or raises Refused to stop the whole undo.
+"""
 
 funds_changed = Signal()
-"""Funds came or went, or got new texts."""
+"""Sent on commit. Funds came or went, or got new texts."""

@@ -9,13 +9,8 @@ from kiidweb.accounts.models import Role, User
 from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.models import UNSTATED, Changeset, Fund, Source
 from kiidweb.corpus.selectors.labels import answered
-from kiidweb.corpus.services.labels import (
-    Decision,
-    discard_labels,
-    publish_labels,
-    stage_labels,
-    undo_labels,
-)
+from kiidweb.corpus.services.labels import Decision, check_answer, write_labels
+from kiidweb.corpus.services.undo import Undone, undo_labels
 from kiidweb.taxonomy.models import Taxonomy
 
 
@@ -56,8 +51,7 @@ def edit_labels(
     by: User,
 ) -> Changeset:
     """Label the funds as a person's decision, unless they or their labels changed since counted."""
-    if category not in ("", UNSTATED, *taxonomy.rules.live_keys):
-        raise Stale("The taxonomy changed since you looked, and that class is no longer in it.")
+    check_answer(taxonomy, category)
     ids = set(funds.values_list("pk", flat=True))
     labels = taxonomy.labels.filter(fund__in=funds.values("pk"))
     revisions = dict(labels.values_list("fund", "revision"))
@@ -72,17 +66,13 @@ def edit_labels(
     if not ids:
         raise Refused("There is nothing to change: these funds have that answer already.")
     decisions = (Decision(pk, taxonomy.pk, category, revisions.get(pk, 0)) for pk in sorted(ids))
-    changeset = Changeset.objects.create(kind=Changeset.Kind.BULK, by=by)
-    try:
-        stage_labels(changeset=changeset, decisions=decisions)
-        publish_labels(changeset=changeset)
-    finally:
-        discard_labels(changeset=changeset)
+    changeset = Changeset(kind=Changeset.Kind.BULK, by=by)
+    write_labels(changeset=changeset, decisions=decisions)
     return changeset
 
 
-def undo_edit(*, changeset: Changeset, by: User) -> int:
-    """Put back the labels that nobody has decided since, and return how many."""
+def undo_edit(*, changeset: Changeset, by: User) -> Undone:
+    """Put back the labels that nobody has decided since."""
     if not may_undo(changeset, by):
         raise Refused("Only whoever made this edit, or an expert, can undo it.")
     return undo_labels(changeset=changeset, by=by)

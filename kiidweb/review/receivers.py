@@ -4,6 +4,10 @@ from typing import Any
 
 from django.dispatch import receiver
 
+from kiidweb.core.errors import Stale
+from kiidweb.corpus.models import Changeset
+from kiidweb.corpus.signals import undo_published
+from kiidweb.review.models import BlindCheck
 from kiidweb.review.services.rebuilds import request_rebuild
 from kiidweb.runs.signals import definitions_read, suggestions_changed
 from kiidweb.taxonomy.rules import Rules
@@ -21,3 +25,12 @@ def after_edits(before: Rules, after: Rules, **_: Any) -> None:
     kept = after.classes[: len(before.classes)] == before.classes
     if not kept or (before.pointers, before.links) != (after.pointers, after.links):
         request_rebuild()
+
+
+@receiver(undo_published)
+def refuse_undo_after_second_opinion(changeset: Changeset, **_: Any) -> None:
+    checks = BlindCheck.objects.filter(first_action__changeset=changeset.undoes)
+    if checks.exclude(second_action=None).exists():
+        raise Stale(
+            "A colleague has given a second opinion on this since. Change the label instead."
+        )

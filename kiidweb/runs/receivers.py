@@ -15,7 +15,7 @@ from kiidweb.taxonomy.signals import rules_changed
 
 @receiver(labels_changed)
 def after_corrections(changeset: Changeset, **_: Any) -> None:
-    if changeset.kind != Changeset.Kind.AUTO:
+    if changeset.kind not in (Changeset.Kind.AUTO, Changeset.Kind.WITHDRAW):
         request_refresh(soon=changeset.kind == Changeset.Kind.IMPORT)
 
 

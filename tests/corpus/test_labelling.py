@@ -8,9 +8,10 @@ from kiidweb.corpus.services.labels import (
     publish_labels,
     record_labels,
     stage_labels,
-    undo_labels,
 )
-from tests.builders import add_funds, add_taxonomy, label_of, set_label
+from kiidweb.corpus.services.undo import stage_undo, undo_labels
+from kiidweb.taxonomy import edits
+from tests.builders import add_funds, add_taxonomy, edit, label_of, set_label
 
 
 @pytest.fixture
@@ -62,16 +63,66 @@ def test_staged_labels_are_unseen_and_give_way_to_a_save_made_meanwhile(two, ass
 
 
 @pytest.mark.parametrize("source", [Source.IMPORT, Source.MODEL])
-def test_nothing_but_a_person_replaces_a_persons_decision(two, asset, source):
-    set_label(two[0], "asset", "Bond")
-    publish_labels(changeset=staged(Decision(two[0].pk, asset.pk, "equity", 1, source)))
+@pytest.mark.parametrize("decided", ["bond", UNSTATED, ""])
+@pytest.mark.parametrize("offered", ["equity", UNSTATED, ""])
+def test_nothing_but_a_person_replaces_a_persons_decision(two, asset, source, decided, offered):
+    set_label(two[0], "asset", decided)
+    publish_labels(changeset=staged(Decision(two[0].pk, asset.pk, offered, 1, source)))
+    assert asset.labels.values_list("category", "source").get() == (decided, Source.PERSON)
+    set_label(two[0], "asset", "Cash")
+    assert label_of(two[0], "asset") == "Cash"
+
+
+def test_actions_undone_oldest_first_leave_nothing_behind(two):
+    set_label(two[0], "asset", "Cash")
+    first, second = (set_label(two[0], "asset", name) for name in ("Equity", "Bond"))
+    undo_labels(changeset=first, by=None)
     assert label_of(two[0], "asset") == "Bond"
+    undo_labels(changeset=second, by=None)
+    assert label_of(two[0], "asset") == "Cash"
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+def test_of_two_undos_staged_side_by_side_the_later_is_refused(two, order):
+    saves = [set_label(two[0], "asset", name) for name in ("Equity", "Bond")]
+    undos = [stage_undo(changeset=changeset, by=None) for changeset in saves]
+    publish_labels(changeset=undos[order[0]])
+    with pytest.raises(Stale):
+        publish_labels(changeset=undos[order[1]])
+
+
+def test_an_undo_brings_back_a_decision_with_its_author_reason_and_evidence(two, asset, user):
+    grounds = {"reason": "It says so.", "evidence": "One.", "evidence_document": two[0].policy_id}
+    decision = Decision(two[0].pk, asset.pk, "equity", 0, **grounds)
+    record_labels(decisions=[decision], by=user("analyst"), approved_by=user("expert"))
+    undo_labels(changeset=set_label(two[0], "asset", "Bond"), by=None)
+    event = asset.labels.get().event
+    assert (event.reason, event.evidence, event.evidence_document_id) == tuple(grounds.values())
+    assert (str(event.changeset.by), str(event.changeset.approved_by)) == ("analyst", "expert")
+
+
+def test_an_undo_brings_back_no_label_that_was_withdrawn(two, asset):
+    publish_labels(changeset=staged(Decision(two[0].pk, asset.pk, "bond", 0, Source.MODEL)))
+    confirmed = set_label(two[0], "asset", "Bond")
+    withdrawal = Changeset.objects.create(kind=Changeset.Kind.WITHDRAW, withdraws=asset)
+    publish_labels(changeset=withdrawal)
+    undo_labels(changeset=confirmed, by=None)
+    assert label_of(two[0], "asset") is None
+
+
+def test_the_merged_name_keeps_the_stored_class_and_the_old_name_corrects_it(two, asset):
+    set_label(two[0], "asset", "Cash")
+    set_label(two[1], "asset", "Bond")
+    edit(asset, edits.Merge(classes=["Cash"], into="Bond"))
+    set_label(two[0], "asset", "Bond")
+    set_label(two[1], "asset", "Cash")
+    assert list(asset.labels.order_by("fund").values_list("category", flat=True)) == ["cash"] * 2
 
 
 def test_undo_walks_back_step_by_step_and_only_once(two):
     first, second = (set_label(two[0], "asset", name) for name in ("Equity", "Bond"))
     for changeset in (second, first):
-        assert undo_labels(changeset=changeset, by=None) == 1
+        assert undo_labels(changeset=changeset, by=None).restored == 1
     assert label_of(two[0], "asset") is None
     with pytest.raises(Refused):
         undo_labels(changeset=first, by=None)
@@ -80,7 +131,8 @@ def test_undo_walks_back_step_by_step_and_only_once(two):
 def test_undo_leaves_what_someone_has_confirmed_since(two):
     first = set_label(two[0], "asset", "Equity")
     set_label(two[0], "asset", "Equity")
-    assert undo_labels(changeset=first, by=None) == 0
+    restored, stayed = undo_labels(changeset=first, by=None)
+    assert (restored, [event.fund for event in stayed]) == (0, [two[0]])
     assert label_of(two[0], "asset") == "Equity"
 
 

@@ -8,7 +8,8 @@ from django.utils import timezone
 
 from kiidweb.core.links import link
 from kiidweb.corpus.models import UNSTATED, Changeset, Fund
-from kiidweb.corpus.services.labels import Decision, record_labels, undo_labels
+from kiidweb.corpus.services.labels import Decision, record_labels
+from kiidweb.corpus.services.undo import undo_labels
 from kiidweb.dashboards.selectors.activity import Throughput, overruling_of, throughput_of
 from kiidweb.taxonomy import edits
 from tests.builders import add_funds, edit, set_label

@@ -3,7 +3,7 @@ from django.db import models
 from django.utils import timezone
 
 from kiidweb.core.spelling import MAX_NAME_LENGTH
-from kiidweb.corpus.models.funds import Fund
+from kiidweb.corpus.models.funds import Document, Fund
 from kiidweb.taxonomy.models import Taxonomy
 
 UNSTATED = "UNSTATED"
@@ -26,6 +26,7 @@ class Changeset(models.Model):
         BULK = "bulk", "Bulk edit"
         IMPORT = "import"
         AUTO = "auto", "Auto-accept"
+        WITHDRAW = "withdraw", "Withdrawal"
         SPLIT = "split"
         UNDO = "undo"
 
@@ -37,7 +38,17 @@ class Changeset(models.Model):
     kind = models.CharField(max_length=10, choices=Kind)
     state = models.CharField(max_length=10, choices=State, default=State.STAGED)
     by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    approved_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
     at = models.DateTimeField(default=timezone.now, db_index=True)
+    withdraws = models.ForeignKey(
+        Taxonomy,
+        models.SET_NULL,
+        null=True,
+        related_name="+",
+        help_text="Of a withdrawal: whose accepted labels go, even those that lie under others.",
+    )
     undoes = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
 
     def __str__(self) -> str:
@@ -47,7 +58,9 @@ class Changeset(models.Model):
 class Label(models.Model):
     """A fund's newest event in a taxonomy, kept here for fast reads. With no row, revision is 0.
 
-    `category` is a class key from before any merge or drop, UNSTATED, or blank once undone.
+    `category` is a class key from before any merge or drop, UNSTATED, or blank. A blank label
+    whose source is a person was cleared on purpose. `changeset` last touched the label, and
+    `event` is the decision behind it; the two part ways when an undo puts a decision back.
     """
 
     fund = models.ForeignKey(Fund, models.CASCADE, related_name="labels", db_index=False)
@@ -56,6 +69,10 @@ class Label(models.Model):
     source = models.CharField(max_length=10, choices=Source, blank=True)
     revision = models.PositiveIntegerField()
     changeset = models.ForeignKey(Changeset, models.CASCADE, related_name="+")
+    # Published events go only with their fund or taxonomy, so these keys need no upkeep.
+    event = models.ForeignKey(
+        "LabelEvent", models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
+    )
 
     class Meta:
         constraints = (
@@ -86,12 +103,30 @@ class LabelEvent(models.Model):
     suggested = models.CharField(
         max_length=MAX_NAME_LENGTH, blank=True, help_text="The suggestion that was on screen."
     )
+    reason = models.TextField(blank=True, db_default="")
+    evidence = models.TextField(blank=True, db_default="", help_text="A passage, word for word.")
+    evidence_document = models.ForeignKey(
+        Document, models.SET_NULL, null=True, related_name="+", db_index=False
+    )
+    merged_version = models.PositiveIntegerField(
+        null=True, help_text="The taxonomy's version, if the answer stood for several classes."
+    )
+    restores = models.ForeignKey(
+        "self", models.DO_NOTHING, null=True, related_name="+", db_index=False, db_constraint=False
+    )
 
     objects = PublishedEvents()
     every = models.Manager()
 
     class Meta:
         default_manager_name = "every"
+        indexes = (
+            models.Index(
+                fields=["evidence_document"],
+                name="events_with_evidence",
+                condition=models.Q(evidence_document__isnull=False),
+            ),
+        )
 
     def __str__(self) -> str:
         return f"{self.previous} → {self.category}"

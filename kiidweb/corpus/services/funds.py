@@ -9,7 +9,7 @@ from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.models import Changeset, Document, Fund, Source
 from kiidweb.corpus.services.documents import copy_documents
 from kiidweb.corpus.services.folds import request_reassignment
-from kiidweb.corpus.services.labels import Decision, publish_labels, stage_labels
+from kiidweb.corpus.services.labels import Decision, write_labels
 from kiidweb.corpus.signals import funds_changed
 from kiidweb.readers.language import language_of
 from kiidweb.readers.sheets.share_classes import fund_name
@@ -89,12 +89,12 @@ def _locked(fund: Fund) -> Fund:
 
 def _copy_labels(source: Fund, target: Fund, by: User) -> None:
     decisions = [
-        Decision(target.pk, label.taxonomy_id, label.category, 0, label.source)
+        Decision(
+            target.pk, label.taxonomy_id, label.category, 0, label.source, copies=label.event_id
+        )
         for label in source.labels.filter(source__in=[Source.PERSON, Source.IMPORT])
     ]
-    changeset = Changeset.objects.create(kind=Changeset.Kind.SPLIT, by=by)
-    stage_labels(changeset=changeset, decisions=decisions)
-    publish_labels(changeset=changeset)
+    write_labels(changeset=Changeset(kind=Changeset.Kind.SPLIT, by=by), decisions=decisions)
 
 
 def _announce() -> None:

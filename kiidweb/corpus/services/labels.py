@@ -1,10 +1,11 @@
 """Every write of a label.
 
 Events are staged under a changeset, unseen, and one statement then makes them the current labels.
-`record` does both at once for a person's save; bulk work calls `stage` and then `publish`.
+`record_labels` does both for a person's save, and `write_labels` for bulk work. Work that must
+publish more in the same transaction calls `stage_labels` and `publish_labels` itself.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from django.db import connection, transaction
@@ -15,29 +16,36 @@ from kiidweb.accounts.models import User
 from kiidweb.core.bulk import batches, delete_rows, insert_rows
 from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.models import UNSTATED, Changeset, Label, LabelEvent, Source
-from kiidweb.corpus.signals import labels_changed
-from kiidweb.taxonomy.selectors import live_taxonomies
+from kiidweb.corpus.precedence import kept_key, may_replace
+from kiidweb.corpus.signals import labels_changed, undo_published
+from kiidweb.taxonomy.models import Taxonomy
 
 Kind, State = Changeset.Kind, Changeset.State
 
 # In one order, so that two of these cannot deadlock.
 PUBLISH = """
-    INSERT INTO corpus_label (fund_id, taxonomy_id, category, source, revision, changeset_id)
-    SELECT fund_id, taxonomy_id, category, source, revision, changeset_id
+    INSERT INTO corpus_label
+        (fund_id, taxonomy_id, category, source, revision, changeset_id, event_id)
+    SELECT fund_id, taxonomy_id, category, source, revision, changeset_id, COALESCE(restores_id, id)
     FROM corpus_labelevent WHERE changeset_id = %s ORDER BY fund_id, taxonomy_id
     ON CONFLICT (fund_id, taxonomy_id) DO UPDATE
-    SET category = excluded.category, source = excluded.source,
-        revision = excluded.revision, changeset_id = excluded.changeset_id
+    SET category = excluded.category, source = excluded.source, revision = excluded.revision,
+        changeset_id = excluded.changeset_id, event_id = excluded.event_id
     WHERE corpus_label.revision = excluded.revision - 1
 """
+GROUNDS = ("reason", "evidence", "evidence_document", "merged_version")
 EVENT_FIELDS = (
-    *("changeset", "fund", "taxonomy", "revision"),
-    *("previous", "previous_source", "category", "source", "suggested"),
+    *("changeset", "fund", "taxonomy", "revision", "previous", "previous_source"),
+    *("category", "source", "suggested", "restores", *GROUNDS),
 )
 
 
 class Decision(NamedTuple):
-    """`category` is a class key, UNSTATED, or blank to clear the label."""
+    """`category` is a class key, UNSTATED, or blank to clear the label.
+
+    `evidence` is a passage of the document with the id `evidence_document`. `copies` is the id of
+    an event whose answer this one repeats as it is, with its reason and evidence.
+    """
 
     fund_id: int
     taxonomy_id: int
@@ -45,25 +53,56 @@ class Decision(NamedTuple):
     seen_revision: int
     source: str = Source.PERSON.value
     suggested: str = ""
+    reason: str = ""
+    evidence: str = ""
+    evidence_document: int | None = None
+    copies: int | None = None
+
+
+class _Stored(NamedTuple):
+    revision: int = 0
+    category: str = ""
+    source: str = ""
+    merged_version: int | None = None
 
 
 @transaction.atomic
 def record_labels(
-    *, decisions: Sequence[Decision], by: User | None, kind: str = Kind.REVIEW
+    *,
+    decisions: Sequence[Decision],
+    by: User | None,
+    kind: str = Kind.REVIEW,
+    approved_by: User | None = None,
 ) -> Changeset:
     """Record a person's decisions: all of them or, if someone else decided since, none."""
-    taxonomies = live_taxonomies().in_bulk()
+    taxonomies = Taxonomy.objects.in_bulk()
     for decision in decisions:
-        taxonomy = taxonomies.get(decision.taxonomy_id)
-        if not taxonomy or decision.category not in ("", UNSTATED, *taxonomy.rules.live_keys):
-            raise Stale("The taxonomy changed since you looked, and that class is no longer in it.")
+        check_answer(taxonomies.get(decision.taxonomy_id), decision.category)
     if len({decision[:2] for decision in decisions}) < len(decisions):
         raise Refused("A fund can have only one class in a taxonomy.")
-    changeset = Changeset.objects.create(kind=kind, by=by)
-    stage_labels(changeset=changeset, decisions=decisions)
+    changeset = Changeset.objects.create(kind=kind, by=by, approved_by=approved_by)
+    _stage(changeset, decisions, taxonomies)
     if publish_labels(changeset=changeset) < len(decisions):
         raise Stale("Someone else changed this label since you looked, so nothing was saved.")
     return changeset
+
+
+def check_answer(taxonomy: Taxonomy | None, category: str) -> None:
+    """Refuse what a person cannot give as an answer today."""
+    is_live = taxonomy and taxonomy.state == Taxonomy.State.LIVE
+    if not (taxonomy and is_live and category in ("", UNSTATED, *taxonomy.rules.live_keys)):
+        raise Stale("The taxonomy changed since you looked, and that class is no longer in it.")
+
+
+def write_labels(*, changeset: Changeset, decisions: Iterable[Decision]) -> int:
+    """Save a new changeset with those of the decisions that may stand. Returns how many."""
+    changeset.save()
+    try:
+        stage_labels(changeset=changeset, decisions=decisions)
+        with transaction.atomic():
+            return publish_labels(changeset=changeset)
+    finally:
+        discard_labels(changeset=changeset)
 
 
 def stage_labels(*, changeset: Changeset, decisions: Iterable[Decision]) -> None:
@@ -71,8 +110,7 @@ def stage_labels(*, changeset: Changeset, decisions: Iterable[Decision]) -> None
 
     A decision is left out if it is stale, or would replace a label from a stronger source.
     """
-    for batch in batches(decisions):
-        insert_rows(LabelEvent, EVENT_FIELDS, _events(changeset, batch))
+    _stage(changeset, decisions, Taxonomy.objects.in_bulk())
 
 
 @transaction.atomic(savepoint=False)
@@ -94,6 +132,9 @@ def publish_labels(*, changeset: Changeset) -> int:
             fund=OuterRef("fund"), taxonomy=OuterRef("taxonomy"), changeset=changeset
         )
         changeset.events.exclude(Exists(took)).delete()
+    if changeset.undoes_id:
+        _check_no_undo_crossed(changeset)
+        undo_published.send(Changeset, changeset=changeset)
     transaction.on_commit(lambda: labels_changed.send(Changeset, changeset=changeset), robust=True)
     return published
 
@@ -105,38 +146,71 @@ def discard_labels(*, changeset: Changeset) -> None:
         changeset.delete()
 
 
-def undo_labels(*, changeset: Changeset, by: User | None) -> int:
-    """Put back what a changeset replaced, where nobody has decided since. Returns how many."""
-    return publish_labels(changeset=stage_undo(changeset=changeset, by=by))
+def note_merged_repeats(*, taxonomy: Taxonomy, fund_ids: Collection[int]) -> None:
+    """A file gave these funds the name that their class is merged into.
+
+    Their labels stay. Should the merge be undone, they are listed, as the file may have meant it.
+    """
+    for batch in batches(fund_ids, 900):
+        events = taxonomy.labels.filter(fund__in=batch).values("event")
+        LabelEvent.every.filter(pk__in=events).update(merged_version=taxonomy.version)
 
 
-def stage_undo(*, changeset: Changeset, by: User | None) -> Changeset:
-    if changeset.kind == Kind.UNDO or changeset.state != State.PUBLISHED:
-        raise Refused("That was undone already.")
-    same_label = {"fund": OuterRef("fund"), "taxonomy": OuterRef("taxonomy")}
-    decided_since = LabelEvent.every.filter(
-        **same_label, revision__gt=OuterRef("revision"), changeset__state=State.PUBLISHED
-    ).exclude(changeset__kind=Kind.UNDO)
-    rows = (
-        changeset.events.exclude(Exists(decided_since))
-        .annotate(seen=Label.objects.filter(**same_label).values("revision"))
-        .values_list("fund", "taxonomy", "previous", "seen", "previous_source")
+def _stage(
+    changeset: Changeset, decisions: Iterable[Decision], taxonomies: Mapping[int, Taxonomy]
+) -> None:
+    for batch in batches(decisions):
+        insert_rows(LabelEvent, EVENT_FIELDS, _events(changeset, batch, taxonomies))
+
+
+def _events(
+    changeset: Changeset, decisions: list[Decision], taxonomies: Mapping[int, Taxonomy]
+) -> Iterator[tuple[object, ...]]:
+    labels = Label.objects.filter(fund__in={d.fund_id for d in decisions}).values_list(
+        "fund", "taxonomy", "revision", "category", "source", "event__merged_version"
     )
-    undoing = Changeset.objects.create(kind=Kind.UNDO, by=by, undoes=changeset)
-    stage_labels(changeset=undoing, decisions=[Decision(*row) for row in rows])
-    return undoing
-
-
-def _events(changeset: Changeset, decisions: list[Decision]) -> Iterator[tuple[int | str, ...]]:
-    labels = Label.objects.filter(fund__in={decision.fund_id for decision in decisions})
-    current = {
-        row[:2]: row[2:]
-        for row in labels.values_list("fund", "taxonomy", "revision", "category", "source")
-    }
-    weakness = {source: rank for rank, source in enumerate([*Source.values, ""])}
+    current = {row[:2]: _Stored(*row[2:]) for row in labels}
     undoing = changeset.kind == Kind.UNDO
-    for fund_id, taxonomy_id, category, seen_revision, source, suggested in decisions:
-        revision, previous, previous_source = current.get((fund_id, taxonomy_id), (0, "", ""))
-        if revision == seen_revision and (undoing or weakness[source] <= weakness[previous_source]):
-            change = (previous, previous_source, category, str(source) if category else "")
-            yield (changeset.pk, fund_id, taxonomy_id, revision + 1, *change, suggested)
+    copied = LabelEvent.every.filter(pk__in=[d.copies for d in decisions if d.copies])
+    grounds_of = {} if undoing else {row[0]: row[1:] for row in copied.values_list("pk", *GROUNDS)}
+    nothing = _Stored()
+    for decision in decisions:
+        stored, source = current.get(decision[:2], nothing), str(decision.source)
+        if stored.revision != decision.seen_revision:
+            continue
+        if undoing or decision.copies:
+            category, merged_version = decision.category, None
+        else:
+            category, merged_version = _answer(taxonomies[decision.taxonomy_id], decision, stored)
+        if undoing or may_replace(stored.source, source):
+            given = (decision.reason, decision.evidence, decision.evidence_document, merged_version)
+            yield (
+                *(changeset.pk, *decision[:2], stored.revision + 1, stored.category, stored.source),
+                *(category, source if category or source == Source.PERSON else ""),
+                *(decision.suggested, decision.copies if undoing else None),
+                *grounds_of.get(decision.copies, given),
+            )
+
+
+def _answer(taxonomy: Taxonomy, decision: Decision, stored: _Stored) -> tuple[str, int | None]:
+    """The key to store, and the taxonomy's version if a merge kept the answer from being exact."""
+    rules, said = taxonomy.rules, decision.category
+    if not rules.absorbed_by(said):
+        return said, None
+    # Nobody chose the class that a model gave before the merge, so a person's word replaces it.
+    was_chosen = stored.source != Source.MODEL or decision.source == Source.MODEL
+    if was_chosen and kept_key(rules, said, stored.category) == stored.category:
+        return stored.category, stored.merged_version
+    return said, taxonomy.version
+
+
+def _check_no_undo_crossed(undoing: Changeset) -> None:
+    """Two undos staged side by side could each leave a decision that the other took back."""
+    put_back = Changeset.objects.filter(pk__in=undoing.events.values("restores__changeset"))
+    states = put_back.select_for_update(no_key=True).order_by("-pk").values_list("state", flat=True)
+    still_current = Label.objects.filter(
+        fund=OuterRef("fund"), taxonomy=OuterRef("taxonomy"), event=OuterRef("pk")
+    )
+    left = LabelEvent.every.filter(Exists(still_current), changeset=undoing.undoes_id)
+    if State.UNDONE in list(states) or left.exists():
+        raise Stale("Another undo changed these labels meanwhile. Try again.")

@@ -88,7 +88,7 @@ class LabelViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[LabelEvent]):
         changeset = get_object_or_404(
             edits, pk=validated(UndoLabelsSerializer, request)["changeset"]
         )
-        return Response({"restored": undo_edit(changeset=changeset, by=user_of(request))})
+        return Response({"restored": undo_edit(changeset=changeset, by=user_of(request)).restored})
 
 
 def _decisions(labels: list[dict[str, Any]]) -> list[Decision]:

@@ -66,8 +66,8 @@ def edits(request: HttpRequest) -> HttpResponse:
 @require_POST
 def undo(request: HttpRequest, pk: int) -> HttpResponse:
     changeset = get_object_or_404(bulk_edits(), pk=pk)
-    restored = undo_edit(changeset=changeset, by=user_of(request))
-    kept = changeset.events.count() - restored
+    restored, stayed = undo_edit(changeset=changeset, by=user_of(request))
+    kept = stayed.count()
     since = f" {kept:,} decided since then stayed." if kept else ""
     messages.success(request, f"Put back {restored:,} label{pluralize(restored)}.{since}")
     return redirect("funds:bulk_edits")

@@ -11,7 +11,7 @@ from classifier.auto_accept import Thresholds, fit_thresholds
 from classifier.familiarity import Familiarity
 from kiidweb.core.bulk import batches
 from kiidweb.corpus.models import Fund, Source
-from kiidweb.corpus.selectors.labels import answered, trusted
+from kiidweb.corpus.selectors.labels import closed_to, trusted
 from kiidweb.corpus.selectors.training_sets import read_texts, text_of
 from kiidweb.review.selectors.waiting import policy_of
 from kiidweb.runs.models import Fit
@@ -86,7 +86,7 @@ class AcceptanceRule:
 
 def candidates(taxonomy: Taxonomy) -> QuerySet[Fund, tuple[int, str, int]]:
     """The id, name and document id of each fund that no person has answered for."""
-    decided = answered(taxonomy).exclude(source=Source.MODEL).filter(fund=OuterRef("pk"))
+    decided = closed_to(taxonomy, Source.MODEL).filter(fund=OuterRef("pk"))
     return (
         Fund.objects.filter(~Exists(decided))
         .order_by("pk")

@@ -32,7 +32,7 @@ def withdraw_accepted(*, taxonomy: Taxonomy, by: User) -> int:
     """Switch off, and clear every label that the model gave. Returns how many."""
     AutoAcceptPolicy.objects.filter(taxonomy=taxonomy).update(enabled=False)
     labels = accepted_labels(taxonomy).values_list("fund", "revision")
-    changeset = Changeset.objects.create(kind=Changeset.Kind.AUTO, by=by)
+    changeset = Changeset.objects.create(kind=Changeset.Kind.WITHDRAW, withdraws=taxonomy, by=by)
     cleared = [Decision(pk, taxonomy.pk, "", revision, Source.MODEL) for pk, revision in labels]
     stage_labels(changeset=changeset, decisions=cleared)
     with transaction.atomic():

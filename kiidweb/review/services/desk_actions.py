@@ -8,11 +8,12 @@ from django.utils import timezone
 
 from kiidweb.accounts.models import User
 from kiidweb.core.errors import Refused, Stale
-from kiidweb.corpus.models import Changeset, Fund, Label, Source
+from kiidweb.corpus.models import Changeset, Fund, Label
 from kiidweb.corpus.selectors.labels import labels_of
-from kiidweb.corpus.services.labels import Decision, record_labels, undo_labels
+from kiidweb.corpus.services.labels import Decision, record_labels
+from kiidweb.corpus.services.undo import undo_labels
 from kiidweb.review.messages import Save
-from kiidweb.review.models import BlindCheck, Comment, DeskAction
+from kiidweb.review.models import Comment, DeskAction
 from kiidweb.review.selectors.queues import AUDIT, CHANGED, EXPERT, SECOND
 from kiidweb.review.selectors.waiting import answer_of, open_referrals
 from kiidweb.review.services.blind_checks import (
@@ -75,14 +76,10 @@ def undo_action(*, token: str, by: User) -> None:
     desk_action = DeskAction.objects.select_for_update().filter(token=token, user=by).first()
     if desk_action is None:
         return
-    if BlindCheck.objects.filter(first_action=desk_action).exclude(second_action=None).exists():
-        raise Stale(
-            "A colleague has given a second opinion on this since. Change the label instead."
-        )
     changes = Changeset.objects.filter(
         pk=desk_action.changeset_id or 0, state=Changeset.State.PUBLISHED
     ).first()
-    if changes and undo_labels(changeset=changes, by=by) < changes.events.count():
+    if changes and undo_labels(changeset=changes, by=by).stayed.exists():
         raise Stale("Someone has changed these labels since, so they were left as they are.")
     if desk_action.text_changed_at:
         Fund.every.filter(pk=desk_action.fund_id, changed_at=None).update(
@@ -107,15 +104,7 @@ def _record(decisions: Sequence[Decision], by: User) -> Changeset:
         label = labels.get(decision[:2])
         if label and label.revision != decision.seen_revision:
             raise Stale(_what_changed(label))
-    return record_labels(decisions=[_unmerged(d, labels.get(d[:2])) for d in decisions], by=by)
-
-
-def _unmerged(decision: Decision, label: Label | None) -> Decision:
-    """Standing by a label keeps its key from before any merge, so that the merge can be undone."""
-    if label is None or label.source == Source.MODEL:
-        return decision
-    same = label.category in label.taxonomy.rules.members(decision.category)
-    return decision._replace(category=label.category) if same else decision
+    return record_labels(decisions=decisions, by=by)
 
 
 def _what_changed(label: Label) -> str:

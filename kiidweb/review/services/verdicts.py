@@ -5,7 +5,8 @@ from django.db import transaction
 from kiidweb.accounts.models import User
 from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.models import Changeset, Fund, Label
-from kiidweb.corpus.services.labels import Decision, record_labels, undo_labels
+from kiidweb.corpus.services.labels import Decision, record_labels
+from kiidweb.corpus.services.undo import undo_labels
 from kiidweb.taxonomy.models import Taxonomy
 
 
@@ -27,7 +28,7 @@ def correct_label(
 
 @transaction.atomic
 def undo_verdict(*, fund: Fund, taxonomy: Taxonomy, seen_revision: int, by: User) -> None:
-    changeset = _label_as_seen(fund, taxonomy, seen_revision).changeset
+    changeset = _label_as_seen(fund, taxonomy, seen_revision).event.changeset
     if changeset.by != by or changeset.kind != Changeset.Kind.REVIEW:
         raise Refused("You can undo only your own decision.")
     undo_labels(changeset=changeset, by=by)

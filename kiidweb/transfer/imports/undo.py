@@ -7,7 +7,8 @@ from django.db.models.functions import Cast
 from kiidweb.accounts.models import User
 from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Changeset, Document, Fund, LabelEvent
-from kiidweb.corpus.services.labels import publish_labels, stage_undo
+from kiidweb.corpus.services.labels import publish_labels
+from kiidweb.corpus.services.undo import stage_undo
 from kiidweb.corpus.signals import funds_changed
 from kiidweb.jobs.progress import Progress
 from kiidweb.taxonomy.models import Taxonomy
