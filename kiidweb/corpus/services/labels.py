@@ -16,7 +16,7 @@ from kiidweb.accounts.models import User
 from kiidweb.core.bulk import batches, delete_rows, insert_rows
 from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.models import UNSTATED, Changeset, Label, LabelEvent, Source
-from kiidweb.corpus.precedence import kept_key, may_replace
+from kiidweb.corpus.precedence import is_merged_name, kept_key, may_replace
 from kiidweb.corpus.signals import labels_changed, undo_published
 from kiidweb.taxonomy.models import Taxonomy
 
@@ -89,8 +89,8 @@ def record_labels(
 
 def check_answer(taxonomy: Taxonomy | None, category: str) -> None:
     """Refuse what a person cannot give as an answer today."""
-    is_live = taxonomy and taxonomy.state == Taxonomy.State.LIVE
-    if not (taxonomy and is_live and category in ("", UNSTATED, *taxonomy.rules.live_keys)):
+    rules = taxonomy.rules if taxonomy and taxonomy.state == Taxonomy.State.LIVE else None
+    if not rules or not (category in ("", UNSTATED) or rules.can_give(category)):
         raise Stale("The taxonomy changed since you looked, and that class is no longer in it.")
 
 
@@ -195,13 +195,13 @@ def _events(
 def _answer(taxonomy: Taxonomy, decision: Decision, stored: _Stored) -> tuple[str, int | None]:
     """The key to store, and the taxonomy's version if a merge kept the answer from being exact."""
     rules, said = taxonomy.rules, decision.category
-    if not rules.absorbed_by(said):
+    if not is_merged_name(rules, said):
         return said, None
     # Nobody chose the class that a model gave before the merge, so a person's word replaces it.
-    was_chosen = stored.source != Source.MODEL or decision.source == Source.MODEL
-    if was_chosen and kept_key(rules, said, stored.category) == stored.category:
-        return stored.category, stored.merged_version
-    return said, taxonomy.version
+    if stored.source == Source.MODEL and decision.source != Source.MODEL:
+        return said, taxonomy.version
+    kept = kept_key(rules, said, stored.category)
+    return kept, stored.merged_version if kept == stored.category else taxonomy.version
 
 
 def _check_no_undo_crossed(undoing: Changeset) -> None:
