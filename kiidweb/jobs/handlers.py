@@ -1,6 +1,6 @@
 """Declaring what a job does.
 
-    @job("Export the funds", queue=Queue.BULK)
+    @job("Export the funds", queue=JobQueue.BULK)
     def export(progress: Progress, *, export_id: int) -> dict[str, Any]: ...
 
 goes in an app's `tasks`, and gets a line in `kinds`. Arguments and result are JSON. After a
@@ -13,6 +13,7 @@ from typing import Any
 
 from django.utils.module_loading import import_string
 
+from kiidweb.core.errors import Refused
 from kiidweb.jobs.kinds import HANDLERS
 from kiidweb.jobs.models import JobQueue
 
@@ -33,4 +34,6 @@ def job(
 
 
 def handler_for(kind: str) -> Handler:
+    if kind not in HANDLERS:
+        raise Refused(f"This kiidweb has no job “{kind}”. Give every machine the same version.")
     return import_string(HANDLERS[kind])

@@ -16,6 +16,7 @@ from django.utils import timezone
 from kiidweb.jobs import broker
 from kiidweb.jobs.execution import claim, execute
 from kiidweb.jobs.handlers import handler_for
+from kiidweb.jobs.kinds import HANDLERS
 from kiidweb.jobs.models import JobQueue, Worker
 from kiidweb.jobs.sweeper import forget_old_jobs, requeue, sweep
 
@@ -60,7 +61,7 @@ def take_job(job_id: int) -> None:
     job = claim(job_id)
     if job is None:
         return
-    if not handler_for(job.kind).isolated:
+    if job.kind not in HANDLERS or not handler_for(job.kind).isolated:
         execute(job)
     elif subprocess.run(
         [sys.executable, "-m", "kiidweb.jobs.isolated", str(job.pk), str(job.attempt)], check=False

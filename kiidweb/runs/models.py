@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from classifier.dataset import FEWEST_TO_LEARN
 from classifier.held_out import HeldOut
+from kiidweb.core.options import known_options
 from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.core.storage import fetch_folder
 from kiidweb.corpus.models import Fund
@@ -60,7 +61,7 @@ class Run(models.Model):
     def configured_recipe(self) -> "Recipe":
         from classifier.recipes.registry import RECIPES  # Loads scikit-learn.
 
-        return RECIPES[self.recipe](**self.options)
+        return RECIPES[self.recipe](**known_options(RECIPES[self.recipe], self.options))
 
     @property
     def configuration(self) -> tuple[str, dict[str, Any]]:

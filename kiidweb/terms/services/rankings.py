@@ -19,6 +19,7 @@ from classifier.terms.recipes import DEFAULT, RECIPES
 from classifier.terms.scores import TermScores, cross_validate, judge, score
 from classifier.terms.siamese import Siamese
 from kiidweb.core.errors import Refused
+from kiidweb.core.options import known_options
 from kiidweb.core.storage import (
     OUTPUTS_CACHE,
     delete_folder,
@@ -122,7 +123,8 @@ def _pairs(items: Sequence[Example | Concept]) -> list[list[str]]:
 
 
 def _recipe(model: TermModel) -> Blend | Siamese:
-    return replace(RECIPES[model.recipe], **model.options)
+    recipe = RECIPES[model.recipe]
+    return replace(recipe, **known_options(recipe, model.options))
 
 
 def _ranker(model: TermModel) -> tuple[Ranker, tuple[Concept, ...]]:
