@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from classifier.dataset import Fold
 from classifier.folds import BY_TEXT
+from kiidweb.accounts.models import User
 from kiidweb.readers.sheets.mending import wording
 
 
@@ -19,13 +20,26 @@ class LiveFunds(models.Manager["Fund"]):
         return (self.values_list("group", flat=True).first() or "").startswith(BY_TEXT)
 
 
+def _corrector(help_text: str) -> "models.ForeignKey[User | None, User | None]":
+    return models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.PROTECT,
+        null=True,
+        related_name="+",
+        db_index=False,
+        help_text=help_text,
+    )
+
+
 class Fund(models.Model):
     """What gets labelled. `objects` holds the live funds, and `every` the others too."""
 
     class State(models.TextChoices):
         STAGED = "staged"  # Unseen: an import is still bringing it.
         LIVE = "live"
+        WAITING = "waiting"  # It has no text yet.
         ARCHIVED = "archived"
+        MERGED = "merged"  # Its share classes went to another fund.
 
     name = models.CharField(max_length=300)
     house = models.CharField(max_length=300, blank=True)
@@ -34,7 +48,13 @@ class Fund(models.Model):
     excerpt = models.ForeignKey("Document", models.SET_NULL, null=True, related_name="+")
     changed_at = models.DateTimeField(null=True, help_text="A new text is waiting for review.")
 
-    split = models.CharField(max_length=10, blank=True, help_text="What a `split` column said.")
+    name_by = _corrector("Who gave it its name by hand.")
+    house_by = _corrector("Who gave it its house by hand.")
+    corrected_at = models.DateTimeField(null=True, help_text="By a person, labels aside.")
+
+    stated_fold = models.CharField(
+        max_length=10, blank=True, help_text="What a `split` column said."
+    )
     group = models.CharField(max_length=320, blank=True)
     fold = models.CharField(max_length=10, blank=True)
 

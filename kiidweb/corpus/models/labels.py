@@ -28,6 +28,7 @@ class Changeset(models.Model):
         AUTO = "auto", "Auto-accept"
         WITHDRAW = "withdraw", "Withdrawal"
         SPLIT = "split"
+        MERGE = "merge"
         UNDO = "undo"
 
     class State(models.TextChoices):

@@ -26,7 +26,9 @@ def request_reassignment() -> None:
 def reassign_folds(confirm: Callable[[], None]) -> None:
     """Deal again after a fund has changed house or come back. A group keeps its fold."""
     labelled, digest = labelled_fund_ids(), Coalesce("policy__digest", "excerpt__digest")
-    rows = Fund.objects.order_by("pk").values_list("pk", "house", digest, "split", "group", "fold")
+    rows = Fund.objects.order_by("pk").values_list(
+        "pk", "house", digest, "stated_fold", "group", "fold"
+    )
     members = {
         pk: Member(house, text or "", pk in labelled, _fold(stated), group, _fold(fold))
         for pk, house, text, stated, group, fold in rows

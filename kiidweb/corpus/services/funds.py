@@ -39,11 +39,11 @@ def correct_fund(
     )
     fund.share_classes.filter(name=fund.name).update(name=name)
     if house.casefold() != fund.house.casefold():
-        fund.split = ""  # That was said of its old house.
+        fund.stated_fold = ""  # That was said of its old house.
         request_reassignment()
     fund.name, fund.house = name, house
     setattr(fund, document.kind, document)
-    fund.save(update_fields=["name", "house", "split", document.kind])
+    fund.save(update_fields=["name", "house", "stated_fold", document.kind])
     _announce()
     return fund
 
@@ -62,7 +62,7 @@ def split_off_share_classes(*, fund: Fund, codes: Collection[str], by: User) -> 
         house=fund.house,
         state=fund.state,
         changed_at=fund.changed_at,
-        split=fund.split,
+        stated_fold=fund.stated_fold,
         group=fund.group,
         fold=fund.fold,
     )

@@ -36,6 +36,7 @@ def _move(edits: QuerySet[Edit], old: str, new: str) -> int:
     moved = 0
     for field in list(edits.values_list("field", flat=True).distinct()):
         table, column = field.split(".")
+        column = "stated_fold" if column == "split" else column
         model: Any = apps.get_model("corpus", table)
         of_field = edits.filter(field=field)
         own = of_field.filter(row=OuterRef("pk"))

@@ -51,7 +51,7 @@ def stage_funds(batch: Import, plan: Plan, report: Report) -> dict[Draft, int]:
     new = [draft for draft in plan.drafts if draft.is_new]
     insert_rows(
         Fund,
-        ("state", "name", "house", "split", "group", "fold"),
+        ("state", "name", "house", "stated_fold", "group", "fold"),
         ((STAGED.value, names[draft], draft.final_house, *places[draft]) for draft in new),
     )
     ids = {draft: draft.origin.pk for draft in plan.drafts if draft.origin}

@@ -53,7 +53,7 @@ def stored_funds() -> list[StoredFund]:
     seen = Fund.every.exclude(state=Fund.State.STAGED).order_by("pk")
     funds = {
         row[0]: StoredFund(*row)
-        for row in seen.values_list("pk", "name", "house", "state", "split", "group", "fold")
+        for row in seen.values_list("pk", "name", "house", "state", "stated_fold", "group", "fold")
     }
     for kind in Document.Kind.values:
         texts = seen.filter(**{f"{kind}__isnull": False})

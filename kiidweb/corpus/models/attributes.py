@@ -1,0 +1,57 @@
+from django.conf import settings
+from django.db import models
+
+from kiidweb.core.spelling import MAX_NAME_LENGTH
+from kiidweb.corpus.models.funds import ShareClass
+from kiidweb.readers.sheets.values import ValueType
+
+
+class Attribute(models.Model):
+    """A column that is kept and is no taxonomy, such as a fee or a date."""
+
+    name = models.CharField(max_length=MAX_NAME_LENGTH)
+    key = models.CharField(max_length=MAX_NAME_LENGTH, unique=True)
+    type = models.CharField(
+        max_length=10,
+        choices=[(kind.value, kind.value) for kind in ValueType],
+        default=ValueType.TEXT.value,
+        help_text="Serves only to sort and filter.",
+    )
+    archived = models.BooleanField(default=False, help_text="It was turned into a taxonomy.")
+
+    class Meta:
+        ordering = ("pk",)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class AttributeValue(models.Model):
+    """A cell as it was written. It is a share class's: fees and currencies differ by class."""
+
+    share_class = models.ForeignKey(
+        ShareClass, models.CASCADE, related_name="attribute_values", db_index=False
+    )
+    attribute = models.ForeignKey(Attribute, models.CASCADE, related_name="values", db_index=False)
+    text = models.TextField(blank=True)
+    number = models.FloatField(null=True, help_text="To sort by: the number, or the date's day.")
+    page = models.PositiveSmallIntegerField(null=True, help_text="Where a document states it.")
+    by = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.PROTECT,
+        null=True,
+        related_name="+",
+        db_index=False,
+        help_text="Who corrected it; an import leaves this blank.",
+    )
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(
+                fields=["share_class", "attribute"], name="one_value_per_attribute"
+            ),
+        )
+        indexes = (models.Index(fields=["attribute", "number"]),)
+
+    def __str__(self) -> str:
+        return self.text

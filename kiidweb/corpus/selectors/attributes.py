@@ -1,0 +1,104 @@
+"""Reading, sorting and filtering by attributes. A fund has the values of its share classes."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Lower
+
+from kiidweb.core.errors import Refused
+from kiidweb.core.spelling import spelling_key
+from kiidweb.corpus.models import Attribute, AttributeValue, Fund
+from kiidweb.readers.sheets.values import ValueType, sort_keys
+
+_COMPARISON = re.compile(r"(<=|>=|<|>|=)\s*(.+)")
+_LOOKUPS = {"<": "lt", "<=": "lte", ">": "gt", ">=": "gte", "=": "exact"}
+BLANK = "(blank)"
+
+
+class FundAttribute(NamedTuple):
+    """An attribute with the values that a fund's share classes have in it."""
+
+    attribute: Attribute
+    values: list[AttributeValue]
+
+    @property
+    def texts(self) -> list[str]:
+        return list(dict.fromkeys(value.text for value in self.values if value.text))
+
+    @property
+    def text(self) -> str:
+        return " · ".join(self.texts)
+
+
+def visible_attributes() -> QuerySet[Attribute]:
+    """Those in which some fund has a value."""
+    values = AttributeValue.objects.filter(attribute=OuterRef("pk")).exclude(text="")
+    seen = values.exclude(share_class__fund__state=Fund.State.STAGED)
+    return Attribute.objects.filter(Exists(seen), archived=False)
+
+
+def get_attribute(name: str) -> Attribute:
+    if attribute := visible_attributes().filter(key=spelling_key(name)).first():
+        return attribute
+    known = ", ".join(attribute.name for attribute in visible_attributes())
+    hint = f"There are: {known}." if known else "There are none yet."
+    raise Refused(f"There is no attribute “{name}”. {hint}")
+
+
+def attributes_of(fund_ids: Iterable[int]) -> dict[int, dict[int, FundAttribute]]:
+    """By fund id and attribute id, in one query. Any fund gives a dict, if only an empty one."""
+    values = (
+        AttributeValue.objects.filter(share_class__fund__in=list(fund_ids))
+        .filter(attribute__archived=False)
+        .exclude(text="", by=None)
+        .select_related("attribute", "share_class", "by")
+        .order_by("attribute", "share_class")
+    )
+    found: dict[int, dict[int, FundAttribute]] = defaultdict(dict)
+    for value in values:
+        own = found[value.share_class.fund_id]
+        own.setdefault(value.attribute_id, FundAttribute(value.attribute, [])).values.append(value)
+    return found
+
+
+def attribute_order(attribute: Attribute) -> Subquery:
+    """To sort funds by: the least value among a fund's share classes, or null."""
+    values = attribute.values.filter(share_class__fund=OuterRef("pk")).exclude(text="")
+    if attribute.type == ValueType.TEXT:
+        return Subquery(values.values(key=Lower("text")).order_by("key")[:1])
+    return Subquery(values.exclude(number=None).order_by("number").values("number")[:1])
+
+
+def attribute_filter(attribute: Attribute, wanted: str) -> Q:
+    """Funds with a value that contains `wanted`, is `=wanted`, or is `(blank)`.
+
+    Numbers and dates also take `<1`, `>=2026-01-01` and `0.5..1`.
+    """
+    wanted, values = wanted.strip(), attribute.values.exclude(text="")
+    if wanted == BLANK:
+        return ~Q(pk__in=values.values("share_class__fund"))
+    return Q(pk__in=values.filter(_matching(attribute, wanted)).values("share_class__fund"))
+
+
+def _matching(attribute: Attribute, wanted: str) -> Q:
+    if attribute.type == ValueType.TEXT:
+        exact = wanted.startswith("=")
+        return Q(text__iexact=wanted[1:].strip()) if exact else Q(text__icontains=wanted)
+    if ".." in wanted:
+        ends = zip(("gte", "lte"), wanted.split("..", 1), strict=True)
+        return Q(**{f"number__{side}": _bound(attribute, end) for side, end in ends if end.strip()})
+    if compared := _COMPARISON.fullmatch(wanted):
+        return Q(**{f"number__{_LOOKUPS[compared[1]]}": _bound(attribute, compared[2])})
+    number = sort_keys([wanted], attribute.type)[wanted]
+    return Q(text__icontains=wanted) if number is None else Q(number=number)
+
+
+def _bound(attribute: Attribute, text: str) -> float:
+    number = sort_keys([text := text.strip()], attribute.type)[text]
+    if number is None:
+        example = "2026-12-31" if attribute.type == ValueType.DATE else "1.5"
+        raise Refused(f"“{text}” is not a {attribute.type}. Write it like {example}.")
+    return number
