@@ -50,6 +50,7 @@ class Fund(models.Model):
 
     name_by = _corrector("Who gave it its name by hand.")
     house_by = _corrector("Who gave it its house by hand.")
+    archived_by = _corrector("Who last archived it.")
     corrected_at = models.DateTimeField(null=True, help_text="By a person, labels aside.")
 
     stated_fold = models.CharField(

@@ -51,6 +51,12 @@ class Changeset(models.Model):
         help_text="Of a withdrawal: whose accepted labels go, even those that lie under others.",
     )
     undoes = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
+    in_feed = models.BooleanField(db_default=False, help_text="The change feed has read it.")
+
+    class Meta:
+        indexes = (
+            models.Index(fields=["id"], name="not_in_feed", condition=models.Q(in_feed=False)),
+        )
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()} {self.pk}"

@@ -1,0 +1,116 @@
+"""What was released. Rows are only ever added, and point at nothing that can change or go."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from django.db import models
+from django.urls import reverse
+
+from kiidweb.core.spelling import MAX_NAME_LENGTH
+from kiidweb.taxonomy.rules import Rules
+
+
+class Cause(models.TextChoices):
+    NEW_FUND = "new fund"
+    REMOVED = "removed"
+    PERSON = "person"
+    IMPORT = "import"
+    MODEL = "model"
+    RULE = "rule"
+    RENAME = "rename"
+    TAXONOMY = "taxonomy"
+
+
+class Grounds(NamedTuple):
+    """Why a released cell is as it is. People go by the names that they had then."""
+
+    cause: str
+    by: str = ""
+    approved_by: str = ""
+    why: str = ""
+    evidence: str = ""
+
+
+class ReleasedTaxonomy(NamedTuple):
+    name: str
+    version: int
+    rules: Rules
+
+    def written(self, key: str, style: str = "") -> str:
+        """A released class by its name, or as its "code", or in a language."""
+        category = self.rules.follow(key)
+        return category.written(style) if category else key
+
+
+class SignedReleases(models.Manager["Release"]):
+    def get_queryset(self) -> models.QuerySet["Release"]:
+        return super().get_queryset().exclude(number=None)
+
+
+class Release(models.Model):
+    """A named, frozen delivery. It is unseen until it has its number."""
+
+    name = models.CharField(max_length=MAX_NAME_LENGTH)
+    key = models.CharField(max_length=MAX_NAME_LENGTH, help_text="The name, in any spelling.")
+    number = models.PositiveIntegerField(null=True, unique=True)
+    note = models.TextField(blank=True)
+    signed_by = models.TextField()
+    at = models.DateTimeField(help_text="The instant that it shows.")
+    supersedes = models.OneToOneField(
+        "self", models.PROTECT, null=True, related_name="superseded_by"
+    )
+    frozen_taxonomies = models.JSONField(help_text="Rows of id, name, version and rules.")
+    edits = models.JSONField(
+        help_text="By taxonomy id, the grounds of each class's renaming since the last release, "
+        "by its key. Those of the taxonomy's archiving are under a blank key."
+    )
+    counts = models.JSONField(help_text="Its rows and changes, and what a dry run would list.")
+
+    objects = SignedReleases()
+    every = models.Manager()
+
+    class Meta:
+        default_manager_name = "every"
+        ordering = ("-pk",)
+        constraints = (
+            models.UniqueConstraint(
+                fields=["key"],
+                condition=models.Q(number__isnull=False),
+                name="one_release_per_name",
+            ),
+        )
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("releases:release", args=[self.pk])
+
+    @cached_property
+    def taxonomies(self) -> dict[str, ReleasedTaxonomy]:
+        """By id, in the order of the file's columns."""
+        return {
+            pk: ReleasedTaxonomy(name, version, Rules.from_json(rules))
+            for pk, name, version, rules in self.frozen_taxonomies
+        }
+
+
+class ReleasedRow(models.Model):
+    """A share class in the release that first had it so. Later releases read it until it changes.
+
+    Classes are kept by key and named by each release's own rules, so a rename adds no row.
+    """
+
+    release = models.ForeignKey(Release, models.CASCADE, related_name="rows")
+    code = models.CharField(max_length=200, db_index=True)
+    removed = models.BooleanField()
+    isin = models.CharField(max_length=12, blank=True)
+    name = models.CharField(max_length=300)
+    company = models.CharField(max_length=300, blank=True)
+    answers = models.JSONField(help_text="Class keys by taxonomy id, without the blanks.")
+    stored = models.JSONField(help_text="The labels' own keys, where they read as something else.")
+    ruled = models.JSONField(help_text="The ids of the taxonomies that do not apply.")
+    grounds = models.JSONField(help_text="Pairs: the cells that changed, and the grounds of that.")
+
+    def __str__(self) -> str:
+        return self.code
