@@ -103,7 +103,7 @@ class Comparison:
         old, new = self.baseline, self.candidate
         before, after = old.scores(), new.scores()
         changes = paired_intervals(
-            new.truth, old.predicted, new.predicted, new.adjacent, new.groups
+            new.truth, old.predicted, new.predicted, new.adjacent, new.groups, new.members
         )
         return {
             name: Delta(getattr(before, name), getattr(after, name), change)

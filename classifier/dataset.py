@@ -84,6 +84,8 @@ class Target:
     augments: tuple[Augment, ...] = ()
     names: Mapping[str, str] = field(default_factory=dict)
     """What people call each of `classes`, where those are only keys."""
+    multiple: bool = False
+    """Whether each of `classes` is a combination. Recipes never see one: see `several`."""
 
     @classmethod
     def of(

@@ -77,6 +77,22 @@ def guess(alike: Similarities, sizes: Indices, trained: Probabilities | None = N
     return Guesses(shared.astype(np.float32), ~learned[shared.argmax(axis=1)])
 
 
+def among_heirs(
+    guesses: Guesses, alike: Similarities, trained: Probabilities, heirs: Mask, share: Probabilities
+) -> Guesses:
+    """Deal out a split class's `share` of each fund among its heirs, by their definitions.
+
+    Once the model has learned every heir, it chooses among them itself.
+    """
+    if (trained.max(axis=0) > 0)[heirs].all():
+        return guesses
+    dealt = softmax(np.where(heirs, alike / TEMPERATURE, -np.inf), axis=1)
+    rest = guesses.probabilities
+    rest = rest / rest.sum(axis=1, keepdims=True).clip(min=1e-9)
+    shared = share[:, None] * dealt + (1 - share[:, None]) * rest
+    return Guesses(shared.astype(np.float32), guesses.by_definition | (share > 0.5))
+
+
 def _ngrams(text: str) -> list[str]:
     telling = [word for word in words(text) if word not in ENGLISH_STOP_WORDS]
     return telling + [" ".join(pair) for pair in pairwise(telling)]

@@ -4,18 +4,34 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from classifier.combinations import parts_of
 from classifier.dataset import Dataset, Fold, Indices, Mask, Probabilities
 from classifier.intervals import Interval, intervals
-from classifier.scores import Scores, error_kinds, score
+from classifier.scores import (
+    Members,
+    Scores,
+    class_tallies,
+    confusion_matrix,
+    error_kinds,
+    precision_recall_f1,
+    score,
+)
 
 TOKENS_PER_WORD = 1.4
 LENGTH_BANDS = ("Under 256 tokens", "256 to 512 tokens", "Over 512 tokens")
 PER_FUND = ("ids", "truth", "probabilities", "groups", "folds", "lengths", "languages")
+
+
+class ClassScore(NamedTuple):
+    funds: int
+    precision: float
+    recall: float
+    f1: float
 
 
 @dataclass(frozen=True)
@@ -31,6 +47,8 @@ class HeldOut:
     folds: NDArray[np.str_]
     lengths: Indices
     languages: NDArray[np.str_]
+    multiple: bool = False
+    """Whether each of `classes` is a combination."""
 
     @classmethod
     def of(
@@ -57,11 +75,13 @@ class HeldOut:
             folds=data.folds,
             lengths=(np.array(words) * TOKENS_PER_WORD).round().astype(np.int64),
             languages=np.array(data.texts.languages, dtype=str),
+            multiple=target.multiple,
         )
         return every_fund.take(target.labelled & ~np.isnan(probabilities).any(axis=1))
 
     def save(self, path: Path) -> None:
-        arrays = {name: getattr(self, name) for name in ("classes", "adjacent", *PER_FUND)}
+        names = ("classes", "adjacent", "multiple", *PER_FUND)
+        arrays = {name: getattr(self, name) for name in names}
         with path.open("wb") as file:
             np.savez(file, allow_pickle=False, **arrays)
 
@@ -69,7 +89,8 @@ class HeldOut:
     def load(cls, path: Path) -> Self:
         with np.load(path) as file:
             arrays = dict(file)
-        return cls(classes=tuple(arrays.pop("classes").tolist()), **arrays)
+        classes, multiple = tuple(arrays.pop("classes").tolist()), bool(arrays.pop("multiple", 0))
+        return cls(classes=classes, multiple=multiple, **arrays)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -101,8 +122,28 @@ class HeldOut:
         """Each fund's place in LENGTH_BANDS."""
         return np.digitize(self.lengths, [256, 513])
 
+    @property
+    def single_classes(self) -> tuple[str, ...]:
+        if not self.multiple:
+            return self.classes
+        return tuple(dict.fromkeys(part for key in self.classes for part in parts_of(key)))
+
+    @property
+    def members(self) -> Members | None:
+        singles = self.single_classes
+        rows = (np.isin(singles, parts_of(key)) for key in self.classes)
+        return np.array(list(rows)) if self.multiple else None
+
     def scores(self) -> Scores:
-        return score(self.truth, self.predicted, self.adjacent)
+        return score(self.truth, self.predicted, self.adjacent, self.members)
+
+    def class_scores(self) -> dict[str, ClassScore]:
+        """By key, for each class that a fund has: alone, or in a combination."""
+        confusion = confusion_matrix(self.truth, self.predicted, len(self.classes))
+        tallies = class_tallies(confusion, self.members)
+        rows = zip(tallies[1].tolist(), *precision_recall_f1(*tallies).tolist(), strict=True)
+        found = zip(self.single_classes, map(ClassScore._make, rows), strict=True)
+        return {key: scores for key, scores in found if scores.funds}
 
     def intervals(self) -> dict[str, Interval]:
-        return intervals(self.truth, self.predicted, self.adjacent, self.groups)
+        return intervals(self.truth, self.predicted, self.adjacent, self.groups, self.members)

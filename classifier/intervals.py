@@ -7,7 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
-from classifier.scores import Adjacency, Classes, Floats, forgive_near_misses, macro_average, share
+from classifier.scores import (
+    Adjacency,
+    Classes,
+    Floats,
+    Members,
+    forgive_near_misses,
+    macro_average,
+    share,
+)
 
 RESAMPLES = 1000
 AT_ONCE = 250
@@ -29,20 +37,29 @@ class Interval:
 
 
 def intervals(
-    truth: Classes, predicted: Classes, adjacent: Adjacency, groups: NDArray
+    truth: Classes,
+    predicted: Classes,
+    adjacent: Adjacency,
+    groups: NDArray,
+    members: Members | None = None,
 ) -> dict[str, Interval]:
     """Intervals of accuracy, soft_accuracy, macro_f1, soft_macro_f1 and far_error_rate."""
     names, house = np.unique(groups, return_inverse=True)
-    return _resample(_measure(truth, predicted, adjacent, house), len(names), lowest=0.0)
+    return _resample(_measure(truth, predicted, adjacent, house, members), len(names), lowest=0.0)
 
 
 def paired_intervals(
-    truth: Classes, baseline: Classes, candidate: Classes, adjacent: Adjacency, groups: NDArray
+    truth: Classes,
+    baseline: Classes,
+    candidate: Classes,
+    adjacent: Adjacency,
+    groups: NDArray,
+    members: Members | None = None,
 ) -> dict[str, Interval]:
     """The same for candidate less baseline, with both scored on each resample."""
     names, house = np.unique(groups, return_inverse=True)
-    before = _measure(truth, baseline, adjacent, house)
-    after = _measure(truth, candidate, adjacent, house)
+    before = _measure(truth, baseline, adjacent, house, members)
+    after = _measure(truth, candidate, adjacent, house, members)
 
     def difference(weights: Floats) -> dict[str, Floats]:
         base = before(weights)
@@ -51,24 +68,30 @@ def paired_intervals(
     return _resample(difference, len(names), lowest=-1.0)
 
 
-def _measure(truth: Classes, predicted: Classes, adjacent: Adjacency, house: Classes) -> Measure:
-    def tally(classes: Classes, counted: NDArray[np.bool_] | int = 1) -> Floats:
-        table = np.zeros((house.max(initial=-1) + 1, len(adjacent)))
-        np.add.at(table, (house, classes), counted)
+def _measure(
+    truth: Classes, predicted: Classes, adjacent: Adjacency, house: Classes, members: Members | None
+) -> Measure:
+    has = np.eye(len(adjacent), dtype=bool) if members is None else members
+
+    def tally(counted: NDArray[np.bool_]) -> Floats:
+        """Summed by house, from a row per fund."""
+        table = np.zeros((house.max(initial=-1) + 1, *counted.shape[1:]))
+        rows, *columns = np.nonzero(counted)
+        np.add.at(table, (house[rows], *columns), 1)
         return table
 
     forgiven = forgive_near_misses(truth, predicted, adjacent)
-    sizes = tally(truth)
+    funds, sizes = tally(np.ones(len(truth), dtype=bool)), tally(has[truth])
     tallies = {
-        prefix: (tally(truth, guess == truth), tally(guess))
+        prefix: (tally(guess == truth), tally(has[guess] & has[truth]), tally(has[guess]))
         for prefix, guess in (("", predicted), ("soft_", forgiven))
     }
 
     def measure(weights: Floats) -> dict[str, Floats]:
         support, scores = weights @ sizes, {}
-        for prefix, (right, guessed) in tallies.items():
-            hits, claimed = weights @ right, weights @ guessed
-            scores[f"{prefix}accuracy"] = share(hits.sum(axis=1), support.sum(axis=1))
+        for prefix, (right, found, guessed) in tallies.items():
+            hits, claimed = weights @ found, weights @ guessed
+            scores[f"{prefix}accuracy"] = share(weights @ right, weights @ funds)
             scores[f"{prefix}macro_f1"] = macro_average(share(2 * hits, support + claimed), support)
         return scores | {"far_error_rate": 1 - scores["soft_accuracy"]}
 

@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 Classes = NDArray[np.integer]
 Adjacency = NDArray[np.bool_]
 Floats = NDArray[np.floating]
+Members = NDArray[np.bool_]
+"""Where a fund has several classes: a row per combination, and a column per class in it."""
 
 
 class ErrorKind(IntEnum):
@@ -60,8 +62,13 @@ class Scores:
         return cls(**values)
 
 
-def score(truth: Classes, predicted: Classes, adjacent: Adjacency) -> Scores:
-    """Score predictions. With no funds, every score is 0."""
+def score(
+    truth: Classes, predicted: Classes, adjacent: Adjacency, members: Members | None = None
+) -> Scores:
+    """Score predictions. With no funds, every score is 0.
+
+    With `members`, a fund is right if all its classes are, and averages run over single classes.
+    """
     hard = confusion_matrix(truth, predicted, len(adjacent))
     soft = confusion_matrix(truth, forgive_near_misses(truth, predicted, adjacent), len(adjacent))
     kinds = np.bincount(error_kinds(truth, predicted, adjacent), minlength=len(ErrorKind))
@@ -70,8 +77,8 @@ def score(truth: Classes, predicted: Classes, adjacent: Adjacency) -> Scores:
         confusion=hard.tolist(),
         near_miss_rate=float(share(kinds[ErrorKind.NEAR], len(truth))),
         far_error_rate=float(share(kinds[ErrorKind.FAR], len(truth))),
-        **_summarise(hard),
-        **{f"soft_{name}": value for name, value in _summarise(soft).items()},
+        **_summarise(hard, members),
+        **{f"soft_{name}": value for name, value in _summarise(soft, members).items()},
     )
 
 
@@ -103,20 +110,33 @@ def macro_average(per_class: Floats, support: NDArray[np.number]) -> Floats:
     return share((per_class * present).sum(axis=-1), present.sum(axis=-1))
 
 
-def _summarise(confusion: NDArray[np.integer]) -> dict[str, Any]:
-    hits, support, claimed = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
-    precision, recall = share(hits, claimed), share(hits, support)
-    f1 = share(2 * hits, support + claimed)
+def class_tallies(confusion: NDArray[np.integer], members: Members | None = None) -> Classes:
+    """For each class: how many funds were rightly given it, have it, and were given it."""
+    tallies = [confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)]
+    if members is not None:
+        hits = ((confusion @ members) * members).sum(axis=0)
+        tallies = [hits, tallies[1] @ members, tallies[2] @ members]
+    return np.array(tallies)
+
+
+def precision_recall_f1(hits: Classes, support: Classes, claimed: Classes) -> Floats:
+    return np.array(
+        [share(hits, claimed), share(hits, support), share(2 * hits, support + claimed)]
+    )
+
+
+def _summarise(confusion: NDArray[np.integer], members: Members | None) -> dict[str, Any]:
+    tallies = class_tallies(confusion, members)
+    (precision, recall, f1), support = precision_recall_f1(*tallies), tallies[1]
+    listed = precision_recall_f1(*class_tallies(confusion))
     values = {
-        "accuracy": share(hits.sum(), support.sum()),
+        "accuracy": share(confusion.trace(), confusion.sum()),
         "balanced_accuracy": macro_average(recall, support),
         "macro_precision": macro_average(precision, support),
         "macro_f1": macro_average(f1, support),
         "weighted_precision": share(precision @ support, support.sum()),
         "weighted_f1": share(f1 @ support, support.sum()),
-        "precision": precision,
-        "recall": recall,
-        "f1": f1,
+        **dict(zip(("precision", "recall", "f1"), listed, strict=True)),
     }
     return {name: value.tolist() for name, value in values.items()}
 

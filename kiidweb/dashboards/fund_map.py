@@ -15,13 +15,12 @@ MOST_POINTS = 10_000
 
 
 def map_chart(held_out: HeldOut, rules: Rules) -> Chart:
-    """`held_out` has the classes of `rules`, in their order."""
     shown = held_out.take(_sample(held_out.truth))
     places = principal_components(shown.probabilities).round(2)
     funds = {pk: rest for pk, *rest in Fund.objects.values_list("pk", "name", "house")}
     # Reversing a path for each fund would take longer than all the rest.
     before, after = reverse("funds:fund", args=[0]).rsplit("0", 1)
-    names = [category.name for category in rules.classes]
+    names = [str(rules.resolve(key)) for key in held_out.classes]
 
     traces = []
     by_size = np.argsort(-np.bincount(shown.truth), kind="stable")

@@ -89,6 +89,11 @@ class RunnerUpSerializer(serializers.Serializer[Any]):
 
 
 class VerdictSerializer(RunnerUpSerializer):
+    suggested = serializers.CharField(allow_null=True)
+    applies = serializers.BooleanField(help_text="If not, the class is the one that a rule gives.")
+    sure_of_parent = serializers.CharField(
+        allow_null=True, help_text="The class above, if it is unsure only between siblings."
+    )
     weak = serializers.BooleanField(help_text="Too unsure to be confirmed without a second look.")
     from_definition = serializers.BooleanField(help_text="From a class's wording, not from labels.")
     runners_up = RunnerUpSerializer(many=True)

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from classifier.dataset import FEWEST_TO_LEARN
 from classifier.held_out import HeldOut
+from classifier.several import class_counts
 from kiidweb.core.options import known_options
 from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.core.storage import fetch_folder
@@ -104,8 +105,17 @@ class Fit(models.Model):
         return self.taxonomy_version != self.taxonomy.version
 
     @property
+    def sizes(self) -> dict[str, int]:
+        """How many funds it had of each class, or of each combination, by key."""
+        return {key: about["funds"] for key, about in self.classes.items()}
+
+    @property
     def left_out(self) -> list[str]:
         """The names of the classes that were too small to learn."""
+        rules = self.taxonomy.rules
+        if rules.multiple:
+            counts = class_counts(self.sizes)
+            return [rules.name_of(key) for key in counts if counts[key] < FEWEST_TO_LEARN]
         return [c["name"] for c in self.classes.values() if c["funds"] < FEWEST_TO_LEARN]
 
     @property

@@ -7,6 +7,7 @@ from functools import cached_property
 from hashlib import sha256
 from typing import Any, Self
 
+from classifier.combinations import JOIN, NONE, parts_of
 from classifier.dataset import Augment, Dataset, Fold, Target
 from kiidweb.augments.selectors.samples import usable_samples
 from kiidweb.core.storage import fetch_folder, scratch_folder, store_folder
@@ -29,6 +30,7 @@ class FrozenTaxonomy:
     links: Sequence[Sequence[str]]
     suppressed: Sequence[str]
     augments: list[dict[str, Any]]
+    multiple: bool = False
 
     def target(self) -> Target:
         target = Target.of(self.labels, self.links, self.suppressed)
@@ -38,12 +40,17 @@ class FrozenTaxonomy:
             )
             for a in self.augments
         )
-        return replace(target, augments=tuple(augments), names=self.names)
+        return replace(target, augments=tuple(augments), names=self.names, multiple=self.multiple)
+
+    def name_of(self, key: str) -> str:
+        parts = set(parts_of(key))
+        named = f"{JOIN} ".join(name for each, name in self.names.items() if each in parts)
+        return self.names.get(key) or named or NONE
 
     @property
     def digest(self) -> str:
         """Changes when there is something new to learn. Links and names do not count."""
-        return _digest([self.labels, self.suppressed, self.augments])
+        return _digest([self.labels, self.suppressed, self.augments, *[True] * self.multiple])
 
 
 @dataclass(frozen=True)
@@ -78,6 +85,7 @@ class Snapshot(FundColumns):
         return _digest([self.ids, self.names, self.documents, self.folds])
 
     def dataset(self) -> Dataset:
+        """With a target per taxonomy. A recipe takes `as_questions` of it."""
         return self.with_targets({key: t.target() for key, t in self.taxonomies.items()})
 
 
@@ -87,10 +95,11 @@ def _freeze(taxonomy: Taxonomy, ids: list[int], folds: list[str]) -> FrozenTaxon
     return FrozenTaxonomy(
         id=taxonomy.pk,
         version=taxonomy.version,
-        names={category.key: category.name for category in rules.classes},
+        names={category.key: category.name for category in rules.categories},
         labels=[truth.get(fund_id) for fund_id in ids],
         links=rules.links,
         suppressed=rules.suppressed,
+        multiple=rules.multiple,
         augments=[
             {
                 "id": sample.id,

@@ -10,14 +10,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from classifier.combinations import JOIN, NONE, joined
 from kiidweb.core.errors import Refused
 from kiidweb.core.spelling import spelling_key
 
+__all__ = ["JOIN", "MAX_CLASSES", "MAX_LEVELS", "NONE", "Category", "ClassTree", "joined", "listed"]
+
 MAX_CLASSES = 500
 MAX_LEVELS = 6
-JOIN = ";"
-NONE = "(none)"
-"""The name and the key of the answer that no class applies."""
 
 
 @dataclass(frozen=True)
@@ -78,11 +78,6 @@ class Combination(Category):
 
     def written(self, style: str = "") -> str:
         return f"{JOIN} ".join(member.written(style) for member in self.members) or NONE
-
-
-def joined(keys: Iterable[str]) -> str:
-    """The one key for several classes."""
-    return JOIN.join(sorted(set(keys))) or NONE
 
 
 def listed(cell: str) -> list[str]:

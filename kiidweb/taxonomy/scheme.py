@@ -93,6 +93,10 @@ class Scheme:
             for ruling, classes in self.conditions[key].items()
         )
 
+    def where(self, key: str) -> str:
+        """The conditions in words: "asset is Equity or Mixed and region is Europe"."""
+        return " and ".join(map(str, self.current_conditions(key)))
+
     def spelled_out(self, key: str) -> Rules:
         return replace(self.rules[key], applies_when=self.current_conditions(key))
 

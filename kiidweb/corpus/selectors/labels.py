@@ -1,13 +1,14 @@
 """Reading labels, with the taxonomy's rules applied."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from kiidweb.corpus.models import UNSTATED, Changeset, Fund, Label, LabelEvent, Source
 from kiidweb.corpus.precedence import may_replace
+from kiidweb.corpus.selectors.conditions import keys_where, ruled_in, ruled_out
 from kiidweb.taxonomy.models import Taxonomy
-from kiidweb.taxonomy.rules import Rules
+from kiidweb.taxonomy.rules import Category, Rules
 
 
 def labels_of(fund_ids: Iterable[int]) -> dict[tuple[int, int], Label]:
@@ -28,15 +29,53 @@ def closed_to(taxonomy: Taxonomy, source: str) -> QuerySet[Label]:
     return taxonomy.labels.filter(source__in=stronger)
 
 
+def readable(taxonomy: Taxonomy) -> QuerySet[Label]:
+    """The labels that count: all but those of funds to which the taxonomy does not apply."""
+    return taxonomy.labels.filter(~ruled_out(taxonomy, "fund"))
+
+
 def answered(taxonomy: Taxonomy) -> QuerySet[Label]:
-    """The labels that keep a fund out of the queue: a live class, or "the text does not say"."""
-    return taxonomy.labels.filter(category__in=[UNSTATED, *taxonomy.rules.live_keys])
+    """The labels that decide a fund: a live class, or "the text does not say"."""
+    return readable(taxonomy).filter(category__in=_answers(taxonomy))
+
+
+def open_in(taxonomy: Taxonomy) -> Q:
+    """For a query of funds: those that wait for an answer. No rule has given one either."""
+    labels = taxonomy.labels.filter(fund=OuterRef("pk"), category__in=_answers(taxonomy))
+    return ~Q(Exists(labels)) & ~ruled_out(taxonomy)
+
+
+def contradicting(taxonomy: Taxonomy) -> QuerySet[Label]:
+    """Classes that people or files gave to live funds to which the taxonomy does not apply."""
+    ruled = taxonomy.rules.resolve(taxonomy.rules.otherwise)
+    keys = keys_where(taxonomy, lambda answer: answer != ruled)
+    return _of_people(taxonomy).filter(ruled_out(taxonomy, "fund"), category__in=keys)
+
+
+def in_split(taxonomy: Taxonomy) -> QuerySet[Label]:
+    """The labels whose class was split, and that wait for a choice among the new ones."""
+    if not any(category.split_into for category in taxonomy.rules.categories):
+        return Label.objects.none()
+    keys = keys_where(taxonomy, lambda answer: not answer.is_live)
+    return readable(taxonomy).filter(fund__state=Fund.State.LIVE, category__in=keys)
+
+
+def split_classes(taxonomy: Taxonomy, fund_ids: Collection[int]) -> dict[int, Category]:
+    """The split class that each of these funds reads as, if any."""
+    rows = in_split(taxonomy).filter(fund__in=fund_ids).values_list("fund", "category")
+    return {fund_id: answer for fund_id, key in rows if (answer := taxonomy.rules.resolve(key))}
 
 
 def trusted(taxonomy: Taxonomy) -> QuerySet[Label]:
-    """Live funds' labels that people gave, whatever the rules make of their class."""
-    labels = taxonomy.labels.filter(source__in=[Source.PERSON, Source.IMPORT])
-    return labels.filter(fund__state=Fund.State.LIVE).exclude(category__in=["", UNSTATED])
+    """The real decisions of people and files on live funds, whatever became of their class.
+
+    Where a ruling answer is missing, the class that the rule would give is no decision either.
+    """
+    labels = _of_people(taxonomy).filter(~ruled_out(taxonomy, "fund", by_model=False))
+    if otherwise := taxonomy.rules.otherwise:
+        applies = ruled_in(taxonomy, "fund", by_model=False)
+        labels = labels.filter(~Q(category__in=taxonomy.rules.members(otherwise)) | applies)
+    return labels
 
 
 def labelled_fund_ids() -> set[int]:
@@ -47,16 +86,27 @@ def labelled_fund_ids() -> set[int]:
 
 def ground_truth(taxonomy: Taxonomy, rules: Rules | None = None) -> dict[int, str]:
     """What models train on and are scored against: each fund's class key, by fund id."""
-    rules = rules or taxonomy.rules
-    resolved = {key: category.key for key in rules.live_keys if (category := rules.resolve(key))}
-    rows = trusted(taxonomy).values_list("fund", "category")
-    return {fund_id: resolved[key] for fund_id, key in rows if key in resolved}
+    taxonomy = taxonomy.with_rules(rules) if rules else taxonomy
+    rules, rows = taxonomy.rules, dict(trusted(taxonomy).values_list("fund", "category"))
+    resolved = {key: answer.key for key in set(rows.values()) if (answer := rules.resolve(key))}
+    return {fund_id: resolved[key] for fund_id, key in rows.items() if key in resolved}
 
 
 def class_sizes(taxonomy: Taxonomy) -> dict[str, int]:
     """How many funds each live class has to learn from, by key."""
     sizes = {category.key: 0 for category in taxonomy.rules.classes}
     for key, count in trusted(taxonomy).values_list("category").annotate(Count("fund")):
-        if category := taxonomy.rules.resolve(key):
-            sizes[category.key] += count
+        answer = taxonomy.rules.resolve(key)
+        for part in answer.parts if answer else ():
+            if part.is_live:
+                sizes[part.key] += count
     return sizes
+
+
+def _of_people(taxonomy: Taxonomy) -> QuerySet[Label]:
+    labels = taxonomy.labels.filter(source__in=[Source.PERSON, Source.IMPORT])
+    return labels.filter(fund__state=Fund.State.LIVE).exclude(category__in=["", UNSTATED])
+
+
+def _answers(taxonomy: Taxonomy) -> list[str]:
+    return [UNSTATED, *keys_where(taxonomy, lambda answer: answer.is_live)]

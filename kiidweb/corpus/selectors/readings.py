@@ -61,6 +61,8 @@ class Reader:
     def __init__(self, taxonomies: Sequence[Taxonomy] | None = None) -> None:
         self.taxonomies = list(live_taxonomies() if taxonomies is None else taxonomies)
         self.scheme = scheme_of(self.taxonomies)
+        self.ids = {taxonomy.key: taxonomy.pk for taxonomy in self.taxonomies}
+        self.has_conditions = any(self.scheme.conditions.values())
         self._columns = [(t.pk, t.key, t.rules) for t in self.taxonomies]
 
     def of_funds(self, fund_ids: Iterable[int]) -> dict[int, dict[int, Reading]]:

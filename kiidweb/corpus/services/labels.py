@@ -15,8 +15,9 @@ from django.utils import timezone
 from kiidweb.accounts.models import User
 from kiidweb.core.bulk import batches, delete_rows, insert_rows
 from kiidweb.core.errors import Refused, Stale
-from kiidweb.corpus.models import UNSTATED, Changeset, Label, LabelEvent, Source
+from kiidweb.corpus.models import UNSTATED, Changeset, Fund, Label, LabelEvent, Source
 from kiidweb.corpus.precedence import is_merged_name, kept_key, may_replace
+from kiidweb.corpus.selectors.readings import Reader, Stored
 from kiidweb.corpus.signals import labels_changed, undo_published
 from kiidweb.taxonomy.models import Taxonomy
 
@@ -79,7 +80,8 @@ def record_labels(
     for decision in decisions:
         check_answer(taxonomies.get(decision.taxonomy_id), decision.category)
     if len({decision[:2] for decision in decisions}) < len(decisions):
-        raise Refused("A fund can have only one class in a taxonomy.")
+        raise Refused("A fund can have only one answer in a taxonomy.")
+    _check_conditions(decisions)
     changeset = Changeset.objects.create(kind=kind, by=by, approved_by=approved_by)
     _stage(changeset, decisions, taxonomies)
     if publish_labels(changeset=changeset) < len(decisions):
@@ -92,6 +94,24 @@ def check_answer(taxonomy: Taxonomy | None, category: str) -> None:
     rules = taxonomy.rules if taxonomy and taxonomy.state == Taxonomy.State.LIVE else None
     if not rules or not (category in ("", UNSTATED) or rules.can_give(category)):
         raise Stale("The taxonomy changed since you looked, and that class is no longer in it.")
+
+
+def _check_conditions(decisions: Sequence[Decision]) -> None:
+    """Refuse a class in a taxonomy that would not apply, once all the decisions are saved."""
+    reader = Reader()
+    if not reader.has_conditions:
+        return
+    readings = reader.of_funds({decision.fund_id for decision in decisions})
+    labels = {fund: {pk: r.stored for pk, r in own.items()} for fund, own in readings.items()}
+    for decision in decisions:
+        labels[decision.fund_id][decision.taxonomy_id] = Stored(decision.category, decision.source)
+    for taxonomy in reader.taxonomies:
+        for fund_id in (d.fund_id for d in decisions if d.taxonomy_id == taxonomy.pk):
+            if given := reader.read(labels[fund_id])[taxonomy.pk].contradiction:
+                raise Refused(
+                    f"{taxonomy} applies only where {reader.scheme.where(taxonomy.key)}, so "
+                    f"“{Fund.every.get(pk=fund_id)}” cannot have “{given}”. Nothing was saved."
+                )
 
 
 def write_labels(*, changeset: Changeset, decisions: Iterable[Decision]) -> int:

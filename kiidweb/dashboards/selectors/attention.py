@@ -41,7 +41,7 @@ def _concerns(coverage: Coverage, grade: Grade | None) -> Iterator[Concern]:
         yield Concern(6, waiting, "no model has been tested yet", page)
     else:
         yield from _model_concerns(grade, page)
-    if small := sum(coverage.sizes[c.key] < SMALL_CLASS for c in taxonomy.rules.classes):
+    if small := sum(coverage.sizes[c.key] < SMALL_CLASS for c in taxonomy.rules.to_learn):
         text = f"{small} {pluralize(small, 'class has,classes have')} under {SMALL_CLASS} funds"
         yield Concern(3, small, text, page)
     if waiting:

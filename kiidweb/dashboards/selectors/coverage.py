@@ -8,7 +8,9 @@ from django.db.models import Count, QuerySet
 from django.db.models.functions import Coalesce
 
 from kiidweb.core.links import link
-from kiidweb.corpus.models import UNSTATED, Fund, Label, Source
+from kiidweb.corpus.models import Fund, Source
+from kiidweb.corpus.selectors.conditions import ruled_out
+from kiidweb.corpus.selectors.labels import answered
 from kiidweb.taxonomy.models import Taxonomy
 
 LANGUAGE = Coalesce("policy__language", "excerpt__language")
@@ -22,12 +24,16 @@ class Coverage:
     language: str
     funds: int
     sizes: Counter[str] = field(default_factory=Counter)
+    decided: int = 0
+    """By people and imports."""
     auto_accepted: int = 0
     unstated: int = 0
+    ruled: int = 0
+    """Those to which the taxonomy does not apply."""
 
     @property
     def labelled(self) -> int:
-        return self.sizes.total() + self.auto_accepted + self.unstated
+        return self.decided + self.auto_accepted + self.unstated + self.ruled
 
     @property
     def share(self) -> float | None:
@@ -47,23 +53,25 @@ class Coverage:
 def coverage_of(taxonomies: Sequence[Taxonomy], language: str = "") -> list[Coverage]:
     funds = in_language(Fund.objects.all(), language)
     total = funds.count()
-    found = {taxonomy.pk: Coverage(taxonomy, language, total) for taxonomy in taxonomies}
-    labels = Label.objects.filter(taxonomy__in=found)
-    if language:
-        labels = labels.filter(fund__in=funds)
-    else:  # Leaving out the few is much faster than joining the many.
-        labels = labels.exclude(fund__in=Fund.every.exclude(state=Fund.State.LIVE))
-    counts = labels.values_list("taxonomy", "category", "source").annotate(Count("fund"))
-    for taxonomy_id, key, source, count in counts:
-        coverage = found[taxonomy_id]
-        category = coverage.taxonomy.rules.resolve(key)
-        if key == UNSTATED:
-            coverage.unstated += count
-        elif category and source == Source.MODEL:
-            coverage.auto_accepted += count
-        elif category:
-            coverage.sizes[category.key] += count
-    return list(found.values())
+    found = []
+    for taxonomy in taxonomies:
+        coverage = Coverage(taxonomy, language, total)
+        coverage.ruled = funds.filter(ruled_out(taxonomy)).count()
+        labels = answered(taxonomy)
+        if language:
+            labels = labels.filter(fund__in=funds)
+        else:  # Leaving out the few is much faster than joining the many.
+            labels = labels.exclude(fund__in=Fund.every.exclude(state=Fund.State.LIVE))
+        for key, source, count in labels.values_list("category", "source").annotate(Count("fund")):
+            if (answer := taxonomy.rules.resolve(key)) is None:
+                coverage.unstated += count
+            elif source == Source.MODEL:
+                coverage.auto_accepted += count
+            else:
+                coverage.decided += count
+                coverage.sizes.update({part.key: count for part in answer.parts})
+        found.append(coverage)
+    return found
 
 
 def in_language(funds: QuerySet[Fund], language: str) -> QuerySet[Fund]:

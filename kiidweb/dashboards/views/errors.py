@@ -29,7 +29,7 @@ def error_page(request: HttpRequest) -> HttpResponse:
     taxonomy, fit = context["taxonomy"], context["fit"]
     funds = fit.held_out() if fit else taxonomy and current_held_out(taxonomy)
     if funds:
-        names = class_names(fit) if fit else live_names(taxonomy)
+        names = class_names(fit) if fit else live_names(taxonomy, funds)
         form = FiltersForm(request.GET, names)
         funds = funds.take(Filters(**cleaned(form), language=context["language"]).select(funds))
         board = Board(taxonomy, funds, names, alone=request.GET.get("kind", ""))

@@ -1,13 +1,17 @@
 """The whole corpus as arrays, for the job that ranks the queues."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from django.db.models import Q
 from numpy.typing import NDArray
 
 from classifier.dataset import UNKNOWN, Indices, Mask, Probabilities, Target, adjacency
-from kiidweb.corpus.models import UNSTATED, Changeset, LabelEvent, Source
+from kiidweb.corpus.models import Changeset, Fund, LabelEvent, Source
+from kiidweb.corpus.selectors.conditions import ruled_out
+from kiidweb.corpus.selectors.labels import open_in
 from kiidweb.runs.models import Fit
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Category
@@ -15,9 +19,11 @@ from kiidweb.taxonomy.rules import Category
 
 @dataclass(frozen=True)
 class TaxonomyArrays:
-    """One taxonomy, with a row for each fund. Classes are indices into the live ones."""
+    """One taxonomy, with a row for each fund. Classes are indices into `answers`."""
 
     taxonomy: Taxonomy
+    answers: tuple[Category, ...]
+    """The live classes, then any combinations and split classes."""
     target: Target
     """The labels that people gave, under their classes' names."""
     labels: Indices
@@ -26,40 +32,50 @@ class TaxonomyArrays:
     reconfirmed: Mask
     revisions: Indices
     probabilities: Probabilities
-    """Of the stored suggestion and runners-up; zero for every other class."""
+    """Of the stored suggestion and runners-up; zero for the rest, and where it does not apply."""
 
     @classmethod
     def of(cls, taxonomy: Taxonomy, fit: Fit | None, ids: Indices) -> Self:
         rules, row_of = taxonomy.rules, {pk: row for row, pk in enumerate(ids.tolist())}
-        keys = [category.key for category in rules.classes]
-        index = {key: keys.index(c.key) for key in rules.live_keys if (c := rules.resolve(key))}
+        stored = list(taxonomy.labels.values_list("fund", "category", "source", "revision"))
+        fields = ("fund", "category", "confidence", "runners_up")
+        suggested = [
+            (row_of[pk], key, share)
+            for pk, first, confidence, runners_up in (
+                fit.suggestions.values_list(*fields).iterator() if fit else ()
+            )
+            if pk in row_of
+            for key, share in [(first, confidence), *runners_up]
+        ]
+        used = {*rules.live_keys, *(row[1] for row in stored), *(row[1] for row in suggested)}
+        answers = rules.answers(used)
+        keys = [answer.key for answer in answers]
+        index = {key: keys.index(answer.key) for key in used if (answer := rules.resolve(key))}
 
         labels, revisions = np.full(len(ids), UNKNOWN), np.zeros(len(ids), dtype=np.int64)
-        by_model, unstated = np.zeros((2, len(ids)), dtype=bool)
-        for pk, key, source, revision in taxonomy.labels.values_list(
-            "fund", "category", "source", "revision"
-        ):
+        by_model = np.zeros(len(ids), dtype=bool)
+        for pk, key, source, revision in stored:
             if (row := row_of.get(pk)) is not None:
                 labels[row], revisions[row] = index.get(key, UNKNOWN), revision
-                by_model[row], unstated[row] = source == Source.MODEL, key == UNSTATED
+                by_model[row] = source == Source.MODEL
 
         probabilities = np.zeros((len(ids), len(keys)), dtype=np.float32)
-        fields = ("fund", "category", "confidence", "runners_up")
-        for pk, first, confidence, runners_up in (
-            fit.suggestions.values_list(*fields).iterator() if fit else ()
-        ):
-            for key, share in [(first, confidence), *runners_up]:
-                if key in index and pk in row_of:
-                    probabilities[row_of[pk], index[key]] += share
+        for row, key, share in suggested:
+            if key in index:
+                probabilities[row, index[key]] += share
 
-        names = tuple(category.name for category in rules.classes)
+        ruled = _among(ids, ruled_out(taxonomy))
+        labels[ruled], probabilities[ruled] = UNKNOWN, 0
+        names = tuple(answer.name for answer in answers)
         target = Target(names, np.where(by_model, UNKNOWN, labels), adjacency(keys, rules.links))
         reconfirmed = np.zeros(len(ids), dtype=bool)
         for pk, key, previous in _second_looks(taxonomy):
             if pk in row_of and labels[row_of[pk]] == index.get(key) == index.get(previous):
                 reconfirmed[row_of[pk]] = True
-        waiting = (labels == UNKNOWN) & ~unstated
-        return cls(taxonomy, target, labels, waiting, reconfirmed, revisions, probabilities)
+        waiting = _among(ids, open_in(taxonomy))
+        return cls(
+            taxonomy, answers, target, labels, waiting, reconfirmed, revisions, probabilities
+        )
 
     @property
     def confidence(self) -> NDArray[np.float32]:
@@ -71,7 +87,16 @@ class TaxonomyArrays:
         return np.where(suggested, self.probabilities.argmax(axis=1), self.labels)
 
     def category(self, index: int) -> Category:
-        return self.taxonomy.rules.classes[index]
+        return self.answers[index]
+
+    def in_columns(self, keys: Sequence[str], probabilities: Probabilities) -> Probabilities:
+        """Probabilities over these keys, rearranged into the columns of `answers`."""
+        same = np.equal.outer(list(keys), [answer.key for answer in self.answers])
+        return probabilities @ same.astype(np.float32)
+
+
+def _among(ids: Indices, condition: Q) -> Mask:
+    return np.isin(ids, list(Fund.objects.filter(condition).values_list("pk", flat=True)))
 
 
 def _second_looks(taxonomy: Taxonomy) -> list[tuple[int, str, str]]:

@@ -11,6 +11,7 @@ from classifier.auto_accept import Thresholds, fit_thresholds
 from classifier.familiarity import Familiarity
 from kiidweb.core.bulk import batches
 from kiidweb.corpus.models import Fund, Source
+from kiidweb.corpus.selectors.conditions import ruled_out
 from kiidweb.corpus.selectors.labels import closed_to, trusted
 from kiidweb.corpus.selectors.training_sets import read_texts, text_of
 from kiidweb.review.selectors.waiting import policy_of
@@ -30,6 +31,8 @@ class AcceptanceRule:
     fit: Fit | None = None
     thresholds: Thresholds | None = None
     familiarity: Familiarity | None = None
+    classes: tuple[str, ...] = ()
+    """The keys that `thresholds` has a bar for: of classes, or of combinations."""
 
     @classmethod
     def of(cls, taxonomy: Taxonomy, precision: float | None = None) -> Self:
@@ -41,15 +44,14 @@ class AcceptanceRule:
         thresholds = fit_thresholds(
             held_out.probabilities, held_out.truth, held_out.groups, precision
         )
-        return cls(
-            taxonomy, fit, thresholds, _familiarity(fit, fit.labels_digest, fit.texts_digest)
-        )
+        familiarity = _familiarity(fit, fit.labels_digest, fit.texts_digest)
+        return cls(taxonomy, fit, thresholds, familiarity, held_out.classes)
 
     @property
     def bars(self) -> list[tuple[str, float | None]]:
         """Each class's name, and how sure the model must be of it; None for never."""
         least = self.thresholds.by_class.tolist() if self.thresholds else []
-        pairs = zip(self.taxonomy.rules.classes, least, strict=False)
+        pairs = zip(self.taxonomy.rules.answers(self.classes), least, strict=False)
         return [(category.name, bar if bar <= 1 else None) for category, bar in pairs]
 
     def clears(self, suggested: Suggested | None, *, name: str, policy: str, language: str) -> bool:
@@ -57,10 +59,10 @@ class AcceptanceRule:
             return False
         rules, category = self.taxonomy.rules, suggested.category
         return (
-            not suggested.from_definition
-            and category in rules.classes
+            not (suggested.from_definition or suggested.from_split)
+            and category.key in self.classes
             and bool(
-                suggested.confidence >= self.thresholds.by_class[rules.classes.index(category)]
+                suggested.confidence >= self.thresholds.by_class[self.classes.index(category.key)]
             )
             and (language in self.fit.languages or not self.fit.languages)
             and not rules.flags(f"{name}\n{policy}", category.key)
@@ -85,10 +87,10 @@ class AcceptanceRule:
 
 
 def candidates(taxonomy: Taxonomy) -> QuerySet[Fund, tuple[int, str, int]]:
-    """The id, name and document id of each fund that no person has answered for."""
+    """The id, name and document id of each fund to which it applies, with no person's answer."""
     decided = closed_to(taxonomy, Source.MODEL).filter(fund=OuterRef("pk"))
     return (
-        Fund.objects.filter(~Exists(decided))
+        Fund.objects.filter(~Exists(decided), ~ruled_out(taxonomy))
         .order_by("pk")
         .values_list("pk", "name", text_of("policy"))
     )

@@ -120,7 +120,7 @@ def _suspects(columns: Sequence[TaxonomyArrays], ids: Indices) -> Iterator[Doubt
         if held_out:
             predicted = np.full_like(column.probabilities, np.nan)
             _, rows, its_rows = np.intersect1d(ids, held_out.ids, return_indices=True)
-            predicted[rows] = held_out.probabilities[its_rows]
+            predicted[rows] = column.in_columns(held_out.classes, held_out.probabilities[its_rows])
             found += [(each, column) for each in suspects(column.taxonomy.key, targets, predicted)]
     for suspect, column in sorted(found, key=lambda each: (not each[0].far, each[0].chance)):
         label, read = (
@@ -179,7 +179,7 @@ def _changed(columns: Sequence[TaxonomyArrays], ids: Indices) -> Iterator[Doubt]
     moves = []
     for column in columns:
         for pk, was in zip(pks, before.get(column.taxonomy, ()), strict=False):
-            row, classes = row_of[pk], column.taxonomy.rules.classes
+            row, classes = row_of[pk], column.answers
             if was and was.category in classes and column.probabilities[row].any():
                 now = column.category(int(column.probabilities[row].argmax()))
                 drop = was.confidence - column.probabilities[row, classes.index(was.category)]

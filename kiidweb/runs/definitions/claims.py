@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 from django.conf import settings
+from numpy.typing import NDArray
 
 from classifier.dataset import Probabilities, Texts
-from classifier.definitions import Similarities, guess, similarities
+from classifier.definitions import Similarities, among_heirs, guess, similarities
 from classifier.errors import CannotTrain
 from classifier.recipes.base import Workspace
 from classifier.terms.concepts import Concept
@@ -17,6 +18,7 @@ from kiidweb.corpus.selectors.labels import class_sizes
 from kiidweb.runs.definitions.services import needs_definitions
 from kiidweb.runs.models import Fit
 from kiidweb.runs.selectors.suggestions import Ranking, rank
+from kiidweb.taxonomy.rules import Category
 
 log = logging.getLogger(__name__)
 
@@ -26,10 +28,12 @@ def claimed_by_definitions(
     texts: Texts,
     predicted: Mapping[Fit, tuple[Sequence[str], Probabilities]],
     report: Callable[[float, str], None],
+    splits: Mapping[Fit, Mapping[int, Category]] | None = None,
 ) -> dict[Fit, dict[int, Ranking]]:
     """By row, the rankings of the texts whose likeliest class is one that the fit did not learn.
 
-    `predicted` is what the trained fits make of the same texts.
+    `predicted` is what the trained fits make of the same texts, and `splits` holds, by row, the
+    labels whose class was split.
     """
     needy = [fit for fit in fits if texts and needs_definitions(fit)]
     try:
@@ -40,9 +44,20 @@ def claimed_by_definitions(
         return {}
     claimed = {}
     for fit in needy:
-        sizes = class_sizes(fit.taxonomy)
-        trained = _through_rules(fit, *predicted[fit]) if fit.trained else None
-        guesses = guess(alike[fit.taxonomy.key], np.array(list(sizes.values())), trained)
+        rules, sizes = fit.taxonomy.rules, class_sizes(fit.taxonomy)
+        counts, own = np.array(list(sizes.values())), alike[fit.taxonomy.key]
+        # A parent, or the class that a rule gives, is not guessed from its wording.
+        own[:, [c not in rules.to_learn and not sizes[c.key] for c in rules.classes]] = -np.inf
+        keys, probabilities = predicted[fit] if fit.trained else ((), np.zeros((len(texts), 0)))
+        answers = [rules.resolve(key) for key in keys]
+        trained = _summed(probabilities, answers, rules.classes)
+        guesses = guess(own, counts, trained if fit.trained else None)
+        for old in (c for c in rules.categories if c.split_into and not c.dropped):
+            labelled = [row for row, c in (splits or {}).get(fit, {}).items() if c == old]
+            share = _summed(probabilities, answers, [old])[:, 0]
+            heirs = np.array([category in rules.heirs(old) for category in rules.classes])
+            share[labelled] = 1
+            guesses = among_heirs(guesses, own, trained, heirs, share)
         rows = np.flatnonzero(guesses.by_definition).tolist()
         claimed[fit] = dict(zip(rows, rank(list(sizes), guesses.probabilities[rows]), strict=True))
     return claimed
@@ -60,7 +75,10 @@ def _similarities(fits: Sequence[Fit], texts: Texts, work: Workspace) -> dict[st
     return alike
 
 
-def _through_rules(fit: Fit, keys: Sequence[str], probabilities: Probabilities) -> Probabilities:
-    rules = fit.taxonomy.rules
-    becomes = [[rules.resolve(key) == category for category in rules.classes] for key in keys]
-    return probabilities @ np.array(becomes, dtype=np.float32)
+def _summed(
+    probabilities: NDArray[np.floating],
+    answers: Sequence[Category | None],
+    classes: Sequence[Category],
+) -> Probabilities:
+    becomes = np.array([[answer == category for category in classes] for answer in answers])
+    return (probabilities @ becomes.reshape(len(answers), len(classes))).astype(np.float32)

@@ -19,8 +19,13 @@ def fits_to_revise() -> list[Fit]:
 
 
 def needs_definitions(fit: Fit) -> bool:
-    """Whether the taxonomy has a class that this fit did not learn."""
+    """Whether the taxonomy has a class that this fit did not learn.
+
+    Definitions choose one class, so with several they only stand in until there is a model.
+    """
     rules = fit.taxonomy.rules
-    big_enough = (key for key, about in fit.classes.items() if about["funds"] >= FEWEST_TO_LEARN)
+    if fit.trained and rules.multiple:
+        return False
+    big_enough = (key for key, funds in fit.sizes.items() if funds >= FEWEST_TO_LEARN)
     learned = {rules.resolve(key) for key in big_enough} if fit.trained else set()
-    return len(rules.classes) > 1 and not learned.issuperset(rules.classes)
+    return len(rules.classes) > 1 and not learned.issuperset(rules.to_learn)

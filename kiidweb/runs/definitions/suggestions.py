@@ -1,7 +1,8 @@
 """Writing suggestions from definitions, for the funds that still need a label."""
 
 from kiidweb.corpus.models import Fund
-from kiidweb.corpus.selectors.labels import trusted
+from kiidweb.corpus.selectors.conditions import keys_where
+from kiidweb.corpus.selectors.labels import split_classes, trusted
 from kiidweb.corpus.selectors.training_sets import read_texts, text_of
 from kiidweb.jobs.progress import Progress
 from kiidweb.runs.definitions.claims import claimed_by_definitions
@@ -35,7 +36,12 @@ def suggest_from_definitions(*, start: int, end: int, progress: Progress) -> Non
         lambda kind: texts if kind == "policy" else read_texts(names, excerpts),
         progress.between(0, 0.1),
     )
-    claimed = claimed_by_definitions(fits, texts, predicted, progress.between(0.1, 0.9))
+    row_of = {pk: row for row, pk in enumerate(ids)}
+    splits = {
+        fit: {row_of[pk]: old for pk, old in split_classes(fit.taxonomy, ids).items()}
+        for fit in fits
+    }
+    claimed = claimed_by_definitions(fits, texts, predicted, progress.between(0.1, 0.9), splits)
 
     for fit in fits:
         progress(0.9, "Saving suggestions")
@@ -47,7 +53,8 @@ def suggest_from_definitions(*, start: int, end: int, progress: Progress) -> Non
 
 
 def _labelled(fit: Fit, start: int, end: int) -> set[int]:
-    labels = trusted(fit.taxonomy).filter(category__in=fit.taxonomy.rules.live_keys)
+    decided = keys_where(fit.taxonomy, lambda answer: answer.is_live)
+    labels = trusted(fit.taxonomy).filter(category__in=decided)
     return set(labels.filter(fund__gte=start, fund__lt=end).values_list("fund", flat=True))
 
 

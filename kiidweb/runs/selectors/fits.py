@@ -44,19 +44,20 @@ def get_run(run_id: int) -> Run:
 def current_held_out(taxonomy: Taxonomy, rules: Rules | None = None) -> HeldOut | None:
     """The active fit's held-out predictions, against today's labels and rules or those given.
 
-    Its classes are all the live ones, in their order.
+    Its classes are all the live ones, in their order, then any combinations and split classes.
+    It holds real decisions only: no fund to which the taxonomy does not apply.
     """
     rules = rules or taxonomy.rules
     fit = active_fit(taxonomy)
     if fit is None or (frozen := fit.held_out()) is None or not rules.classes:
         return None
-    classes = tuple(category.key for category in rules.classes)
+    labels = ground_truth(taxonomy, rules)
+    classes = tuple(answer.key for answer in rules.answers({*frozen.classes, *labels.values()}))
     index: dict[str | None, int] = {key: column for column, key in enumerate(classes)}
     probabilities = np.zeros((len(frozen), len(classes)), dtype=np.float32)
     for column, key in enumerate(frozen.classes):
         if category := rules.resolve(key):
             probabilities[:, index[category.key]] += frozen.probabilities[:, column]
-    labels = ground_truth(taxonomy, rules)
     truth = np.array(
         [index.get(labels.get(pk), UNKNOWN) for pk in frozen.ids.tolist()], dtype=np.int64
     )
@@ -66,6 +67,7 @@ def current_held_out(taxonomy: Taxonomy, rules: Rules | None = None) -> HeldOut 
         adjacent=adjacency(classes, rules.links),
         truth=truth,
         probabilities=probabilities,
+        multiple=rules.multiple,
     )
     return current.take(truth != UNKNOWN)
 

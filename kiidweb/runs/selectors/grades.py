@@ -67,7 +67,7 @@ class Grade:
     @cached_property
     def names(self) -> dict[str, str]:
         """By class key, in the order of the scores."""
-        return live_names(self.fit.taxonomy) if self.regraded else class_names(self.fit)
+        return live_names(self.fit.taxonomy, self.test) if self.regraded else class_names(self.fit)
 
     @cached_property
     def url(self) -> str:
@@ -104,5 +104,6 @@ def class_names(fit: Fit) -> dict[str, str]:
     return {key: fit.classes[key]["name"] for key in sorted(fit.classes)}
 
 
-def live_names(taxonomy: Taxonomy) -> dict[str, str]:
-    return {category.key: category.name for category in taxonomy.rules.classes}
+def live_names(taxonomy: Taxonomy, held_out: HeldOut) -> dict[str, str]:
+    """For the classes of `current_held_out`."""
+    return {key: str(taxonomy.rules.resolve(key)) for key in held_out.classes}

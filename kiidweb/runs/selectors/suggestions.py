@@ -3,16 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice, product
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from classifier.dataset import Probabilities
+from kiidweb.corpus.selectors.labels import split_classes
 from kiidweb.runs.models import Fit, Suggestion
-from kiidweb.taxonomy.rules import Category
+from kiidweb.taxonomy.rules import MAX_CLASSES, Category, Rules
 
 RANKED = 4
 WEAK_BELOW = 0.7
+SURE_OF_PARENT = 0.85
+FAINT = 0.01
+"""Added to each heir's share before a split class's is dealt out, so that noise decides little."""
 
 Ranking = list[tuple[str, float]]
 """Class keys with their probabilities, the likeliest first."""
@@ -29,22 +34,76 @@ class Suggested:
     confidence: float
     runners_up: list[Choice]
     from_definition: bool
+    parent: Choice | None = None
+    """Where it is unsure between siblings and sure of the class above them."""
+    from_split: bool = False
+    """Whether it rests on a class that was split since, so that no record speaks for it."""
+    ruled_by: int | None = None
+    """The id of the taxonomy whose answer rules this one out. The category is then the rule's."""
 
     @classmethod
-    def of(cls, ranking: Ranking, fit: Fit, *, from_definition: bool = False) -> Self | None:
-        """Merged classes add up, and dropped ones fall away without making the rest any surer."""
+    def of(
+        cls,
+        ranking: Ranking,
+        fit: Fit,
+        *,
+        from_definition: bool = False,
+        split: Category | None = None,
+    ) -> Self | None:
+        """Merged classes add up, and dropped ones fall away without making the rest any surer.
+
+        A fund whose label is a `split` class is given one of its heirs.
+        """
+        rules = fit.taxonomy.rules
         shares: dict[Category, float] = defaultdict(float)
         for key, share in ranking:
-            if category := fit.taxonomy.rules.resolve(key):
+            if category := rules.resolve(key):
                 shares[category] += share
-        likeliest = sorted(shares, key=shares.__getitem__, reverse=True)
-        choices = [Choice(c, min(round(shares[c], 4), 1.0)) for c in likeliest]
-        return cls(*choices[0], choices[1:], from_definition) if choices else None
+        if split:
+            shares = {heir: shares[heir] for heir in _successors(rules, split)}
+            shares[split] = max(1 - sum(shares.values()), 0)
+        own = dict(shares)
+        for old in [category for category in shares if not category.is_live]:
+            _deal_out(shares, old, _successors(rules, old))
+        if not shares:
+            return None
+        likeliest = sorted(shares, key=shares.__getitem__, reverse=True)[:RANKED]
+        best, *others = (Choice(c, min(round(shares[c], 4), 1.0)) for c in likeliest)
+        return cls(
+            *best,
+            others,
+            from_definition,
+            parent=None if from_definition else _sure_parent(rules, best, shares),
+            from_split=shares[best.category] - own.get(best.category, 0) > FAINT,
+        )
 
     @property
     def is_weak(self) -> bool:
         """Too unsure to be confirmed without a second look."""
         return self.from_definition or self.confidence < WEAK_BELOW
+
+
+def _successors(rules: Rules, answer: Category) -> list[Category]:
+    """The answers that can be given in place of one with a split class."""
+    choices = product(*map(rules.heirs, answer.parts))
+    return list(dict.fromkeys(map(rules.combine, islice(choices, MAX_CLASSES))))
+
+
+def _deal_out(shares: dict[Category, float], old: Category, heirs: list[Category]) -> None:
+    weights = [shares.get(heir, 0) + FAINT for heir in heirs]
+    share = shares.pop(old)
+    for heir, weight in zip(heirs, weights, strict=True):
+        shares[heir] = shares.get(heir, 0) + share * weight / sum(weights)
+
+
+def _sure_parent(rules: Rules, best: Choice, shares: Mapping[Category, float]) -> Choice | None:
+    if best.confidence >= WEAK_BELOW or rules.levels == 1 or rules.multiple:
+        return None
+    for parent in reversed(rules.path(best.category)):
+        within = sum(share for c, share in shares.items() if rules.is_within(c, parent))
+        if within >= SURE_OF_PARENT:
+            return Choice(parent, min(round(within, 4), 1.0))
+    return None
 
 
 def rank(classes: Sequence[str], probabilities: Probabilities) -> list[Ranking]:
@@ -60,14 +119,20 @@ def rank(classes: Sequence[str], probabilities: Probabilities) -> list[Ranking]:
 def suggestions_for(
     fund_ids: Iterable[int], fits: Mapping[int, Fit]
 ) -> dict[tuple[int, int], Suggested]:
-    """By fund id and taxonomy id, in one query. `fits` are the active ones."""
+    """By fund id and taxonomy id, in one query. `fits` are the active ones.
+
+    These are the models' own, whether or not a taxonomy applies: see `ruled_suggestions`.
+    """
+    fund_ids = list(fund_ids)
+    splits = {fit.pk: split_classes(fit.taxonomy, fund_ids) for fit in fits.values()}
     by_id = {fit.pk: fit for fit in fits.values()}
-    rows = Suggestion.objects.filter(fund__in=list(fund_ids), fit__in=by_id).values_list(
+    rows = Suggestion.objects.filter(fund__in=fund_ids, fit__in=by_id).values_list(
         "fund", "fit", "category", "confidence", "runners_up", "from_definition"
     )
     found = {}
     for fund_id, fit_id, category, confidence, runners_up, from_definition in rows:
         fit, ranking = by_id[fit_id], [(category, confidence), *runners_up]
-        if suggested := Suggested.of(ranking, fit, from_definition=from_definition):
+        split = splits[fit_id].get(fund_id)
+        if suggested := Suggested.of(ranking, fit, from_definition=from_definition, split=split):
             found[fund_id, fit.taxonomy_id] = suggested
     return found

@@ -9,6 +9,7 @@ from django.db import transaction
 from classifier.recipes.base import Recipe, Workspace
 from classifier.recipes.encoding import EncoderRecipe
 from classifier.recipes.registry import RECIPES
+from classifier.several import as_questions
 from kiidweb.accounts.models import User
 from kiidweb.core.storage import OUTPUTS_CACHE
 from kiidweb.jobs.models import Job
@@ -44,7 +45,7 @@ def proposal(job: Job) -> tuple[Recipe, list[Taxonomy]]:
 def estimate_run(progress: Progress) -> dict[str, Any]:
     recipe, taxonomies = proposal(progress.job)
     assert isinstance(recipe, EncoderRecipe)
-    data = Snapshot.take(taxonomies, recipe.text_kind).dataset()
+    data = as_questions(Snapshot.take(taxonomies, recipe.text_kind).dataset())
     return asdict(recipe.estimate(data, Workspace(progress, cache=OUTPUTS_CACHE)))
 
 

@@ -20,8 +20,10 @@ def classify_posted(*, name: str, policy: str) -> dict[str, Any]:
 
 def _describe(suggested: Suggested) -> dict[str, Any]:
     return {
-        "suggested": suggested.category.name,
+        "suggested": suggested.category.name or None,
         "confidence": suggested.confidence,
+        "applies": suggested.ruled_by is None,
+        "sure_of_parent": suggested.parent.category.name if suggested.parent else None,
         "weak": suggested.is_weak,
         "from_definition": suggested.from_definition,
         "runners_up": [

@@ -9,10 +9,13 @@ import numpy as np
 from classifier.dataset import Probabilities, Texts
 from classifier.languages import hedge
 from classifier.recipes.base import Model, Workspace
+from classifier.several import combine
 from kiidweb.core.storage import OUTPUTS_CACHE, fetch_folder
+from kiidweb.corpus.selectors.readings import Reader
 from kiidweb.runs.definitions.claims import claimed_by_definitions
 from kiidweb.runs.models import Fit, Run
 from kiidweb.runs.selectors.fits import active_fits
+from kiidweb.runs.selectors.ruled import rule_answers
 from kiidweb.runs.selectors.suggestions import Suggested, rank
 from kiidweb.taxonomy.models import Taxonomy
 
@@ -22,7 +25,7 @@ Report = Callable[[float, str], None]
 def classify(
     texts: Texts, report: Report = Workspace.progress, *, excerpts: Texts | None = None
 ) -> dict[Taxonomy, list[Suggested | None]]:
-    """What the active models suggest for texts that are not in the corpus."""
+    """What the active models suggest, under the conditions, for texts not in the corpus."""
     fits = active_fits().values()
     by_kind = {"policy": texts, "excerpt": excerpts or texts}
     predicted = predict((fit for fit in fits if fit.trained), by_kind.__getitem__, report)
@@ -31,7 +34,22 @@ def classify(
         column = suggested.setdefault(fit, [None] * len(texts))
         for row, ranking in claims.items():
             column[row] = Suggested.of(ranking, fit, from_definition=True)
-    return {fit.taxonomy: suggested[fit] for fit in fits if fit in suggested}
+    return _under_conditions({fit.taxonomy_id: suggested[fit] for fit in suggested}, len(texts))
+
+
+def _under_conditions(
+    columns: dict[int, list[Suggested | None]], rows: int
+) -> dict[Taxonomy, list[Suggested | None]]:
+    reader = Reader()
+    for row in range(rows) if reader.has_conditions else ():
+        own = {pk: suggested for pk, column in columns.items() if (suggested := column[row])}
+        for pk, ruled in rule_answers(reader, own, {}):
+            if pk not in columns:
+                columns[pk] = [None] * rows
+            columns[pk][row] = ruled
+    return {
+        taxonomy: columns[taxonomy.pk] for taxonomy in reader.taxonomies if taxonomy.pk in columns
+    }
 
 
 def predict(
@@ -46,8 +64,12 @@ def predict(
         model, texts = _model(run, run.weights_file), texts_of(run.configured_recipe.text_kind)
         outputs = model.predict(texts, Workspace(report, cache=OUTPUTS_CACHE)) if texts else {}
         for fit in its_fits:
-            classes = model.classes[fit.taxonomy.key]
-            raw = outputs[fit.taxonomy.key] if texts else np.zeros((0, len(classes)), np.float32)
+            if not texts:
+                classes, raw = tuple(fit.classes), np.zeros((0, len(fit.classes)), np.float32)
+            elif (key := fit.taxonomy.key) in outputs:
+                classes, raw = model.classes[key], outputs[key]
+            else:
+                classes, raw = combine(key, outputs, fit.sizes)
             predicted[fit] = classes, hedge(raw, texts.languages, fit.languages)
     return predicted
 

@@ -3,7 +3,7 @@
 import shutil
 import time
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from classifier.held_out import HeldOut
 from classifier.languages import covered_languages, hedge
 from classifier.recipes.base import Outcome, Workspace
 from classifier.scores import calibration_error
+from classifier.several import as_questions, combine, is_learned, with_classes
 from kiidweb.core.storage import OUTPUTS_CACHE, fetch_folder, scratch_folder, store_folder
 from kiidweb.corpus.selectors.training_sets import read_texts
 from kiidweb.jobs.progress import Progress
@@ -44,9 +45,9 @@ def train_run(
         lambda share, step: report(0.95 * share, step), publish, checkpoints, OUTPUTS_CACHE
     )
     if run.origin:
-        outcome = recipe.refit(data, fetch_folder(run.origin.weights_file), work)
+        outcome = recipe.refit(as_questions(data), fetch_folder(run.origin.weights_file), work)
     else:
-        outcome = recipe.fit(data, work)
+        outcome = recipe.fit(as_questions(data), work)
 
     report(0.95, "Saving the model")
     with scratch_folder() as folder:
@@ -74,14 +75,20 @@ def _fit(
     key: str, frozen: FrozenTaxonomy, data: Dataset, outcome: Outcome, words: list[int]
 ) -> Fit:
     target, languages = data.targets[key], np.array(data.texts.languages, dtype=str)
+    predicted = outcome.held_out.get(key)
+    if target.multiple and is_learned(key, outcome.held_out):
+        funds = dict(zip(target.classes, target.sizes().tolist(), strict=True))
+        classes, predicted = combine(key, outcome.held_out, funds, also=target.classes)
+        target = with_classes(target, classes)
+        data = replace(data, targets={key: target})
     sizes, in_training = target.sizes(), target.sizes(data.within(Fold.TRAIN))
     fit = Fit(
         taxonomy_id=frozen.id,
         taxonomy_version=frozen.version,
-        trained=key in outcome.model.classes,
+        trained=is_learned(key, outcome.model.classes),
         classes={
             category: {
-                "name": frozen.names[category],
+                "name": frozen.name_of(category),
                 "funds": int(sizes[index]),
                 "train": int(in_training[index]),
                 "augments": sum(augment.label == index for augment in target.augments),
@@ -91,9 +98,9 @@ def _fit(
         languages=covered_languages(languages[target.labelled].tolist()),
         labels_digest=frozen.digest,
     )
-    if key in outcome.held_out:
+    if predicted is not None:
         covered = covered_languages(languages[target.labelled & ~data.within(Fold.TEST)].tolist())
-        probabilities = hedge(outcome.held_out[key], data.texts.languages, covered)
+        probabilities = hedge(predicted, data.texts.languages, covered)
         held_out = HeldOut.of(data, key, probabilities, words)
         fit.scores, fit.held_out_file = _scores(held_out), store_held_out(held_out)
     return fit

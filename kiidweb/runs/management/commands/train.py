@@ -70,7 +70,8 @@ class Command(KiidwebCommand):
 
 
 def _has_labels(taxonomy: Taxonomy) -> bool:
-    return sum(size >= FEWEST_TO_LEARN for size in class_sizes(taxonomy).values()) >= 2
+    learnable = sum(size >= FEWEST_TO_LEARN for size in class_sizes(taxonomy).values())
+    return learnable >= (1 if taxonomy.rules.multiple else 2)
 
 
 def _figures(fit: Fit) -> dict[str, float | None]:

@@ -1,0 +1,104 @@
+"""Learning a taxonomy with several classes: a yes-or-no question for each (binary relevance).
+
+A recipe sees only ordinary targets. Its answers are multiplied back into combinations, so a
+combination that no fund has had can still be suggested, and how sure the model is speaks of all
+of a fund's classes at once.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from classifier.combinations import joined, parts_of
+from classifier.dataset import UNKNOWN, Dataset, Probabilities, Target
+
+NO, YES = ANSWERS = ("no", "yes")
+MOST_CERTAIN = 1 - 1e-6
+
+
+def question(taxonomy: str, category: str) -> str:
+    """The name of one class's target. Keys have no spaces, so it is no taxonomy's."""
+    return f"{taxonomy} {category}"
+
+
+def is_learned(taxonomy: str, learned: Iterable[str]) -> bool:
+    return any(name == taxonomy or name.startswith(question(taxonomy, "")) for name in learned)
+
+
+def as_questions(data: Dataset) -> Dataset:
+    """The dataset for a recipe: a target per class, in place of each that has several."""
+    targets = {}
+    for taxonomy, target in data.targets.items():
+        if not target.multiple:
+            targets[taxonomy] = target
+            continue
+        for category in sorted({part for key in target.classes for part in parts_of(key)}):
+            targets[question(taxonomy, category)] = _yes_or_no(target, category)
+    return replace(data, targets=targets)
+
+
+def class_counts(sizes: Mapping[str, int]) -> Counter[str]:
+    """How many funds have each class, from how many have each combination."""
+    counts: Counter[str] = Counter()
+    for key, size in sizes.items():
+        counts.update(dict.fromkeys(parts_of(key), size))
+    return counts
+
+
+def combine(
+    taxonomy: str,
+    answers: Mapping[str, Probabilities],
+    sizes: Mapping[str, int],
+    also: Iterable[str] = (),
+) -> tuple[tuple[str, ...], Probabilities]:
+    """Each fund's two likeliest combinations and `also`, with every fund's probability of each.
+
+    `sizes` counts the labels by combination. A class that was too rare, or too common, to learn
+    has the same chance in every fund: its share of the labels.
+    """
+    counts, funds = class_counts(sizes), sum(sizes.values())
+    classes = sorted(counts)
+    asked = {c: answers[name] for c in classes if (name := question(taxonomy, c)) in answers}
+    yes = np.full((len(next(iter(asked.values()))), len(classes)), np.nan)
+    for column, category in enumerate(classes):
+        if category in asked:
+            yes[:, column] = asked[category][:, ANSWERS.index(YES)]
+    unscored = np.isnan(yes).all(axis=1)
+    yes = np.where(np.isnan(yes), [counts[c] / funds for c in classes], yes)
+    yes = yes.clip(1 - MOST_CERTAIN, MOST_CERTAIN)
+
+    best = yes[~unscored] > 0.5
+    second = best.copy()
+    second[np.arange(len(best)), np.abs(yes[~unscored] - 0.5).argmin(axis=1)] ^= True
+    found = np.unique(np.vstack([best, second]), axis=0)
+    keys = sorted({*also, *(joined(np.array(classes)[row].tolist()) for row in found)})
+    has = np.array([np.isin(classes, parts_of(key)) for key in keys]).reshape(-1, len(classes))
+    logs = np.log(yes) @ has.T + np.log1p(-yes) @ ~has.T
+    probabilities = np.exp(logs).astype(np.float32)
+    probabilities[unscored] = np.nan
+    return tuple(keys), probabilities
+
+
+def with_classes(target: Target, classes: tuple[str, ...]) -> Target:
+    """The same labels among more combinations."""
+    moved = np.array([*(classes.index(key) for key in target.classes), UNKNOWN])
+    adjacent = np.zeros((len(classes), len(classes)), dtype=bool)
+    adjacent[np.ix_(moved[:-1], moved[:-1])] = target.adjacent
+    augments = tuple(replace(a, label=int(moved[a.label])) for a in target.augments)
+    return replace(
+        target, classes=classes, labels=moved[target.labels], adjacent=adjacent, augments=augments
+    )
+
+
+def _yes_or_no(target: Target, category: str) -> Target:
+    answer = np.array([*(int(category in parts_of(key)) for key in target.classes), UNKNOWN])
+    return Target(
+        classes=ANSWERS,
+        labels=answer[target.labels],
+        adjacent=np.zeros((2, 2), dtype=bool),
+        suppressed=target.suppressed,
+        augments=tuple(replace(a, label=int(answer[a.label])) for a in target.augments),
+        names={NO: f"Not {(name := target.names.get(category, category))}", YES: name},
+    )
