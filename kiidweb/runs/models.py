@@ -10,7 +10,6 @@ from classifier.dataset import FEWEST_TO_LEARN
 from classifier.held_out import HeldOut
 from classifier.several import class_counts
 from kiidweb.core.options import known_options
-from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.core.storage import fetch_folder
 from kiidweb.corpus.models import Fund
 from kiidweb.jobs.models import Job
@@ -151,7 +150,7 @@ class Suggestion(models.Model):
 
     fit = models.ForeignKey(Fit, models.CASCADE, related_name="suggestions", db_index=False)
     fund = models.ForeignKey(Fund, models.CASCADE, related_name="suggestions", db_index=False)
-    category = models.CharField(max_length=MAX_NAME_LENGTH)
+    category = models.TextField()
     confidence = models.FloatField()
     runners_up = models.JSONField(help_text="Pairs of class key and probability.")
     from_definition = models.BooleanField(help_text="From a class's wording, not from labels.")

@@ -2,7 +2,6 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.corpus.models.funds import Document, Fund
 from kiidweb.taxonomy.models import Taxonomy
 
@@ -72,7 +71,7 @@ class Label(models.Model):
 
     fund = models.ForeignKey(Fund, models.CASCADE, related_name="labels", db_index=False)
     taxonomy = models.ForeignKey(Taxonomy, models.CASCADE, related_name="labels", db_index=False)
-    category = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    category = models.TextField(blank=True)
     source = models.CharField(max_length=10, choices=Source, blank=True)
     revision = models.PositiveIntegerField()
     changeset = models.ForeignKey(Changeset, models.CASCADE, related_name="+")
@@ -103,13 +102,11 @@ class LabelEvent(models.Model):
     fund = models.ForeignKey(Fund, models.CASCADE, related_name="+")
     taxonomy = models.ForeignKey(Taxonomy, models.CASCADE, related_name="+", db_index=False)
     revision = models.PositiveIntegerField()
-    previous = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    previous = models.TextField(blank=True)
     previous_source = models.CharField(max_length=10, choices=Source, blank=True)
-    category = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    category = models.TextField(blank=True)
     source = models.CharField(max_length=10, choices=Source, blank=True)
-    suggested = models.CharField(
-        max_length=MAX_NAME_LENGTH, blank=True, help_text="The suggestion that was on screen."
-    )
+    suggested = models.TextField(blank=True, help_text="The suggestion that was on screen.")
     reason = models.TextField(blank=True, db_default="")
     evidence = models.TextField(blank=True, db_default="", help_text="A passage, word for word.")
     evidence_document = models.ForeignKey(
