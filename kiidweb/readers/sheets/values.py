@@ -72,7 +72,7 @@ def _day(cell: str, *, month_first: bool) -> float | None:
         return None
     day_first = not month_first and not cell[:4].isdigit()
     try:
-        day = parser.parse(cell, datetime(2000, 1, 1), dayfirst=day_first, ignoretz=True)
+        day = parser.parse(cell, default=datetime(2000, 1, 1), dayfirst=day_first, ignoretz=True)
     except (ValueError, OverflowError):
         return None
     return day.toordinal()
