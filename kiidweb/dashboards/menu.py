@@ -35,6 +35,7 @@ SECTIONS = {
     ],
     "Review": [
         Page("Desk", "review:desk", "review label classify", Role.ANALYST),
+        Page("Answers", "review:answers", "questions expert", Role.ANALYST),
         Page("Queues", "review:queues", "second opinions", Role.ANALYST),
     ],
     "Funds": [

@@ -27,7 +27,11 @@ class Message(BaseModel):
             raise Refused(f"{place}: {fault['msg']}.") from None
 
 
-class Deal(Message):
+class FromTab(Message):
+    tab: Annotated[str, Field(pattern=r"^\w{0,30}$")] = ""
+
+
+class Deal(FromTab):
     queue: Slug
     taxonomy: Id | None = None
     fund: Id | None = None
@@ -35,7 +39,7 @@ class Deal(Message):
     turn: Id = 0
 
 
-class Hold(Message):
+class Hold(FromTab):
     keep: Ids = []
     release: Ids = []
 
@@ -59,5 +63,5 @@ class Save(Message):
     taxonomy: Id | None = None
 
 
-class Undo(Message):
+class Undo(FromTab):
     token: Slug

@@ -50,6 +50,7 @@ class Claim(models.Model):
     fund = models.OneToOneField(Fund, models.CASCADE, primary_key=True, related_name="+")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     until = models.DateTimeField()
+    tabs = models.TextField(default="", help_text="The browser tabs that show it, each as `[id]`.")
 
     def __str__(self) -> str:
         return f"{self.fund}, with {self.user}"
@@ -84,6 +85,8 @@ class Comment(models.Model):
     taxonomy = models.ForeignKey(Taxonomy, models.CASCADE, null=True, related_name="+")
     for_expert = models.BooleanField(default=False)
     settled_in = models.ForeignKey(DeskAction, models.SET_NULL, null=True, related_name="+")
+    answer = models.TextField(blank=True, help_text="The label that settled a question.")
+    answer_read = models.BooleanField(default=False)
 
     class Meta:
         ordering = ("pk",)
@@ -104,7 +107,15 @@ class BlindCheck(models.Model):
     taxonomy = models.ForeignKey(Taxonomy, models.CASCADE, related_name="checks")
     drawn_at = models.DateTimeField(default=timezone.now)
     suggested = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    holder = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.SET_NULL,
+        null=True,
+        related_name="+",
+        help_text="Whoever was dealt it last. Every page hides the fund's classes from them.",
+    )
 
+    first_at = models.DateTimeField(default=timezone.now)
     first = models.CharField(max_length=MAX_NAME_LENGTH)
     first_action = models.ForeignKey(DeskAction, models.CASCADE, null=True, related_name="+")
     second = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
@@ -120,6 +131,22 @@ class BlindCheck(models.Model):
         return f"{self.get_kind_display()} of {self.fund}"
 
 
+class Sighting(models.Model):
+    """When a user last saw a fund's classes or, with no fund, those of every fund."""
+
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False
+    )
+    fund = models.ForeignKey(Fund, models.CASCADE, null=True, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["user", "fund"], name="one_sighting"),)
+
+    def __str__(self) -> str:
+        return f"{self.fund or 'Every fund'}, seen by {self.user}"
+
+
 class AutoAcceptPolicy(models.Model):
     """A taxonomy's auto-accept: the share of its labels that must be right."""
 
@@ -128,6 +155,7 @@ class AutoAcceptPolicy(models.Model):
     enabled = models.BooleanField(default=False)
     since = models.DateTimeField(null=True, help_text="Last switched on. The audit starts there.")
     paused_at = models.DateTimeField(null=True, help_text="When the audit found it broken.")
+    enabled_before_withdrawal = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return f"{self.taxonomy}, {self.percent}%"

@@ -4,11 +4,10 @@ from typing import Any
 
 from django.dispatch import receiver
 
-from kiidweb.core.errors import Stale
 from kiidweb.corpus.models import Changeset
 from kiidweb.corpus.signals import undo_published
-from kiidweb.review.models import BlindCheck
 from kiidweb.review.services.rebuilds import request_rebuild
+from kiidweb.review.services.undo import follow_undo
 from kiidweb.runs.signals import definitions_read, suggestions_changed
 from kiidweb.taxonomy.rules import Rules
 from kiidweb.taxonomy.signals import rules_changed
@@ -28,9 +27,5 @@ def after_edits(before: Rules, after: Rules, **_: Any) -> None:
 
 
 @receiver(undo_published)
-def refuse_undo_after_second_opinion(changeset: Changeset, **_: Any) -> None:
-    checks = BlindCheck.objects.filter(first_action__changeset=changeset.undoes)
-    if checks.exclude(second_action=None).exists():
-        raise Stale(
-            "A colleague has given a second opinion on this since. Change the label instead."
-        )
+def after_undo(changeset: Changeset, **_: Any) -> None:
+    follow_undo(undoing=changeset)

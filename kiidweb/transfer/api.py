@@ -169,7 +169,7 @@ class ExportViewSet(viewsets.GenericViewSet[Job]):
         responses={(200, kind.partition(";")[0]): OpenApiTypes.BINARY for kind in TYPES.values()}
     )
     def retrieve(self, request: Request, pk: str) -> FileResponse:
-        return export_file(self.get_object())
+        return export_file(self.get_object(), user_of(request))
 
 
 router = SimpleRouter()

@@ -1,8 +1,11 @@
 from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404
+from django.utils import timezone
 
+from kiidweb.accounts.models import User
 from kiidweb.core.errors import Refused
 from kiidweb.jobs.models import Job
+from kiidweb.review.services.sightings import note_all_seen
 
 TYPES = {
     "csv": "text/csv; charset=utf-8",
@@ -11,11 +14,12 @@ TYPES = {
 }
 
 
-def export_file(job: Job) -> FileResponse:
+def export_file(job: Job, user: User) -> FileResponse:
     if job.state != Job.State.DONE:
         raise Refused(job.error or "That export is not ready.")
     if not default_storage.exists(job.result["file"]):
         raise Http404
+    note_all_seen(user=user, as_of=job.finished_at or timezone.now())
     form = job.arguments["form"]
     return FileResponse(
         default_storage.open(job.result["file"]),

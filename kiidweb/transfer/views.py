@@ -139,4 +139,4 @@ def export(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.MANAGER)
 def download(request: HttpRequest, pk: int) -> FileResponse:
-    return export_file(get_object_or_404(exports(), pk=pk))
+    return export_file(get_object_or_404(exports(), pk=pk), user_of(request))

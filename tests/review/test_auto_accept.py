@@ -6,6 +6,7 @@ from kiidweb.review.selectors.auto_accept import Preview
 from kiidweb.review.selectors.blind_checks import audits
 from kiidweb.review.selectors.waiting import accepted_labels
 from kiidweb.review.services.auto_accept import set_promise
+from kiidweb.review.services.rebuilds import request_rebuild
 from kiidweb.taxonomy import edits
 from kiidweb.taxonomy.selectors import get_taxonomy
 from tests.builders import edit, label_of, set_label
@@ -86,3 +87,35 @@ def test_an_audit_that_an_expert_settles_still_counts(asset, ann, eva):
     other = "Bond" if label_of(card.fund, ASSET) == "Equity" else "Equity"
     eva.save(eva.deal("expert"), {ASSET: other})
     assert (audits()[0].sample.checked, audits()[0].sample.precision) == (1, 0)
+
+
+def answer_wrongly(desk):
+    card = desk.deal("audit")
+    return desk.save(card, {ASSET: "Bond" if label_of(card.fund, ASSET) == "Equity" else "Equity"})
+
+
+def test_a_pause_keeps_the_labels_and_ends_when_its_answers_are_undone(asset, ann):
+    switch_on()
+    tokens = [answer_wrongly(ann) for _ in range(3)]
+    standing = accepted(asset)
+    Document.objects.filter(fund__in=standing).update(language="it")
+    request_rebuild()
+    catch_up()
+    assert (audits()[0].promise.is_paused, accepted(asset)) == (True, standing)
+
+    for token in tokens:
+        ann.post("undo", token=token)
+    assert (audits()[0].promise.is_running, audits()[0].sample.checked) == (True, 0)
+
+
+def test_withdraw_all_outlasts_an_analysts_undo_and_can_itself_be_undone(asset, ann, eva):
+    switch_on()
+    token, standing = answer_wrongly(ann), accepted(asset)
+    eva.client.post(f"/auto-accept/{asset.pk}/withdraw/")
+    ann.post("undo", token=token)
+    assert accepted(asset) == {}
+
+    eva.client.post(f"/auto-accept/{asset.pk}/withdraw/undo/")
+    assert accepted(asset) == standing
+    assert audits()[0].promise.is_running
+    assert audits()[0].waiting

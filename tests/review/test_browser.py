@@ -6,7 +6,7 @@ from kiidweb.corpus.models import UNSTATED, Fund, Label
 from kiidweb.runs.selectors.fits import active_fits
 from kiidweb.runs.selectors.suggestions import suggestions_for
 from kiidweb.taxonomy import edits
-from tests.builders import add_funds, demo_rows, edit, label_of
+from tests.builders import add_funds, demo_rows, edit, label_of, set_label
 from tests.review.desks import ASSET, catch_up, give_new_text
 
 
@@ -114,6 +114,7 @@ def test_the_second_of_two_saves_is_refused_and_shown_the_first(few_funds, page_
     ann, ben = page_as("analyst", "ann"), page_as("analyst", "ben")
     fund = open_desk(ann)
     open_desk(ben, f"?fund={fund.pk}")
+    expect(ben.locator("[data-held]")).to_contain_text("ann has this fund open")
     press(ben, "2")
     finish(ben)
     press(ann, "1", "Enter")
@@ -202,6 +203,7 @@ def test_an_expert_switches_auto_accept_on_and_an_analyst_audits_it(suggested_fu
     finish(ann)
     eva.goto("/auto-accept/")
     expect(eva.get_by_role("row", name=ASSET).last).to_contain_text("2.5% to 100.0%")
+    eva.once("dialog", lambda dialog: dialog.accept())
     row.get_by_role("button", name="Withdraw all").click()
     expect(eva.get_by_text("Labels withdrawn")).to_be_visible()
     assert not Label.objects.filter(source="model").exists()
@@ -255,3 +257,37 @@ def test_an_unseen_combination_that_one_analyst_mends_is_gone_for_the_other(db, 
     assert label_of(fund, ASSET) == "Bond"
     ben.goto("/review/?queue=combinations")
     assert not shows(ben, fund)
+
+
+def test_picks_and_undo_outlast_a_visit_to_the_details_and_every_press_undoes(db, page_as):
+    labels = ["", "", "", "", "Equity", "Bond"]
+    funds = add_funds({"policy": f"Policy {n}.", "asset": label} for n, label in enumerate(labels))
+    page = page_as("analyst")
+    open_desk(page)
+    for _ in range(3):
+        press(page, "1")
+        finish(page)
+    press(page, "2")
+    page.get_by_role("link", name="History and details").click()
+    page.get_by_role("link", name="Open on the desk").wait_for()
+    page.go_back()
+    expect(page.locator(".option:has(:checked)")).to_contain_text("Bond")
+    assert on_screen(page) == funds[3]
+
+    press(page, "u", "u", "u")
+    expect(page.locator(".fund-card h2").first).to_have_text(funds[0].name)
+    assert [label_of(fund, "asset") for fund in funds[:4]] == [None] * 4
+
+
+def test_look_again_marks_every_label_that_changed(db, page_as):
+    blank, known = dict.fromkeys("abc", ""), dict.fromkeys("abc", "Yes")
+    fund, _ = add_funds([{"policy": "One.", **blank}, {"policy": "Two.", **known}])
+    page = page_as("analyst")
+    open_desk(page)
+    for name in "ab":
+        set_label(fund, name, "Yes")
+    press(page, "0", "j", "0", "Enter")
+    expect(page.locator("#failures")).to_contain_text("since you looked")
+    press(page, "r")
+    expect(page.locator("[data-changed]:visible")).to_have_count(2)
+    expect(page.locator("[data-status=saving]")).to_have_attribute("aria-label", "c")

@@ -154,3 +154,38 @@ def test_a_new_text_waits_with_its_label_those_that_move_a_suggestion_first(sugg
     assert (label_of(turned, ASSET), ann.whole("changed")) == ("Bond", [reworded.pk])
     ann.post("undo", token=token)
     assert Fund.objects.get(pk=turned.pk).changed_at
+
+
+def test_undoing_a_skip_takes_the_fund_back_only_if_nobody_else_has_it(few_funds, ann, ben):
+    card = ann.deal()
+    ann.post("undo", token=ann.save(card, action="skip"))
+    assert ben.deal().fund != card.fund
+
+    token = ann.save(card, action="skip")
+    assert ben.deal().fund == card.fund
+    assert ann.post("undo", token=token).json() == {str(card.fund.pk): "ben"}
+    assert card.fund.pk not in ann.whole("unsure")
+    assert "data-holder>ben<" in ann.deal(fund=card.fund.pk).html
+
+
+def test_a_fund_is_held_until_the_last_of_its_tabs_is_closed(few_funds, ann, ben):
+    fund = ann.deal(tab="first").fund.pk
+    assert ann.deal(tab="second").fund.pk != fund
+    ann.deal(tab="second", fund=fund)
+    ann.post("hold", tab="second", release=[fund])
+    assert fund not in ben.whole("unsure")
+    ann.post("hold", tab="first", release=[fund])
+    assert fund in ben.whole("unsure")
+    assert ann.post("hold", tab="first", keep=[fund]).json() == {str(fund): "ben"}
+
+
+def test_a_stale_save_names_every_label_that_changed(db, ann):
+    [fund, _] = add_funds(
+        [{"policy": "One.", "asset": "", "area": ""}, {"policy": "Two.", "asset": "A", "area": "B"}]
+    )
+    message = ann.message(ann.deal(), {"asset": UNSTATED, "area": UNSTATED})
+    set_label(fund, "asset", "A")
+    set_label(fund, "area", "B")
+    said = ann.post("save", **message).json()["detail"]
+    assert "asset to “A”" in said
+    assert "area to “B”" in said

@@ -14,6 +14,8 @@ def test_a_wrong_label_is_suspected_until_a_person_stands_by_it(db, ann):
     assert fund.pk in ann.whole("combinations")
     card = ann.deal("suspects", fund=fund.pk)
     assert "reads “Bond”: a far error" in card.html
+    ann.post("undo", token=ann.save(card, {ASSET: "Bond"}))
+    assert fund.pk in ann.whole("suspects")
     set_label(fund, ASSET, "Equity")
     assert fund.pk not in ann.whole("suspects")
     edit(ASSET, edits.Define("Bond", "Debt."))

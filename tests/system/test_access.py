@@ -27,6 +27,7 @@ TO_CHANGE = [
         "funds:archive api:fund-archive review:second_opinions review:set_promise review:withdraw",
         "expert",
     ),
+    ("review:undo_withdrawal", "expert"),
     ("funds:* review:* api:fund-* api:label-* dashboards:verdict", "analyst"),
     ("terms:decide terms:undo terms:add api:term-list api:term-decide api:term-undo", "analyst"),
     ("*", "expert"),

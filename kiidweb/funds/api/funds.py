@@ -20,6 +20,7 @@ from kiidweb.funds.views.fund import fund_or_404
 from kiidweb.readers.sheets.limits import CELL_CHARACTERS
 from kiidweb.readers.sheets.records import LONGEST_ID, LONGEST_NAME
 from kiidweb.review.filters import FundFilter
+from kiidweb.review.services.sightings import note_seen
 from kiidweb.taxonomy.selectors import live_taxonomies
 
 
@@ -54,16 +55,18 @@ class FundViewSet(viewsets.GenericViewSet[Fund]):
 
     def list(self, request: Request) -> Response:
         funds = self.paginate_queryset(self.filter_queryset(self.get_queryset()))
-        return self.get_paginated_response(_described(funds or []))
+        return self.get_paginated_response(_described(request, funds or []))
 
     def retrieve(self, request: Request, pk: str) -> Response:
-        return Response(_described([fund_or_404(pk)])[0])
+        return Response(_described(request, [fund_or_404(pk)])[0])
 
     @extend_schema(responses=LabelEventSerializer(many=True), filters=False)
     @action(detail=True, pagination_class=None)
     def history(self, request: Request, pk: str) -> Response:
         """Every change of the fund's labels, the newest first."""
-        return Response(LabelEventSerializer(label_events(fund_or_404(pk)), many=True).data)
+        fund = fund_or_404(pk)
+        note_seen(user=user_of(request), fund_ids=[fund.pk])
+        return Response(LabelEventSerializer(label_events(fund), many=True).data)
 
     @extend_schema(responses=DocumentSerializer(many=True), filters=False)
     @action(detail=True, pagination_class=None)
@@ -79,7 +82,9 @@ class FundViewSet(viewsets.GenericViewSet[Fund]):
         fund = fund_or_404(pk)
         current = {"name": fund.name, "house": fund.house, "text": fund.document.text}
         given: dict[str, Any] = current | validated(CorrectionSerializer, request)
-        return Response(_described([correct_fund(fund=fund, by=user_of(request), **given)])[0])
+        return Response(
+            _described(request, [correct_fund(fund=fund, by=user_of(request), **given)])[0]
+        )
 
     @extend_schema(request=SplitSerializer, responses={201: FundSerializer})
     @action(detail=True, methods=["post"])
@@ -87,7 +92,7 @@ class FundViewSet(viewsets.GenericViewSet[Fund]):
         """Make some of its share classes a fund of their own, and return that fund."""
         codes = validated(SplitSerializer, request)["codes"]
         apart = split_off_share_classes(fund=fund_or_404(pk), codes=codes, by=user_of(request))
-        return Response(_described([apart])[0], status=201)
+        return Response(_described(request, [apart])[0], status=201)
 
     @requires(Role.EXPERT)
     @extend_schema(request=ArchivedSerializer)
@@ -96,9 +101,10 @@ class FundViewSet(viewsets.GenericViewSet[Fund]):
         """Archive the fund, or bring it back."""
         fund = fund_or_404(pk)
         set_archived(fund=fund, **validated(ArchivedSerializer, request))
-        return Response(_described([fund])[0])
+        return Response(_described(request, [fund])[0])
 
 
-def _described(funds: Sequence[Fund]) -> Any:
+def _described(request: Request, funds: Sequence[Fund]) -> Any:
+    note_seen(user=user_of(request), fund_ids=[fund.pk for fund in funds])
     context = {"classifications": classifications_of(funds, list(live_taxonomies()))}
     return FundSerializer(funds, many=True, context=context).data

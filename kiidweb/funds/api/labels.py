@@ -21,6 +21,7 @@ from kiidweb.corpus.services.labels import Decision, record_labels
 from kiidweb.funds.api.serializers import LabelEventSerializer
 from kiidweb.funds.forms import PLAUSIBLE_TIME
 from kiidweb.funds.services import undo_edit
+from kiidweb.review.services.sightings import note_seen
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import get_taxonomy
 
@@ -68,6 +69,11 @@ class LabelViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[LabelEvent]):
 
     def get_queryset(self) -> QuerySet[LabelEvent]:
         return LabelEvent.objects.prefetch_related("taxonomy", "changeset__by").order_by("-pk")
+
+    def paginate_queryset(self, queryset: Any) -> Any:
+        events = super().paginate_queryset(queryset)
+        note_seen(user=user_of(self.request), fund_ids={event.fund_id for event in events or ()})
+        return events
 
     @extend_schema(request=DecisionsSerializer, responses={201: SavedLabelsSerializer})
     def create(self, request: Request) -> Response:

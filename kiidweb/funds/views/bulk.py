@@ -16,6 +16,7 @@ from kiidweb.corpus.selectors.history import answer_name
 from kiidweb.funds.forms import BulkEditForm, ConfirmedBulkEditForm
 from kiidweb.funds.services import bulk_edits, edit_labels, effect_of, may_undo, undo_edit
 from kiidweb.review.filters import funds_matching
+from kiidweb.review.selectors.blind_checks import held_checks
 
 EXAMPLES = 8
 RECENT = 20
@@ -24,7 +25,7 @@ RECENT = 20
 @requires(Role.ANALYST)
 def preview(request: HttpRequest) -> HttpResponse:
     asked, seen_at = cleaned(BulkEditForm(request.GET)), timezone.now()
-    funds, (taxonomy, category) = _funds(asked), asked["answer"]
+    funds, (taxonomy, category) = _funds(asked, request), asked["answer"]
     context = {
         "asked": asked,
         "taxonomy": taxonomy,
@@ -42,7 +43,7 @@ def apply(request: HttpRequest) -> HttpResponse:
     asked = cleaned(ConfirmedBulkEditForm(request.POST))
     taxonomy, category = asked["answer"]
     changeset = edit_labels(
-        funds=_funds(asked),
+        funds=_funds(asked, request),
         taxonomy=taxonomy,
         category=category,
         seen_count=asked["seen_count"],
@@ -73,10 +74,12 @@ def undo(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("funds:bulk_edits")
 
 
-def _funds(asked: dict[str, Any]) -> QuerySet[Fund]:
+def _funds(asked: dict[str, Any], request: HttpRequest) -> QuerySet[Fund]:
+    """Without those that the user is checking blind, whose labels the counts would give away."""
+    funds: QuerySet[Fund] = asked["funds"]
     if asked["scope"] == "filter":
-        return funds_matching(asked["query"]).filter(state=Fund.State.LIVE)
-    return asked["funds"]
+        funds = funds_matching(asked["query"]).filter(state=Fund.State.LIVE)
+    return funds.exclude(pk__in=held_checks(user_of(request)).values("fund"))
 
 
 def _row(changeset: Changeset, request: HttpRequest) -> dict[str, Any] | None:

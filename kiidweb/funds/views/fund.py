@@ -15,6 +15,7 @@ from kiidweb.corpus.services.funds import correct_fund, set_archived, split_off_
 from kiidweb.corpus.services.labels import Decision, record_labels
 from kiidweb.funds.forms import CorrectionForm, LabelForm
 from kiidweb.funds.selectors import classifications_of
+from kiidweb.review.services.sightings import show_on_page
 from kiidweb.taxonomy.selectors import live_taxonomies
 
 
@@ -31,6 +32,7 @@ def page(request: HttpRequest, pk: int) -> HttpResponse:
     ]
     context = {
         "fund": fund,
+        "blind": bool(show_on_page(user=user_of(request), fund_ids=[fund.pk])),
         "classifications": classifications_of([fund], list(live_taxonomies()))[fund.pk],
         "share_classes": list(fund.share_classes.all()),
         "versions": versions(fund),

@@ -1,19 +1,19 @@
 """Open blind checks, and what the audit and the second opinions have shown."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Case, Exists, OuterRef, QuerySet, Value, When
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
 
 from classifier.agreement import Agreement, agreement
 from classifier.audit import AuditSample
 from classifier.dataset import adjacency
 from kiidweb.accounts.models import User
-from kiidweb.corpus.models import Label, Source
+from kiidweb.corpus.models import Fund, Label, Source
 from kiidweb.corpus.selectors.history import answer_name
-from kiidweb.review.models import AutoAcceptPolicy, BlindCheck
+from kiidweb.review.models import AutoAcceptPolicy, BlindCheck, Sighting
 from kiidweb.review.selectors.waiting import (
     UNSTATED_CLASS,
     accepted_labels,
@@ -23,14 +23,39 @@ from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Rules
 from kiidweb.taxonomy.selectors import live_taxonomies
 
+BLIND_FILTERS = {"q", "house", "language", "state", "concept", "taxonomy"}
+"""The filters that tell nothing of a fund's classes."""
+
 
 def open_checks() -> QuerySet[BlindCheck]:
     return BlindCheck.objects.filter(second_action=None)
 
 
 def checks_for(user: User) -> QuerySet[BlindCheck]:
-    """Nobody gives a second opinion on their own answer."""
-    return open_checks().exclude(first_action__user=user)
+    """The open checks whose first answer this user has neither given nor seen."""
+    seen = Sighting.objects.filter(user=user, at__gte=OuterRef("first_at"))
+    checks = open_checks() if user.is_analyst else open_checks().none()
+    return checks.exclude(
+        Q(first_action__user=user)
+        | Exists(seen.filter(fund=OuterRef("fund")))
+        | Exists(seen.filter(fund=None))
+    )
+
+
+def held_checks(user: User) -> QuerySet[BlindCheck]:
+    return with_unchanged_label(open_checks().filter(holder=user))
+
+
+def blind_funds(user: User) -> list[int]:
+    """For a page that lists classes in passing to leave out, so that it spoils nobody's check."""
+    return list(checks_for(user).values_list("fund", flat=True))
+
+
+def without_held(funds: QuerySet[Fund], user: User, filters: Iterable[str]) -> QuerySet[Fund]:
+    """A fund that is found by its class has given that class away."""
+    if set(filters) <= BLIND_FILTERS:
+        return funds
+    return funds.exclude(pk__in=held_checks(user).values("fund"))
 
 
 def with_unchanged_label(checks: QuerySet[BlindCheck]) -> QuerySet[BlindCheck]:
@@ -74,15 +99,19 @@ def audits() -> list[Audit]:
     ]
 
 
-def audit_sample(promise: AutoAcceptPolicy, latest: int | None = None) -> AuditSample:
-    """The answers since it was switched on. "The text does not say" counts against the model."""
+def audit_sample(promise: AutoAcceptPolicy) -> AuditSample:
+    wrong = audit_errors(promise)
+    return AuditSample(checked=len(wrong), wrong=sum(wrong))
+
+
+def audit_errors(promise: AutoAcceptPolicy) -> list[bool]:
+    """Whether each answer since it was switched on went against the model, the oldest first."""
     rules = promise.taxonomy.rules
     checks = _answered(BlindCheck.Kind.AUDIT).filter(
         taxonomy=promise.pk, drawn_at__gte=promise.since
     )
-    pairs = checks.order_by("-second_action_id").values_list("first", "second")[:latest]
-    wrong = [rules.follow(first) != rules.follow(second) for first, second in pairs]
-    return AuditSample(checked=len(wrong), wrong=sum(wrong))
+    pairs = checks.order_by("second_action_id").values_list("first", "second")
+    return [rules.follow(first) != rules.follow(second) for first, second in pairs]
 
 
 @dataclass(frozen=True)

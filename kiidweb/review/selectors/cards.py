@@ -11,11 +11,12 @@ from django.utils.safestring import SafeString, mark_safe
 
 from kiidweb.core.difference import Piece
 from kiidweb.core.formats import how_sure
-from kiidweb.corpus.models import Fund, Label
+from kiidweb.corpus.models import Fund, Label, Source
 from kiidweb.corpus.selectors.history import Version, versions
 from kiidweb.corpus.selectors.labels import labels_of
 from kiidweb.review.models import Comment
-from kiidweb.review.selectors.queues import UNSURE
+from kiidweb.review.selectors.blind_checks import open_checks
+from kiidweb.review.selectors.queues import AUDIT, EXPERT, UNSURE
 from kiidweb.review.selectors.waiting import UNSTATED_CLASS, answer_of
 from kiidweb.review.services.claims import ClaimedFund
 from kiidweb.runs.models import Fit
@@ -50,6 +51,7 @@ class Row:
     explained: bool = False
     asks: bool = False
     """Whether the queue doubts this label, so that Enter stands by it."""
+    blind: bool = False
 
     @cached_property
     def preselected(self) -> Category | None:
@@ -121,14 +123,21 @@ class DeskCard:
         return reasons[:1] if self.dealt.queue is UNSURE else reasons
 
     @property
+    def shows_accepted(self) -> bool:
+        return any(row.source == Source.MODEL for row in self.rows)
+
+    @property
+    def doubted(self) -> list[int]:
+        shown = {row.taxonomy.pk for row in self.rows}
+        return [pk for pk, _ in self.dealt.doubts if pk and pk in shown]
+
+    @property
     def opens_on(self) -> int | None:
         """The taxonomy in doubt or, if the queue names none, the least sure that has no label."""
-        shown = {row.taxonomy.pk for row in self.rows}
-        doubted = [pk for pk, _ in self.dealt.doubts if pk in shown]
         by_need = sorted(
             self.rows, key=lambda r: (bool(r.label), r.suggested.confidence if r.suggested else 0)
         )
-        return next(iter(doubted or [row.taxonomy.pk for row in by_need]), None)
+        return next(iter(self.doubted or [row.taxonomy.pk for row in by_need]), None)
 
 
 def card_of(dealt: ClaimedFund) -> DeskCard:
@@ -137,16 +146,25 @@ def card_of(dealt: ClaimedFund) -> DeskCard:
     doubted = {taxonomy_id for taxonomy_id, _ in dealt.doubts}
     if dealt.queue.blind:
         asked = live_taxonomies().filter(pk__in=doubted)
-        rows = [Row(taxonomy, labels[fund.pk, taxonomy.pk].revision) for taxonomy in asked]
+        rows = [
+            Row(taxonomy, labels[fund.pk, taxonomy.pk].revision, blind=True) for taxonomy in asked
+        ]
         return DeskCard(dealt, fund, rows, escape(fund.name), escape(text))
 
     fits = active_fits()
     suggestions = suggestions_for([fund.pk], fits)
     marks: dict[str, Marks] = {"name": defaultdict(dict), "policy": defaultdict(dict)}
-    rows = []
+    rows, audited = [], set()
+    if dealt.queue is EXPERT:
+        audits = open_checks().filter(fund=fund, kind=AUDIT.key)
+        audited = set(audits.values_list("taxonomy", flat=True))
     for taxonomy in live_taxonomies():
         place, fit = (fund.pk, taxonomy.pk), fits.get(taxonomy.pk)
         label, suggested = labels.get(place) or Label(revision=0), suggestions.get(place)
+        if taxonomy.pk in audited and label.source == Source.MODEL:
+            # The expert's answer counts in the audit.
+            rows.append(Row(taxonomy, label.revision, blind=True))
+            continue
         answer = answer_of(taxonomy.rules, label.category)
         believed = answer or (suggested.category if suggested else None)
         flags = taxonomy.rules.flags(f"{fund.name}\n{text}", believed.key if believed else None)

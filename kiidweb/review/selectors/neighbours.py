@@ -14,8 +14,7 @@ from kiidweb.corpus.selectors.labels import labels_of
 from kiidweb.review.models import ReviewSettings
 from kiidweb.review.selectors.blind_checks import checks_for
 from kiidweb.review.selectors.cards import abridged
-from kiidweb.review.selectors.waiting import answer_of
-from kiidweb.review.services.claims import live_claims
+from kiidweb.review.selectors.waiting import answer_of, with_others
 from kiidweb.runs.selectors.fits import active_fits
 from kiidweb.runs.selectors.suggestions import suggestions_for
 from kiidweb.taxonomy.models import Taxonomy
@@ -23,6 +22,7 @@ from kiidweb.taxonomy.rules import Category
 from kiidweb.taxonomy.selectors import live_taxonomies
 
 NEIGHBOURS = 8
+SHOWN = 3
 NEAR_IDENTICAL = 0.9
 
 
@@ -62,7 +62,7 @@ def neighbours(fund: Fund, user: User) -> list[Neighbour]:
     ids = load_index(stored).nearest(fund.pk, NEIGHBOURS) if stored else []
     others = Fund.objects.exclude(pk__in=checks_for(user).filter(fund__in=ids).values("fund"))
     found = others.select_related("policy", "excerpt").in_bulk(ids)
-    busy = set(live_claims().filter(fund__in=ids).exclude(user=user).values_list("fund", flat=True))
+    busy = with_others(ids, user)
     labels, taxonomies = labels_of(ids), list(live_taxonomies())
     suggestions = suggestions_for([fund.pk, *ids], active_fits())
 

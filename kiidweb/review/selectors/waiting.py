@@ -1,13 +1,15 @@
 """What is waiting for an analyst or an expert."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
 
-from kiidweb.corpus.models import UNSTATED, Fund, Label, Source
+from kiidweb.accounts.models import User
+from kiidweb.corpus.models import UNSTATED, Changeset, Fund, Label, Source
 from kiidweb.corpus.selectors.history import UNSTATED_NAME
 from kiidweb.corpus.selectors.labels import answered
-from kiidweb.review.models import AutoAcceptPolicy, Comment
+from kiidweb.review.models import AutoAcceptPolicy, Claim, Comment
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Category, Rules
 
@@ -35,8 +37,27 @@ def open_referrals() -> QuerySet[Comment]:
     return Comment.objects.filter(for_expert=True, settled_in=None)
 
 
+def live_claims() -> QuerySet[Claim]:
+    return Claim.objects.filter(until__gt=timezone.now())
+
+
+def with_others(fund_ids: Collection[int], user: User) -> set[int]:
+    """Those of the funds that are open at a colleague's desk, or wait for an expert."""
+    held = live_claims().filter(fund__in=fund_ids).exclude(user=user)
+    asked = open_referrals().filter(fund__in=fund_ids).order_by()
+    return set(held.values_list("fund", flat=True).union(asked.values_list("fund")))
+
+
 def policy_of(taxonomy: Taxonomy) -> AutoAcceptPolicy:
     """Unsaved, with the default precision, where no expert has set one."""
     return AutoAcceptPolicy.objects.filter(taxonomy=taxonomy).first() or AutoAcceptPolicy(
         taxonomy=taxonomy
     )
+
+
+def last_withdrawal(promise: AutoAcceptPolicy) -> Changeset | None:
+    """The "Withdraw all" that can still be undone."""
+    if promise.enabled or promise.since is None:
+        return None
+    withdrawals = Changeset.objects.filter(withdraws=promise.pk, at__gte=promise.since)
+    return withdrawals.filter(state=Changeset.State.PUBLISHED).order_by("pk").last()

@@ -1,17 +1,30 @@
 """Switching auto-accept on and off, and writing the labels that it gives."""
 
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from kiidweb.accounts.models import User
+from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Changeset, Source
-from kiidweb.corpus.services.labels import Decision, discard_labels, publish_labels, stage_labels
+from kiidweb.corpus.services.labels import (
+    Decision,
+    discard_labels,
+    publish_labels,
+    stage_labels,
+)
+from kiidweb.corpus.services.undo import undo_labels
 from kiidweb.jobs.progress import Progress
 from kiidweb.review.models import AutoAcceptPolicy, BlindCheck
 from kiidweb.review.selectors.auto_accept import AcceptanceRule, candidates
-from kiidweb.review.selectors.waiting import accepted_labels, open_referrals, policy_of
+from kiidweb.review.selectors.waiting import (
+    accepted_labels,
+    last_withdrawal,
+    live_claims,
+    open_referrals,
+    policy_of,
+)
 from kiidweb.review.services.blind_checks import draw_audit, drop_lapsed_checks
-from kiidweb.review.services.claims import live_claims
 from kiidweb.review.services.rebuilds import request_rebuild
 from kiidweb.taxonomy.models import Taxonomy
 
@@ -30,7 +43,8 @@ def set_promise(*, taxonomy: Taxonomy, precision: float, enabled: bool) -> None:
 
 def withdraw_accepted(*, taxonomy: Taxonomy, by: User) -> int:
     """Switch off, and clear every label that the model gave. Returns how many."""
-    AutoAcceptPolicy.objects.filter(taxonomy=taxonomy).update(enabled=False)
+    stored = AutoAcceptPolicy.objects.filter(taxonomy=taxonomy)
+    stored.update(enabled_before_withdrawal=F("enabled"), enabled=False)
     labels = accepted_labels(taxonomy).values_list("fund", "revision")
     changeset = Changeset.objects.create(kind=Changeset.Kind.WITHDRAW, withdraws=taxonomy, by=by)
     cleared = [Decision(pk, taxonomy.pk, "", revision, Source.MODEL) for pk, revision in labels]
@@ -42,8 +56,27 @@ def withdraw_accepted(*, taxonomy: Taxonomy, by: User) -> int:
     return withdrawn
 
 
+def undo_withdrawal(*, taxonomy: Taxonomy, by: User) -> int:
+    """Put back the labels that nobody has decided since, and the switch. Returns how many."""
+    withdrawal = last_withdrawal(policy_of(taxonomy))
+    if withdrawal is None:
+        raise Refused("There is no withdrawal to undo, or auto-accept was switched on since.")
+    restored = undo_labels(changeset=withdrawal, by=by).restored
+    with transaction.atomic():
+        stored = AutoAcceptPolicy.objects.filter(taxonomy=taxonomy)
+        stored.update(enabled=F("enabled_before_withdrawal"))
+        draw_audit(taxonomy=taxonomy, labels=accepted_labels(taxonomy))
+        request_rebuild()
+    return restored
+
+
 def reconsider(*, promise: AutoAcceptPolicy, progress: Progress) -> None:
-    """Withdraw the labels that the active model no longer clears and, if running, add new ones."""
+    """Withdraw the labels that the active model no longer clears and, if running, add new ones.
+
+    While the audit has it paused, its labels are an expert's to withdraw.
+    """
+    if promise.paused_at:
+        return
     taxonomy = promise.taxonomy
     revisions = dict(taxonomy.labels.values_list("fund", "revision"))
     standing = {
@@ -81,7 +114,7 @@ def _publish(changeset: Changeset, promise: AutoAcceptPolicy, progress: Progress
         promise.taxonomy,
         AutoAcceptPolicy.objects.select_for_update().get(pk=promise.pk),
     )
-    if (now.is_running, now.since) != (promise.is_running, promise.since):
+    if now.paused_at or (now.enabled, now.since) != (promise.enabled, promise.since):
         return
     if changeset.events.exists():
         publish_labels(changeset=changeset)
@@ -91,4 +124,4 @@ def _publish(changeset: Changeset, promise: AutoAcceptPolicy, progress: Progress
         accepted = accepted_labels(taxonomy)
         if audit.filter(drawn_at__gte=promise.since).exists():
             accepted = accepted.filter(changeset=changeset)
-        draw_audit(taxonomy=taxonomy, accepted=dict(accepted.values_list("fund", "category")))
+        draw_audit(taxonomy=taxonomy, labels=accepted)

@@ -4,15 +4,17 @@ import math
 import random
 from collections.abc import Mapping, Sequence
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from classifier.audit import AuditSample
 from kiidweb.core.errors import Stale
-from kiidweb.corpus.models import LabelEvent
+from kiidweb.corpus.models import Label, LabelEvent
 from kiidweb.corpus.services.labels import Decision
 from kiidweb.review.models import AutoAcceptPolicy, BlindCheck, Comment, DeskAction, ReviewSettings
 from kiidweb.review.selectors.blind_checks import (
-    audit_sample,
+    audit_errors,
     checks_for,
     open_checks,
     with_unchanged_label,
@@ -26,16 +28,19 @@ AUDIT_MEMORY = 200
 """The pause rule reads this many of the latest answers, so a good past cannot hide a bad week."""
 
 
-def draw_audit(*, taxonomy: Taxonomy, accepted: Mapping[int, str]) -> None:
-    """Pick at random among newly accepted labels, given as class keys by fund id."""
+def draw_audit(*, taxonomy: Taxonomy, labels: QuerySet[Label]) -> None:
+    """Pick at random among newly accepted labels."""
     standing = max(accepted_labels(taxonomy).count(), 1)
     share = min(max(AUDIT_SIZE / standing, LEAST_AUDITED), MOST_AUDITED)
+    accepted = list(labels.values_list("fund", "category", "changeset__at"))
     size = math.floor(share * len(accepted) + random.random())
     # Every taxonomy shuffles alike, so that one reading of a fund checks several of its labels.
-    shuffled = sorted(accepted, key=lambda pk: salted_hmac("audit", str(pk)).digest())
+    accepted.sort(key=lambda label: salted_hmac("audit", str(label[0])).digest())
     BlindCheck.objects.bulk_create(
-        BlindCheck(kind=BlindCheck.Kind.AUDIT, fund_id=pk, taxonomy=taxonomy, first=accepted[pk])
-        for pk in shuffled[:size]
+        BlindCheck(
+            kind=BlindCheck.Kind.AUDIT, fund_id=pk, taxonomy=taxonomy, first=key, first_at=at
+        )
+        for pk, key, at in accepted[:size]
     )
 
 
@@ -79,7 +84,7 @@ def blind_checks(
     for decision in decisions:
         check = by_place.get(decision[:2])
         if check is None or not answer_of(check.taxonomy.rules, decision.category):
-            raise Stale("This check was answered or withdrawn since you looked.")
+            raise Stale("This check was answered, withdrawn or passed on since you looked.")
         answers[check] = decision.category
     return answers
 
@@ -104,7 +109,7 @@ def answer_checks(*, desk_action: DeskAction, answers: Mapping[BlindCheck, str])
         if check.first_action:
             _refer_if_they_disagree(check, check.first_action, desk_action)
         else:
-            _pause_if_broken(check.taxonomy)
+            pause_or_resume(taxonomy=check.taxonomy)
 
 
 def _refer_if_they_disagree(
@@ -123,8 +128,15 @@ def _refer_if_they_disagree(
         )
 
 
-def _pause_if_broken(taxonomy: Taxonomy) -> None:
-    running = AutoAcceptPolicy.objects.filter(taxonomy=taxonomy, enabled=True, paused_at=None)
-    promise = running.first()
-    if promise and audit_sample(promise, AUDIT_MEMORY).breaks(promise.precision):
-        running.update(paused_at=timezone.now())
+def pause_or_resume(*, taxonomy: Taxonomy) -> None:
+    """Paused once the audit has found the promise broken, unless those answers are undone."""
+    stored = AutoAcceptPolicy.objects.filter(taxonomy=taxonomy).exclude(since=None)
+    promise = stored.first()
+    if promise is None:
+        return
+    wrong = audit_errors(promise)
+    looks = (wrong[max(0, n - AUDIT_MEMORY) : n] for n, error in enumerate(wrong, 1) if error)
+    if not any(AuditSample(len(look), sum(look)).breaks(promise.precision) for look in looks):
+        stored.update(paused_at=None)
+    elif promise.is_running:
+        stored.update(paused_at=timezone.now())

@@ -3,16 +3,20 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
+from typing import NamedTuple
 
-from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db import connection, transaction
+from django.db.models import Q, QuerySet, Value
+from django.db.models.functions import Replace
 from django.utils import timezone
 
 from kiidweb.accounts.models import User
+from kiidweb.corpus.models import Fund
 from kiidweb.review.models import Claim, DeskAction
-from kiidweb.review.selectors.blind_checks import checks_for, open_checks
+from kiidweb.review.selectors.blind_checks import checks_for, held_checks, open_checks
 from kiidweb.review.selectors.queues import AUDIT, EXPERT, SECOND, UNSURE, Items, ReviewQueue
-from kiidweb.review.selectors.waiting import open_referrals
+from kiidweb.review.selectors.waiting import live_claims, open_referrals
+from kiidweb.review.services.sightings import note_seen
 from kiidweb.taxonomy.models import Taxonomy
 
 CLAIM_LASTS = timedelta(minutes=5)
@@ -21,18 +25,42 @@ BLIND_EVERY = 5
 CANDIDATES = 25
 
 
+CLAIM = """
+    INSERT INTO review_claim (fund_id, user_id, until, tabs)
+    VALUES (%(fund)s, %(user)s, %(until)s, %(tab)s)
+    ON CONFLICT (fund_id) DO UPDATE
+    SET user_id = excluded.user_id, until = excluded.until,
+        tabs = excluded.tabs || CASE WHEN review_claim.until <= %(now)s THEN ''
+            ELSE REPLACE(review_claim.tabs, excluded.tabs, '') END
+    WHERE review_claim.until <= %(now)s OR review_claim.user_id = excluded.user_id
+"""
+
+
+class Desk(NamedTuple):
+    """One of a user's browser tabs."""
+
+    user: User
+    tab: str = ""
+
+    @property
+    def mark(self) -> str:
+        return f"[{self.tab}]"
+
+
 @dataclass(frozen=True)
 class ClaimedFund:
     queue: ReviewQueue
     fund_id: int
     doubts: list[tuple[int | None, str]] = field(default_factory=list)
     """Why it is in the queue: a taxonomy's id, if the reason is about one, and the reason."""
+    held_by: str = ""
+    """Who else has it open, if it was asked for by name."""
 
 
 def claim_next(
     *,
     queue: ReviewQueue,
-    user: User,
+    desk: Desk,
     taxonomy: Taxonomy | None,
     holding: Collection[int],
     turn: int,
@@ -41,32 +69,64 @@ def claim_next(
     for source in _turn_order(queue, turn):
         if source.blind and not open_checks().filter(kind=source.key).exists():
             continue
-        for items in source.items(user, taxonomy):
-            free = _free(items, source, user).exclude(fund_id__in=holding)
+        for items in source.items(desk.user, taxonomy):
+            free = _free(items, source, desk).exclude(fund_id__in=holding)
             # More than one, since another desk may be claiming the same at this moment.
             for fund_id in free.values_list("fund_id", flat=True)[:CANDIDATES]:
-                if _claim(fund_id, user):
+                if claim(desk=desk, fund_id=fund_id):
+                    if source.blind:
+                        checks_for(desk.user).filter(fund=fund_id).update(holder=desk.user)
                     return ClaimedFund(source, fund_id, _doubts(items, fund_id))
     return None
 
 
 def reopen_fund(
-    *, queue: ReviewQueue, user: User, taxonomy: Taxonomy | None, fund_id: int
+    *, queue: ReviewQueue, desk: Desk, taxonomy: Taxonomy | None, fund_id: int
 ) -> ClaimedFund:
-    """A fund that someone asked for by name. They get it even if it is open at another desk."""
-    _claim(fund_id, user)
+    """A fund that someone asked for by name. They get it even if it is open at another desk.
+
+    Whoever holds a check of it gets that check.
+    """
+    user, held_by = desk.user, hold(desk=desk, fund_ids=[fund_id]).get(fund_id, "")
+    if queue.blind and not held_by:
+        checks_for(user).filter(fund=fund_id).update(holder=user)
+    kinds = set(held_checks(user).filter(fund=fund_id).values_list("kind", flat=True))
+    if kinds and queue.key not in kinds and queue is not EXPERT:
+        queue, taxonomy = AUDIT if AUDIT.key in kinds else SECOND, None
+    elif not kinds:
+        if queue.blind:
+            queue = UNSURE
+        note_seen(user=user, fund_ids=[fund_id])
     found = (_doubts(items, fund_id) for items in queue.items(user, taxonomy))
-    if doubts := next(filter(None, found), None):
-        return ClaimedFund(queue, fund_id, doubts)
-    return ClaimedFund(UNSURE if queue.blind else queue, fund_id)
+    return ClaimedFund(queue, fund_id, next(filter(None, found), []), held_by)
 
 
-def renew_claims(*, user: User, fund_ids: Collection[int]) -> None:
-    Claim.objects.filter(user=user, fund__in=fund_ids).update(until=timezone.now() + CLAIM_LASTS)
+def claim(*, desk: Desk, fund_id: int) -> bool:
+    """Take a fund or keep it, unless someone else has it open."""
+    now, stored = timezone.now(), connection.ops.adapt_datetimefield_value
+    times = {"now": stored(now), "until": stored(now + CLAIM_LASTS)}
+    with connection.cursor() as cursor:
+        cursor.execute(CLAIM, {"fund": fund_id, "user": desk.user.pk, "tab": desk.mark, **times})
+        return bool(cursor.rowcount)
 
 
-def release_claims(*, user: User, fund_ids: Collection[int]) -> None:
-    Claim.objects.filter(user=user, fund__in=fund_ids).delete()
+def hold(*, desk: Desk, fund_ids: Collection[int]) -> dict[int, str]:
+    """Claim these funds. Returns, by fund id, who has those that are open at another desk."""
+    present = Fund.every.filter(pk__in=fund_ids).values_list("pk", flat=True)
+    lost = [pk for pk in present if not claim(desk=desk, fund_id=pk)]
+    return dict(Claim.objects.filter(fund__in=lost).values_list("fund", "user__username"))
+
+
+@transaction.atomic
+def let_go(*, desk: Desk, fund_ids: Collection[int]) -> None:
+    """A fund is free once none of its holder's tabs shows it."""
+    claims = Claim.objects.filter(user=desk.user, fund__in=fund_ids)
+    claims.update(tabs=Replace("tabs", Value(desk.mark)))
+    claims.filter(tabs="").delete()
+
+
+def release_claim(*, user: User, fund_id: int) -> None:
+    Claim.objects.filter(user=user, fund=fund_id).delete()
 
 
 def bring_back_skipped(*, queue: ReviewQueue, user: User) -> None:
@@ -75,19 +135,16 @@ def bring_back_skipped(*, queue: ReviewQueue, user: User) -> None:
     _set_aside(user).filter(queue__in=keys).update(aside_until=None)
 
 
-def live_claims() -> QuerySet[Claim]:
-    return Claim.objects.filter(until__gt=timezone.now())
-
-
 def _turn_order(queue: ReviewQueue, turn: int) -> Iterator[ReviewQueue]:
     """Blind checks come up in the everyday queue, so that they are done without anyone's asking."""
     blind = (AUDIT, SECOND) if queue is UNSURE else ()
     yield from (*blind, queue) if turn % BLIND_EVERY == BLIND_EVERY - 1 else (queue, *blind)
 
 
-def _free(items: Items, queue: ReviewQueue, user: User) -> Items:
+def _free(items: Items, queue: ReviewQueue, desk: Desk) -> Items:
+    user = desk.user
     obstacles: list[Items] = [
-        live_claims().exclude(user=user),
+        live_claims().exclude(user=user, tabs__contains=desk.mark),
         _set_aside(user).filter(queue=queue.key),
     ]
     if queue is not EXPERT and not queue.blind:
@@ -102,11 +159,3 @@ def _set_aside(user: User) -> QuerySet[DeskAction]:
 
 def _doubts(items: Items, fund_id: int) -> list[tuple[int | None, str]]:
     return list(items.filter(fund_id=fund_id).values_list("taxonomy_id", "reason"))
-
-
-@transaction.atomic
-def _claim(fund_id: int, user: User) -> bool:
-    now = timezone.now()
-    mine = {"user": user, "until": now + CLAIM_LASTS}
-    Claim.objects.bulk_create([Claim(fund_id=fund_id, **mine)], ignore_conflicts=True)
-    return bool(Claim.objects.filter(Q(user=user) | Q(until__lte=now), fund=fund_id).update(**mine))

@@ -1,4 +1,4 @@
-"""What an analyst does at the desk, and taking it back."""
+"""What an analyst does at the desk."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -11,18 +11,18 @@ from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.models import Changeset, Fund, Label
 from kiidweb.corpus.selectors.labels import labels_of
 from kiidweb.corpus.services.labels import Decision, record_labels
-from kiidweb.corpus.services.undo import undo_labels
 from kiidweb.review.messages import Save
 from kiidweb.review.models import Comment, DeskAction
 from kiidweb.review.selectors.queues import AUDIT, CHANGED, EXPERT, SECOND
-from kiidweb.review.selectors.waiting import answer_of, open_referrals
+from kiidweb.review.selectors.waiting import answer_of, with_others
 from kiidweb.review.services.blind_checks import (
     answer_checks,
     audits_settled_by,
     blind_checks,
     draw_second_opinions,
 )
-from kiidweb.review.services.claims import release_claims
+from kiidweb.review.services.claims import release_claim
+from kiidweb.review.services.questions import settle_questions
 from kiidweb.taxonomy.selectors import live_taxonomies
 
 ASIDE_FOR = timedelta(hours=12)
@@ -42,15 +42,12 @@ def save_action(*, sent: Save, by: User) -> None:
 
     desk_action = DeskAction(token=sent.token, user=by, queue=sent.queue, fund=fund)
     # Whatever is left open would otherwise be the very next fund.
-    if sent.action != "comment" and not (confirms and sent.queue in (CHANGED.key, EXPERT.key)):
+    if sent.action != "comment" and not (confirms and sent.queue == CHANGED.key):
         desk_action.aside_until = timezone.now() + ASIDE_FOR
     if confirms and not blind and fund.changed_at:
         desk_action.text_changed_at = fund.changed_at
         Fund.every.filter(pk=fund.pk).update(changed_at=None)
-    decisions = [
-        Decision(a.fund, a.taxonomy, a.category, a.revision, suggested=a.suggested)
-        for a in sent.answers
-    ]
+    decisions = _decisions(sent, by)
     answers = blind_checks(desk_action=desk_action, decisions=decisions) if blind else {}
     if sent.queue == EXPERT.key:
         answers = audits_settled_by(decisions)
@@ -61,31 +58,14 @@ def save_action(*, sent: Save, by: User) -> None:
 
     answer_checks(desk_action=desk_action, answers=answers)
     if sent.queue == EXPERT.key and confirms:
-        open_referrals().filter(fund=fund).update(settled_in=desk_action)
+        if settle_questions(desk_action=desk_action):
+            DeskAction.objects.filter(pk=desk_action.pk).update(aside_until=None)
     elif desk_action.changeset and not blind:
         draw_second_opinions(desk_action=desk_action)
     if sent.action in ("comment", "refer"):
         _comment(desk_action, sent)
     if sent.action != "comment":
-        release_claims(user=by, fund_ids=[fund.pk])
-
-
-@transaction.atomic
-def undo_action(*, token: str, by: User) -> None:
-    """Take back one's own action. One that never arrived, or is undone already, needs nothing."""
-    desk_action = DeskAction.objects.select_for_update().filter(token=token, user=by).first()
-    if desk_action is None:
-        return
-    changes = Changeset.objects.filter(
-        pk=desk_action.changeset_id or 0, state=Changeset.State.PUBLISHED
-    ).first()
-    if changes and undo_labels(changeset=changes, by=by).stayed.exists():
-        raise Stale("Someone has changed these labels since, so they were left as they are.")
-    if desk_action.text_changed_at:
-        Fund.every.filter(pk=desk_action.fund_id, changed_at=None).update(
-            changed_at=desk_action.text_changed_at
-        )
-    desk_action.delete()
+        release_claim(user=by, fund_id=fund.pk)
 
 
 def _locked_fund(fund_id: int) -> Fund:
@@ -95,15 +75,25 @@ def _locked_fund(fund_id: int) -> Fund:
     return fund
 
 
+def _decisions(sent: Save, by: User) -> list[Decision]:
+    """Near-identical funds that someone else is to decide are left to them."""
+    twins = {answer.fund for answer in sent.answers} - {sent.fund}
+    left = with_others(twins, by) if twins else set()
+    return [
+        Decision(a.fund, a.taxonomy, a.category, a.revision, suggested=a.suggested)
+        for a in sent.answers
+        if a.fund not in left
+    ]
+
+
 def _record(decisions: Sequence[Decision], by: User) -> Changeset:
     fund_ids = {decision.fund_id for decision in decisions}
     if Fund.objects.filter(pk__in=fund_ids).count() < len(fund_ids):
         raise Stale("A fund was archived or removed since you looked.")
     labels = labels_of(fund_ids)
-    for decision in decisions:
-        label = labels.get(decision[:2])
-        if label and label.revision != decision.seen_revision:
-            raise Stale(_what_changed(label))
+    seen = ((labels.get(decision[:2]), decision.seen_revision) for decision in decisions)
+    if changed := [label for label, revision in seen if label and label.revision != revision]:
+        raise Stale(" ".join(map(_what_changed, changed)))
     return record_labels(decisions=decisions, by=by)
 
 

@@ -10,8 +10,8 @@ from kiidweb.jobs.models import Job
 from kiidweb.review.forms import PromiseForm
 from kiidweb.review.selectors.auto_accept import Preview
 from kiidweb.review.selectors.blind_checks import audits
-from kiidweb.review.selectors.waiting import accepted_labels, policy_of
-from kiidweb.review.services.auto_accept import set_promise, withdraw_accepted
+from kiidweb.review.selectors.waiting import accepted_labels, last_withdrawal, policy_of
+from kiidweb.review.services.auto_accept import set_promise, undo_withdrawal, withdraw_accepted
 from kiidweb.review.services.rebuilds import REBUILD
 from kiidweb.taxonomy.selectors import live_taxonomies
 
@@ -20,7 +20,10 @@ from kiidweb.taxonomy.selectors import live_taxonomies
 @require_GET
 def promises(request: HttpRequest) -> HttpResponse:
     context = {
-        "promises": [(policy_of(t), accepted_labels(t).count()) for t in live_taxonomies()],
+        "promises": [
+            (p, accepted_labels(p.taxonomy).count(), last_withdrawal(p))
+            for p in map(policy_of, live_taxonomies())
+        ],
         "audits": audits(),
         "job": Job.objects.filter(kind=REBUILD, state__in=Job.UNFINISHED).first(),
     }
@@ -56,4 +59,13 @@ def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
     taxonomy = get_object_or_404(live_taxonomies(), pk=pk)
     count = withdraw_accepted(taxonomy=taxonomy, by=user_of(request))
     messages.success(request, f"Auto-accept is off for {taxonomy}. Labels withdrawn: {count:,}.")
+    return redirect("review:auto_accept")
+
+
+@requires(Role.EXPERT)
+@require_POST
+def restore(request: HttpRequest, pk: int) -> HttpResponse:
+    taxonomy = get_object_or_404(live_taxonomies(), pk=pk)
+    count = undo_withdrawal(taxonomy=taxonomy, by=user_of(request))
+    messages.success(request, f"The withdrawal is undone. Labels put back: {count:,}.")
     return redirect("review:auto_accept")

@@ -1,6 +1,6 @@
 """The desk's page, and what its script asks for."""
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_GET, require_POST
@@ -13,17 +13,21 @@ from kiidweb.review import messages
 from kiidweb.review.forms import DeskForm
 from kiidweb.review.models import MAX_COMMENT_LENGTH, AutoAcceptPolicy
 from kiidweb.review.selectors.cards import card_of
-from kiidweb.review.selectors.neighbours import neighbours
-from kiidweb.review.selectors.queues import UNSURE, all_queues, get_queue
+from kiidweb.review.selectors.neighbours import SHOWN, neighbours
+from kiidweb.review.selectors.questions import unread_answers
+from kiidweb.review.selectors.queues import EXPERT, UNSURE, all_queues, get_queue
 from kiidweb.review.services.claims import (
     ClaimedFund,
+    Desk,
     bring_back_skipped,
     claim_next,
-    release_claims,
-    renew_claims,
+    hold,
+    let_go,
     reopen_fund,
 )
-from kiidweb.review.services.desk_actions import save_action, undo_action
+from kiidweb.review.services.desk_actions import save_action
+from kiidweb.review.services.sightings import note_seen, record_sightings
+from kiidweb.review.services.undo import undo_action
 from kiidweb.taxonomy.selectors import live_taxonomies
 
 analysts = requires(Role.ANALYST)
@@ -31,7 +35,7 @@ analysts = requires(Role.ANALYST)
 
 @analysts
 @require_GET
-def desk(request: HttpRequest) -> HttpResponse:
+def page(request: HttpRequest) -> HttpResponse:
     asked, user = cleaned(DeskForm(request.GET)), user_of(request)
     paused = AutoAcceptPolicy.objects.filter(enabled=True, taxonomy__in=live_taxonomies()).exclude(
         paused_at=None
@@ -42,6 +46,7 @@ def desk(request: HttpRequest) -> HttpResponse:
         "queues": [queue for queue in all_queues() if user.can(queue.role)],
         "taxonomies": live_taxonomies(),
         "paused": paused.select_related("taxonomy"),
+        "unread_answers": unread_answers(user).count(),
         "longest_comment": MAX_COMMENT_LENGTH,
     }
     return render(request, "review/desk.html", context)
@@ -62,18 +67,22 @@ def deal(request: HttpRequest) -> HttpResponse:
     sent, user = messages.Deal.read(request.body), user_of(request)
     queue = get_queue(sent.queue, user)
     taxonomy = get_object_or_404(live_taxonomies(), pk=sent.taxonomy) if sent.taxonomy else None
+    desk = Desk(user, sent.tab)
     dealt: ClaimedFund | None
     if sent.fund:
         fund = get_object_or_404(Fund.objects, pk=sent.fund)
-        dealt = reopen_fund(queue=queue, user=user, taxonomy=taxonomy, fund_id=fund.pk)
+        dealt = reopen_fund(queue=queue, desk=desk, taxonomy=taxonomy, fund_id=fund.pk)
     else:
         dealt = claim_next(
-            queue=queue, user=user, taxonomy=taxonomy, holding=sent.holding, turn=sent.turn
+            queue=queue, desk=desk, taxonomy=taxonomy, holding=sent.holding, turn=sent.turn
         )
     if dealt:
-        return HttpResponse(
-            render_to_string("review/card.html", {"card": card_of(dealt), "user": user})
-        )
+        card = card_of(dealt)
+        if dealt.queue is EXPERT:
+            note_seen(user=user, fund_ids=[dealt.fund_id])
+        elif card.shows_accepted:
+            record_sightings(user=user, fund_ids=[dealt.fund_id])
+        return HttpResponse(render_to_string("review/card.html", {"card": card, "user": user}))
     context = {
         "queue": queue,
         "left": queue.count(user, taxonomy),
@@ -93,17 +102,20 @@ def save(request: HttpRequest) -> HttpResponse:
 @analysts
 @require_POST
 def undo(request: HttpRequest) -> HttpResponse:
-    undo_action(token=messages.Undo.read(request.body).token, by=user_of(request))
-    return HttpResponse(status=204)
+    """Answers with who has the fund open by now, if anyone."""
+    sent, user = messages.Undo.read(request.body), user_of(request)
+    fund_ids = [action.fund_id] if (action := undo_action(token=sent.token, by=user)) else []
+    return JsonResponse(hold(desk=Desk(user, sent.tab), fund_ids=fund_ids))
 
 
 @analysts
 @require_POST
-def hold(request: HttpRequest) -> HttpResponse:
-    sent, user = messages.Hold.read(request.body), user_of(request)
-    renew_claims(user=user, fund_ids=sent.keep)
-    release_claims(user=user, fund_ids=sent.release)
-    return HttpResponse(status=204)
+def keep(request: HttpRequest) -> HttpResponse:
+    """Answers with who has those of the funds that this desk has lost."""
+    sent = messages.Hold.read(request.body)
+    desk = Desk(user_of(request), sent.tab)
+    let_go(desk=desk, fund_ids=sent.release)
+    return JsonResponse(hold(desk=desk, fund_ids=sent.keep))
 
 
 @analysts
@@ -119,5 +131,6 @@ def bring_back(request: HttpRequest) -> HttpResponse:
 def similar(request: HttpRequest, pk: int) -> HttpResponse:
     found = neighbours(get_object_or_404(Fund.objects, pk=pk), user_of(request))
     found.sort(key=lambda neighbour: not neighbour.labels)
+    note_seen(user=user_of(request), fund_ids=[neighbour.fund.pk for neighbour in found[:SHOWN]])
     twins = [neighbour for neighbour in found if neighbour.is_twin]
-    return render(request, "review/similar.html", {"neighbours": found, "twins": twins})
+    return render(request, "review/similar.html", {"neighbours": found[:SHOWN], "twins": twins})

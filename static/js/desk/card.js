@@ -7,6 +7,7 @@ export const UNSTATED = "UNSTATED";
 class Row {
   /** Whether the analyst picked a class here, as opposed to finding it selected. */
   picked = false;
+  left = false;
 
   constructor(element) {
     this.element = element;
@@ -37,12 +38,19 @@ class Row {
   pick(key) {
     (this.radios.find((radio) => radio.value === key) ?? this.#addOption(key)).checked = true;
     this.picked = true;
+    this.left = false;
   }
 
   leave() {
     for (const radio of this.radios) radio.checked = radio.value === this.label;
     this.picked = false;
+    this.left = true;
     delete this.element.dataset.asks;
+  }
+
+  markChanged({ picked }) {
+    const mark = Object.assign(this.element.querySelector("[data-changed]"), { hidden: false });
+    if (this.classOf(picked)) mark.append(`; you picked ${this.classOf(picked).name}`);
   }
 
   draw() {
@@ -64,6 +72,9 @@ class Row {
 }
 
 export class Card {
+  /** A comment that was undone, to start the next one from. */
+  draft = "";
+
   constructor(element) {
     this.element = element;
     this.fund = Number(element.dataset.fund);
@@ -130,14 +141,41 @@ export class Card {
       }));
   }
 
-  /** Choose again what was chosen in an earlier save, except where that would replace a label. */
-  restore(answers) {
-    for (const { fund, taxonomy, category, revision } of answers) {
-      const row = fund === this.fund && this.rowOf(taxonomy);
+  /** The taxonomies in doubt that have no class. */
+  get unanswered() {
+    const doubts = this.element.dataset.doubts.split(" ").map(Number);
+    return this.rows.filter((row) => doubts.includes(row.taxonomy) && !row.chosen);
+  }
+
+  /** What the analyst sees here, and what they have picked. */
+  get seen() {
+    const rows = this.rows.map(({ taxonomy, revision, label, picked, left, chosen }) => ({
+      taxonomy,
+      revision,
+      label,
+      left,
+      picked: picked && chosen?.key,
+    }));
+    return { document: this.document, rows };
+  }
+
+  /** Pick again what was picked before, and mark every label that has changed since. */
+  restore({ document, rows }) {
+    if (document !== this.document) this.part("new-text").hidden = false;
+    for (const before of rows.toReversed()) {
+      const row = this.rowOf(before.taxonomy);
       if (!row) continue;
-      if (row.label && row.revision !== revision) this.row = row;
-      else if (row.classOf(category)) row.pick(category);
+      const changed = row.revision !== before.revision && row.label !== before.label;
+      if (changed) (this.row = row).markChanged(before);
+      if (changed && row.label) continue;
+      if (before.left) row.leave();
+      else if (row.classOf(before.picked)) row.pick(before.picked);
     }
+  }
+
+  showHolder(name) {
+    this.part("held").hidden = !name;
+    this.part("holder").textContent = name ?? "";
   }
 
   /** Light up, among the similar funds' labels, those of the taxonomy that has the focus. */

@@ -6,7 +6,8 @@ import { UNSTATED } from "./card.js";
 import { askAboutTwins, askForClass, askForComment } from "./dialogs.js";
 import { Hand } from "./hand.js";
 import { Outbox } from "./outbox.js";
-import { request } from "./requests.js";
+import { leavePlace, takePlace } from "./place.js";
+import { request, tab } from "./requests.js";
 
 const desk = document.getElementById("desk");
 const undoButton = document.getElementById("undo");
@@ -16,11 +17,15 @@ const taxonomy = Number(desk.dataset.taxonomy) || undefined;
 
 const outbox = new Outbox({ user, reopen });
 const hand = new Hand(desk, { queue, taxonomy: fund ? undefined : taxonomy, outbox });
-const history = [];
+const place = takePlace(user);
+const { history } = place;
+const openedAt = Date.now();
 let waitingAtStart;
+let undoing = Promise.resolve();
+let toDetails = false;
 
 function drawProgress() {
-  const done = history.filter(({ save }) => save.action === "confirm").length;
+  const done = history.filter(({ at, save }) => at >= openedAt && save.action === "confirm").length;
   const total = waitingAtStart >= done ? ` of ${waitingAtStart.toLocaleString("en")}` : "";
   document.getElementById("tally").textContent = done || waitingAtStart ? `${done}${total} done` : "";
   undoButton.disabled = !history.length;
@@ -29,7 +34,7 @@ function drawProgress() {
 function send(card, action, { answers = [], comment = "" } = {}) {
   const { fund, queue, document, row } = card;
   const save = { action, queue, fund, document, answers, comment, taxonomy: row?.taxonomy };
-  history.push(outbox.add(card.name, save));
+  history.push(outbox.add(card.name, save, card.seen));
   hand.forget(answers.map((answer) => answer.fund));
   drawProgress();
 }
@@ -51,22 +56,30 @@ async function attempt(work) {
 }
 
 async function reopen(entry) {
-  const opened = await attempt(() => hand.open(entry.save));
-  if (opened && history.includes(entry)) history.splice(history.indexOf(entry), 1);
+  const opened = await attempt(() => hand.open(entry.save, entry.seen));
+  const step = history.findIndex(({ save }) => save.token === entry.save.token);
+  if (opened && step >= 0) history.splice(step, 1);
   if (opened && entry.save.comment) actions[entry.save.action](hand.card, entry.save.comment);
   drawProgress();
   return opened;
 }
 
-async function undo() {
+/** Each press takes back one more step, however soon it follows the last. */
+function undo() {
   const entry = history.pop();
-  undoButton.disabled = desk.inert = true;
+  drawProgress();
+  undoing = undoing.then(() => takeBack(entry));
+}
+
+async function takeBack(entry) {
+  desk.inert = true;
   try {
-    await outbox.undo(entry);
-    toast(`Undone: ${entry.name}`);
-    await attempt(() => hand.open(entry.save));
+    const holder = await outbox.undo(entry);
+    toast(`Undone: ${entry.name}${holder ? `. ${holder} has it open now, so it stays there.` : ""}`);
+    if (!holder && (await attempt(() => hand.open(entry.save, entry.seen)))) hand.card.draft = entry.save.comment;
   } catch (failure) {
     if (!failure.refused) history.push(entry);
+    history.sort((a, b) => a.at - b.at);
     toast(`Not undone. ${failure.message}`, "error");
   }
   desk.inert = false;
@@ -75,11 +88,16 @@ async function undo() {
 }
 
 const actions = {
-  confirm: (card) => finish(card, "confirm", { answers: card.answers() }),
   skip: (card) => finish(card, "skip"),
   notSaid: (card) => card.pick(UNSTATED),
   leave: (card) => card.leave(),
   reload: () => hand.next(),
+
+  confirm(card) {
+    const [blank] = card.queue === "expert" ? card.unanswered : [];
+    if (blank) toast(`The question on ${card.name} stays open, because ${blank.name} has no answer.`, "warning");
+    finish(card, "confirm", { answers: card.answers() });
+  },
 
   async search(card) {
     if (card.row) card.pick(await askForClass(card.row));
@@ -90,17 +108,19 @@ const actions = {
     if (theirs) finish(card, "confirm", { answers: [...card.answers(), ...theirs] });
   },
 
-  async comment(card, draft) {
+  async comment(card, draft = card.draft) {
     const comment = await askForComment("Comment on this fund", { required: true, draft });
     if (!comment) return;
     send(card, "comment", { comment });
+    card.draft = "";
     const shown = Object.assign(document.createElement("p"), { className: "card" });
     shown.textContent = `You: ${comment}`;
     card.part("comments")?.append(shown);
   },
 
-  async refer(card, draft) {
-    const comment = await askForComment("What should the expert look at?", { required: false, draft });
+  async refer(card, draft = card.draft) {
+    const question = `What should the expert look at${card.row ? ` in ${card.row.name}` : ""}?`;
+    const comment = await askForComment(question, { required: false, draft });
     const answers = card.answers(card.rows.filter((row) => row.picked));
     if (comment !== undefined) finish(card, "refer", { answers, comment });
   },
@@ -111,6 +131,7 @@ const actions = {
 };
 
 desk.addEventListener("click", ({ target }) => {
+  toDetails = target.matches("[data-details]");
   const control = target.closest("[data-do]");
   if (!control || desk.inert) return;
   // So that Enter goes on to confirm, and does not press this button again.
@@ -133,7 +154,22 @@ bindKeys({
   k: move(-1),
 });
 
-if (!fund || !(await attempt(() => hand.open({ fund, taxonomy })))) await hand.next();
+addEventListener("pagehide", () => {
+  const { card } = hand;
+  const comingBack = toDetails || card?.rows.some((row) => row.picked || row.left);
+  const open = comingBack && card && { fund: card.fund, queue: card.queue, taxonomy: card.row?.taxonomy };
+  leavePlace({ user, tab, history, address: location.search, open, seen: card?.seen });
+  hand.release({ comingBack });
+});
+// A page that the browser kept in memory has given up its funds.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+
+const cameBack = place.address === location.search || (fund && fund === place.open?.fund);
+if (place.open && cameBack) await attempt(() => hand.open(place.open, place.seen));
+else if (fund) await attempt(() => hand.open({ fund, taxonomy }));
+if (place.open) request("hold/", { tab: place.tab, release: [place.open.fund] }).catch(() => {});
+if (!hand.card) await hand.next();
+drawProgress();
 const scope = new URLSearchParams({ queue, taxonomy: hand.taxonomy ?? "" });
 waitingAtStart = Number(await request(`waiting/?${scope}`).catch(() => 0));
 drawProgress();

@@ -1,7 +1,7 @@
 // The funds that this desk holds: the one on the screen, and the next, which is already loaded.
 
 import { Card } from "./card.js";
-import { copyOf, parse, request } from "./requests.js";
+import { copyOf, parse, request, tab } from "./requests.js";
 
 const RENEW_EVERY = 60_000;
 
@@ -10,17 +10,32 @@ export class Hand {
   card;
   #ahead = [];
   #loading = Promise.resolve();
+  #dealing;
   #turn = 0;
 
   constructor(desk, { queue, taxonomy, outbox }) {
     Object.assign(this, { desk, queue, taxonomy, outbox });
-    setInterval(() => request("hold/", { keep: this.#funds }).catch(() => {}), RENEW_EVERY);
-    addEventListener("pagehide", () => {
-      request("hold/", { release: this.#funds }).catch(() => {});
-    });
+    setInterval(() => this.#renew().catch(() => {}), RENEW_EVERY);
   }
 
-  async next() {
+  /** Free the funds for others. The one on the screen is kept if the analyst is `comingBack`. */
+  release({ comingBack }) {
+    const release = this.#funds.filter((fund) => !comingBack || fund !== this.card?.fund);
+    request("hold/", { tab, release }).catch(() => {});
+  }
+
+  // While a computer sleeps, its funds may go to someone else.
+  async #renew() {
+    const holders = JSON.parse(await request("hold/", { tab, keep: this.#funds }));
+    this.forget(Object.keys(holders).map(Number));
+    this.card?.showHolder(holders[this.card.fund]);
+  }
+
+  next() {
+    return (this.#dealing = this.#next());
+  }
+
+  async #next() {
     this.card = undefined;
     this.desk.inert = true;
     if (!this.#ahead.length) await this.#loading;
@@ -36,13 +51,14 @@ export class Hand {
   }
 
   /** Show a given fund, as it is now. The one on the screen comes back after it. */
-  async open({ fund, queue = this.queue, answers = [], taxonomy }) {
-    const html = await request("deal/", { queue, fund, taxonomy: this.taxonomy });
+  async open({ fund, queue = this.queue, taxonomy }, seen) {
+    await this.#dealing;
+    const html = await request("deal/", { tab, queue, fund, taxonomy: this.taxonomy });
     const card = this.#cardFrom(html);
     if (this.card) this.#ahead.unshift(this.card);
     this.forget([fund]);
     card.row = card.rowOf(taxonomy) ?? card.row;
-    card.restore(answers);
+    if (seen) card.restore(seen);
     this.#show(card);
   }
 
@@ -79,7 +95,8 @@ export class Hand {
 
   async #deal() {
     const { queue, taxonomy } = this;
-    return this.#cardFrom(await request("deal/", { queue, taxonomy, holding: this.#holding, turn: this.#turn++ }));
+    const html = await request("deal/", { tab, queue, taxonomy, holding: this.#holding, turn: this.#turn++ });
+    return this.#cardFrom(html);
   }
 
   #cardFrom(html) {

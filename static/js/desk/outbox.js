@@ -3,7 +3,7 @@
 // Each is written to the browser's storage first and leaves it only when the server has taken it
 // or the analyst has given it up, so it survives a closed tab. Its token makes a repeat harmless.
 
-import { copyOf, request } from "./requests.js";
+import { copyOf, randomId, request, tab } from "./requests.js";
 
 const RETRY_AFTER = 5000;
 
@@ -33,9 +33,10 @@ export class Outbox {
     return this.#entries.flatMap(({ save }) => [save.fund, ...save.answers.map((a) => a.fund)]);
   }
 
-  add(name, fields) {
-    const token = crypto.getRandomValues(new BigUint64Array(2)).reduce((s, n) => s + n.toString(36), "");
-    const entry = { name, at: Date.now(), save: { token, ...fields } };
+  /** `seen` is the card as it was, so that "Look again" can tell what has changed. */
+  add(name, fields, seen) {
+    const token = randomId();
+    const entry = { name, seen, at: Date.now(), save: { token, ...fields } };
     localStorage.setItem(this.prefix + token, JSON.stringify(entry));
     this.#entries.push(entry);
     this.#draw();
@@ -52,11 +53,12 @@ export class Outbox {
     this.#inTurn(() => this.#sendAll());
   }
 
-  /** Whether or not the save has arrived, it is gone afterwards. */
+  /** Whether or not the save has arrived, it is gone afterwards. Resolves with who has the fund now. */
   undo(entry) {
     return this.#inTurn(async () => {
-      await request("undo/", { token: entry.save.token });
+      const holders = JSON.parse(await request("undo/", { token: entry.save.token, tab }));
       this.#remove(entry);
+      return holders[entry.save.fund];
     });
   }
 
@@ -85,7 +87,7 @@ export class Outbox {
 
   #remove(entry) {
     localStorage.removeItem(this.prefix + entry.save.token);
-    this.#entries = this.#entries.filter((other) => other !== entry);
+    this.#entries = this.#entries.filter((other) => other.save.token !== entry.save.token);
     this.#draw();
   }
 

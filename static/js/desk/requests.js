@@ -38,6 +38,11 @@ export async function request(path, message) {
   throw new Failure(`The server answered ${response.status}.`);
 }
 
+export const randomId = () => crypto.getRandomValues(new BigUint64Array(2)).reduce((s, n) => s + n.toString(36), "");
+
+/** Names this page to the server, which keeps a fund for as long as any of a user's tabs shows it. */
+export const tab = randomId();
+
 export function parse(html) {
   return document.createRange().createContextualFragment(html);
 }

@@ -1,0 +1,47 @@
+"""What analysts have asked experts, and the answers."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.db.models import F, QuerySet
+
+from kiidweb.accounts.models import User
+from kiidweb.corpus.selectors.history import answer_name
+from kiidweb.review.models import Comment
+
+
+class Question(NamedTuple):
+    comment: Comment
+    answer: str
+    replies: list[Comment]
+    """What others wrote on the fund after it was asked."""
+
+
+def questions_of(user: User) -> QuerySet[Comment]:
+    """Unread answers first, then what still waits, then the rest, each the newest first."""
+    asked = Comment.objects.filter(for_expert=True, desk_action__user=user)
+    asked = asked.select_related("fund", "taxonomy", "desk_action", "settled_in__user")
+    return asked.order_by("answer_read", F("settled_in").desc(nulls_last=True), "-pk")
+
+
+def unread_answers(user: User) -> QuerySet[Comment]:
+    return questions_of(user).filter(answer_read=False).exclude(settled_in=None)
+
+
+def with_answers(asked: Sequence[Comment]) -> list[Question]:
+    written = Comment.objects.filter(fund__in={comment.fund_id for comment in asked})
+    remarks = list(written.filter(for_expert=False).select_related("desk_action__user"))
+    return [
+        Question(
+            comment,
+            answer_name(comment.taxonomy, comment.answer) if comment.taxonomy else "",
+            [
+                remark
+                for remark in remarks
+                if remark.fund_id == comment.fund_id
+                and remark.pk > comment.pk
+                and remark.desk_action.user_id != comment.desk_action.user_id
+            ],
+        )
+        for comment in asked
+    ]

@@ -1,0 +1,99 @@
+"""A blind check is hidden from whoever holds it, and dealt to nobody who has seen its answer."""
+
+import re
+
+import pytest
+from django.urls import reverse
+
+from kiidweb.corpus.models import Fund
+from kiidweb.review.models import BlindCheck, Claim, ReviewSettings
+from kiidweb.review.selectors.waiting import accepted_labels
+from kiidweb.taxonomy.selectors import get_taxonomy
+from tests.builders import label_of, run_jobs
+from tests.review.desks import ASSET, switch_on
+
+
+@pytest.fixture
+def checked(few_funds, ann):
+    """A fund that ann labelled Bond, and that waits for a second opinion."""
+    ReviewSettings.change(second_opinion_share=1)
+    card = ann.deal()
+    ann.save(card, {"asset": "Bond"})
+    return card.fund
+
+
+def row_of(fund, page):
+    return next((row for row in page.text.split("<tr>") if f">{fund}<" in row), "")
+
+
+def test_no_page_shows_the_first_answer_to_whoever_holds_the_check(checked, ben):
+    card = ben.deal("second")
+    Claim.objects.all().delete()  # He has left the desk.
+    get = ben.client.get
+    assert "blind check" in row_of(checked, get("/funds/"))
+    assert "Bond" not in row_of(checked, get("/funds/?taxonomy=asset")) != ""
+    assert not re.search(r"\bBond\b", get(checked.get_absolute_url()).text)
+    assert get("/funds/count/?taxonomy=asset&label=Bond").text == "1"
+    for address in (
+        "/funds/?taxonomy=asset&label=Bond",
+        reverse("workshop:hits", args=[get_taxonomy("asset").pk]) + "?phrase=Policy",
+    ):
+        page = get(address)
+        assert (page.status_code, row_of(checked, page)) == (200, "")
+    by_name = ben.deal(fund=checked.pk)
+    assert (by_name.queue, " checked" in by_name.html) == ("second", False)
+
+    ben.save(card, {"asset": "Equity"})
+    assert "Bond" in row_of(checked, get("/funds/"))
+
+
+@pytest.mark.parametrize("way", ["/funds/", "/funds/{pk}/", "desk"])
+def test_a_check_is_dealt_to_nobody_who_has_seen_its_answer(checked, ben, eva, way):
+    if way == "desk":
+        ben.post("hold", release=[ben.deal(fund=checked.pk).fund.pk])
+    else:
+        assert "Bond" in ben.client.get(way.format(pk=checked.pk)).text
+    assert ben.deal("second") is None
+    assert eva.deal("second").fund == checked
+
+
+def test_a_look_before_the_first_answer_spoils_nothing(few_funds, ann, ben):
+    ben.client.get("/funds/")
+    ReviewSettings.change(second_opinion_share=1)
+    ann.save(ann.deal(), {"asset": "Bond"})
+    assert ben.deal("second").fund == few_funds[2]
+
+
+@pytest.mark.parametrize(
+    "way", ["/api/funds/", "/api/funds/{pk}/history/", "/api/labels/", "export"]
+)
+def test_an_export_or_api_read_is_whole_and_passes_the_check_on(checked, ben, eva, api, way):
+    message, client = ben.message(ben.deal("second"), {"asset": "Bond"}), api("analyst", "ben")
+    if way == "export":
+        job = client.post("/api/exports/", {}, format="json").json()["id"]
+        run_jobs(skip=["runs.definitions.suggest"])
+        assert client.get(f"/api/exports/{job}/").getvalue().count(b",Bond,person") == 1
+    else:
+        assert "Bond" in client.get(way.format(pk=checked.pk)).text
+    assert ben.post("save", **message).status_code == 409
+    Claim.objects.all().delete()
+    assert ben.deal("second") is None
+    assert eva.deal("second").fund == checked
+
+
+def test_an_audit_is_hidden_from_its_auditor_and_not_drawn_for_an_earlier_reader(
+    suggested_funds, ann, ben
+):
+    switch_on()
+    asset, fund = get_taxonomy(ASSET), ann.deal("audit").fund
+    listed = ann.client.get(f"/funds/?taxonomy={asset.pk}&source=model&q={fund.name}")
+    assert row_of(fund, listed) == ""
+    assert label_of(fund, ASSET) + " <span" not in ann.client.get(f"/funds/?q={fund.name}").text
+    assert ann.deal(fund=fund.pk).queue == "audit"
+
+    BlindCheck.objects.all().delete()
+    for accepted in Fund.objects.filter(pk__in=accepted_labels(asset).values("fund")):
+        ben.client.get(f"/api/funds/{accepted.pk}/")
+    switch_on(0.89)
+    assert ben.deal("audit") is None
+    assert ann.deal("audit")
