@@ -55,7 +55,7 @@ def explore_map(site: Site) -> dict[str, float]:
         cookie = {"name": "sessionid", "value": site.cookies["sessionid"], "url": site.url}
         page.context.add_cookies([cookie])
         page.goto(f"{site.url}/map/")
-        page.wait_for_selector(".legend")
+        page.wait_for_selector("canvas[width]")
         devtools = page.context.new_cdp_session(page)
         devtools.send("Performance.enable")
 

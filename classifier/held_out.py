@@ -23,7 +23,8 @@ from classifier.scores import (
 )
 
 TOKENS_PER_WORD = 1.4
-LENGTH_BANDS = ("Under 256 tokens", "256 to 512 tokens", "Over 512 tokens")
+LENGTH_BANDS = ("Under 180 words", "180 to 365 words", "Over 365 words")
+"""Under 256 tokens, 256 to 512, and over 512."""
 PER_FUND = ("ids", "truth", "probabilities", "groups", "folds", "lengths", "languages")
 
 

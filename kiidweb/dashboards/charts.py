@@ -32,7 +32,7 @@ def throughput_chart(throughput: Throughput, language: str) -> Chart:
         "marker": ACCENT,
         "hovertemplate": "%{x}: %{y:,} funds<extra></extra>",
     }
-    return Chart("Funds reviewed each day", [bars], {"xaxis": DAYS}, height=200)
+    return Chart("Funds finished each day", [bars], {"xaxis": DAYS}, height=200)
 
 
 def class_sizes_chart(coverage: Coverage) -> Chart:
@@ -112,22 +112,18 @@ def overruling_chart(days: Sequence[Overruling], coverage: Coverage) -> Chart:
 
 
 def trend_chart(trend: Trend) -> Chart:
-    runs = {
+    line = {
         "x": [f"Run {point.run}" for point in trend.points],
+        "y": [point.right for point in trend.points],
         "mode": "lines+markers",
-        "hovertext": [point.recipe for point in trend.points],
-        "hovertemplate": "%{x} (%{hovertext}): %{y:.3f}<extra></extra>",
+        "line": ACCENT,
+        "hovertext": [
+            f"Run {p.run} ({p.recipe})\n{p.right:.1%} right, macro-F1 {p.macro_f1:.3f}"
+            for p in trend.points
+        ],
+        "hovertemplate": HOVER,
         "customdata": [link("dashboards:run", point.run) for point in trend.points],
     }
-    traces = [
-        {**runs, "name": "Hard", "y": [point.macro_f1 for point in trend.points], "line": ACCENT},
-        {
-            **runs,
-            "name": "Soft",
-            "y": [point.soft_macro_f1 for point in trend.points],
-            "line": {**SOFT, "dash": "dot"},
-        },
-    ]
-    layout = {"xaxis": {"showgrid": False, "nticks": 6}, "yaxis": {"tickformat": ".3f"}}
-    note = "Each on the test fold and classes of its day, in all languages."
-    return Chart("Macro-F1 of the models that have been active", traces, layout, 260, note)
+    layout = {"xaxis": {"showgrid": False, "nticks": 6}, "yaxis": {"tickformat": ".1%"}}
+    note = "Each on the test funds and classes of its day, in all languages."
+    return Chart("How often each active model was right", [line], layout, 260, note)

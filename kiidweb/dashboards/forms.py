@@ -60,7 +60,7 @@ class FiltersForm(forms.Form):
     )
     above = forms.IntegerField(label="Sure above %", min_value=0, max_value=100, required=False)
     up_to = forms.IntegerField(label="Up to %", min_value=0, max_value=100, required=False)
-    fold = forms.ChoiceField(choices=[ANY, *FOLDS], required=False)
+    fold = forms.ChoiceField(label="Funds", choices=[("", "All but test"), *FOLDS], required=False)
 
     def __init__(self, data: Any, names: Mapping[str, str]) -> None:
         super().__init__(data)

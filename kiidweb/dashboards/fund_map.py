@@ -1,67 +1,63 @@
 """A PCA map of the funds, as the active model sees them."""
 
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
-from django.urls import reverse
-from django.utils.text import Truncator
 from numpy.typing import NDArray
 
 from classifier.dataset import Probabilities
 from classifier.held_out import HeldOut
-from kiidweb.core.charts import Chart, series_colour
+from kiidweb.core.charts import series_colour
 from kiidweb.corpus.models import Fund
 from kiidweb.taxonomy.rules import Rules
 
 MOST_POINTS = 10_000
 
 
-def map_chart(held_out: HeldOut, rules: Rules) -> Chart:
-    shown = held_out.take(_sample(held_out.truth))
-    places = principal_components(shown.probabilities).round(2)
-    funds = {pk: rest for pk, *rest in Fund.objects.values_list("pk", "name", "house")}
-    # Reversing a path for each fund would take longer than all the rest.
-    before, after = reverse("funds:fund", args=[0]).rsplit("0", 1)
-    names = [str(rules.resolve(key)) for key in held_out.classes]
+@dataclass(frozen=True)
+class MapClass:
+    index: int
+    name: str
+    colour: str
+    funds: int
 
-    traces = []
-    by_size = np.argsort(-np.bincount(shown.truth), kind="stable")
-    for rank, index in enumerate(by_size[: len(np.unique(shown.truth))].tolist()):
-        rows = shown.truth == index
-        ids, guesses = shown.ids[rows].tolist(), shown.predicted[rows].tolist()
-        traces.append(
-            {
-                # WebGL would need `unsafe-eval`, and a graphics card that remote desktops lack.
-                "type": "scatter",
-                "mode": "markers",
-                "name": f"{Truncator(names[index]).chars(40)} ({len(ids):,})",
-                "x": places[rows, 0],
-                "y": places[rows, 1],
-                "marker": {"color": series_colour(rank), "size": 5 if len(shown) > 1000 else 8},
-                "hovertext": [
-                    "\n".join([*filter(None, funds.get(pk, ())), f"Label: {names[index]}"])
-                    + f"\nModel: {names[guess]}" * (guess != index)
-                    for pk, guess in zip(ids, guesses, strict=True)
-                ],
-                "hoverinfo": "text",
-                "customdata": [f"{before}{pk}{after}" for pk in ids],
-            }
-        )
-    axis = {"showticklabels": False, "showgrid": False}
-    layout = {
-        "dragmode": "zoom",
-        "showlegend": True,
-        "xaxis": axis,
-        "yaxis": axis,
-        "legend": {
-            "orientation": "v",
-            "x": 1,
-            "y": 0.95,
-            "yanchor": "top",
-            "itemsizing": "constant",
-        },
+
+@dataclass(frozen=True)
+class FundMap:
+    """`points` is what static/js/map.js draws: a list for each quantity, with an entry per fund."""
+
+    title: str
+    classes: list[MapClass]
+    points: dict[str, Any]
+
+
+def draw_map(held_out: HeldOut, rules: Rules) -> FundMap:
+    """`held_out` has the classes of `rules`, in their order. The largest is drawn first."""
+    shown = held_out.take(_sample(held_out.truth))
+    sizes = np.bincount(shown.truth, minlength=len(shown.classes))
+    shown = shown.take(np.argsort(-sizes[shown.truth], kind="stable"))
+    places = principal_components(shown.probabilities).round(3)
+    names = [str(rules.resolve(key)) for key in shown.classes]
+    classes = [
+        MapClass(index, names[index], series_colour(rank), int(sizes[index]))
+        for rank, index in enumerate(np.argsort(-sizes, kind="stable").tolist())
+        if sizes[index]
+    ]
+    funds = {pk: rest for pk, *rest in Fund.objects.values_list("pk", "name", "house")}
+    ids = shown.ids.tolist()
+    points = {
+        "ids": ids,
+        "x": places[:, 0].tolist(),
+        "y": places[:, 1].tolist(),
+        "funds": ["\n".join(filter(None, funds.get(pk, ()))) for pk in ids],
+        "labels": shown.truth.tolist(),
+        "answers": shown.predicted.tolist(),
+        "names": names,
+        "colours": {found.index: found.colour for found in classes},
     }
     count = f"{len(shown):,}" + f" of {len(held_out):,}" * (len(shown) < len(held_out))
-    note = "Click a fund to open it. Drag to zoom. Double-click a class to see it alone."
-    return Chart(f"{count} labelled funds, coloured by label", traces, layout, 640, note)
+    return FundMap(f"{count} labelled funds, coloured by label", classes, points)
 
 
 def principal_components(probabilities: Probabilities) -> NDArray[np.float64]:

@@ -121,8 +121,8 @@ class Fit(models.Model):
     def note(self) -> str:
         if not self.trained:
             return f"Too few labels to learn: two classes need {FEWEST_TO_LEARN} funds each."
-        if self.left_out:
-            return f"Left out, with under {FEWEST_TO_LEARN} funds: {', '.join(self.left_out)}."
+        if names := ", ".join(self.left_out):
+            return f"Left out of training, with under {FEWEST_TO_LEARN} funds: {names}."
         return ""
 
     def suggests_from_definitions(self) -> bool:

@@ -6,17 +6,26 @@ from kiidweb.core.links import link
 from kiidweb.corpus.models import Label, LabelEvent, Source
 from kiidweb.taxonomy import edits
 from tests.builders import edit, label_of, set_label
-from tests.dashboards.corpus import fund, funds_on, text_of
+from tests.dashboards.corpus import MISTAKES, fund, funds_on, text_of, train
 
-SUREST = "test Growth 1"
+SUREST = "train Growth 1"
+
+
+@pytest.fixture
+def graded(style):
+    """The usual mistakes, but among the funds that the page offers."""
+    swapped = {"test": "train", "train": "validation"}
+    names = (name.split(" ", 1) for name in MISTAKES)
+    mistakes = {f"{swapped[fold]} {rest}": MISTAKES[f"{fold} {rest}"] for fold, rest in names}
+    return train(mistakes | {"test Growth 2": ("Value", 0.9)})
 
 
 def errors(client, **filters):
     return funds_on(client.get(link("dashboards:errors", **filters)))
 
 
-def give(client, verdict, revision=1, category=""):
-    label = Label.objects.get(fund=fund(SUREST))
+def give(client, verdict, revision=1, category="", name=SUREST):
+    label = Label.objects.get(fund=fund(name))
     form = {"taxonomy": label.taxonomy_id, "truth": "growth", "predicted": "value"}
     form |= {"verdict": verdict, "revision": revision, "category": category}
     url = reverse("dashboards:verdict", args=[label.fund_id])
@@ -25,24 +34,24 @@ def give(client, verdict, revision=1, category=""):
 
 def test_the_surest_far_errors_come_first_and_near_misses_beside_them(graded, signed_in):
     listed = errors(signed_in("manager"))
-    assert listed[:4] == [SUREST, "train Value 0", "test Growth 0", "test Value 3"]
+    assert listed[:4] == [SUREST, "validation Value 0", "train Growth 0", "train Value 3"]
 
 
 def test_columns_turn_their_pages_together(graded, signed_in):
     manager = signed_in("manager")
     listed = [name for page in (1, 2, 3) for name in errors(manager, page=page)]
-    assert len(listed) == len(set(listed)) == 36
+    assert len(listed) == len(set(listed)) == 24
 
 
 def test_filters(graded, signed_in):
     manager = signed_in("manager")
     for filters, expected in [
-        ({"truth": "value", "predicted": "growth"}, ["train Value 0"]),
-        ({"house": "TEST0", "kind": "far"}, ["test Growth 0"]),
+        ({"truth": "value", "predicted": "growth"}, ["validation Value 0"]),
+        ({"house": "TRAIN0", "kind": "far"}, ["train Growth 0"]),
         ({"length": 1, "kind": "far"}, [SUREST]),
-        ({"above": 60, "up_to": 90}, ["train Value 0", "test Growth 0"]),
-        ({"language": "it", "kind": "near"}, ["test Value 3"]),
-        ({"fold": "train", "kind": "far"}, ["train Value 0"]),
+        ({"above": 60, "up_to": 90}, ["validation Value 0", "train Growth 0"]),
+        ({"language": "it", "kind": "near"}, ["train Value 3"]),
+        ({"fold": "validation", "kind": "far"}, ["validation Value 0"]),
     ]:
         assert errors(manager, **filters) == expected, filters
 
@@ -85,6 +94,16 @@ def test_a_correction_needs_another_class(graded, signed_in, category):
     assert give(signed_in("analyst"), "correct", category=category).status_code == 400
 
 
+def test_test_funds_are_not_offered_and_take_no_verdict(graded, signed_in):
+    analyst, tested = signed_in("analyst"), "test Growth 2"
+    assert tested not in errors(analyst, kind="far")
+    page = analyst.get(link("dashboards:errors", fold="test", kind="far"))
+    assert funds_on(page) == [tested]
+    assert "The label is wrong" not in page.text
+    assert give(analyst, "correct", category="value", name=tested).status_code == 400
+    assert label_of(fund(tested), "style") == "Growth"
+
+
 def test_a_manager_reads_but_gives_no_verdict(graded, signed_in):
     manager = signed_in("manager")
     assert "The label is wrong" not in manager.get(link("dashboards:errors")).text
@@ -96,10 +115,12 @@ def test_from_a_confusion_cell_to_a_corrected_label(graded, page_as):
     page.goto(reverse("dashboards:overview"))
     page.get_by_role("link", name="style", exact=True).click()
     page.get_by_role("link", name="By row").click()
-    cell = page.get_by_title("2 labelled Growth, taken for Value")
-    expect(cell).to_have_text("50%")
+    cell = page.get_by_title("1 labelled Growth, taken for Value")
+    expect(cell).to_have_text("25%")
     cell.click()
 
+    expect(page.locator("article")).to_have_count(1)
+    page.get_by_label("Funds").select_option("All but test")
     expect(page.locator("article")).to_have_count(2)
     card, url = page.locator("article", has_text=SUREST), page.url
     card.get_by_role("button", name="The label is wrong").click()

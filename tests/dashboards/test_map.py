@@ -11,12 +11,11 @@ from kiidweb.dashboards import fund_map
 from kiidweb.dashboards.fund_map import principal_components
 from tests.dashboards.corpus import fund
 
-WHERE_IS = """(path) => {
-  const plot = document.querySelector(".js-plotly-plot"), box = plot.getBoundingClientRect();
-  const trace = plot.data.find((trace) => trace.customdata.includes(path));
-  const at = trace.customdata.indexOf(path), { xaxis, yaxis } = plot._fullLayout;
-  return [box.x + xaxis._offset + xaxis.d2p(trace.x[at]),
-          box.y + yaxis._offset + yaxis.d2p(trace.y[at])];
+WHERE_IS = """(id) => {
+  const map = document.querySelector("fund-map");
+  const box = map.querySelector("canvas").getBoundingClientRect();
+  const [x, y] = map.placeOf(JSON.parse(map.querySelector("script").textContent).ids.indexOf(id));
+  return [box.x + x, box.y + y];
 }"""
 
 
@@ -40,9 +39,9 @@ def test_a_class_that_one_fold_never_learned_does_not_set_that_fold_apart():
 
 def test_a_crowded_map_says_that_it_is_thinned(graded, signed_in, monkeypatch):
     monkeypatch.setattr(fund_map, "MOST_POINTS", 9)
-    chart = signed_in("manager").get(reverse("dashboards:map")).context["chart"]
-    assert chart.title.startswith("9 of 36 ")
-    assert [len(trace["x"]) for trace in chart.traces] == [3, 3, 3]
+    drawn = signed_in("manager").get(reverse("dashboards:map")).context["map"]
+    assert drawn.title.startswith("9 of 36 ")
+    assert [found.funds for found in drawn.classes] == [3, 3, 3]
 
 
 def test_a_figure_holds_text_as_text_and_only_numbers_that_json_has():
@@ -52,14 +51,22 @@ def test_a_figure_holds_text_as_text_and_only_numbers_that_json_has():
     ]
 
 
-def test_hovering_shows_a_fund_and_clicking_opens_it(graded, page_as):
+def test_hovering_shows_a_fund_and_after_a_zoom_clicking_opens_it(graded, page_as):
     stray, name = fund("test Growth 1"), "<b>Q&A</b> %{x}"
     Fund.objects.filter(pk=stray.pk).update(name=name)
     page = page_as("manager")
     page.goto(reverse("dashboards:map"))
     expect(page.locator(".legend")).to_contain_text("Growth & value (12)")
-    place = page.evaluate(WHERE_IS, stray.get_absolute_url())
-    page.mouse.move(*place, steps=3)
-    expect(page.locator(".hovertext")).to_contain_text(name)
-    page.mouse.click(*place)
+    page.get_by_role("button", name="Zoom out").click()
+    x, y = page.evaluate(WHERE_IS, stray.pk)
+    page.mouse.move(x, y, steps=3)
+    expect(page.locator(".tip")).to_contain_text(name)
+    page.mouse.move(x - 30, y - 30)
+    page.mouse.down()
+    page.mouse.move(x + 30, y + 30)
+    page.mouse.up()
+    box = page.locator("canvas").bounding_box()
+    middle = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    assert page.evaluate(WHERE_IS, stray.pk) == pytest.approx(middle, abs=20)
+    page.mouse.click(*page.evaluate(WHERE_IS, stray.pk))
     page.wait_for_url(f"**{stray.get_absolute_url()}")

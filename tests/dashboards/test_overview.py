@@ -10,9 +10,13 @@ from kiidweb.core.links import link
 from kiidweb.corpus.models import UNSTATED, Changeset, Fund
 from kiidweb.corpus.services.labels import Decision, record_labels
 from kiidweb.corpus.services.undo import undo_labels
-from kiidweb.dashboards.selectors.activity import Throughput, overruling_of, throughput_of
+from kiidweb.dashboards.selectors.activity import Throughput, overruling_of
+from kiidweb.dashboards.selectors.overview import Overview
+from kiidweb.jobs.models import Job
+from kiidweb.jobs.services import enqueue
+from kiidweb.runs.selectors import grades
 from kiidweb.taxonomy import edits
-from tests.builders import add_funds, edit, set_label
+from tests.builders import add_funds, add_taxonomy, edit, set_label
 from tests.dashboards.corpus import MISTAKES, fund, funds_on, link_on, text_of, train
 
 OVERVIEW = "/overview/"
@@ -21,7 +25,7 @@ HARD, SOFT = f"{(2 / 3 + 8 / 9 + 2 / 3) / 3:.3f}", f"{(2 / 3 + 1 + 4 / 5) / 3:.3
 
 
 def add_unlabelled(count):
-    return add_funds([{"policy": f"Unlabelled {n}"} for n in range(count)])
+    return add_funds([{"policy": f"Unlabelled {n} of {count}"} for n in range(count)])
 
 
 def review(fund, style, category, *, suggested="", days_ago=0):
@@ -34,8 +38,43 @@ def review(fund, style, category, *, suggested="", days_ago=0):
 def test_a_row_has_the_scores_worked_out_by_hand(graded, signed_in):
     add_unlabelled(4)
     text = text_of(signed_in("manager").get(OVERVIEW))
-    assert re.search(rf"style 90% 4 {HARD} 0\.\d\d–[\d.]+ {SOFT} [\d.–]+ 16\.7%", text)
-    assert "Style: 17% of test funds are far errors" in text
+    assert re.search(r"style 75.0% \d+% to \d+% 8.3% 16.7% – 90% 4", text)
+    assert re.search(rf"style 12 {HARD} 0\.\d\d–[\d.]+ {SOFT}", text)
+    assert "Suggestions that are right 75.0% Of 12 decisions" in text
+
+
+def test_a_score_on_a_handful_of_funds_is_a_count(graded, signed_in, monkeypatch):
+    monkeypatch.setattr(grades, "FEWEST_FOR_A_SCORE", 30)
+    for url in (OVERVIEW, link("dashboards:taxonomy", graded.taxonomy_id), "/runs/", "/errors/"):
+        text = text_of(signed_in("manager").get(url))
+        assert "9 of 12" in text
+        assert "75.0%" not in text
+
+
+def test_with_no_links_no_mistake_is_called_a_far_error(graded, signed_in):
+    edit("style", edits.Unlink(("Growth", "Growth & value")))
+    edit("style", edits.Unlink(("Growth & value", "Value")))
+    manager = signed_in("manager")
+    assert "No links set: 25.0% wrong" in text_of(manager.get(OVERVIEW))
+    assert "Far error" not in text_of(manager.get("/errors/"))
+
+
+def test_concerns_are_ranked_by_the_funds_that_they_touch(graded, signed_in):
+    def concerns():
+        return [concern.text for concern in Overview().concerns]
+
+    add_unlabelled(2)
+    assert concerns()[0] == "style: the model is far off on 16.7% of test funds"
+    add_unlabelled(30)
+    assert concerns()[0] == "32 funds are waiting for review"
+    assert concerns()[-1] == "style: 3 classes have under 20 funds to learn from"
+
+    refits = Job.objects.filter(pk=enqueue("runs.refresh").pk)
+    refits.update(state="failed", finished_at=timezone.now())
+    assert "a refit failed" in concerns()[0]
+    refits = Job.objects.filter(pk=enqueue("runs.refresh").pk)
+    refits.update(state="done", finished_at=timezone.now())
+    assert "a refit failed" not in concerns()[0]
 
 
 def test_each_number_opens_the_funds_behind_it(graded, signed_in):
@@ -47,16 +86,11 @@ def test_each_number_opens_the_funds_behind_it(graded, signed_in):
     assert len(manager.get(link_on(overview, "4")).context["rows"]) == 4
 
 
-def test_small_classes_need_attention_once_the_model_is_sound(style, signed_in):
-    train({})
-    assert "Style: 3 classes have under 20 funds" in text_of(signed_in("manager").get(OVERVIEW))
-
-
 def test_a_new_link_shows_at_once_while_the_run_keeps_its_figures(graded, signed_in):
     manager = signed_in("manager")
     edit("style", edits.Link(("Growth", "Value")))
     overview = manager.get(OVERVIEW)
-    assert re.search(rf"{HARD} \S+ 1\.000 \S+ 0\.0%", text_of(overview))
+    assert re.search(rf"25.0% 0.0% .* {HARD} \S+ 1\.000", text_of(overview))
     assert funds_on(manager.get(link_on(overview, "0.0%"))) == []
     assert SOFT in text_of(manager.get(graded.run.get_absolute_url()))
 
@@ -64,9 +98,7 @@ def test_a_new_link_shows_at_once_while_the_run_keeps_its_figures(graded, signed
 def test_scores_and_counts_split_by_language(graded, signed_in):
     manager = signed_in("manager")
     add_unlabelled(4)
-    assert f"style 100% 0 {(1 + 2 / 3 + 0) / 3:.3f}" in text_of(
-        manager.get(f"{OVERVIEW}?language=it")
-    )
+    assert re.search("style 66.7% .* 100% 0", text_of(manager.get(f"{OVERVIEW}?language=it")))
     page = text_of(manager.get(link("dashboards:taxonomy", graded.taxonomy_id)))
     assert "EN 9 77.8%" in page
     assert "IT 3 66.7%" in page
@@ -74,7 +106,7 @@ def test_scores_and_counts_split_by_language(graded, signed_in):
 
 def test_the_trend_runs_from_the_first_active_model_to_the_present(graded, signed_in):
     train({})
-    assert f"+{1 - float(HARD):.3f}" in text_of(signed_in("manager").get(OVERVIEW))
+    assert "+25.0 points" in text_of(signed_in("manager").get(OVERVIEW))
 
 
 @pytest.mark.parametrize(
@@ -100,20 +132,26 @@ def test_archived_funds_are_not_counted_and_unstated_ones_are_not_waiting(style,
     unstated, _ = add_unlabelled(2)
     set_label(unstated, "style", UNSTATED)
     Fund.objects.filter(name__startswith="train").update(state=Fund.State.ARCHIVED)
-    [row] = signed_in("manager").get(OVERVIEW).context["rows"]
-    assert (row["coverage"].funds, row["coverage"].waiting) == (26, 1)
+    [row] = Overview().rows
+    assert (row.coverage.funds, row.coverage.waiting) == (26, 1)
 
 
-def test_throughput_counts_first_answers_that_still_stand(style):
+def test_throughput_counts_funds_that_are_finished(style):
     first, second, undone, today = add_unlabelled(4)
     review(first, style, "growth", days_ago=2)
     review(second, style, "growth", days_ago=2)
     undo_labels(changeset=review(undone, style, "growth", days_ago=2), by=None)
     review(today, style, "growth")
     set_label(fund("test Value 0"), "style", "Growth")
-    found = throughput_of(waiting=9)
+    add_unlabelled(8)
+    found = Overview().throughput
     assert sorted(found.by_day.values()) == [1, 2]
     assert (found.rate, found.days_left) == (2, 5)
+
+    add_taxonomy("region", "Europe")
+    assert Overview().throughput.by_day == {}
+    set_label(first, "region", "Europe")
+    assert Overview().throughput.by_day == {timezone.localdate(): 1}
 
 
 def test_on_the_first_day_the_rate_is_that_days():
@@ -163,4 +201,4 @@ def test_a_mistyped_address_is_explained_or_ignored(style, signed_in):
 
 def test_the_overview_says_when_folds_could_not_hold_whole_houses(signed_in):
     add_funds([{"policy": f"Text {n}", "company": "Alone", "style": "Value"} for n in range(9)])
-    assert "the folds are split by text" in text_of(signed_in("manager").get(OVERVIEW))
+    assert "chosen by their text" in text_of(signed_in("manager").get(OVERVIEW))

@@ -12,6 +12,7 @@ from sklearn.metrics import f1_score
 
 from classifier.recipes.quick import Quick
 from kiidweb.core.links import link
+from kiidweb.runs.models import Run
 from kiidweb.runs.selectors.fits import active_fit
 from kiidweb.runs.services.runs import start_run
 from kiidweb.taxonomy import edits
@@ -104,13 +105,21 @@ def test_a_comparison_counts_wins_and_losses_and_opens_their_funds(graded, signe
     page = manager.get(reverse("dashboards:compare"))
     text = text_of(page)
     assert "Net wins +1" in text
-    assert "(wins + losses) 66.7%" in text
-    assert "Accuracy 0.750 0.833 +0.083" in text
+    assert "that the candidate wins 66.7%" in text
+    assert "Share right 0.750 0.833 +0.083" in text
     assert "11.1% 33.3% Within noise" in text
-    assert "256 to 512 tokens 3 66.7% 100.0% +1" in text
+    assert "180 to 365 words 3 66.7% 100.0% +1" in text
     assert "is within noise" in text
     assert funds_on(manager.get(link_on(page, "2 wins"))) == ["test Growth 0", "test Growth 1"]
     assert funds_on(manager.get(link_on(page, "1 loss"))) == ["test Blend 2"]
+
+
+def test_a_comparison_opens_on_the_run_last_trained_and_calls_twins_identical(graded, signed_in):
+    twin, refit = train(MISTAKES, c=1.0), train({}, c=2.0)
+    Run.objects.filter(pk=refit.run_id).update(automatic=True)
+    page = signed_in("manager").get(reverse("dashboards:compare"))
+    assert page.context["candidate"] == twin.run
+    assert "the two runs are identical" in text_of(page)
 
 
 def test_a_loss_in_every_house_is_more_than_noise(style, signed_in):

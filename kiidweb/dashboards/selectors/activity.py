@@ -7,7 +7,7 @@ from math import ceil
 from statistics import fmean
 from typing import NamedTuple
 
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, Max, OuterRef, QuerySet
 from django.utils import timezone
 
 from kiidweb.corpus.models import Changeset, Fund, LabelEvent
@@ -21,7 +21,7 @@ DAYS_FOR_RATE = 10
 
 @dataclass(frozen=True)
 class Throughput:
-    """Funds that were given a first answer in some taxonomy, by day. Idle days are absent."""
+    """Funds that were finished, by day. Idle days are absent."""
 
     by_day: dict[date, int]
     waiting: int
@@ -57,9 +57,18 @@ def decisions(
     return events.filter(fund__in=in_language(Fund.every.all(), language)) if language else events
 
 
-def throughput_of(*, waiting: int, language: str = "") -> Throughput:
+def throughput_of(waiting: QuerySet[Fund], language: str = "") -> Throughput:
+    return Throughput(Counter(finishing_days(waiting, language).values()), waiting.count())
+
+
+def finishing_days(waiting: QuerySet[Fund], language: str = "") -> dict[int, date]:
+    """By fund, the day of late on which an analyst gave the last answer that it lacked."""
     events = decisions(_days_ago(THROUGHPUT_DAYS), _days_ago(0), language=language)
-    return Throughput(_funds_by_day(events.filter(previous="")), waiting)
+    events = events.filter(previous="", fund__state=Fund.State.LIVE)
+    still_waiting = waiting.filter(pk=OuterRef("fund"))
+    last = events.exclude(Exists(still_waiting)).values_list("fund").annotate(Max("changeset__at"))
+    zone = timezone.get_current_timezone()
+    return {fund: at.astimezone(zone).date() for fund, at in last.order_by()}
 
 
 def overruling_of(taxonomy: Taxonomy, language: str = "") -> list[Overruling]:

@@ -1,4 +1,4 @@
-"""What most needs a manager's attention, in a plain sentence."""
+"""What needs a manager's attention, in plain sentences, ranked by the funds that each touches."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -7,55 +7,68 @@ from django.template.defaultfilters import pluralize
 
 from kiidweb.core.links import link
 from kiidweb.dashboards.selectors.coverage import Coverage
-from kiidweb.runs.selectors.grades import Grade
+from kiidweb.jobs.selectors import open_failures
+from kiidweb.runs.selectors.grades import ENOUGH_TO_JUDGE, Grade
 
 SMALL_CLASS = 20
-ENOUGH_TO_JUDGE = 10
-WEAK_F1 = 0.5
-MANY_FAR_ERRORS = 0.1
+WEAK_CLASS = 0.5
+MANY_ERRORS = 0.1
 POORLY_CALIBRATED = 0.1
+LEARNING_JOBS = ("runs.refresh", "runs.score")
 
 
 @dataclass(frozen=True, order=True)
 class Concern:
-    """Concerns sort by their kind's urgency, and within a kind by size."""
+    """Something that has stopped comes first. Otherwise `funds` is what it costs."""
 
-    urgency: int
-    size: float
+    has_stopped: bool
+    funds: float
     text: str = field(compare=False)
     url: str = field(compare=False)
 
 
-def chief_concern(coverage: Coverage, grade: Grade | None, paused: bool) -> Concern | None:
-    """`paused` is whether an audit has stopped auto-accept in this taxonomy."""
-    if paused:
-        text = "auto-accept has paused, because the audit found too many errors"
-        return Concern(7, 0, text, link("review:auto_accept"))
-    return max(_concerns(coverage, grade), default=None)
-
-
-def _concerns(coverage: Coverage, grade: Grade | None) -> Iterator[Concern]:
-    taxonomy, waiting = coverage.taxonomy, coverage.waiting
-    page = link("dashboards:taxonomy", taxonomy.pk, language=coverage.language)
-    if grade is None:
-        yield Concern(6, waiting, "no model has been tested yet", page)
-    else:
-        yield from _model_concerns(grade, page)
-    if small := sum(coverage.sizes[c.key] < SMALL_CLASS for c in taxonomy.rules.to_learn):
-        text = f"{small} {pluralize(small, 'class has,classes have')} under {SMALL_CLASS} funds"
-        yield Concern(3, small, text, page)
+def backlog_concerns(waiting: int, language: str) -> Iterator[Concern]:
+    if failure := open_failures().filter(kind__in=LEARNING_JOBS).first():
+        text = "The model has stopped learning from new labels, because a refit failed"
+        yield Concern(True, waiting, text, failure.get_absolute_url())
     if waiting:
         text = f"{waiting:,} {pluralize(waiting, 'fund is,funds are')} waiting for review"
-        yield Concern(1, waiting, text, f"{coverage.url}&status=unlabelled")
+        yield Concern(False, waiting, text, waiting_url(language))
 
 
-def _model_concerns(grade: Grade, page: str) -> Iterator[Concern]:
-    scores = grade.scores
-    if (far := scores.far_error_rate) > MANY_FAR_ERRORS:
-        yield Concern(5, far, f"{far:.0%} of test funds are far errors", f"{grade.url}&kind=far")
-    if (gap := grade.calibration_error) > POORLY_CALIBRATED and grade.funds >= 100:
-        yield Concern(4, gap, f"“how sure” is off by {gap * 100:.0f} points on average", page)
-    for (key, name), f1, funds in zip(grade.names.items(), scores.f1, scores.support, strict=True):
-        if f1 < WEAK_F1 and funds >= ENOUGH_TO_JUDGE:
-            text = f"the model is weak on {name}, with an F1 of {f1:.2f}"
-            yield Concern(2, -f1, text, grade.url_of(truth=key))
+def waiting_url(language: str = "") -> str:
+    return link("funds:funds", status="unlabelled", language=language)
+
+
+def taxonomy_concerns(coverage: Coverage, grade: Grade | None, paused: bool) -> Iterator[Concern]:
+    """`paused` is whether an audit has stopped auto-accept in this taxonomy."""
+    taxonomy, sizes = coverage.taxonomy, coverage.sizes
+    page = link("dashboards:taxonomy", taxonomy.pk, language=coverage.language)
+    if paused:
+        text = f"{taxonomy}: auto-accept has paused, because the audit found too many errors"
+        yield Concern(True, coverage.auto_accepted, text, link("review:auto_accept"))
+    if grade is None:
+        yield Concern(False, coverage.waiting, f"{taxonomy}: no model has been tested yet", page)
+    else:
+        yield from _model_concerns(coverage, grade, page)
+    if small := [sizes[c.key] for c in taxonomy.rules.to_learn if sizes[c.key] < SMALL_CLASS]:
+        have = pluralize(len(small), "class has,classes have")
+        text = f"{taxonomy}: {len(small)} {have} under {SMALL_CLASS} funds to learn from"
+        # Only some of their funds come out wrong, and the weak ones are named by themselves.
+        yield Concern(False, MANY_ERRORS * sum(small), text, page)
+
+
+def _model_concerns(coverage: Coverage, grade: Grade, page: str) -> Iterator[Concern]:
+    taxonomy, scores = coverage.taxonomy, grade.scores
+    if grade.is_firm and (far := scores.far_error_rate) > MANY_ERRORS:
+        wrong = "far off" if grade.has_links else "wrong"
+        text = f"{taxonomy}: the model is {wrong} on {far:.1%} of test funds"
+        yield Concern(False, far * coverage.funds, text, grade.url_of(kind="far"))
+    if grade.funds >= 100 and (gap := grade.calibration_error) > POORLY_CALIBRATED:
+        text = f"{taxonomy}: “how sure” is off by {gap * 100:.0f} points on average"
+        yield Concern(False, gap * coverage.waiting, text, page)
+    per_class = zip(grade.names.items(), scores.recall, scores.support, strict=True)
+    for (key, name), right, funds in per_class:
+        if right < WEAK_CLASS and funds >= ENOUGH_TO_JUDGE:
+            text = f"{taxonomy}: the model gets only {right:.0%} of {name} right"
+            yield Concern(False, (1 - right) * coverage.sizes[key], text, grade.url_of(truth=key))

@@ -8,20 +8,25 @@ import numpy as np
 from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef
 
-from classifier.dataset import Mask
+from classifier.dataset import Fold, Mask
 from classifier.held_out import HeldOut
 from classifier.scores import ErrorKind
 from kiidweb.corpus.models import Changeset, Fund, Label, LabelEvent, Source
+from kiidweb.runs.selectors.grades import has_links
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Category
 
 TITLES = {"far": "Far errors", "near": "Near misses", "right": "Right"}
+TITLES_WITH_NO_LINKS = {"far": "Wrong", "right": "Right"}
 CARDS_PER_PAGE = 36
 
 
 @dataclass(frozen=True)
 class Filters:
-    """Classes are keys, `length` is a place in LENGTH_BANDS, and confidence is in percent."""
+    """Classes are keys, `length` is a place in LENGTH_BANDS, and confidence is in percent.
+
+    Test funds are left out unless `fold` asks for them.
+    """
 
     truth: str = ""
     predicted: str = ""
@@ -41,10 +46,10 @@ class Filters:
             (self.predicted, keys[funds.predicted]),
             (self.length, funds.length_bands),
             (self.language, funds.languages),
-            (self.fold, funds.folds),
         ):
             if wanted not in ("", None):
                 kept &= values == wanted
+        kept &= funds.folds == self.fold if self.fold else funds.folds != Fold.TEST.value
         if self.involving:
             kept &= (keys[funds.truth] == self.involving) | (
                 keys[funds.predicted] == self.involving
@@ -79,6 +84,10 @@ class Dispute:
     def is_changed(self) -> bool:
         follow = self.taxonomy.rules.follow
         return self.label is None or follow(self.label.category) != follow(self.truth)
+
+    @property
+    def is_tested_on(self) -> bool:
+        return self.fund.fold == Fold.TEST
 
     @property
     def is_open(self) -> bool:
@@ -120,9 +129,10 @@ class Board:
         """The surest first, but what a person has looked at twice goes last."""
         checked = np.isin(self.funds.ids, list(self._checked))
         funds = self.funds.take(np.lexsort((-self.funds.confidence, checked)))
+        titles = TITLES if has_links(funds) else TITLES_WITH_NO_LINKS
         return [
             DisputeList(kind, title, funds.take(funds.kinds == ErrorKind[kind.upper()]))
-            for kind, title in TITLES.items()
+            for kind, title in titles.items()
         ]
 
     @cached_property

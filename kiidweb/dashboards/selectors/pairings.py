@@ -13,14 +13,14 @@ from classifier.dataset import Fold, Mask
 from classifier.held_out import LENGTH_BANDS
 from kiidweb.core.links import link
 from kiidweb.runs.models import Fit, Run
-from kiidweb.runs.selectors.grades import class_names, fold_of
+from kiidweb.runs.selectors.grades import class_names, fold_of, has_links
 from kiidweb.taxonomy.models import Taxonomy
 
 SCORES = {
+    "accuracy": "Share right",
+    "soft_accuracy": "Right or a near miss",
     "macro_f1": "Macro-F1",
     "soft_macro_f1": "Soft macro-F1",
-    "accuracy": "Accuracy",
-    "soft_accuracy": "Soft accuracy",
 }
 OUTCOMES = {
     "wins": ("Only the candidate is right", False, True),
@@ -57,7 +57,13 @@ class Pairing:
 
     @property
     def titled_deltas(self) -> dict[str, Delta]:
-        return {title: self.deltas[name] for name, title in SCORES.items()}
+        soft = has_links(self.shared.candidate)
+        return {title: self.deltas[n] for n, title in SCORES.items() if soft or "soft" not in n}
+
+    @property
+    def is_identical(self) -> bool:
+        """Whether the two give every shared fund the same class."""
+        return np.array_equal(self.shared.baseline.predicted, self.shared.candidate.predicted)
 
     @cached_property
     def names(self) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """What a run was, and what its sweep found."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean
 from typing import Any, NamedTuple
 
 from classifier.reports import Curve, curves_by_taxonomy
@@ -9,6 +9,8 @@ from kiidweb.core.charts import Chart
 from kiidweb.core.formats import duration
 from kiidweb.runs.loss_chart import loss_chart
 from kiidweb.runs.models import Fit, Run
+from kiidweb.runs.selectors.grades import Grade
+from kiidweb.taxonomy.models import Taxonomy
 
 
 class SweptRate(NamedTuple):
@@ -31,16 +33,14 @@ class Summary:
     """A line of the list of runs."""
 
     run: Run
+    taxonomies: Sequence[Taxonomy]
 
     @property
-    def macro_f1(self) -> float | None:
-        """The mean over its taxonomies."""
-        tested = [fit.scores["test"] for fit in self.run.fits.all() if "test" in fit.scores]
-        return fmean(scores["macro_f1"] for scores in tested) if tested else None
-
-    @property
-    def active_for(self) -> list[str]:
-        return [fit.taxonomy.name for fit in self.run.fits.all() if fit.is_active]
+    def cells(self) -> list[tuple[Fit | None, Grade | None]]:
+        """Its fit in each taxonomy, where it has one. No mean, since runs differ in taxonomies."""
+        fits = {fit.taxonomy_id: fit for fit in self.run.fits.all()}
+        found = (fits.get(taxonomy.pk) for taxonomy in self.taxonomies)
+        return [(fit, fit and Grade.as_run(fit)) for fit in found]
 
 
 def frozen_counts(fit: Fit) -> dict[str, int]:
@@ -58,11 +58,11 @@ def about(run: Run) -> dict[str, Any]:
     return {
         "run": run.pk,
         "recipe": run.recipe,
-        "settings": ", ".join(f"{name} {value}" for name, value in run.options.items()),
         "finished": run.finished_at.isoformat(timespec="seconds"),
         "time": duration(run.seconds),
         "funds": run.funds,
         "hardware": hardware(run),
+        "settings": ", ".join(f"{name} {value}" for name, value in run.options.items()),
         "libraries": ", ".join(f"{name} {version}" for name, version in run.libraries.items()),
     }
 

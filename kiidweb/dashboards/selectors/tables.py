@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier.scores import ErrorKind, error_kinds, share
-from kiidweb.runs.selectors.grades import Grade
+from kiidweb.runs.selectors.grades import ENOUGH_TO_JUDGE, Grade
 
 MOST_CLASSES = 40
 MATRIX_VIEWS = {"counts": "Counts", "row": "By row", "column": "By column"}
@@ -20,6 +20,11 @@ class ClassScores(NamedTuple):
     recall: float | None
     f1: float | None
     soft_f1: float | None
+    right: int
+
+    @property
+    def is_firm(self) -> bool:
+        return self.support >= ENOUGH_TO_JUDGE
 
 
 class Cell(NamedTuple):
@@ -49,7 +54,8 @@ def class_scores(grade: Grade) -> list[ClassScores]:
             values[index] if support else None
             for values in (scores.recall, scores.f1, scores.soft_f1)
         )
-        rows.append(ClassScores(key, name, support, precision, recall, f1, soft_f1))
+        right = scores.confusion[index][index]
+        rows.append(ClassScores(key, name, support, precision, recall, f1, soft_f1, right))
     return sorted(rows, key=lambda row: -row.support)
 
 

@@ -1,4 +1,4 @@
-"""Test macro-F1 from run to run."""
+"""The share of test funds that is right, from run to run."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,8 +15,8 @@ SMALLEST_RANGE = 0.1
 class Point(NamedTuple):
     run: int
     recipe: str
+    right: float
     macro_f1: float
-    soft_macro_f1: float
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,12 @@ class Trend:
 
     @property
     def change(self) -> float:
-        return self.points[-1].macro_f1 - self.points[0].macro_f1
+        return self.points[-1].right - self.points[0].right
 
     @property
     def sparkline(self) -> str:
         """The points of an SVG polyline, in a box of 80 by 20."""
-        values = np.array([point.macro_f1 for point in self.points])
+        values = np.array([point.right for point in self.points])
         middle, extent = (values.max() + values.min()) / 2, max(np.ptp(values), SMALLEST_RANGE)
         across, down = np.linspace(1, 79, len(values)), 10 - 18 * (values - middle) / extent
         return " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(across, down, strict=True))
@@ -43,7 +43,7 @@ def trend_of(taxonomy: Taxonomy) -> Trend | None:
     chosen = [ids[int(place)] for place in np.linspace(0, len(ids) - 1, MOST_POINTS)] if ids else []
     rows = served.filter(pk__in=chosen).values_list("run", "run__recipe", "scores__intervals")
     points = [
-        Point(run, recipe, found["macro_f1"]["value"], found["soft_macro_f1"]["value"])
+        Point(run, recipe, found["accuracy"]["value"], found["macro_f1"]["value"])
         for run, recipe, found in rows
         if found
     ]

@@ -42,7 +42,8 @@ def compared_funds(request: HttpRequest) -> HttpResponse:
         raise Http404
     old, new = pairing.shared.baseline, pairing.shared.candidate
     language = cleaned(ScopeForm(request.GET))["language"]
-    kept = Filters(**cleaned(FiltersForm(request.GET, {})), language=language).select(new)
+    asked = cleaned(FiltersForm(request.GET, {})) | {"fold": context["fold"]}
+    kept = Filters(**asked, language=language).select(new)
     if outcome := context["outcome"]:
         kept &= pairing.with_outcome(outcome)
         context["title"] = OUTCOMES[outcome][0]
@@ -63,9 +64,9 @@ def compared_funds(request: HttpRequest) -> HttpResponse:
 
 
 def _comparison(request: HttpRequest) -> dict[str, Any]:
-    """The runs that were asked for, or else the newest and its natural baseline."""
+    """The runs that were asked for, or else the last that someone trained, and its baseline."""
     asked = cleaned(ComparisonForm(request.GET))
-    candidate = asked["candidate"] or FINISHED_RUNS.first()
+    candidate = asked["candidate"] or FINISHED_RUNS.order_by("automatic", "-pk").first()
     baseline = asked["baseline"] or (candidate and natural_baseline(candidate))
     found = pairings(baseline, candidate, asked["fold"]) if baseline and candidate else []
     shared = [pairing for pairing in found if pairing.shared]

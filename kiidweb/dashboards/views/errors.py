@@ -13,12 +13,12 @@ from kiidweb.core.errors import Stale
 from kiidweb.core.forms import cleaned
 from kiidweb.corpus.models import Fund
 from kiidweb.dashboards.forms import FiltersForm, ScopeForm, VerdictForm
-from kiidweb.dashboards.fund_map import map_chart
+from kiidweb.dashboards.fund_map import draw_map
 from kiidweb.dashboards.selectors.coverage import languages
 from kiidweb.dashboards.selectors.disputes import Board, Filters, dispute_of
 from kiidweb.review.services.verdicts import confirm_label, correct_label, undo_verdict
-from kiidweb.runs.selectors.fits import current_held_out
-from kiidweb.runs.selectors.grades import class_names, live_names
+from kiidweb.runs.selectors.fits import active_fit, current_held_out
+from kiidweb.runs.selectors.grades import Grade, class_names, live_names
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
 
@@ -30,12 +30,14 @@ def error_page(request: HttpRequest) -> HttpResponse:
     funds = fit.held_out() if fit else taxonomy and current_held_out(taxonomy)
     if funds:
         names = class_names(fit) if fit else live_names(taxonomy, funds)
-        form = FiltersForm(request.GET, names)
-        funds = funds.take(Filters(**cleaned(form), language=context["language"]).select(funds))
+        form, language = FiltersForm(request.GET, names), context["language"]
+        funds = funds.take(Filters(**cleaned(form), language=language).select(funds))
+        active = active_fit(taxonomy)
         board = Board(taxonomy, funds, names, alone=request.GET.get("kind", ""))
         page = board.pages.get_page(request.GET.get("page"))
         context |= {
             "form": form,
+            "grade": Grade.as_run(fit, language) if fit else Grade.today(active, language),
             "board": board,
             "page": page,
             "columns": board.columns(page.number),
@@ -74,8 +76,8 @@ def fund_map(request: HttpRequest) -> HttpResponse:
     context = _scope(request)
     taxonomy, language = context["taxonomy"], context["language"]
     if taxonomy and (funds := current_held_out(taxonomy)):
-        funds = funds.take(Filters(language=language).select(funds))
-        context["chart"] = map_chart(funds, taxonomy.rules) if funds else None
+        funds = funds.take(funds.languages == language) if language else funds
+        context["map"] = draw_map(funds, taxonomy.rules) if funds else None
     return render(request, "dashboards/map.html", context)
 
 

@@ -1,7 +1,5 @@
 """A manager's pages."""
 
-from typing import Any
-
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -9,7 +7,6 @@ from django.shortcuts import get_object_or_404, render
 from kiidweb.accounts.access import requires
 from kiidweb.accounts.models import Role
 from kiidweb.core.forms import cleaned
-from kiidweb.core.links import link
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.selectors.history import answer_name
 from kiidweb.dashboards.charts import (
@@ -20,14 +17,19 @@ from kiidweb.dashboards.charts import (
     trend_chart,
 )
 from kiidweb.dashboards.forms import DecisionsForm, QualityForm, ScopeForm
-from kiidweb.dashboards.selectors.activity import decisions, overruled, overruling_of, throughput_of
-from kiidweb.dashboards.selectors.attention import chief_concern
-from kiidweb.dashboards.selectors.coverage import coverage_of, in_language, languages
+from kiidweb.dashboards.selectors.activity import (
+    decisions,
+    finishing_days,
+    overruled,
+    overruling_of,
+)
+from kiidweb.dashboards.selectors.coverage import coverage_of, languages
+from kiidweb.dashboards.selectors.overview import Overview, TaxonomyRow
 from kiidweb.dashboards.selectors.tables import MATRIX_VIEWS, class_scores, confusion
 from kiidweb.dashboards.selectors.trend import trend_of
-from kiidweb.review.selectors.blind_checks import agreements, audits
+from kiidweb.review.selectors.blind_checks import agreements
 from kiidweb.review.selectors.waiting import waiting_funds
-from kiidweb.runs.selectors.fits import active_fit, active_fits
+from kiidweb.runs.selectors.fits import active_fit
 from kiidweb.runs.selectors.grades import Grade
 from kiidweb.taxonomy.selectors import live_taxonomies, visible_taxonomies
 
@@ -35,36 +37,13 @@ from kiidweb.taxonomy.selectors import live_taxonomies, visible_taxonomies
 @requires(Role.MANAGER)
 def overview(request: HttpRequest) -> HttpResponse:
     language = cleaned(ScopeForm(request.GET))["language"]
-    taxonomies, fits, audited = list(live_taxonomies()), active_fits(), audits()
-    paused = {audit.taxonomy for audit in audited if audit.promise.is_paused}
-    rows: list[dict[str, Any]] = []
-    for coverage in coverage_of(taxonomies, language):
-        taxonomy = coverage.taxonomy
-        grade = Grade.today(fits.get(taxonomy.pk), language)
-        rows.append(
-            {
-                "taxonomy": taxonomy,
-                "url": link("dashboards:taxonomy", taxonomy.pk, language=language),
-                "coverage": coverage,
-                "grade": grade,
-                "trend": None if language else trend_of(taxonomy),
-                "concern": chief_concern(coverage, grade, taxonomy in paused),
-            }
-        )
-    waiting = in_language(waiting_funds(taxonomies), language)
-    throughput = throughput_of(waiting=waiting.count(), language=language)
+    figures = Overview(language)
     context = {
-        "rows": rows,
-        "most_pressing": max(
-            (row for row in rows if row["concern"]), key=lambda row: row["concern"], default=None
-        ),
+        "overview": figures,
         "language": language,
         "languages": languages(),
         "by_text": Fund.objects.are_split_by_text(),
-        "throughput": throughput,
-        "throughput_chart": throughput_chart(throughput, language),
-        "waiting_url": link("funds:funds", status="unlabelled", language=language),
-        "audits": audited,
+        "throughput_chart": throughput_chart(figures.throughput, language),
         "agreements": agreements(),
     }
     return render(request, "dashboards/overview.html", context)
@@ -91,6 +70,7 @@ def taxonomy_page(request: HttpRequest, pk: int) -> HttpResponse:
         "fit": fit,
         "chosen": chosen,
         "grade": grade,
+        "rows": [TaxonomyRow(coverage, grade)],
         "sizes_chart": class_sizes_chart(coverage),
         "overruling_chart": overruling and overruling_chart(overruling, coverage),
         "trend_chart": trend and trend_chart(trend),
@@ -111,7 +91,12 @@ def decision_list(request: HttpRequest) -> HttpResponse:
     """The funds behind a day of throughput, or of overruling."""
     asked = cleaned(DecisionsForm(request.GET))
     events = decisions(asked["day"], asked["day"], asked["taxonomy"], asked["language"])
-    events = overruled(events) if asked["overruled"] else events.filter(previous="")
+    if asked["overruled"]:
+        events = overruled(events)
+    else:
+        days = finishing_days(waiting_funds(list(live_taxonomies())))
+        finished = [fund for fund, day in days.items() if day == asked["day"]]
+        events = events.filter(previous="", fund__in=finished)
     events = events.select_related("fund", "taxonomy", "changeset__by").order_by("-pk")
     page = Paginator(events, 100).get_page(request.GET.get("page"))
     context = {

@@ -21,6 +21,9 @@ from kiidweb.runs.selectors.fits import get_run
 from kiidweb.runs.selectors.grades import Grade
 from kiidweb.runs.services.runs import activate
 from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.selectors import live_taxonomies
+
+TAXONOMIES_LISTED = 12
 
 
 @requires(Role.MANAGER)
@@ -34,9 +37,11 @@ def run_list(request: HttpRequest) -> HttpResponse:
     fits = Fit.objects.select_related("taxonomy").defer("classes", "taxonomy__rules_json")
     shown = shown.prefetch_related(Prefetch("fits", fits))
     page = Paginator(shown, 25).get_page(request.GET.get("page"))
+    taxonomies = list(live_taxonomies()[:TAXONOMIES_LISTED])
     context = {
         "page": page,
-        "rows": [Summary(run) for run in page],
+        "taxonomies": taxonomies,
+        "rows": [Summary(run, taxonomies) for run in page],
         "everything": everything,
     }
     return render(request, "dashboards/runs.html", context)
@@ -48,10 +53,12 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
     if not run.finished_at:
         return redirect("runs:live", run.pk)
     fits = run.fits.exclude(taxonomy__state=Taxonomy.State.STAGED).select_related("taxonomy")
+    graded = [(fit, Grade.as_run(fit)) for fit in fits]
     context = {
         "run": run,
         "about": about(run),
-        "rows": [(fit, Grade.as_run(fit), frozen_counts(fit)) for fit in fits],
+        "rows": [(fit, grade, frozen_counts(fit)) for fit, grade in graded],
+        "graded": [{"taxonomy": fit.taxonomy, "grade": grade} for fit, grade in graded],
         "trainings": trainings(run),
     }
     return render(request, "dashboards/run.html", context)

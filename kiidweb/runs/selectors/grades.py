@@ -1,9 +1,11 @@
-"""How a fit does on its test fold, in all languages or in one."""
+"""How a fit does on its test funds: the one base of every score that a page leads with."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 from urllib.parse import urlencode
+
+import numpy as np
 
 from classifier.dataset import Fold
 from classifier.held_out import HeldOut
@@ -13,6 +15,10 @@ from kiidweb.core.links import link
 from kiidweb.runs.models import Fit
 from kiidweb.runs.selectors.fits import current_held_out
 from kiidweb.taxonomy.models import Taxonomy
+
+FEWEST_FOR_A_SCORE = 30
+ENOUGH_TO_JUDGE = 10
+"""Test funds under which a taxonomy's score, or a class's, is shown as a count and no share."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,19 @@ class Grade:
     def funds(self) -> int:
         return sum(self.scores.support)
 
+    @property
+    def right(self) -> int:
+        return round(self.scores.accuracy * self.funds)
+
+    @property
+    def is_firm(self) -> bool:
+        return self.funds >= FEWEST_FOR_A_SCORE
+
+    @property
+    def has_links(self) -> bool:
+        """Without any, no mistake is a near miss, and none is called a far error."""
+        return has_links(self.test)
+
     @cached_property
     def names(self) -> dict[str, str]:
         """By class key, in the order of the scores."""
@@ -91,6 +110,10 @@ class Grade:
     @property
     def _is_stored(self) -> bool:
         return not (self.language or self.regraded)
+
+
+def has_links(funds: HeldOut) -> bool:
+    return bool(np.triu(funds.adjacent, 1).any())
 
 
 def fold_of(fit: Fit, fold: Fold) -> HeldOut:
