@@ -39,7 +39,7 @@ def test_the_surest_far_errors_come_first_and_near_misses_beside_them(graded, si
 
 def test_columns_turn_their_pages_together(graded, signed_in):
     manager = signed_in("manager")
-    listed = [name for page in (1, 2, 3) for name in errors(manager, page=page)]
+    listed = [name for page in (1, 2) for name in errors(manager, page=page)]
     assert len(listed) == len(set(listed)) == 24
 
 

@@ -2,6 +2,7 @@
 
 from django.db import transaction
 
+from classifier.dataset import Fold
 from kiidweb.accounts.models import User
 from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.models import Changeset, Fund, Label
@@ -12,7 +13,7 @@ from kiidweb.taxonomy.models import Taxonomy
 
 def confirm_label(*, fund: Fund, taxonomy: Taxonomy, seen_revision: int, by: User) -> None:
     """The model is wrong. The label keeps its own key, so that a merge can still be undone."""
-    label = _label_as_seen(fund, taxonomy, seen_revision)
+    label = _label_to_judge(fund, taxonomy, seen_revision)
     decision = Decision(fund.pk, taxonomy.pk, label.category, seen_revision)
     record_labels(decisions=[decision], by=by)
 
@@ -20,7 +21,7 @@ def confirm_label(*, fund: Fund, taxonomy: Taxonomy, seen_revision: int, by: Use
 def correct_label(
     *, fund: Fund, taxonomy: Taxonomy, category: str, seen_revision: int, by: User
 ) -> None:
-    label = _label_as_seen(fund, taxonomy, seen_revision)
+    label = _label_to_judge(fund, taxonomy, seen_revision)
     if not category or category in taxonomy.rules.members(label.category):
         raise Refused("Choose the class that the label should have been.")
     record_labels(decisions=[Decision(fund.pk, taxonomy.pk, category, seen_revision)], by=by)
@@ -32,6 +33,15 @@ def undo_verdict(*, fund: Fund, taxonomy: Taxonomy, seen_revision: int, by: User
     if changeset.by != by or changeset.kind != Changeset.Kind.REVIEW:
         raise Refused("You can undo only your own decision.")
     undo_labels(changeset=changeset, by=by)
+
+
+def _label_to_judge(fund: Fund, taxonomy: Taxonomy, revision: int) -> Label:
+    if fund.fold == Fold.TEST:
+        raise Refused(
+            "This is a test fund. Mending only the test labels that the model disputes would "
+            "raise its scores, so they take no verdict."
+        )
+    return _label_as_seen(fund, taxonomy, revision)
 
 
 def _label_as_seen(fund: Fund, taxonomy: Taxonomy, revision: int) -> Label:
