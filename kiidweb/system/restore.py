@@ -142,7 +142,9 @@ def _empty_tables_at(migrations: list[tuple[str, str]]) -> Iterator[Apps]:
         needed = {node for target in migrations for node in graph.forwards_plan(target)}
         plan = executor.migration_plan(graph.leaf_nodes())
         wanted = [step for step in plan if (step[0].app_label, step[0].name) in needed]
-        yield executor.migrate(None, wanted).apps
+        registry = executor.migrate(None, wanted).apps
+        connection.check_constraints()  # Defers the foreign keys that a migration made immediate.
+        yield registry
         if not any(is_ours(step[0].app_label) for step in plan if step not in wanted):
             search_index.create(using=connection.alias)
 

@@ -31,6 +31,9 @@ PAGES = (
     *("auto-accept/", "augments/1/", "augments/2/diagnostics/", "glossary/", "glossary/model/"),
     *("jobs/", "users/"),
 )
+MEANT = [
+    ("labelled_by", "", "person"),  # A label that a person cleared keeps its source.
+]
 
 
 def from_its_backup(released, tmp_path):
@@ -61,6 +64,8 @@ def differences(then, now, place):
     elif isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
         for index, pair in enumerate(zip(then, now, strict=True)):
             yield from differences(*pair, f"{place}[{index}]")
+    elif (place.rpartition(".")[2], then, now) in MEANT:
+        return
     elif now != (pytest.approx(then, abs=0.01) if isinstance(then, float) else then):
         yield f"{place}: {then!r:.200} became {now!r:.200}"
 
