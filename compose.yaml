@@ -1,13 +1,25 @@
 # kiidweb on PostgreSQL and Redis. Put POSTGRES_PASSWORD, of letters and digits, in .env.
+# Every other setting of docs/deployment.md goes there too.
 x-kiidweb: &kiidweb
   build: .
   restart: unless-stopped
   init: true
   volumes: ["data:/data"]
   environment:
+    KIIDWEB_DATA: /data
     DATABASE_URL: postgres://kiidweb:${POSTGRES_PASSWORD:?}@postgres/kiidweb
     KIIDWEB_BROKER_URL: redis://redis/0
     KIIDWEB_URL: ${KIIDWEB_URL:-}
+    KIIDWEB_HOSTS: ${KIIDWEB_HOSTS:-}
+    KIIDWEB_SECRET_KEY: ${KIIDWEB_SECRET_KEY:-}
+    KIIDWEB_WEB_PROCESSES: ${KIIDWEB_WEB_PROCESSES:-}
+    KIIDWEB_FILES: ${KIIDWEB_FILES:-}
+    KIIDWEB_STORAGE: ${KIIDWEB_STORAGE:-}
+    KIIDWEB_EMBEDDING_MODEL: ${KIIDWEB_EMBEDDING_MODEL:-}
+    KIIDWEB_TERMS_MODEL: ${KIIDWEB_TERMS_MODEL:-}
+    KIIDWEB_TIME_ZONE: ${KIIDWEB_TIME_ZONE:-}
+    KIIDWEB_JOB_SILENCE: ${KIIDWEB_JOB_SILENCE:-}
+    KIIDWEB_LOG_LEVEL: ${KIIDWEB_LOG_LEVEL:-}
     KIIDWEB_LLM_KEY: ${KIIDWEB_LLM_KEY:-}
     KIIDWEB_DEEPL_KEY: ${KIIDWEB_DEEPL_KEY:-}
   depends_on:

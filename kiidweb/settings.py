@@ -50,6 +50,7 @@ DEBUG = False
 # Serving
 
 PUBLIC_URL = env.str("KIIDWEB_URL", "").rstrip("/")
+WEB_PROCESSES = int(env.str("KIIDWEB_WEB_PROCESSES", "") or min(os.cpu_count() or 1, 4))
 BEHIND_TLS_PROXY = PUBLIC_URL.startswith("https://")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("KIIDWEB_HOSTS", default=[])]
 if PUBLIC_URL:
@@ -107,6 +108,10 @@ MIDDLEWARE = [
 
 ROOT_URLCONF = "kiidweb.urls"
 DATA_UPLOAD_MAX_NUMBER_FILES = 2000
+FILE_UPLOAD_HANDLERS = [
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "kiidweb.core.uploads.SpoolingUploadHandler",
+]
 
 TEMPLATES = [
     {
@@ -147,7 +152,7 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
-TIME_ZONE = env.str("KIIDWEB_TIME_ZONE", "UTC")
+TIME_ZONE = env.str("KIIDWEB_TIME_ZONE", "") or "UTC"
 LANGUAGE_CODE = "en-gb"
 
 # Data
@@ -176,7 +181,7 @@ STORAGES = {
 # Jobs
 
 BROKER_URL = env.str("KIIDWEB_BROKER_URL", "") or f"sqla+sqlite:///{DATA_DIR / 'broker.sqlite3'}"
-JOB_SILENCE = timedelta(seconds=env.float("KIIDWEB_JOB_SILENCE", 60))
+JOB_SILENCE = timedelta(seconds=float(env.str("KIIDWEB_JOB_SILENCE", "") or 60))
 """How long a running job may go without a heartbeat before it is taken for dead."""
 
 # Models
@@ -222,7 +227,7 @@ REST_FRAMEWORK = {
         "rest_framework.parsers.FormParser",
         "rest_framework.parsers.MultiPartParser",
     ],
-    "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
+    "DEFAULT_FILTER_BACKENDS": ["kiidweb.core.rest.Filters"],
     "DEFAULT_PAGINATION_CLASS": "kiidweb.core.rest.Pages",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
@@ -250,6 +255,6 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
-        "kiidweb": {"level": env.str("KIIDWEB_LOG_LEVEL", "WARNING")},
+        "kiidweb": {"level": env.str("KIIDWEB_LOG_LEVEL", "").upper() or "WARNING"},
     },
 }

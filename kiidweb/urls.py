@@ -37,3 +37,4 @@ urlpatterns = [
 ]
 
 handler404 = "kiidweb.core.refusals.not_found"
+handler500 = "kiidweb.system.views.server_error"

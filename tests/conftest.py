@@ -131,7 +131,7 @@ def new_installation(folder):
         broker = os.environ["TEST_KIIDWEB_BROKER_URL"].removesuffix("0") + next(REDIS_DATABASES)
         Redis.from_url(broker).flushdb()
         environment = {"DATABASE_URL": new_database(server), "KIIDWEB_BROKER_URL": broker}
-    return Installation(folder / "data", environment)
+    return Installation(folder / "data", environment | {"KIIDWEB_WEB_PROCESSES": "1"})
 
 
 @pytest.fixture

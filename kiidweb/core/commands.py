@@ -8,12 +8,13 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser, call_command
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db import OperationalError, connection
+from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 from tqdm import tqdm
 
 from kiidweb.core.errors import REFUSALS
+from kiidweb.core.outages import outage_behind
 
 
 class KiidwebCommand(BaseCommand):
@@ -31,8 +32,12 @@ class KiidwebCommand(BaseCommand):
             return super().execute(*args, **options)
         except REFUSALS as error:
             raise CommandError(" ".join(str(error).split())) from error
-        except OperationalError as error:
-            raise CommandError(f"The database failed: {' '.join(str(error).split())}") from error
+        except DatabaseError as error:
+            outage = outage_behind(error)
+            if not (outage or isinstance(error, OperationalError)):
+                raise
+            reason = outage or " ".join(str(error).split())
+            raise CommandError(f"The database failed: {reason}") from error
         except OSError as error:
             reason = f"{error.filename}: {error.strerror}" if error.filename else str(error)
             raise CommandError(reason) from error

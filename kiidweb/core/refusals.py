@@ -1,15 +1,19 @@
 """Showing a refusal to whoever asked: a page, a script on a page, or a program."""
 
+import re
 from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from kiidweb.core.errors import REFUSALS, Stale
+
+NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
 def is_page_load(request: HttpRequest) -> bool:
@@ -38,9 +42,10 @@ class RefusalMiddleware(MiddlewareMixin):
         self, request: HttpRequest, view: Callable[..., Any], args: Any, kwargs: Any
     ) -> HttpResponse | None:
         # PostgreSQL cannot hold a null character, or even compare with one.
-        form = {} if request.path.startswith("/api/") else request.POST
-        if any("\0" in text for text in (request.path, *request.GET.values(), *form.values())):
-            return refuse(request, "The request holds a null character.", 400)
+        form = QueryDict() if request.path.startswith("/api/") else request.POST
+        given = chain(request.GET.lists(), form.lists())
+        if any(map(NOT_TEXT.search, [request.path, *(v for _, values in given for v in values)])):
+            return refuse(request, "The request holds a null or broken character.", 400)
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:

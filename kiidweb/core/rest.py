@@ -4,7 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import IO, Any, TypeVar
 
-from rest_framework.exceptions import ParseError
+from django_filters.rest_framework import DjangoFilterBackend
+from rest_framework.exceptions import ParseError, ValidationError
 from rest_framework.pagination import PageNumberPagination
 from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
@@ -21,6 +22,17 @@ class Pages(PageNumberPagination):
     max_page_size = 1000
 
 
+class Filters(DjangoFilterBackend):
+    def filter_queryset(self, request: Request, queryset: Any, view: Any) -> Any:
+        filterset = self.get_filterset(request, queryset, view)
+        if filterset is None:
+            return queryset
+        if not filterset.is_valid():
+            # Its own translation takes a % in a message for a placeholder.
+            raise ValidationError({name: list(said) for name, said in filterset.errors.items()})
+        return filterset.qs
+
+
 class BoundedJSONParser(JSONParser):
     def parse(
         self,
@@ -32,7 +44,11 @@ class BoundedJSONParser(JSONParser):
         if len(body) > MAX_JSON_BYTES:
             raise ParseError(f"A JSON body can have at most {MAX_JSON_BYTES // 2**20} MB.")
         try:
-            return json.loads(body, parse_constant=_refuse_constant)
+            data = json.loads(body, parse_constant=_refuse_constant)
+            json.dumps(data, ensure_ascii=False).encode()
+            return data
+        except UnicodeEncodeError:
+            raise ParseError("The body holds half of a character: a lone surrogate.") from None
         except RecursionError:
             raise ParseError("The JSON is nested too deeply.") from None
         except ValueError as error:

@@ -11,6 +11,8 @@ from kiidweb.jobs.models import JobQueue
 
 TASK = "kiidweb.wake"
 IS_SQL = settings.BROKER_URL.startswith("sqla+")
+REDIS_PATIENCE = 2
+"""Seconds. It must exceed the one second for which a worker asks Redis to wait for a message."""
 
 # The transport reads this from its class, and never from the options.
 sql_transport.Transport.polling_interval = 0.1
@@ -23,7 +25,7 @@ app.conf.update(
     broker_connection_retry_on_startup=True,
     broker_transport_options={"connect_args": {"timeout": 30}}
     if IS_SQL
-    else {"socket_connect_timeout": 2},
+    else {"socket_connect_timeout": REDIS_PATIENCE, "socket_timeout": REDIS_PATIENCE},
     worker_cancel_long_running_tasks_on_connection_loss=True,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,

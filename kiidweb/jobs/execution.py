@@ -14,6 +14,7 @@ from django.utils import timezone
 from tqdm import tqdm
 
 from kiidweb.core.errors import REFUSALS, Refused
+from kiidweb.core.outages import outage_behind
 from kiidweb.jobs.handlers import handler_for
 from kiidweb.jobs.models import Job
 from kiidweb.jobs.progress import Progress, Stopped
@@ -120,6 +121,8 @@ def _execute_with_bar(job: Job) -> None:
 def _reason(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"A file could not be read or written: {error.strerror}."
+    if outage := outage_behind(error):
+        return outage
     if isinstance(error, MemoryError):
         return "The machine ran out of memory."
     return f"An unexpected {type(error).__name__}. The worker's log shows where it happened."

@@ -15,8 +15,11 @@ from kiidweb.jobs.models import Job
 from kiidweb.jobs.progress import current
 
 ABOUT_TO_START = timedelta(seconds=1)
+BROKER_LEFT_ALONE = 10
+"""Seconds after a failure, so that a broker that hangs holds up one request and not each."""
 
 log = logging.getLogger(__name__)
+_broker_failed_at = float("-inf")
 
 
 def enqueue(
@@ -66,9 +69,13 @@ def dispatch(job: Job) -> bool:
     """Wake a worker. If the broker is down the row stays queued, and the sweeper tries again."""
     from kiidweb.jobs.broker import wake_worker  # Celery takes a while to import.
 
+    global _broker_failed_at
+    if time.monotonic() - _broker_failed_at < BROKER_LEFT_ALONE:
+        return False
     try:
         wake_worker(job.pk, job.queue)
     except Exception:
+        _broker_failed_at = time.monotonic()
         log.warning("The broker took no message", extra={"job": job.pk}, exc_info=True)
         return False
     Job.objects.filter(pk=job.pk).update(dispatched_at=timezone.now())

@@ -1,4 +1,4 @@
-"""Keeping a set of worker processes running for as long as this one does."""
+"""Keeping a set of processes running for as long as this one does."""
 
 import logging
 import os
@@ -6,9 +6,9 @@ import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import psutil
 
@@ -18,28 +18,33 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class WorkerSlot:
-    """A place for one worker: its queue and, if it has one to itself, its GPU."""
+class Slot:
+    """A place for one process: its command, its environment, and the sockets that it `shares`."""
 
-    queue: str
-    gpu: str | None = None
+    arguments: tuple[str, ...]
+    environment: Mapping[str, str] = field(default_factory=dict)
+    shares: tuple[int, ...] = ()
 
     def start(self) -> subprocess.Popen[bytes]:
-        device = {} if self.gpu is None else {"CUDA_VISIBLE_DEVICES": self.gpu}
-        command = [sys.executable, "-m", "kiidweb", "worker", "--queue", self.queue, "--supervised"]
-        environment = {"KIIDWEB_LOG_LEVEL": "INFO", **os.environ, **device}
-        # The worker watches this pipe, which closes however this process ends.
+        # The process watches this pipe, which closes however this one ends.
         return subprocess.Popen(
-            command, env=environment, stdin=subprocess.PIPE, start_new_session=True
+            [sys.executable, "-m", "kiidweb", *self.arguments],
+            env={**os.environ, **self.environment},
+            stdin=subprocess.PIPE,
+            pass_fds=self.shares,
+            start_new_session=True,
         )
 
 
-def slots_for(queues: Iterable[str]) -> list[WorkerSlot]:
+def slots_for(queues: Iterable[str]) -> list[Slot]:
     """A worker per queue, but for training one per GPU, so that each device has one fit."""
+    logs = {"KIIDWEB_LOG_LEVEL": os.environ.get("KIIDWEB_LOG_LEVEL") or "INFO"}
     slots = []
     for queue in dict.fromkeys(queues):
+        arguments = ("worker", "--queue", queue, "--supervised")
         devices = gpus() if queue == JobQueue.TRAINING else []
-        slots += [WorkerSlot(queue, gpu) for gpu in devices] or [WorkerSlot(queue)]
+        own_gpus = [Slot(arguments, logs | {"CUDA_VISIBLE_DEVICES": gpu}) for gpu in devices]
+        slots += own_gpus or [Slot(arguments, logs)]
     return slots
 
 
@@ -55,17 +60,18 @@ def gpus() -> list[str]:
 
 
 @contextmanager
-def supervised(slots: Iterable[WorkerSlot]) -> Iterator[None]:
-    """Start a worker at each slot, and start it again whenever it dies."""
-    workers = {slot: slot.start() for slot in slots}
+def supervised(slots: Sequence[Slot]) -> Iterator[None]:
+    """Start a process at each slot, and start it again whenever it dies."""
+    processes = [slot.start() for slot in slots]
     stopping = threading.Event()
 
     def restart_the_dead() -> None:
         while not stopping.wait(1):
-            for slot, process in workers.items():
-                if process.poll() is not None:
-                    log.warning("Restarting a worker", extra={"queue": slot.queue})
-                    workers[slot] = slot.start()
+            for index, slot in enumerate(slots):
+                if processes[index].poll() is not None:
+                    log.warning("Restarting a process", extra={"command": slot.arguments})
+                    with suppress(OSError):  # Short of memory, say: the next round tries again.
+                        processes[index] = slot.start()
 
     watcher = threading.Thread(target=restart_the_dead, daemon=True)
     watcher.start()
@@ -74,12 +80,12 @@ def supervised(slots: Iterable[WorkerSlot]) -> Iterator[None]:
     finally:
         stopping.set()
         watcher.join()
-        for process in workers.values():
+        for process in processes:
             process.communicate()
 
 
 def leave_with_supervisor() -> None:
-    """In a worker: end at once when the supervisor does. A job under way is requeued later."""
+    """End at once when the supervisor does. A job under way is requeued later."""
 
     def wait_and_leave() -> None:
         os.read(sys.stdin.fileno(), 1)

@@ -80,9 +80,8 @@ def _keep_watch(name: str, queue: JobQueue) -> None:
                 Worker.objects.update_or_create(
                     {"queue": queue, "seen_at": timezone.now()}, name=name
                 )
-                if queue is JobQueue.BULK:
-                    forget_old_jobs()
-                    broker.forget_delivered()
+                forget_old_jobs()
+                broker.forget_delivered()
                 reported = time.monotonic()
         except Exception:
             log.exception("A sweep failed")

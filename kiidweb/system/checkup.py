@@ -17,6 +17,7 @@ from kiidweb.jobs import broker
 from kiidweb.jobs.selectors import live_workers, unserved_queues
 from kiidweb.jobs.supervisor import gpus
 from kiidweb.runs.selectors.fits import active_fits
+from kiidweb.system.health import current_outage
 
 GIGABYTE = 10**9
 
@@ -57,6 +58,8 @@ def files() -> Finding:
 
 
 def disk() -> Finding:
+    if outage := current_outage():
+        return Finding("error", f"nothing can be written under {settings.DATA_DIR}", outage)
     free = shutil.disk_usage(settings.DATA_DIR).free / GIGABYTE
     found = f"{free:.1f} GB free under {settings.DATA_DIR}"
     if free >= 5:

@@ -1,13 +1,20 @@
+import sys
+
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
+from django.views import defaults
 from django.views.decorators.cache import never_cache
 
 from kiidweb.accounts.access import public
 from kiidweb.accounts.models import User
 from kiidweb.accounts.selectors import setup_code
+from kiidweb.core.outages import outage_behind
+from kiidweb.core.refusals import is_page_load
 from kiidweb.corpus.models import Fund
 from kiidweb.jobs.selectors import unserved_queues
+from kiidweb.system.health import a_save_failed, current_outage
 
 
 @public
@@ -26,8 +33,22 @@ def home(request: HttpRequest) -> HttpResponse:
 @public
 @never_cache
 def health(request: HttpRequest) -> HttpResponse:
-    """200 when pages can be served. Labelling works without workers, so they are only listed."""
+    """200 when work can be saved. Labelling goes on without workers, so they are only listed."""
     try:
+        if outage := current_outage():
+            return JsonResponse({"status": outage}, status=503)
         return JsonResponse({"status": "ok", "queues_without_worker": unserved_queues()})
     except DatabaseError:
         return JsonResponse({"status": "the database does not answer"}, status=503)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Names a disk that takes no writes. Its page asks the database for nothing."""
+    outage = outage_behind(sys.exception())
+    if not outage:
+        return defaults.server_error(request)
+    a_save_failed.set()
+    message = f"Nothing was saved. {outage}"
+    if is_page_load(request):
+        return HttpResponse(render_to_string("refused.html", {"message": message}), status=503)
+    return JsonResponse({"detail": message}, status=503)

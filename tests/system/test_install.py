@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 from benchmarks.installation import PASSWORD, Installation, Site, wait_until_idle
 from benchmarks.servers import free_port
@@ -76,3 +77,17 @@ def test_doctor_says_how_to_mend_what_is_wrong_and_keeps_passwords_to_itself(tmp
     ]
     assert "Start Redis" in findings["broker"]["mend"]
     assert "hunter2" not in done.stdout + done.stderr
+
+
+def test_compose_passes_on_every_setting_and_a_blank_one_has_its_default(tmp_path):
+    def named_in(files):
+        return set(re.findall(r"KIIDWEB_\w+", "".join(file.read_text() for file in files)))
+
+    documented = named_in([ROOT / "docs" / "deployment.md"])
+    assert named_in(ROOT.glob("kiidweb/**/*.py")) == documented
+    services = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]
+    passed = documented - {"KIIDWEB_DATA", "KIIDWEB_BROKER_URL"}
+    for service in ("web", "worker", "trainer"):
+        given = services[service]["environment"]
+        assert {name: given.get(name) for name in passed} == {n: f"${{{n}:-}}" for n in passed}
+    assert "no issues" in Installation(tmp_path, dict.fromkeys(passed, "")).run("check")

@@ -34,7 +34,7 @@ export async function request(path, message) {
     throw new Failure("You were signed out. Reload the page and sign in again.");
   }
   const explained = response.headers.get("Content-Type")?.includes("json");
-  if (explained && response.status < 500) throw new Failure(JSON.parse(text).detail, true);
+  if (explained) throw new Failure(JSON.parse(text).detail, response.status < 500);
   throw new Failure(`The server answered ${response.status}.`);
 }
 

@@ -1,22 +1,22 @@
-import gc
 import signal
+import socket
 import sys
+from argparse import SUPPRESS
 from typing import Any
 
-import waitress
 from django.conf import settings
 from django.core.management import CommandParser
-from django.core.wsgi import get_wsgi_application
-from django.urls import get_resolver, reverse
+from django.urls import reverse
 
 from kiidweb.accounts.selectors import setup_code
 from kiidweb.core.commands import KiidwebCommand
 from kiidweb.core.errors import Refused
 from kiidweb.jobs.models import JobQueue
-from kiidweb.jobs.supervisor import slots_for, supervised
+from kiidweb.jobs.supervisor import Slot, leave_with_supervisor, slots_for, supervised
+from kiidweb.system.health import current_outage
+from kiidweb.system.web import WebServer, listen
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
-LARGEST_REQUEST = 2**30
 
 
 class Command(KiidwebCommand):
@@ -32,32 +32,36 @@ class Command(KiidwebCommand):
             choices=JobQueue.values,
             help="run workers for these queues alone; with none, run only the web server",
         )
+        parser.add_argument(
+            "--processes",
+            type=int,
+            default=settings.WEB_PROCESSES,
+            help="how many serve pages; default: %(default)s",
+        )
+        parser.add_argument("--supervised", nargs="+", type=int, help=SUPPRESS)
 
     def handle(self, *args: Any, **options: Any) -> None:
         host, port = options["host"], options["port"]
         address = "127.0.0.1" if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
         settings.ALLOWED_HOSTS.append(address)
-        try:
-            server = waitress.create_server(
-                get_wsgi_application(),
-                host=host,
-                port=port,
-                threads=8,
-                connection_limit=500,
-                max_request_body_size=LARGEST_REQUEST,
-                ident="",
-                **_proxy_settings(),
-            )
-        except (OSError, ValueError) as error:
-            raise Refused(
-                f"Cannot listen on {host}:{port}: {error}. Try another --port."
-            ) from error
+        if inherited := options["supervised"]:
+            leave_with_supervisor()
+            WebServer([socket.socket(fileno=descriptor) for descriptor in inherited]).run()
+            return
+        if options["processes"] < 1:
+            raise Refused("It takes at least one process to serve pages.")
+        if outage := current_outage():
+            raise Refused(f"Cannot write in {settings.DATA_DIR}. {outage}")
 
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        sockets = listen(host, port)
+        descriptors = tuple(each.fileno() for each in sockets)
+        further = Slot(
+            ("serve", "--host", host, "--supervised", *map(str, descriptors)), shares=descriptors
+        )
         queues = JobQueue.values if options["queue"] is None else options["queue"]
-        with supervised(slots_for(queues)):
-            get_resolver().check()  # Imports every view now, and not during the first request.
-            gc.freeze()  # Or each full collection would walk all those modules, for 200 ms.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        server = WebServer(sockets)
+        with supervised([*slots_for(queues), *[further] * (options["processes"] - 1)]):
             url = settings.PUBLIC_URL or f"http://{address}:{port}"
             self.stdout.write(f"kiidweb is at {url}, with its data in {settings.DATA_DIR}")
             if code := setup_code():
@@ -66,10 +70,3 @@ class Command(KiidwebCommand):
                 )
             self.stdout.flush()
             server.run()
-
-
-def _proxy_settings() -> dict[str, Any]:
-    """Only behind a proxy are its headers believed: anyone can send them."""
-    if not settings.BEHIND_TLS_PROXY:
-        return {}
-    return {"trusted_proxy": "*", "trusted_proxy_headers": "x-forwarded-proto x-forwarded-for"}
