@@ -3,10 +3,12 @@
 import json
 import os
 import secrets
+from collections.abc import Callable
 from datetime import timedelta
 from functools import cache
 from importlib.metadata import distribution, version
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import django_stubs_ext
@@ -19,6 +21,16 @@ from classifier.encoders.hub import MINILM, MPNET
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
+
+
+def _setting(name: str, default: Any, read: Callable[[str], Any] = str) -> Any:
+    """A blank variable has its default, and one that cannot be read gets one line."""
+    given = env.str(name, "")
+    try:
+        return read(given) if given else default
+    except ValueError as error:
+        raise SystemExit(f"{name} cannot be read: {error}.") from None
+
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 # A wheel carries templates and static files inside the package, and a checkout beside it.
@@ -50,7 +62,7 @@ DEBUG = False
 # Serving
 
 PUBLIC_URL = env.str("KIIDWEB_URL", "").rstrip("/")
-WEB_PROCESSES = int(env.str("KIIDWEB_WEB_PROCESSES", "") or min(os.cpu_count() or 1, 4))
+WEB_PROCESSES = _setting("KIIDWEB_WEB_PROCESSES", min(os.cpu_count() or 1, 4), int)
 BEHIND_TLS_PROXY = PUBLIC_URL.startswith("https://")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("KIIDWEB_HOSTS", default=[])]
 if PUBLIC_URL:
@@ -173,7 +185,7 @@ if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 STORAGES = {
-    "default": json.loads(env.str("KIIDWEB_STORAGE", "") or "null")
+    "default": _setting("KIIDWEB_STORAGE", None, json.loads)
     or {"BACKEND": "kiidweb.core.storage.AtomicFileStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
@@ -181,7 +193,7 @@ STORAGES = {
 # Jobs
 
 BROKER_URL = env.str("KIIDWEB_BROKER_URL", "") or f"sqla+sqlite:///{DATA_DIR / 'broker.sqlite3'}"
-JOB_SILENCE = timedelta(seconds=float(env.str("KIIDWEB_JOB_SILENCE", "") or 60))
+JOB_SILENCE = timedelta(seconds=_setting("KIIDWEB_JOB_SILENCE", 60, float))
 """How long a running job may go without a heartbeat before it is taken for dead."""
 
 # Models
@@ -210,7 +222,15 @@ AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_LOCKOUT_TEMPLATE = "accounts/locked_out.html"
+AXES_USERNAME_CALLABLE = "kiidweb.accounts.selectors.name_to_throttle"
 AXES_VERBOSE = False
+
+OIDC_ISSUER = env.str("KIIDWEB_OIDC_ISSUER", "").rstrip("/")
+OIDC_CLIENT_ID = env.str("KIIDWEB_OIDC_CLIENT_ID", "")
+OIDC_CLIENT_SECRET = env.str("KIIDWEB_OIDC_CLIENT_SECRET", "")
+OIDC_ROLES = _setting("KIIDWEB_OIDC_ROLES", {}, json.loads)
+OIDC_GROUPS_CLAIM = env.str("KIIDWEB_OIDC_GROUPS_CLAIM", "") or "groups"
+OIDC_SCOPES = env.str("KIIDWEB_OIDC_SCOPES", "") or "profile email"
 
 # API
 

@@ -7,17 +7,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from django.contrib.auth.models import AnonymousUser
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 from rest_framework.request import Request
 
-from kiidweb.accounts.models import Role, User
-from kiidweb.accounts.selectors import user_of_token
+from kiidweb.accounts.models import Role, Token, User
+from kiidweb.accounts.selectors import find_token
 from kiidweb.core.refusals import came_from, is_page_load, refuse
 
 V = TypeVar("V")
+
+PASSWORD_BACKEND = "django.contrib.auth.backends.ModelBackend"
+NO_TOKEN = "Sign in, or send a valid token."
+READING = ("GET", "HEAD", "OPTIONS")
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Access:
         return view
 
     def least_role(self, method: str) -> Role | None:
-        return self.to_read if method in ("GET", "HEAD", "OPTIONS") else self.to_change
+        return self.to_read if method in READING else self.to_change
 
 
 public = Access(None, None)
@@ -77,7 +80,12 @@ class AccessMiddleware(MiddlewareMixin):
         if least is None:
             return None
         if (secret := presented_token(request)) is not None:
-            request.user = user_of_token(secret) or AnonymousUser()
+            token = find_token(secret)
+            if token is None or token.has_expired:
+                return _unauthorised(request, "That token has expired." if token else NO_TOKEN)
+            if beyond := _beyond_token(token, request, least):
+                return refuse(request, beyond, 403)
+            request.user = token.user
         if not isinstance(request.user, User):
             return _ask_to_sign_in(request)
         if not request.user.can(least):
@@ -86,11 +94,24 @@ class AccessMiddleware(MiddlewareMixin):
         return None
 
 
+def _beyond_token(token: Token, request: HttpRequest, least: Role) -> str:
+    # Or a token could outlive its limits, by making another or an invitation link.
+    if request.resolver_match and request.resolver_match.namespace == "accounts":
+        return "Accounts and tokens are managed in a browser, not with a token."
+    if token.read_only and request.method not in READING and least is not Role.MANAGER:
+        return "This token is read-only."
+    return ""
+
+
 def _ask_to_sign_in(request: HttpRequest) -> HttpResponse:
     if is_page_load(request):
         # An address that takes a form shows no page, so the way back leads to the form's.
         is_form = request.method == "POST"
         return redirect_to_login((is_form and came_from(request)) or request.get_full_path())
-    response = refuse(request, "Sign in, or send a valid token.", 401)
+    return _unauthorised(request, NO_TOKEN)
+
+
+def _unauthorised(request: HttpRequest, reason: str) -> HttpResponse:
+    response = refuse(request, reason, 401)
     response["WWW-Authenticate"] = "Token"
     return response

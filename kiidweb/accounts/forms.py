@@ -22,3 +22,10 @@ class ChangeUserForm(forms.Form):
 
 class TokenForm(forms.Form):
     name = forms.CharField(label="What it is for", max_length=100)
+    read_only = forms.BooleanField(required=False)
+    expires_at = forms.DateTimeField(
+        label="Expires on",
+        required=False,
+        widget=forms.DateInput({"type": "date"}),
+        help_text="It stops working as that day begins. Leave it blank for never.",
+    )

@@ -1,9 +1,14 @@
 from hashlib import sha256
+from unicodedata import normalize
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models.functions import Lower
+from django.utils import timezone
+
+NAME_TAKEN = "A user with that name already exists."
 
 
 class Role(models.TextChoices):
@@ -18,14 +23,38 @@ class Role(models.TextChoices):
         return Role.values.index(self) >= Role.values.index(other)
 
 
+def folded(name: str) -> str:
+    """A name whatever its case. The two databases disagree on which letters have one."""
+    return normalize("NFKC", normalize("NFKC", name).casefold())
+
+
+class Users(BaseUserManager["User"]):
+    def named(self, name: str) -> "User | None":
+        """Of two stored names that differ only in case, each still finds its own user."""
+        names = self.values_list("username", flat=True)
+        alike = [each for each in names if folded(each) == folded(name)]
+        return self.get(username=name if name in alike else alike[0]) if alike else None
+
+    def get_by_natural_key(self, username: str | None) -> "User":
+        if user := self.named(username or ""):
+            return user
+        raise self.model.DoesNotExist
+
+
 class User(AbstractBaseUser):
     username = models.CharField(
         "name", max_length=150, unique=True, validators=[UnicodeUsernameValidator()]
     )
     role = models.CharField(max_length=10, choices=Role, default=Role.ANALYST)
     is_active = models.BooleanField(default=True)
+    generation = models.PositiveIntegerField(
+        default=0, help_text="Sessions and invitation links of an earlier one are void."
+    )
+    identity = models.CharField(
+        max_length=600, blank=True, help_text="With single sign-on: the issuer and the subject."
+    )
 
-    objects = BaseUserManager["User"]()
+    objects = Users()
 
     USERNAME_FIELD = "username"
 
@@ -35,9 +64,21 @@ class User(AbstractBaseUser):
             models.UniqueConstraint(
                 Lower("username"),
                 name="one_user_per_name",
-                violation_error_message="A user with that name already exists.",
+                violation_error_message=NAME_TAKEN,
+            ),
+            models.UniqueConstraint(
+                fields=["identity"], condition=~models.Q(identity=""), name="one_user_per_identity"
             ),
         )
+
+    def clean(self) -> None:
+        super().clean()
+        if self._state.adding and User.objects.named(self.username):
+            raise ValidationError({"username": NAME_TAKEN})
+
+    def _get_session_auth_hash(self, secret: str | None = None) -> str:
+        of_password = super()._get_session_auth_hash(secret)  # type: ignore[misc]
+        return f"{of_password}:{self.generation}" if self.generation else of_password
 
     def can(self, role: Role) -> bool:
         return Role(self.role).covers(role)
@@ -62,12 +103,18 @@ class Token(models.Model):
     name = models.CharField(max_length=100)
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    read_only = models.BooleanField(default=False)
+    expires_at = models.DateTimeField(null=True)
 
     class Meta:
         ordering = ("pk",)
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
 
     @staticmethod
     def digest_of(secret: str) -> str:

@@ -1,7 +1,10 @@
+from typing import Any
+
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.forms import PasswordChangeForm
-from django.contrib.auth.views import PasswordChangeView
+from django.contrib.auth.views import LoginView, PasswordChangeView
 from django.contrib.messages.views import SuccessMessageMixin
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -11,11 +14,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from kiidweb.accounts import forms, selectors, services
-from kiidweb.accounts.access import public, requires, signed_in, user_of
+from kiidweb.accounts.access import PASSWORD_BACKEND, public, requires, signed_in, user_of
 from kiidweb.accounts.models import Role, Token, User
+from kiidweb.core.errors import Refused
 from kiidweb.core.forms import cleaned, posted
-
-PASSWORD_BACKEND = "django.contrib.auth.backends.ModelBackend"
 
 
 @public
@@ -37,11 +39,32 @@ def setup(request: HttpRequest, code: str) -> HttpResponse:
 @signed_in
 @never_cache
 def account(request: HttpRequest) -> HttpResponse:
+    return _tokens_page(request, user_of(request))
+
+
+@requires(Role.ADMIN)
+@never_cache
+def tokens(request: HttpRequest, pk: int) -> HttpResponse:
+    return _tokens_page(request, get_object_or_404(User, pk=pk))
+
+
+def _tokens_page(request: HttpRequest, owner: User) -> HttpResponse:
     form, secret = forms.TokenForm(posted(request)), None
     if form.is_valid():
-        secret = services.issue_token(user=user_of(request), name=form.cleaned_data["name"])
-        form = forms.TokenForm()
-    return render(request, "accounts/account.html", {"form": form, "secret": secret})
+        try:
+            secret = services.issue_token(user=owner, **form.cleaned_data)
+            form = forms.TokenForm()
+        except Refused as refusal:
+            form.add_error("expires_at", str(refusal))
+    context = {"owner": owner, "form": form, "secret": secret}
+    return render(request, "accounts/account.html", context)
+
+
+class SignIn(LoginView):
+    template_name = "accounts/sign_in.html"
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(single_sign_on=bool(settings.OIDC_ISSUER), **context)
 
 
 class ChangePassword(SuccessMessageMixin[PasswordChangeForm], PasswordChangeView):

@@ -1,5 +1,6 @@
 import sys
 
+from django.conf import settings
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
@@ -22,7 +23,7 @@ def home(request: HttpRequest) -> HttpResponse:
     if not isinstance(request.user, User):
         return (
             render(request, "system/no_admin.html")
-            if setup_code()
+            if setup_code() and not settings.OIDC_ISSUER
             else redirect("accounts:sign_in")
         )
     if not Fund.objects.exists():

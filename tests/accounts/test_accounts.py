@@ -1,6 +1,8 @@
 import pytest
+from django.core.management import CommandError, call_command
 from django.test import Client
 from django.urls import reverse
+from django.utils import timezone
 
 from kiidweb.accounts import selectors, services
 from kiidweb.accounts.models import Token, User
@@ -30,8 +32,9 @@ def test_an_invitation_works_once(user, client):
 
 def test_signing_in_is_throttled(db, client):
     services.add_user(name="ana", role="analyst", password=PASSWORD)
-    for password in ["wrong"] * 5 + [PASSWORD]:
-        response = client.post("/sign-in/", {"username": "ana", "password": password})
+    for name in ("ana", "Ana", "aNa", "anA", "ANA"):
+        client.post("/sign-in/", {"username": name, "password": "wrong"})
+    response = client.post("/sign-in/", {"username": "ana", "password": PASSWORD})
     assert response.status_code == 429
     assert "_auth_user_id" not in client.session
 
@@ -51,11 +54,48 @@ def test_a_token_is_stored_hashed_and_can_be_revoked(user, signed_in, client):
     assert status() == 401
 
 
-def test_a_user_who_is_switched_off_loses_page_and_api_at_once(user, signed_in, api):
-    browser, program = signed_in("analyst"), api("analyst")
+def test_switching_a_user_off_ends_tokens_sessions_and_links_for_good(user, signed_in, api):
+    browser, idle_browser, program = signed_in("analyst"), signed_in("analyst"), api("analyst")
+    link = selectors.invitation_path(user("analyst"))
+    for is_active, tab in [(False, browser), (True, idle_browser)]:
+        services.change_user(user=user("analyst"), role="analyst", is_active=is_active)
+        assert tab.get("/jobs/").status_code == 302
+        assert program.get("/api/jobs/").status_code == 401
+        assert b"no longer works" in Client().get(link).content
+    assert signed_in("analyst").get("/jobs/").status_code == 200
+    assert Client().get(selectors.invitation_path(user("analyst"))).status_code == 302
+
+
+def test_a_user_who_is_off_gets_no_new_link_or_token(user):
     services.change_user(user=user("analyst"), role="analyst", is_active=False)
-    assert browser.get("/jobs/").status_code == 302
-    assert program.get("/api/jobs/").status_code == 401
+    for action in ("invite", "token"):
+        with pytest.raises(CommandError, match="switched off"):
+            call_command("user", action, "analyst")
+
+
+def test_a_token_expires_and_cannot_make_itself_a_successor(user, signed_in, client):
+    page = f"/users/{user('admin', 'feed').pk}/tokens/"
+    asked = {"name": "nightly", "expires_at": "2001-01-01"}
+    assert "expired already" in signed_in("admin").post(page, asked).text
+    secret = signed_in("admin").post(page, asked | {"expires_at": "2999-01-01"}).context["secret"]
+    headers = {"Authorization": f"Token {secret}"}
+    assert client.get("/api/jobs/", headers=headers).status_code == 200
+    assert client.post("/account/", {"name": "for ever"}, headers=headers).status_code == 403
+    assert client.get(page.replace("tokens", "invite"), headers=headers).status_code == 403
+
+    Token.objects.update(expires_at=timezone.now())
+    refused = client.get("/api/jobs/", headers=headers)
+    assert (refused.status_code, refused.json()["detail"]) == (401, "That token has expired.")
+
+
+def test_the_command_makes_a_limited_token_or_no_user_at_all(db):
+    add = ("user", "add", "feed", "--role", "manager", "--read-only", "--expires")
+    for wrong in ("soon", "2001-01-01"):
+        with pytest.raises(CommandError):
+            call_command(*add, wrong)
+    call_command(*add, "2999-06-30")
+    token = Token.objects.get()
+    assert (token.read_only, f"{token.expires_at:%F}") == (True, "2999-06-30")
 
 
 def test_the_last_admin_stays(user):
@@ -63,10 +103,14 @@ def test_the_last_admin_stays(user):
         services.change_user(user=user("admin"), role="analyst", is_active=True)
 
 
-def test_a_name_is_taken_in_any_case(user):
-    user("analyst", "ana")
+@pytest.mark.parametrize("typed", ["ÉLODIE", "élodie", "e\N{COMBINING ACUTE ACCENT}lodie"])
+def test_a_name_is_one_name_in_any_case(db, client, typed):
+    elodie = services.add_user(name="Élodie", role="analyst", password=PASSWORD)
     with pytest.raises(Refused, match="already exists"):
-        services.add_user(name="ANA", role="manager")
+        services.add_user(name=typed, role="manager")
+    client.post("/sign-in/", {"username": typed, "password": PASSWORD})
+    assert client.session["_auth_user_id"] == str(elodie.pk)
+    assert selectors.get_user(typed) == elodie
 
 
 @pytest.mark.parametrize("path", ["/users/", "/api/jobs/1/cancel/"])

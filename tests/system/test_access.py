@@ -7,11 +7,16 @@ import pytest
 from django.test import Client
 from django.urls import URLResolver, get_resolver, path
 
+from kiidweb.accounts.services import issue_token
+
 ROLES = ["nobody", "manager", "analyst", "expert", "admin"]
 
 # The least role, by route name. The first pattern that matches decides.
 OPEN_TO_ALL = "home health accounts:setup accounts:sign_in accounts:sign_out accounts:invitation"
-ADMINS_ONLY = "accounts:users accounts:change_user accounts:invite augments:providers"
+OPEN_TO_ALL += " accounts:provider*"
+ADMINS_ONLY = (
+    "accounts:users accounts:change_user accounts:invite accounts:tokens augments:providers"
+)
 TO_READ = [
     (OPEN_TO_ALL, "nobody"),
     (ADMINS_ONLY, "admin"),
@@ -76,3 +81,14 @@ def test_a_view_that_declares_no_role_is_closed_to_everyone(signed_in, settings)
     client = signed_in("admin")
     settings.ROOT_URLCONF = __name__
     assert client.get("/forgotten/", headers={"Accept": "application/json"}).status_code == 403
+
+
+def test_a_read_only_token_may_post_only_what_a_manager_may(user):
+    secret = issue_token(user=user("admin"), name="reader", read_only=True)
+    client = Client(headers={"Authorization": f"Token {secret}"})
+    for name, address in routes():
+        if least_role(TO_CHANGE, name) not in ("nobody", "manager"):
+            for method in ("POST", "PUT", "PATCH", "DELETE"):
+                assert client.generic(method, address).status_code in (403, 405), (method, name)
+    assert client.get("/api/imports/").status_code == 200
+    assert client.post("/api/exports/", {"format": "csv"}).status_code == 202

@@ -2,34 +2,48 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandParser
+from django.db import transaction
 
 from kiidweb.accounts import selectors, services
+from kiidweb.accounts.forms import TokenForm
 from kiidweb.accounts.models import Role
 from kiidweb.core.commands import KiidwebCommand
+from kiidweb.core.forms import cleaned
 
 
 class Command(KiidwebCommand):
-    help = "Add a user, or let one choose a new password."
+    help = "Add a user, give one a token, or let one choose a new password."
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
         add = actions.add_parser("add", help="add a user, with an API token and an invitation")
-        add.add_argument("name")
-        add.add_argument("--role", required=True, type=str.lower, choices=Role.values)
+        token = actions.add_parser("token", help="give a user another API token")
         invite = actions.add_parser("invite", help="print a link that sets a user's password")
-        invite.add_argument("name")
-        for action in (add, invite):
+        for action in (add, token, invite):
+            action.add_argument("name")
             self.add_json_argument(action)
+        add.add_argument("--role", required=True, type=str.lower, choices=Role.values)
+        for action in (add, token):
+            action.add_argument("--for", default="Command line", help="what the token is for")
+            action.add_argument("--read-only", action="store_true", help="it can change nothing")
+            action.add_argument("--expires", metavar="WHEN", help="such as 2030-06-30")
 
-    def handle(self, *args: Any, **options: Any) -> None:
-        result, lines = {}, []
-        if options["action"] == "add":
-            user = services.add_user(name=options["name"], role=options["role"])
-            result["token"] = services.issue_token(user=user, name="Command line")
-            lines.append(f"Added {user} as {user.role}. API token: {result['token']}")
+    def handle(self, *args: Any, action: str, name: str, **options: Any) -> None:
+        result: dict[str, Any] = {}
+        if action == "invite":
+            user, lines = selectors.get_user(name), []
         else:
-            user = selectors.get_user(options["name"])
-        link = (settings.PUBLIC_URL or "http://127.0.0.1:8000") + selectors.invitation_path(user)
-        lines.append(f"{user} chooses a password at {link}")
-        result |= {"name": user.username, "role": user.role, "invitation": link}
-        self.report(options, result, "\n".join(lines))
+            asked = {"name": options["for"], "expires_at": options["expires"]}
+            token = cleaned(TokenForm({**asked, "read_only": options["read_only"]}))
+            with transaction.atomic():
+                if action == "add":
+                    services.add_user(name=name, role=options["role"])
+                user = selectors.get_user(name)
+                result["token"] = services.issue_token(user=user, **token)
+            added = f"Added {user} as {user.role}. " if action == "add" else ""
+            lines = [f"{added}API token: {result['token']}"]
+        if action != "token":
+            site = settings.PUBLIC_URL or "http://127.0.0.1:8000"
+            result["invitation"] = site + selectors.invitation_path(user)
+            lines.append(f"{user} chooses a password at {result['invitation']}")
+        self.report(options, result | {"name": user.username, "role": user.role}, "\n".join(lines))
