@@ -1,42 +1,126 @@
-"""How many of the reference KIIDs and KIDs come out as expected, and how fast."""
+"""How much of the reference KIDs is read right, as text and as scans, and how fast."""
 
 import argparse
-import csv
+import io
+import random
+import re
+import resource
+import subprocess
+import sys
 import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
-from benchmarks.reference import DATA
-from kiidweb.readers.pdf.batch import Reading, read_files
+import pypdfium2 as pdfium
+from PIL import Image
 
-FOLDER = DATA / "kiid"
+from benchmarks.reference import DATA, Row, read_rows
+from kiidweb.readers.pdf.batch import read_pdf
+from kiidweb.readers.pdf.results import Extract
+
+FOLDER = DATA / "kid"
+FACTS = ("date", "risk", "holding_years", "ongoing_costs", "sfdr")
+# A third of the houses, kept out of sight while the reader was written.
+HELD_OUT = {"Algebris", "Carmignac", "DWS", "Franklin", "M&G", "MSIM", "Nordea", "Paribas", "UBP"}
+SCAN_DPI = 200
+ENOUGH_OVERLAP = 0.75
 
 
-def matches(reading: Reading, expected: dict[str, str]) -> bool:
-    return any(
-        found.isins == tuple(expected["isins"].split())
-        and expected["name_contains"] in found.name
-        and expected["policy_contains"] in found.policy
-        and expected["policy_lacks"] not in found.policy
-        for found in reading.extracts
+def read(content: bytes) -> Extract:
+    return next(iter(read_pdf("", content).extracts), Extract())
+
+
+def is_identified(found: Extract, expected: Row) -> bool:
+    """A property company's register number has the shape of an ISIN, but is none."""
+    has_isin = not found.isins if expected["isin"].startswith("SCPI") else expected["isin"] in found.isins
+    return (
+        has_isin
+        and expected["name_has"].casefold() in found.name.casefold()
+        and expected["house_has"].casefold() in found.house.casefold()
     )
+
+
+def verdicts(found: Extract, expected: Row) -> list[str]:
+    """For each stated fact: right, wrong or blank."""
+
+    def verdict(fact: str) -> str:
+        value, stated = getattr(found, fact), expected[fact]
+        if value is None:
+            return "blank"
+        return "right" if value == (stated if fact == "date" else float(stated)) else "wrong"
+
+    return [verdict(fact) for fact in FACTS if expected[fact]]
+
+
+def scanned(content: bytes, seed: str, pages: int | None = None) -> bytes:
+    """The pages as JPEG pictures, each turned by 0.3 to 1.2 degrees."""
+    chance, pictures = random.Random(seed), []
+    for page in list(pdfium.PdfDocument(content))[:pages]:
+        picture = page.render(scale=SCAN_DPI / 72, grayscale=True).to_pil().convert("L")
+        skew = chance.choice((-1, 1)) * chance.uniform(0.3, 1.2)
+        pictures.append(picture.rotate(skew, Image.Resampling.BICUBIC, fillcolor=255))
+    file = io.BytesIO()
+    pictures[0].save(file, "PDF", resolution=SCAN_DPI, save_all=True, append_images=pictures[1:])
+    return file.getvalue()
+
+
+def overlap(one: str, other: str) -> float:
+    ones, others = (set(re.findall(r"\w+", text.lower())) for text in (one, other))
+    return len(ones & others) / max(1, len(ones | others))
+
+
+def seconds(commands: Iterable[list[str]]) -> tuple[float, float]:
+    """On the clock, and of CPU."""
+
+    def cpu() -> float:
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    clock, used = time.perf_counter(), cpu()
+    for command in commands:
+        subprocess.run(command, check=True, capture_output=True)
+    return time.perf_counter() - clock, cpu() - used
+
+
+def speed(rounds: int = 3) -> tuple[tuple[float, float], tuple[float, float]]:
+    """The best `seconds` of `extract` on all the KIDs, and of `pdftotext` on each in turn."""
+    paths = [str(path) for path in sorted(FOLDER.glob("*.pdf"))]
+    ours = [[sys.executable, "-m", "kiidweb", "extract", "--json", *paths]]
+    theirs = [["pdftotext", path, "-"] for path in paths]
+    times = [(seconds(ours), seconds(theirs)) for _ in range(rounds)]
+    return min(each[0] for each in times), min(each[1] for each in times)
+
+
+def print_accuracy(rows: list[Row], content: Callable[[Path], bytes], texts: bool) -> None:
+    found = {row["file"]: read(content(FOLDER / row["file"])) for row in rows}
+    layer = found if texts else {name: read((FOLDER / name).read_bytes()) for name in found}
+    print("| Houses | KIDs | Identified | Facts | Right | Wrong | Policies that overlap |")
+    print("|---|---|---|---|---|---|---|")
+    for title, sides in (("Developed on", {False}), ("Held out", {True}), ("All", {False, True})):
+        part = [row for row in rows if (row["house_has"] in HELD_OUT) in sides]
+        judged = [each for row in part for each in verdicts(found[row["file"]], row)]
+        identified = sum(is_identified(found[row["file"]], row) for row in part)
+        shared = [overlap(found[row["file"]].policy, layer[row["file"]].policy) for row in part]
+        print(
+            f"| {title} | {len(part)} | {identified} | {len(judged)} "
+            f"| {judged.count('right') / len(judged):.1%} | {judged.count('wrong') / len(judged):.1%} "
+            f"| {sum(share >= ENOUGH_OVERLAP for share in shared)} |"
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=10, help="times to read each PDF")
-    rounds = parser.parse_args().rounds
-    with (FOLDER / "expected.csv").open(encoding="utf-8") as file:
-        expected = {row["file"]: row for row in csv.DictReader(file)}
-
-    start = time.perf_counter()
-    readings = list(read_files([(FOLDER / name, name) for name in expected] * rounds))
-    seconds = time.perf_counter() - start
-
-    right = {reading.file for reading in readings if matches(reading, expected[reading.file])}
-    print("| As expected | PDFs read | Seconds | PDFs a second |\n|---|---|---|---|")
-    print(
-        f"| {len(right)} of {len(expected)} | {len(readings)} | {seconds:.1f} "
-        f"| {len(readings) / seconds:.1f} |"
-    )
+    parser.add_argument("part", nargs="?", choices=("text", "scans", "speed"), default="text")
+    parser.add_argument("--pages", type=int, help="scan only the first pages of each file")
+    options = parser.parse_args()
+    rows = read_rows(FOLDER / "expected.csv")
+    if options.part == "text":
+        print_accuracy(rows, Path.read_bytes, texts=True)
+    elif options.part == "scans":
+        print_accuracy(rows, lambda p: scanned(p.read_bytes(), p.name, options.pages), texts=False)
+    else:
+        print("| Seconds | `extract` | `pdftotext` | Ratio |\n|---|---|---|---|")
+        for title, ours, theirs in zip(("On the clock", "Of CPU"), *speed(), strict=True):
+            print(f"| {title} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.1f}× |")
 
 
 if __name__ == "__main__":

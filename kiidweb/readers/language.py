@@ -1,13 +1,15 @@
 """The language of a document, as a two-letter code."""
 
 from functools import cache
+from typing import TYPE_CHECKING
 
-from py3langid.langid import MODEL_FILE, LanguageIdentifier
+if TYPE_CHECKING:
+    from py3langid.langid import LanguageIdentifier
 
 # Where funds are sold. Latin, Galician and the like would only win from their neighbours in error.
 LANGUAGES = frozenset(
     """
-    ar bg ca cs da de el en es et fi fr he hr hu id is it ja ko lt lv mt nl no pl pt ro ru sk sl
+    ar bg ca cs da de el en es et fi fr ga he hr hu id is it ja ko lt lv mt nl no pl pt ro ru sk sl
     sv th tr uk vi zh
     """.split()
 )
@@ -31,7 +33,10 @@ def language_code(stated: str) -> str:
 
 
 @cache
-def _identifier() -> LanguageIdentifier:
+def _identifier() -> "LanguageIdentifier":
+    # It brings NumPy, which reading a KID does not need: its headings tell its language.
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
     identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
     identifier.set_languages(sorted(LANGUAGES))
     return identifier

@@ -1,6 +1,11 @@
-"""Reading UCITS KIIDs and PRIIPs KIDs. Plain Python: no Django.
+"""Reading UCITS KIIDs, PRIIPs KIDs and prospectuses. Plain Python: no Django.
 
-A file becomes `pieces` of placed text, which `layout` puts in reading order. `section` picks the
-objectives by the regulations' `headings`, `prose` mends them, and `identity` reads the name, house
-and ISINs. `extract` does all that for one PDF, and `batch` for many files and zips.
+1. `pages` gives each page's `words`, from its text layer or by `ocr`.
+2. Words join into `pieces`, which `layout` puts in reading order.
+3. `kinds` tells the type of document, and its language by the regulations' `wordings`.
+4. `section` picks the objectives by their `headings`, and `prose` mends them.
+5. `identity`, `houses`, `isins`, `facts` and `indices` read what else it states.
+
+`key_documents` and `prospectuses` put those together, `extract` does so for one PDF, and `batch`
+for many files and zips.
 """

@@ -1,42 +1,41 @@
-"""Many PDFs, loose or zipped. One that cannot be read is reported and does not stop the rest."""
+"""Many PDFs, loose, zipped or attached. One that cannot be read is reported and does not stop the rest."""
 
 import zipfile
 import zlib
+from collections import deque
+from concurrent.futures import Future, ProcessPoolExecutor
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from kiidweb.core.errors import Refused
 from kiidweb.readers.pdf.extract import extract
-from kiidweb.readers.pdf.files import MAX_BYTES, MEGABYTE
+from kiidweb.readers.pdf.files import MAX_BYTES, MEGABYTE, attached_pdfs
 from kiidweb.readers.pdf.results import NoPolicy, Reading
 
 SUFFIXES = (".pdf", ".zip")
 MAX_ZIPPED_FILES = 2000
 MAX_UNPACKED_BYTES = 1000 * MEGABYTE
+WAITING_A_PROCESS = 4
+
+
+Source = tuple[str, bytes] | Reading
+"""A PDF's name and content, or the reason that they cannot be had."""
 
 
 def read_files(
-    files: Sequence[tuple[Path, str]], progress: Callable[[float, str], None] = lambda *_: None
+    files: Sequence[tuple[Path, str]],
+    progress: Callable[[float, str], None] = lambda *_: None,
+    processes: int = 1,
 ) -> Iterator[Reading]:
     """Read PDFs and zips of them, each given as its path and the name that its user knows."""
-    for index, (path, name) in enumerate(files):
-        for share, reading in _read_file(path, name):
-            progress((index + share) / len(files), "Reading PDFs")
-            yield reading
-
-
-def _read_file(path: Path, name: str) -> Iterator[tuple[float, Reading]]:
-    """Each reading, with the share of the file that is done."""
-    try:
-        if name.lower().endswith(".zip"):
-            yield from _read_zip(path, name)
-        else:
-            with path.open("rb") as file:
-                yield 1, read_pdf(name, file.read(MAX_BYTES + 1))
-    except OSError as error:
-        yield 1, Reading(name, error=f"This file cannot be opened: {error.strerror}.")
-    except Refused as refusal:
-        yield 1, Reading(name, error=str(refusal))
+    sources = (
+        ((index + share) / len(files), source)
+        for index, (path, name) in enumerate(files)
+        for share, source in _sources(path, name)
+    )
+    for done, readings in _in_order(sources, processes):
+        progress(done, "Reading PDFs")
+        yield from readings
 
 
 def read_pdf(name: str, content: bytes) -> Reading:
@@ -48,7 +47,52 @@ def read_pdf(name: str, content: bytes) -> Reading:
         return Reading(name, error=str(refusal))
 
 
-def _read_zip(path: Path, name: str) -> Iterator[tuple[float, Reading]]:
+def _in_order(
+    sources: Iterator[tuple[float, Source]], processes: int
+) -> Iterator[tuple[float, list[Reading]]]:
+    """Only a few files wait for a process at a time, so that a large zip is never all in memory."""
+    if processes == 1:
+        yield from ((done, _read(source)) for done, source in sources)
+        return
+    with ProcessPoolExecutor(processes) as pool:
+        waiting: deque[tuple[float, Future[list[Reading]]]] = deque()
+        for done, source in sources:
+            waiting.append((done, pool.submit(_read, source)))
+            if len(waiting) > WAITING_A_PROCESS * processes:
+                done, future = waiting.popleft()
+                yield done, future.result()
+        yield from ((done, future.result()) for done, future in waiting)
+
+
+def _read(source: Source) -> list[Reading]:
+    """A portfolio is only a cover for the PDFs that it carries."""
+    if isinstance(source, Reading):
+        return [source]
+    name, content = source
+    whole = read_pdf(name, content)
+    if whole.partial is None:
+        return [whole]
+    try:
+        return [read_pdf(f"{name}/{own}", pdf) for own, pdf in attached_pdfs(content)] or [whole]
+    except Refused as refusal:
+        return [Reading(name, error=str(refusal))]
+
+
+def _sources(path: Path, name: str) -> Iterator[tuple[float, Source]]:
+    """Each with the share of the file that is done."""
+    try:
+        if name.lower().endswith(".zip"):
+            yield from _zipped(path, name)
+        else:
+            with path.open("rb") as file:
+                yield 1, (name, file.read(MAX_BYTES + 1))
+    except OSError as error:
+        yield 1, Reading(name, error=f"This file cannot be opened: {error.strerror}.")
+    except Refused as refusal:
+        yield 1, Reading(name, error=str(refusal))
+
+
+def _zipped(path: Path, name: str) -> Iterator[tuple[float, Source]]:
     try:
         archive = zipfile.ZipFile(path)
     except zipfile.BadZipFile as error:
@@ -56,7 +100,7 @@ def _read_zip(path: Path, name: str) -> Iterator[tuple[float, Reading]]:
     with archive:
         members = _members(archive)
         for done, member in enumerate(members, start=1):
-            yield done / len(members), _read_member(archive, member, f"{name}/{member.filename}")
+            yield done / len(members), _member(archive, member, f"{name}/{member.filename}")
 
 
 def _members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
@@ -81,7 +125,7 @@ def _members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
     return members
 
 
-def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> Reading:
+def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> Source:
     if not name.lower().endswith(".pdf"):
         return Reading(name, error="Only PDFs are read from a zip. Upload this file by itself.")
     if member.flag_bits & 1:
@@ -91,6 +135,6 @@ def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -
         return Reading(name, error="The zip uses an unusual compression. Make it with Deflate.")
     try:
         with archive.open(member) as file:
-            return read_pdf(name, file.read(MAX_BYTES + 1))
+            return name, file.read(MAX_BYTES + 1)
     except (zipfile.BadZipFile, zlib.error, EOFError):
         return Reading(name, error="This file is damaged in the zip. Make the zip again.")

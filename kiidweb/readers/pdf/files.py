@@ -1,5 +1,6 @@
 """Opening a PDF within the limits, and drawing its pages."""
 
+import ctypes
 import io
 import threading
 from collections.abc import Iterator
@@ -11,8 +12,9 @@ import pypdfium2.raw as raw
 from kiidweb.core.errors import Refused
 
 MEGABYTE = 1024 * 1024
-MAX_BYTES = 20 * MEGABYTE
-MAX_PAGES = 100
+MAX_BYTES = 100 * MEGABYTE
+MAX_PAGES = 2000
+MAX_ATTACHMENTS = 200
 IMAGE_PIXELS = 1800
 
 # PDFium is not thread-safe, even across documents, and the web server has threads.
@@ -28,8 +30,8 @@ def opened(content: bytes) -> Iterator[pdfium.PdfDocument]:
             with pdfium.PdfDocument(content) as document:
                 if len(document) > MAX_PAGES:
                     raise Refused(
-                        f"This PDF has {len(document):,} pages and the limit is {MAX_PAGES}. "
-                        "Save the pages of the KIID or KID as a file of their own."
+                        f"This PDF has {len(document):,} pages and the limit is {MAX_PAGES:,}. "
+                        "Split it into several files."
                     )
                 yield document
         except pdfium.PdfiumError as error:
@@ -38,6 +40,31 @@ def opened(content: bytes) -> Iterator[pdfium.PdfDocument]:
                     "This PDF is encrypted. Open it with its password and save a copy without one."
                 ) from error
             raise Refused("This file is damaged or is not a PDF. Download it again.") from error
+
+
+def attached_pdfs(content: bytes) -> Iterator[tuple[str, bytes]]:
+    """The name and content of each PDF that this one carries, as a portfolio does."""
+    with opened(content) as document:
+        count = document.count_attachments()
+    if count > MAX_ATTACHMENTS:
+        raise Refused(
+            f"This PDF has {count:,} attachments and the limit is {MAX_ATTACHMENTS}. "
+            "Save them, and import them as a zip."
+        )
+    for index in range(count):
+        with opened(content) as document:
+            attachment = document.get_attachment(index)
+            name, size = attachment.get_name(), ctypes.c_ulong()
+            raw.FPDFAttachment_GetFile(attachment, None, 0, size)
+            is_pdf = name.lower().endswith(".pdf") and 0 < size.value <= MAX_BYTES
+            attached = bytes(attachment.get_data()) if is_pdf else b""
+        if attached:
+            yield name, attached
+
+
+def page_count(content: bytes) -> int:
+    with opened(content) as document:
+        return len(document)
 
 
 def render_page(content: bytes, number: int) -> bytes:

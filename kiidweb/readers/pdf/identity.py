@@ -1,10 +1,9 @@
-"""Who a document is about: the fund's name, its house and its ISINs."""
+"""Who a document is about: the fund's name and its house."""
 
 import re
+from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
-
-from stdnum import isin
 
 from kiidweb.readers.pdf.headings import (
     Heading,
@@ -13,143 +12,170 @@ from kiidweb.readers.pdf.headings import (
     heading_named,
     split_heading,
 )
+from kiidweb.readers.pdf.houses import AFTER_LABEL, house_in, looks_like_house
 from kiidweb.readers.pdf.layout import Line
 from kiidweb.readers.pdf.prose import paragraphs
+from kiidweb.readers.pdf.wordings import Wording, folded, letters
 
 LARGE_PRINT = 11
+LONGEST_NAME = 160
 
-
-def _any_of(patterns: str) -> str:
-    """One pattern from several, written with semicolons between them."""
-    return "(?:" + "|".join(pattern.strip() for pattern in patterns.split(";")) + ")"
-
-
-_ISIN = re.compile(r"(?=([A-Z]{2} ?(?:[A-Z0-9] ?){9}\d)(?!\d))(?:(?<![A-Z0-9])|(?<=ISIN))")
-
-_NAME_LABEL = _any_of("""
-    (?:product|fund|sub-fund|priip) name; name of (?:the )?(?:product|fund|priip);
-    (?:nome|denominazione) del (?:prodotto|fondo); name des (?:produkte?s|fonds|priip);
-    produktname; fondsname; (?:nom|dénomination) du (?:produit|fonds);
-    (?:nombre|denominación) del (?:producto|fondo);
-    (?:name|nome|nom|nombre|denominazione|dénomination|denominación)(?= ?:)""")
-_SHARE_CLASS = _any_of("""
-    share class; classe?; clase; anteils?klasse; klasse; tranche; parts?; actions? [a-z]{1,2}""")
-_MANAGED_BY = _any_of(r"""
-    (?:managed|manufactured) by; (?:gestit|ideat|istituit)[oa] da(?:lla)?;
-    verwaltet (?:von|durch); wird (?:von|durch)(?=.{5,120}verwaltet); gérée? par;
-    gestionad[oa] por""")
-_HOUSE_ROLE = _any_of("""
-    management company; manufacturer; (?<!investment )manager; authorised corporate director;
-    società di gestione; ideatore; gestore;
-    (?:kapital)?verwaltungsgesellschaft; kapitalanlagegesellschaft; hersteller;
-    société de gestion; initiateur; gestora; productor; fabricante""")
-_HOUSE_CUE = re.compile(
-    rf"(?i)\b(?:{_MANAGED_BY}|{_HOUSE_ROLE}\b[^:.,\n]{{0,45}}?(?::|\b(?:is|ist|est|es|è)\b)"
-    rf"|(?P<bare>{_HOUSE_ROLE}))"
-    r"\s*(?:(?-i:the|der|die|la société(?: de gestion)?|la)\s+)?"
+_LABEL = r"(?:<<name>>|<<manufacturer>>|<<manager>>|<<currency>>|(?:code |codice |codigo )?isin|site \w+|website)"
+_AFTER_NAME = (
+    r"""[\s,(\[–•|-]*(?:\b(?:codice |code |codigo |wkn ?/ ?)?isin\b|\bwkn\b|\b(?:code )?lei\b"""
+    r"""|\b[a-z]{2}(?=[a-z]{0,4}\d)[a-z0-9]{9}\d\b"""
+    r"""|\((?:the|il|la|le|l'|el|der|die|het|ci-apres|di seguito|nachfolgend|im folgenden|en adelante)\b"""
+    r"""|\( ?[«"“„]|(?<=[\s,(])<<sub_fund>>|\b(?:is |ist |est |e |es )?(?:an?|eine?|une?) (?:sub-?fund|teilfonds|compart)"""
+    r"""|\b(?:is |est )?(?:an?|eine|una?|une) <<share_class>>\b|\b(?:is |est )?<<managed_by>>"""
+    r"""|(?<=,) (?:organisme|fonds commun|fcp|sicav|opcvm)\b"""
+    rf"""|(?<= ){_LABEL}{AFTER_LABEL}|\b(?:this|dieser|cet?|este) (?:fund|fonds?|fondo|opc\w*)\b)"""
 )
-_LEGAL_FORM = _any_of(r"""
-    Limited; Ltd\.?; LLP; LLC; plc; PLC; Inc\.; DAC; GmbH; m\.?b\.?H\.?; AG; KGaA; SE; [NB]\.V\.;
-    S\.? ?p\.? ?A\.?; S\.? ?A\.? ?S\.?; S\.? ?A\.?(?:U\.?)?; S\.? ?[àa]\.? ?r\.? ?l\.?""")
-_NAME_WORD = r"(?:[A-ZÀ-Ý0-9][\w&'’/-]*(?:\.\w+)*|[a-z]+[A-Z]\w+|\([A-Z][\w .]*\)|&)"
-_COMPANY = re.compile(
-    rf"{_NAME_WORD}(?: (?:(?:de|di|du|of|and|et|für) )?{_NAME_WORD}){{0,8}}?"
-    rf"(?:,? S\.?G\.?(?:R|I\.?I\.?C)\.?)?,? {_LEGAL_FORM}(?!\w)"
-)
-_PROPER_NAME = re.compile(rf"{_NAME_WORD}(?: (?:(?:de|di|du) )?{_NAME_WORD}){{0,6}}")
-_HOUSE_WORDS = re.compile(r"(?i)\b(asset management|investment managers?|investors|SGR)$")
-
-_AFTER_NAME = re.compile(
-    r"(?i)[\s,(\[–-]*"
-    + _any_of(rf"""
-        \b(?:codice |code |código |wkn ?/ ?)?ISIN\b; \bWKN\b; (?-i:\b[A-Z]{{2}}[A-Z0-9]{{9}}\d\b);
-        \((?:the|il|la|le|el|der|die|ci-après|di seguito|nachfolgend|im folgenden|en adelante)\b;
-        \([«"“„]; \b(?:is |ist |est |è |es )?(?:an?|eine?|une?) (?:sub-?fund|teilfonds|compart);
-        \b(?:is |est )?(?:an?|eine|una?|une) {_SHARE_CLASS}\b; \b(?:is )?{_MANAGED_BY};
-        \b{_HOUSE_ROLE} ?:;
-        (?-i:\b(?:This|The|Dieser|Der|Cet?|Este|Il) [Ff](?:und|onds?|ondo)\b)""")
-)
+_PROPER_NAME = re.compile(r"[^a-z\s]\S*(?: (?:(?:de|di|du) )?[^a-z\s]\S*){0,6}")
 
 
 class _Passage(NamedTuple):
     text: str
     size: float
     is_statement: bool
+    follows_product: bool
+    """Whether it is the first under the heading "Product"."""
 
 
-def isins_in(text: str) -> list[str]:
-    """Each ISIN whose country and check digit are right, once, in order."""
-    codes = (isin.compact(code) for code in _ISIN.findall(text))
-    return list(dict.fromkeys(code for code in codes if isin.is_valid(code)))
+class Identity(NamedTuple):
+    name: str
+    house: str
+    text: str
+    """The header without its statement, a paragraph on each line."""
 
 
-def name_and_house(header: list[Line], whole_text: str) -> tuple[str, str]:
-    passages = _passages(header)
+def identity_of(header: list[Line], wording: Wording) -> Identity:
+    passages = _passages(header, wording)
     told = "\n".join(passage.text for passage in passages if not passage.is_statement)
-    house = _house_by_cue(told) or _house_by_form(told) or _house_by_cue(whole_text)
-    return _labelled_name(told) or _most_prominent(passages, house), house
+    house = house_in(told, wording)
+    name = (
+        _labelled_name(told, wording)
+        or _name_under_product(passages, house, wording)
+        or _most_prominent(passages, house, wording)
+    )
+    return Identity(_with_umbrella(name, house, told, wording), house, told)
 
 
-def _passages(header: list[Line]) -> list[_Passage]:
-    passages = []
-    for lines in paragraphs(header):
+def _passages(header: list[Line], wording: Wording) -> list[_Passage]:
+    is_sub_fund = wording.pattern("<<sub_fund>>")
+
+    def opens(line: Line) -> bool:
+        labelled = wording.pattern(_LABEL + AFTER_LABEL).match(folded(line.text))
+        return bool(labelled or heading_named(line.text) or is_sub_fund.match(folded(line.text)))
+
+    passages, follows_product = [], False
+    for lines in paragraphs(_read_across(header, wording), opens, lambda line: bool(heading_named(line.text))):
         heading, run_in = split_heading(lines[0])
         first = run_in if heading in (Heading.TITLE, Heading.PREAMBLE) else lines[0].text
         text = " ".join([first, *(line.text for line in lines[1:])]).strip()
+        follows_product |= heading is Heading.PREAMBLE
         if text and not heading_named(text):
-            passages.append(_Passage(text, lines[0].size, has_statement(text)))
+            is_statement = has_statement(text)
+            passages.append(_Passage(text, lines[0].size, is_statement, follows_product))
+            follows_product = False
     return passages
 
 
-def _labelled_name(header: str) -> str:
-    match = re.search(rf"(?im)^{_NAME_LABEL}\s*:?\s*(.+)", header)
-    return _name_in(match[1]) if match else ""
+def _read_across(header: list[Line], wording: Wording) -> list[Line]:
+    """A form's labels and values may have been taken for two columns. Put each pair on one line."""
+    is_label = wording.pattern(rf"{_LABEL}$|<<dated>>\b\D*$|.*:$").match
+    labels = [line for line in header if len(line.text) < 60 and is_label(folded(line.text))]
+    label_of: dict[Line, Line] = {}
+    for label in labels:
+        beside = [
+            line
+            for line in header[header.index(label) + 1 :]
+            if line.left > label.right and abs(line.baseline - label.baseline) < 0.7 * label.size
+        ]
+        if beside and (value := min(beside, key=lambda line: line.left)) not in labels:
+            label_of.setdefault(value, label)
+    return [
+        replace(line, text=f"{label_of[line].text}\t{line.text}", lead=label_of[line].text)
+        if line in label_of
+        else line
+        for line in header
+        if line not in label_of.values()
+    ]
 
 
-def _most_prominent(passages: list[_Passage], house: str) -> str:
+def _labelled_name(header: str, wording: Wording) -> str:
+    for label in wording.pattern(rf"(?:^|\t)<<name>>{AFTER_LABEL}").finditer(folded(header)):
+        name = _name_in(header[label.end() :].partition("\n")[0], wording)
+        if _may_be_name(name, wording):
+            return name
+    return ""
+
+
+def _name_under_product(passages: list[_Passage], house: str, wording: Wording) -> str:
+    for passage, following in zip_longest(passages, passages[1:]):
+        if passage.follows_product and not passage.is_statement:
+            name = _whole_name(passage, following, house, wording)
+            if _may_be_name(name, wording) and name != house and not looks_like_house(name):
+                return name
+    return ""
+
+
+def _most_prominent(passages: list[_Passage], house: str, wording: Wording) -> str:
     """The name is the largest print that is no title, logo or class; of equals, the first."""
     statement = max((i for i, passage in enumerate(passages) if passage.is_statement), default=-1)
     candidates = []
     for index, (passage, following) in enumerate(zip_longest(passages, passages[1:])):
-        name = _name_in(passage.text)
-        if name == passage.text and following and _is_second_line(following, passage, house):
-            name = _name_in(f"{name} {following.text}")
+        name = _whole_name(passage, following, house, wording)
         is_logo = index < statement and (" " not in name or name.casefold() in house.casefold())
-        is_house = name == house or _HOUSE_WORDS.search(name)
-        is_prose = passage.is_statement or (name.endswith(".") and name.count(" ") > 8)
-        is_other = is_logo or is_house or is_prose or has_title(name)
-        if re.search(r"[^\W\d]{3}", name) and not is_other:
+        is_house = name == house or looks_like_house(name)
+        if _may_be_name(name, wording) and not (is_logo or is_house or passage.is_statement):
             candidates.append((round(passage.size), index > statement, -index, name))
     return max(candidates)[-1] if candidates else ""
 
 
-def _is_second_line(passage: _Passage, first: _Passage, house: str) -> bool:
-    name = _name_in(passage.text)
-    return (
-        passage.size == first.size >= LARGE_PRINT
-        and bool(_PROPER_NAME.fullmatch(name))
-        and not (name in house or has_title(name) or has_title(first.text))
+def _whole_name(passage: _Passage, following: _Passage | None, house: str, wording: Wording) -> str:
+    """In large print, a name may wrap where its line still had room."""
+    name = _name_in(passage.text, wording)
+    if following is None or name != passage.text:
+        return name
+    rest = _name_in(following.text, wording)
+    is_second_line = (
+        following.size == passage.size >= LARGE_PRINT
+        and _PROPER_NAME.fullmatch(rest)
+        and letters(name) not in letters(rest)
+        and not (rest in house or has_title(rest) or has_title(name))
     )
+    return _name_in(f"{name} {following.text}", wording) if is_second_line else name
 
 
-def _name_in(text: str) -> str:
-    parts = re.split(r"( [-–] )", _AFTER_NAME.split(text)[0].partition("\t")[0])
-    while parts and re.match(rf"(?i){_SHARE_CLASS}\b", parts[0]):
+def _name_in(text: str, wording: Wording) -> str:
+    if wording.pattern(_LABEL + AFTER_LABEL).match(folded(text)):
+        return ""
+    after = wording.pattern(_AFTER_NAME).search(folded(text))
+    parts = re.split(r"( [-–] )", text[: after.start() if after else None].partition("\t")[0])
+    while parts and wording.pattern(r"<<share_class>>\b").match(folded(parts[0])):
         del parts[:2]
     return "".join(parts).strip(" ,:–-")
 
 
-def _house_by_cue(text: str) -> str:
-    for cue in _HOUSE_CUE.finditer(text):
-        if company := _COMPANY.match(text, cue.end()):
-            return company[0]
-        name = _PROPER_NAME.match(text, cue.end())
-        if name and (not cue["bare"] or _HOUSE_WORDS.search(name[0])):
-            return name[0]
-    return ""
+def _may_be_name(name: str, wording: Wording) -> bool:
+    """It is no label, title, address or sentence."""
+    words = name.split()
+    is_prose = sum(word.islower() for word in words) > max(4, len(words) / 2)
+    return (
+        bool(re.search(r"[^\W\d]{3}", name))
+        and len(name) <= LONGEST_NAME
+        and not (is_prose or has_title(name) or (name.endswith(".") and len(words) > 9))
+        and not re.search(r"www\.|https?:|@", name)
+        and not wording.pattern(rf"{_LABEL}(?:{AFTER_LABEL}|$)|<<dated>> ").match(folded(name))
+    )
 
 
-def _house_by_form(header: str) -> str:
-    named = (match[0] for match in _PROPER_NAME.finditer(header) if _HOUSE_WORDS.search(match[0]))
-    company = _COMPANY.search(header)
-    return company[0] if company else next(named, "")
+def _with_umbrella(name: str, house: str, header: str, wording: Wording) -> str:
+    """Many houses have a "US Value". A name that bears no brand gets its umbrella's before it."""
+    cue = wording.pattern(r"(?:^|, )<<sub_fund>> ?").search(folded(header))
+    if not name or not cue:
+        return name
+    umbrella = re.split(r"[,\t\n]|\.(?: |$)| \((?![A-Z]\w+\))| (?!plc|de )[a-zà-ÿ]", header[cue.end() :])[0]
+    brands = set(re.findall(r"\w+", folded(f"{umbrella} {house}")))
+    is_branded = re.findall(r"\w+", folded(name))[0] in brands - {"global", "euro", "international"}
+    return name if is_branded or not umbrella[:1].isupper() else f"{umbrella.strip()} - {name}"

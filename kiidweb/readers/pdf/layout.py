@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from kiidweb.readers.pdf.columns import blocks
-from kiidweb.readers.pdf.headings import Heading, heading_named, heading_of, letters
-from kiidweb.readers.pdf.pieces import BULLET, SAME_LINE, WORD_GAP, Page, Piece
+from kiidweb.readers.pdf.headings import LONGEST, Heading, heading_named, heading_of
+from kiidweb.readers.pdf.pages import Page
+from kiidweb.readers.pdf.pieces import BULLET, SAME_LINE, WORD_GAP, Piece
+from kiidweb.readers.pdf.wordings import letters
 
 MARGIN = 0.1  # of the page's height
 CELL_GAP = 1.5  # of the font size
 
-_PAGE_NUMBER = re.compile(r"(?i)\W*(page|pagina|p[áa]g\w*\.?|seite)?\W*\d+(\D{1,5}\d+)?\W*")
+_PAGE_NUMBER = re.compile(r"(?i)\W*(p[áa]g\w*\.?|s[ei]+[td][ea]|sivu|str\w*\.?)?\W*\d+(\D{1,5}\d+)?\W*")
 
 
 @dataclass(frozen=True)
@@ -21,23 +23,26 @@ class Line(Piece):
     page: int
 
 
-def lines_of(pages: dict[int, Page]) -> list[Line]:
-    """The lines of these pages, by page number, without running headers and footers."""
+def lines_of(
+    page: Page, neighbours: list[Page], *, keep_top: bool = False, drop_lone_top: bool = True
+) -> list[Line]:
+    """The page's lines, without the running headers and footers that its neighbours repeat.
+
+    A line that stands apart at the top is a running header in a KID, and may be a title elsewhere.
+    """
+    pieces = sorted(page.pieces, key=lambda piece: piece.baseline)
+    pieces = _without_margins(pieces, page.height, neighbours, keep_top, drop_lone_top)
+    pieces = _with_whole_headings(_with_bullets_attached(pieces))
     lines = []
-    for number, page in pages.items():
-        others = [other for other in pages.values() if other is not page]
-        pieces = sorted(page.pieces, key=lambda piece: piece.baseline)
-        pieces = _without_margins(pieces, page.height, others, keep_top=number == min(pages))
-        pieces = _with_whole_headings(_with_bullets_attached(pieces))
-        for block in blocks(pieces, page.width):
-            edge = max(piece.right for piece in block)
-            rows = _rows(_with_side_headings_on_top(block))
-            lines += [Line(**vars(row), room=edge - row.right, page=number) for row in rows]
+    for block in blocks(pieces, page.width):
+        edge = max(piece.right for piece in block)
+        rows = _rows(_with_side_headings_on_top(block))
+        lines += [Line(**vars(row), room=edge - row.right, page=page.number) for row in rows]
     return lines
 
 
 def _without_margins(
-    pieces: list[Piece], height: float, others: list[Page], *, keep_top: bool
+    pieces: list[Piece], height: float, others: list[Page], keep_top: bool, drop_lone_top: bool
 ) -> list[Piece]:
     """Drop what is at the top or foot, and repeats, numbers the page or stands well apart."""
     top, foot = MARGIN * height, (1 - MARGIN) * height
@@ -46,7 +51,7 @@ def _without_margins(
         for above, below in pairwise(pieces)
         if below.baseline - above.baseline > 2.8 * min(above.size, below.size)
     ]
-    body_top = next((below for above, below in gaps if above < 0.6 * top), 0.0)
+    body_top = next((below for above, below in gaps if drop_lone_top and above < 0.6 * top), 0.0)
     body_foot = next((above for above, below in gaps if below > foot + 0.2 * top), height)
 
     def is_furniture(piece: Piece) -> bool:
@@ -56,14 +61,18 @@ def _without_margins(
         return (
             bool(_PAGE_NUMBER.fullmatch(piece.text))
             or (not body_top <= piece.baseline <= body_foot and not opens_section)
-            or any(
-                other.is_level_with(piece) and letters(other.text) == letters(piece.text)
-                for page in others
-                for other in page.pieces
-            )
+            or any(_repeats(piece, page) for page in others)
         )
 
     return [piece for piece in pieces if not is_furniture(piece)]
+
+
+def _repeats(piece: Piece, page: Page) -> bool:
+    key = letters(piece.text)
+    # The first test saves placing the words of a page that is only there to be compared.
+    return key in page.letters and any(
+        other.is_level_with(piece) and letters(other.text) == key for other in page.pieces
+    )
 
 
 def _with_bullets_attached(pieces: list[Piece]) -> list[Piece]:
@@ -85,6 +94,8 @@ def _with_whole_headings(pieces: list[Piece]) -> list[Piece]:
     """Put a heading that wraps, as side headings do, back into one piece."""
     pieces = list(pieces)
     for index, first in enumerate(pieces):
+        if len(first.text) > LONGEST or first.text[0].islower():
+            continue
         stack = [first]
         for piece in pieces[index + 1 : index + 20]:
             if _is_next_line(stack[-1], piece):

@@ -1,9 +1,12 @@
 """Printed lines back into paragraphs, with bullets, hyphenation and spacing mended."""
 
 import re
+from collections.abc import Callable
 
+from kiidweb.readers.pdf.headings import heading_of
 from kiidweb.readers.pdf.layout import Line
 from kiidweb.readers.pdf.pieces import BULLET
+from kiidweb.readers.pdf.wordings import Wording, folded
 
 _ITEM = re.compile(rf"{BULLET}|[-–*] |\(?(\d|[a-h]|[ivx]+)[.)] ")
 _DASH_BULLET = re.compile(r"^[-–*] ")
@@ -14,10 +17,32 @@ _RATING = re.compile("A{1,2}|B{1,3}|CCC")
 _HYPHENATED_PREFIXES = set("non sub long short mid medium high low sous extra".split())
 
 
-def paragraphs(lines: list[Line]) -> list[list[Line]]:
+def policy_text(lines: list[Line], words: set[str], wording: Wording) -> str:
+    """A paragraph on each line, without those on dealing and dividends, which say how to buy."""
+
+    def opens_dealing(line: Line) -> bool:
+        label = wording.pattern(r"(?:• )?<<dealing>>(?: ?:|\t|\.?$)")
+        return line.text[0].isupper() and any(label.match(folded(t)) for t in (line.text, line.lead))
+
+    kept, is_dealing = [], False
+    for paragraph in paragraphs(lines, lambda line: opens_dealing(line) or bool(heading_of(line))):
+        text = _mended(paragraph, words)
+        goes_on = "\t" in paragraph[0].text or wording.pattern("<<dealing_words>>").search(folded(text))
+        is_dealing = opens_dealing(paragraph[0]) or (is_dealing and bool(goes_on))
+        if not is_dealing:
+            kept.append(text)
+    return "\n".join(kept)
+
+
+def paragraphs(
+    lines: list[Line],
+    opens: Callable[[Line], bool],
+    closes: Callable[[Line], bool] = lambda _: False,
+) -> list[list[Line]]:
+    """The layout tells most breaks. `opens` and `closes` tell those that only the words show."""
     grouped: list[list[Line]] = []
-    for line in lines:
-        if grouped and not _starts_paragraph(grouped[-1][-1], line):
+    for above, line in zip([None, *lines], lines, strict=False):
+        if above and not (_starts_paragraph(above, line) or opens(line) or closes(above)):
             grouped[-1].append(line)
         else:
             grouped.append([line])
@@ -45,7 +70,7 @@ def vocabulary(text: str) -> set[str]:
     return set(re.findall(r"\w+(?:-\w+)*", text.casefold()))
 
 
-def mended(paragraph: list[Line], words: set[str]) -> str:
+def _mended(paragraph: list[Line], words: set[str]) -> str:
     text = "\n".join(line.text for line in paragraph)
     text = _BROKEN_WORD.sub(lambda match: _rejoined(match[1], match[2], words), text)
     return _DASH_BULLET.sub(f"{BULLET} ", " ".join(text.split()))

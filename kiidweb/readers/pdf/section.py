@@ -7,7 +7,10 @@ from kiidweb.readers.pdf.headings import Heading, has_statement, heading_of, spl
 from kiidweb.readers.pdf.layout import Line
 from kiidweb.readers.pdf.results import NoPolicy
 
-_OBJECTIVES = (Heading.POLICY, Heading.OBJECTIVES)
+OBJECTIVES = (Heading.POLICY, Heading.OBJECTIVES)
+_AFTER_OBJECTIVES = (Heading.INVESTOR, Heading.RISK)
+# These open a document. Further down they are only the first word of some line.
+_OPENING = (Heading.TITLE, Heading.PREAMBLE)
 
 
 class Sections(NamedTuple):
@@ -20,55 +23,58 @@ def sections(lines: list[Line]) -> Sections:
     kinds = [heading_of(line) for line in lines]
     if Heading.WHAT_IS_IT in kinds:
         start = kinds.index(Heading.WHAT_IS_IT)
-        stop = _first(kinds, (Heading.INVESTOR, Heading.RISK), after=start)
-        if not any(kind in _OBJECTIVES for kind in kinds[start:stop]):
-            stop = _first(kinds, (Heading.RISK,), after=start) or stop
+        stop = _first(kinds, _AFTER_OBJECTIVES, after=start)
+        if not any(kind in OBJECTIVES for kind in kinds[start:stop]):
+            stop = _first(kinds, (Heading.RISK,), after=start)
         policy = _objectives_of_kid(lines[start:stop])
-    else:
-        start = _start_of_kiid_policy(lines, kinds)
+    elif kinds[start := _start_of_objectives(lines, kinds)] is Heading.POLICY:
         stop = _first(kinds, (Heading.RISK,), after=start)
+        policy = without_heading(lines[start:stop])
+    else:
         # With only a subheading to go by, this may be a KID whose question is a picture.
-        pick = _without_heading if kinds[start] is Heading.POLICY else _objectives_of_kid
-        policy = pick(lines[start:stop])
+        stop = _first(kinds, _AFTER_OBJECTIVES, after=start)
+        start = next((i for i in range(start) if kinds[i] is Heading.PARTICULARS), start)
+        policy = _objectives_of_kid(lines[start:stop])
     if stop is None or not policy:
         raise NoPolicy(
             "The objectives in this PDF are empty, or the heading about risks that should follow "
-            "them is missing. Import its policy from a spreadsheet instead."
+            "them is missing."
         )
     return Sections(lines[:start], policy)
+
+
+def without_heading(lines: list[Line]) -> list[Line]:
+    run_in = split_heading(lines[0])[1]
+    return [replace(lines[0], text=run_in, lead=run_in), *lines[1:]] if run_in else lines[1:]
 
 
 def _first(kinds: list[Heading | None], wanted: tuple[Heading, ...], after: int) -> int | None:
     return next((i for i in range(after + 1, len(kinds)) if kinds[i] in wanted), None)
 
 
-def _start_of_kiid_policy(lines: list[Line], kinds: list[Heading | None]) -> int:
+def _start_of_objectives(lines: list[Line], kinds: list[Heading | None]) -> int:
     last_risk = max((i for i, kind in enumerate(kinds) if kind is Heading.RISK), default=None)
-    for wanted in _OBJECTIVES:
+    for wanted in OBJECTIVES:
         for index, kind in enumerate(kinds[:last_risk]):
             # In French the statement at the top is headed "Objectif" too.
             if kind is wanted and not has_statement(" ".join(x.text for x in lines[index:][:3])):
                 return index
-    raise NoPolicy(
-        "This PDF has no heading about objectives or investment policy. "
-        "Import its policy from a spreadsheet instead."
-    )
+    raise NoPolicy("This PDF has no heading about objectives or investment policy.")
 
 
 def _objectives_of_kid(lines: list[Line]) -> list[Line]:
-    """A KID lists type, term, objectives and intended investor under one question, in any order."""
+    """A KID lists type, term, objectives and intended investor under one question, in any order.
+
+    A stated classification, such as the French regulator's, counts with the objectives.
+    """
+    kinds = [heading_of(line) for line in lines]
+    first = next((index for index, kind in enumerate(kinds) if kind in OBJECTIVES), None)
+    if first is None:
+        return without_heading(lines[: _first(kinds, (Heading.INVESTOR,), after=0)])
     objectives, wanted = [], False
-    for line in lines:
-        if kind := heading_of(line):
-            wanted = kind in _OBJECTIVES
+    for index, (line, kind) in enumerate(zip(lines, kinds, strict=True)):
+        if kind and kind not in _OPENING:
+            wanted = kind in (*OBJECTIVES, Heading.CLASSIFICATION)
         if wanted:
-            objectives.append(line)
-    if not objectives:
-        kinds = [heading_of(line) for line in lines]
-        objectives = lines[: _first(kinds, (Heading.INVESTOR,), after=0)]
-    return _without_heading(objectives)
-
-
-def _without_heading(lines: list[Line]) -> list[Line]:
-    run_in = split_heading(lines[0])[1]
-    return [replace(lines[0], text=run_in), *lines[1:]] if run_in else lines[1:]
+            objectives += without_heading([line]) if index == first else [line]
+    return objectives

@@ -2,9 +2,12 @@
 
 import io
 from dataclasses import dataclass
+from pathlib import Path
 
+import matplotlib
 from reportlab.lib.utils import simpleSplit
-from reportlab.pdfbase.pdfmetrics import stringWidth
+from reportlab.pdfbase.pdfmetrics import getRegisteredFontNames, registerFont, stringWidth
+from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 
 WIDTH, HEIGHT = 595, 842
@@ -114,6 +117,14 @@ WORDINGS = {
 OTHER = "Unrelated words about losses and charges fill this other part of the document. " * 5
 
 
+def unicode_font():
+    """For alphabets that the PDF standard's own fonts lack."""
+    path = Path(matplotlib.get_data_path()) / "fonts" / "ttf" / "DejaVuSans.ttf"
+    if "DejaVu" not in getRegisteredFontNames():
+        registerFont(TTFont("DejaVu", path))
+    return "DejaVu"
+
+
 class Printer:
     """Places text from the top of the page. Each method returns the height where it stopped."""
 
@@ -178,6 +189,34 @@ def print_kiid(page, wording=WORDINGS["en"], *, policy=None, **header):
 def kiid(**particulars):
     page = Printer()
     print_kiid(page, **particulars)
+    return page.pdf()
+
+
+def kid(*, name=NAME, isin=ISIN, date="14 March 2025", policy=None, more=(), language="en"):
+    """`more` are further paragraphs under the question about risks."""
+    page, w = Printer(), WORDINGS[language]
+    y = page.header(w, title=w.kid_title, name=name, isin=isin)
+    y = page.heading(w.question, page.line(f"Date: {date}", 40, y))
+    y = page.run_in(f"{w.kid_objectives}:", policy or w.policy(), y)
+    y = page.heading(w.kid_risk, page.run_in(f"{w.investor}:", OTHER, y))
+    for paragraph in (OTHER, *more):
+        y = page.text(paragraph, 40, y + 4)
+    return page.pdf()
+
+
+def prospectus(sub_funds, date="18 September 2023"):
+    """An umbrella's. Each sub-fund is its name, its policy, and a line that may hold ISINs."""
+    page = Printer()
+    page.lines(["Alder Funds plc", "Prospectus", f"Dated {date}"], 40, 200, BOLD, 20)
+    for chapter in ("Introduction", "Definitions", "Management", "General information"):
+        page.new_page()
+        y = page.heading(chapter, 100)
+        page.text(f"The Company is managed by {HOUSE}, under an agreement. {OTHER}", 40, y)
+    for name, policy, classes in sub_funds:
+        page.new_page()
+        y = page.line(classes, 40, page.line(name, 40, 110, BOLD, 14))
+        y = page.text(policy, 40, page.heading("Investment objective", y))
+        page.text(OTHER, 40, page.heading("Profile of a typical investor", y))
     return page.pdf()
 
 

@@ -1,13 +1,14 @@
 import io
 import zipfile
 
+import pypdfium2 as pdfium
 import pytest
 from PIL import Image
 
 from kiidweb.core.errors import Refused
 from kiidweb.readers.pdf import batch, files
 from kiidweb.readers.pdf.batch import read_files
-from tests.readers.pdf.printing import NAME, OTHER, WORDINGS, Printer, kiid, print_kiid, scan
+from tests.readers.pdf.printing import ISIN, NAME, OTHER, WORDINGS, Printer, kiid, print_kiid, scan
 
 
 def encrypted():
@@ -59,15 +60,15 @@ def zipped(path, members):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (scan, "is a scan"),
+        (scan, "no text could be recognised"),
         (encrypted, "is encrypted"),
         (factsheet, "some other document"),
         (headless, "no heading about objectives"),
         (confetti, "3,000 scraps"),
-        (too_long, "101 pages and the limit is 100"),
+        (too_long, "2,001 pages and the limit is 2,000"),
         (lambda: kiid()[:400], "damaged"),
         (lambda: b"", "damaged"),
-        (lambda: kiid() + b" " * files.MAX_BYTES, "limit of 20 MB"),
+        (lambda: kiid() + b" " * files.MAX_BYTES, "limit of 100 MB"),
     ],
 )
 def test_each_kind_of_unreadable_file_has_its_own_message(tmp_path, content, cause):
@@ -92,6 +93,30 @@ def test_a_zip_past_a_limit_is_refused_unread(tmp_path, monkeypatch, limit, caus
     monkeypatch.setattr(batch, limit, 1)
     [reading] = read_file(zipped(tmp_path / "z", {"a.pdf": kiid(), "b.pdf": kiid()}), "funds.zip")
     assert cause in reading.error
+
+
+def test_a_portfolio_gives_the_documents_that_it_carries(tmp_path):
+    cover = Printer()
+    cover.text("For the best experience, open this portfolio in a recent reader. " * 3, 40, 100)
+    portfolio = pdfium.PdfDocument(cover.pdf())
+    portfolio.new_attachment("kiid.pdf").set_data(content := kiid())
+    portfolio.save(tmp_path / "file")
+    [reading] = read_file(tmp_path / "file", "range.pdf")
+    assert (reading.file, reading.content) == ("range.pdf/kiid.pdf", content)
+    assert reading.extracts[0].name == NAME
+
+
+def test_several_processes_keep_the_order_of_the_files(tmp_path):
+    names = [f"Alder Fund {letter}" for letter in "ABCDEFGHIJKL"]
+    archive = zipped(tmp_path / "z", {f"{name}.pdf": kiid(name=name) for name in names})
+    readings = read_files([(archive, "funds.zip")], processes=2)
+    assert [reading.extracts[0].name for reading in readings] == names
+
+
+def test_a_refused_document_still_tells_whose_it_is(tmp_path):
+    (tmp_path / "file").write_bytes(headless())
+    [reading] = read_file(tmp_path / "file", "fund.pdf")
+    assert (reading.partial.name, reading.partial.isins) == (NAME, (ISIN,))
 
 
 def test_a_missing_file_and_a_false_zip_are_named(tmp_path):

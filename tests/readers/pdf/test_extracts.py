@@ -31,15 +31,16 @@ def with_policy(draw):
 
 
 def with_header(*lines):
-    """Each line is its size and its cells. The statement stands where None does."""
+    """Each line is its size and its cells. A language's statement stands where its code does."""
     page, y = Printer(), 50
+    wording = WORDINGS[next((line for line in lines if isinstance(line, str)), "en")]
     for line in lines:
-        size, *cells = line or (9, ENGLISH.statement[:108])
+        size, *cells = line if isinstance(line, tuple) else (7, wording.statement[:160])
         for column, cell in enumerate(cells):
             page.line(cell, 40 + 130 * column, y, size=size)
         y += 1.4 * size + 4
-    y = page.text(ENGLISH.policy(), 40, page.heading(ENGLISH.objectives, y))
-    page.text(OTHER, 40, page.heading(ENGLISH.risk, y))
+    y = page.text(wording.policy(), 40, page.heading(wording.objectives, y))
+    page.text(OTHER, 40, page.heading(wording.risk, y))
     return extract(page.pdf())[0]
 
 
@@ -81,19 +82,44 @@ def test_prose_that_mentions_a_heading_does_not_end_the_section():
         [(18, NAME), (12, "Key Investor Information"), None, (9, f"Manager: {HOUSE}")],
         [(14, f"Key Investor Information - {NAME}"), None, (9, f"Managed by {HOUSE}")],
         [None, (9, f'{NAME} (the "Fund"), a sub-fund of Alder SICAV'), (9, f"Manager: {HOUSE}")],
-        [None, (12, f"{NAME}, ein Teilfonds der Alder SICAV"), (9, f"Hersteller: {HOUSE}")],
+        ["de", (12, f"{NAME}, ein Teilfonds der Alder SICAV"), (9, f"Hersteller: {HOUSE}")],
         [None, (12, f"Class A - {NAME} ({ISIN})"), (9, f"{HOUSE}, a company of Birch Bank AG")],
         [None, (14, "Alder Global"), (14, "Equity Fund"), (14, HOUSE)],
         [(18, "Basisinformationsblatt (nach PRIIP-Verordnung)"), None, (12, NAME), (9, HOUSE)],
         [None, (12, "Product"), (9, "Product name", NAME), (9, "Manufacturer", HOUSE)],
-        [None, (9, f"Nome del prodotto: {NAME}"), (9, f"Nome dell’ideatore di PRIIP: {HOUSE}")],
-        [None, (12, "Parts C"), (12, NAME), (9, "Depositary: Birch AG"), (9, f"Géré par {HOUSE}")],
+        ["it", (9, f"Nome del prodotto: {NAME}"), (9, f"Nome dell’ideatore di PRIIP: {HOUSE}")],
+        ["fr", (12, "Parts C"), (12, NAME), (9, "Depositary: Birch AG"), (9, f"Géré par {HOUSE}")],
         [None, (12, NAME), (9, "Investment Manager: Birch AG"), (9, f"Manufacturer: {HOUSE}")],
+        ["fr", (9, "Nom du produit :", NAME), (9, "Initiateur :", HOUSE), (9, "Site Web :", "x.fr")],
+        ["fr", (12, NAME), (9, f"Initiateur du Produit : {HOUSE} LEI : 969500QH54F8VCVPRW15")],
+        ["fr", (12, NAME), (9, f"L'AMF est chargée du contrôle d'{HOUSE} en ce qui le concerne.")],
+        [(12, "Alder"), (12, NAME), None, (9, "A part of Alder Umbrella Fund PLC"), (9, HOUSE)],
     ],
 )
 def test_name_and_house_are_found_wherever_the_header_puts_them(header):
     found = with_header(*header)
     assert (found.name, found.house) == (NAME, HOUSE)
+
+
+def test_a_name_with_no_brand_takes_its_umbrellas():
+    found = with_header(None, (12, "US Value"), (9, "a sub-fund of Alder Funds plc"), (9, HOUSE))
+    assert found.name == "Alder Funds plc - US Value"
+
+
+def test_a_header_that_names_no_house_leaves_it_blank_and_doubtful():
+    found = with_header("fr", (12, NAME), (9, "Société de gestion :"), (9, "Site Web : www.x.fr"))
+    assert found.house == ""
+    assert "No house was found." in found.doubts
+
+
+def test_words_are_no_isin_whatever_their_check_digit():
+    found = with_header(None, (12, NAME), (9, f"{ISIN} SI VOUS SORTEZ APRES 1 AN SORTEZAPRES1"))
+    assert found.isins == (ISIN,)
+
+
+def test_dealing_terms_are_no_part_of_the_policy():
+    lines = ["It buys shares.", "Dealing: Orders are taken daily.", "Benchmark: None is used."]
+    assert with_policy(lambda page, y: page.lines(lines, 40, y)) == f"{lines[0]}\n{lines[2]}"
 
 
 def test_a_name_may_open_like_a_share_class():

@@ -1,3 +1,4 @@
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -7,11 +8,14 @@ from tqdm import tqdm
 
 from kiidweb.core.commands import KiidwebCommand
 from kiidweb.core.errors import Refused
-from kiidweb.readers.pdf.batch import Reading, read_files
+from kiidweb.readers.pdf.batch import read_files
+from kiidweb.readers.pdf.results import FACTS, Reading
+
+MOST_PROCESSES = 8
 
 
 class Command(KiidwebCommand):
-    help = "Print the name, house, ISINs and policy of KIID and KID PDFs, without importing them."
+    help = "Print what KIIDs, KIDs and prospectuses state, without importing them."
     needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -19,7 +23,9 @@ class Command(KiidwebCommand):
         self.add_json_argument(parser)
 
     def handle(self, *, paths: list[str], **options: Any) -> None:
-        readings = read_files([(Path(path), path) for path in paths])
+        is_one_pdf = len(paths) == 1 and not paths[0].lower().endswith(".zip")
+        processes = 1 if is_one_pdf else min(os.cpu_count() or 1, MOST_PROCESSES)
+        readings = read_files([(Path(path), path) for path in paths], processes=processes)
         shown = tqdm(readings, unit=" PDFs", leave=False, disable=None)
         documents = [document for reading in shown for document in _documents(reading)]
         if not options["json"] and all("error" in document for document in documents):
@@ -37,5 +43,9 @@ def _documents(reading: Reading) -> Iterator[dict[str, Any]]:
 def _as_text(document: dict[str, Any]) -> str:
     if "error" in document:
         return "{file}: {error}".format(**document)
-    about = "{file}, page {page} ({language})\n{name}\n{house}".format(**document)
-    return f"{about}\n{' '.join(document['isins'])}\n\n{document['policy']}"
+    about = "{file}, page {page} ({document_type}, {language})\n{name}\n{house}".format(**document)
+    stated = [f"{fact}: {document[fact]}" for fact in FACTS if document[fact] is not None]
+    if document["ocr_pages"]:
+        stated.append(f"read by OCR: pages {', '.join(map(str, document['ocr_pages']))}")
+    lines = [about, " ".join(document["isins"]), *stated, *document["doubts"]]
+    return "\n".join([*filter(None, lines), "", document["policy"]])

@@ -1,0 +1,129 @@
+"""The house that a document names: its manufacturer or management company."""
+
+import re
+from collections.abc import Iterator
+
+from kiidweb.readers.pdf.wordings import Wording, folded, letters
+
+# What may stand between a label and its value: a remark in brackets, then a colon or a rule.
+_AFTER_COLON = r"(?: \([^)]{0,90}\))?(?: ?:[ \t\n]*| [|i] )"
+AFTER_LABEL = rf"(?:{_AFTER_COLON}| ?\t)"
+
+_LEGAL_FORM = re.compile(
+    r"""(?x),?\ (?:
+    Limited|LIMITED|Ltd\.?|LLP|LLC|plc|PLC|Inc\.|DAC|GmbH|m\.?b\.?H\.?|AG|KGaA|SE|[NB]\.?V\.?
+    |S\.?\ ?p\.?\ ?A\.?|S\.?A\.?S\.?U?|S\.?\ ?A\.?(?:U\.?)?|S\.?\ ?[àa]\.?\ ?r\.?\ ?l\.?|S\.C\.A\.
+    |AB|A/S|ASA?|Oyj?|Zrt\.?|a\.\ ?s\.|d\.o\.o\.|d\.d\.|UAB|Е?АД|Α\.?Ε\.?Δ\.?Α\.?Κ\.?
+    )(?![\w/])"""
+)
+_TOKEN = re.compile(r",? ?(\([^()\n]{1,30}\)|[\w&'’/+-]+(?:\.\w+)*(?:(?<=\.\w)\.)?)")
+_CONNECTORS = frozenset("& + de di du des of and et für van la".split())
+# Words of the trade, which some houses write in lower case.
+_TRADE_WORDS = frozenset(
+    "asset management invest investment investments gestion finance capital partners fonder".split()
+)
+_LICENCES = re.compile(r"S\.?G\.?(?:R|I\.?I\.?C)\.?$")
+_NEXT_LABEL = re.compile(
+    r"(?:lei|isin|code|site|web\w*|www|tel|contact|appele[rz]|call|adresse|address|siege|rcs)\b"
+)
+_ROLE = r"(?:<<manufacturer>>|<<manager>>|societe|company|fonds?|fund|produit|product|priip|sicav|opc\w*|compartiment|ce|cet|this)\b"
+_ARTICLE = re.compile(
+    r"\s*(?:(?:de la|de|du|della|di|del|da|a|the|der|die|la|le)\s+|d['’] ?)?"
+    r"(?:société(?: de gestion)?(?: de portefeuille)?,? )?"
+)
+_NOT_A_PLACE = re.compile(r"(?i)group|grupp|«|\"|“|^\((?:the|la|le|il|el|der|die|ci)\b")
+_UMBRELLA = re.compile(r"(?i)\b(?:sicav|icav|umbrella|fcp|oeic|ucits|etf|series|fund|funds plc)(?: plc)?$")
+_TRADE_ENDING = re.compile(r"(?i)\b(?:asset management|investment managers?|investors?|gestion|SGR)$")
+MOST_WORDS = 10
+
+
+def house_in(header: str, wording: Wording) -> str:
+    """The best-attested company in a header, which has a paragraph on each line."""
+    supervised = next(companies_after(header, wording.pattern(r"\b<<supervising>>"), wording), "")
+    for house in _candidates(header, supervised, wording):
+        if house and not _UMBRELLA.search(house):
+            # The sentence about supervision ends the name cleanly, where a label's value may not.
+            runs_on = supervised and house.startswith(f"{supervised} ") and not _has_legal_form(house)
+            return supervised if runs_on else house
+    return ""
+
+
+def stated_house(text: str, wording: Wording) -> str:
+    """The company that running text calls the manager, for a document whose header names none."""
+    cue = wording.pattern(r"\b(?:<<managed_by>>|<<manager>>[\"”»]?(?: ?:|,| is| means| ist| est))")
+    found = companies_after(text, cue, wording)
+    return next((h for h in found if looks_like_house(h) and not _UMBRELLA.search(h)), "")
+
+
+def looks_like_house(name: str) -> bool:
+    return _has_legal_form(name) or bool(_TRADE_ENDING.search(name))
+
+
+def companies_after(text: str, cue: re.Pattern[str], wording: Wording) -> Iterator[str]:
+    for match in cue.finditer(folded(text)):
+        article = _ARTICLE.match(text, match.end())
+        if company := _company_at(text, article.end() if article else match.end(), wording):
+            yield company
+
+
+def _candidates(header: str, supervised: str, wording: Wording) -> Iterator[str]:
+    """From the surest kind of mention to the least."""
+    for role in ("<<manufacturer>>", "<<manager>>"):
+        yield from companies_after(header, wording.pattern(rf"\b{role}{_AFTER_COLON}"), wording)
+    yield from companies_after(header, wording.pattern(r"\b<<managed_by>>"), wording)
+    yield supervised
+    role = r"\b(?:<<manufacturer>>|<<manager>>)"
+    is_named = wording.pattern(rf"{role}\b[^:.,\n]{{0,45}}?(?::|\b(?:is|ist|est|es|e)\b)")
+    yield from companies_after(header, is_named, wording)
+    yield from filter(looks_like_house, companies_after(header, wording.pattern(role), wording))
+    openings = list(companies_after(header, re.compile(r"(?m)^|(?<=[.,] )|\t"), wording))
+    yield from filter(_has_legal_form, openings)
+    yield from filter(looks_like_house, openings)
+    yield from companies_after(header, wording.pattern(role + AFTER_LABEL), wording)
+    for opening in openings:
+        if wording.pattern(r" <<authorised>>").match(folded(header.partition(f"{opening}")[2])):
+            yield opening
+
+
+def _company_at(text: str, start: int, wording: Wording) -> str:
+    """The proper name that starts here, up to its legal form or to the first word that is prose."""
+    if wording.pattern(_ROLE + r"(?! [a-z]+ (?:management|partners))").match(folded(text[start : start + 60])):
+        return ""
+    end = position = start
+    for count in range(MOST_WORDS):
+        if end > start and position == end and (form := _LEGAL_FORM.match(text, end)):
+            return _without_full_stop(text[start : form.end()])
+        token = _TOKEN.match(text, position)
+        if not token or (token[0].startswith(",") and not _LICENCES.match(token[1])):
+            break
+        word, position = token[1], token.end()
+        is_label = text[position:].lstrip(" ").startswith(":") or _NEXT_LABEL.match(folded(word))
+        if is_label or word == "-" or re.search(r"\.(?:com|fr|lu|de|eu)\b", word):
+            break
+        if count and word in _CONNECTORS:
+            continue
+        if word.startswith("("):
+            if not count or _NOT_A_PLACE.search(word) or not word[1].isupper():
+                break
+        elif word.islower() and word not in _TRADE_WORDS and (count or not _is_brand(text, position)):
+            break
+        elif not any(map(str.isalpha, word)) and (not count or len(word) > 2):
+            break
+        end = position
+    name = text[start:end].strip()
+    return name if len(letters(name)) > 1 and not name.islower() else ""
+
+
+def _is_brand(text: str, after: int) -> bool:
+    """Whether a word in lower case opens a company's name, as in "abrdn Investments Limited"."""
+    following = _TOKEN.match(text, after)
+    return bool(following and following[1].istitle() and following[1].lower() in _TRADE_WORDS)
+
+
+def _without_full_stop(name: str) -> str:
+    """ "SA." ends a sentence, and "S.A." does not."""
+    return name[:-1] if re.search(r" (?:SA|SAS|NV|BV|SpA|mbH)\.$", name) else name
+
+
+def _has_legal_form(name: str) -> bool:
+    return any(form.end() == len(name) for form in _LEGAL_FORM.finditer(name))

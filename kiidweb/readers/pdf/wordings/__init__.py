@@ -1,0 +1,81 @@
+"""What the documents say in each language: a TOML file per language, beside this one.
+
+`[phrases]` are the headings that Regulations (EU) 583/2010, 1286/2014 and 2017/653 prescribe, and
+the variants that issuers print. Case, accents, spacing and punctuation do not count in them.
+
+`[cues]` are regular expressions for the words beside a value, in lower case. They are matched
+against `folded` text. The English ones count in every language, since issuers leave some untranslated.
+
+`months` has the first letters of each month's name.
+"""
+
+import re
+import tomllib
+import unicodedata
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+_PLACEHOLDER = re.compile(r"<<(\w+)>>")
+_NOT_LETTERS = re.compile(r"[\W\d_]+")
+_NEVER = "(?!)"
+
+
+class _Folding(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        self[code] = unicodedata.normalize("NFD", chr(code).lower())[0]
+        return self[code]
+
+
+_FOLDING = _Folding(str.maketrans("’‘ʼ´`ςº", "'''''σ°"))  # type: ignore[arg-type]
+
+
+def folded(text: str) -> str:
+    """In lower case and without accents, with every character still in its place."""
+    return text.translate(_FOLDING)
+
+
+def letters(text: str) -> str:
+    """The text with all that varies between two printings of it taken out."""
+    return _NOT_LETTERS.sub("", folded(text))
+
+
+@dataclass(frozen=True, eq=False)
+class Wording:
+    language: str
+    tesseract: str
+    months: list[str]
+    phrases: dict[str, list[str]]
+    cues: dict[str, str]
+
+    def pattern(self, template: str) -> re.Pattern[str]:
+        """The regular expression, with this language's cue in place of each `<<name>>`."""
+        return _compiled(self, template)
+
+    def keys(self, *kinds: str) -> list[str]:
+        """The `letters` of the phrases of these kinds."""
+        return [key for kind in kinds for key in _keys(self, kind)]
+
+
+@cache
+def wordings() -> dict[str, Wording]:
+    found = {
+        file.name.removesuffix(".toml"): tomllib.loads(file.read_text(encoding="utf-8"))
+        for file in files(__name__).iterdir()
+        if file.name.endswith(".toml")
+    }
+    return {language: Wording(language, **found[language]) for language in sorted(found)}
+
+
+@cache
+def _keys(wording: Wording, kind: str) -> list[str]:
+    return [letters(phrase) for phrase in wording.phrases.get(kind, ())]
+
+
+@cache
+def _compiled(wording: Wording, template: str) -> re.Pattern[str]:
+    def cue(match: re.Match[str]) -> str:
+        own, english = wording.cues.get(match[1]), wordings()["en"].cues[match[1]]
+        return f"(?:{folded('|'.join(dict.fromkeys([own or _NEVER, english])))})"
+
+    return re.compile(_PLACEHOLDER.sub(cue, template), re.MULTILINE)
