@@ -1,6 +1,8 @@
 FROM python:3.11-slim
 
 WORKDIR /source
+COPY .ci/install-ocr .
+RUN ./install-ocr /usr/local
 COPY requirements.txt .
 RUN pip install --no-cache-dir --requirement requirements.txt
 COPY . .

@@ -5,10 +5,12 @@ IN_PARALLEL := --numprocesses 2 --dist loadfile
 .PHONY: run test check
 
 run: .venv/installed
+	.ci/install-ocr
 	$(BIN)/kiidweb serve $(ARGS)
 
 test: check
 	.ci/install-programs
+	.ci/install-ocr
 	$(BIN)/pytest $(IN_PARALLEL)
 	$(BIN)/python -m tests.on_postgres $(IN_PARALLEL)
 

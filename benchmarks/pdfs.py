@@ -32,7 +32,9 @@ def read(content: bytes) -> Extract:
 
 def is_identified(found: Extract, expected: Row) -> bool:
     """A property company's register number has the shape of an ISIN, but is none."""
-    has_isin = not found.isins if expected["isin"].startswith("SCPI") else expected["isin"] in found.isins
+    has_isin = (
+        not found.isins if expected["isin"].startswith("SCPI") else expected["isin"] in found.isins
+    )
     return (
         has_isin
         and expected["name_has"].casefold() in found.name.casefold()
@@ -100,9 +102,9 @@ def print_accuracy(rows: list[Row], content: Callable[[Path], bytes], texts: boo
         judged = [each for row in part for each in verdicts(found[row["file"]], row)]
         identified = sum(is_identified(found[row["file"]], row) for row in part)
         shared = [overlap(found[row["file"]].policy, layer[row["file"]].policy) for row in part]
+        right, wrong = (judged.count(verdict) / len(judged) for verdict in ("right", "wrong"))
         print(
-            f"| {title} | {len(part)} | {identified} | {len(judged)} "
-            f"| {judged.count('right') / len(judged):.1%} | {judged.count('wrong') / len(judged):.1%} "
+            f"| {title} | {len(part)} | {identified} | {len(judged)} | {right:.1%} | {wrong:.1%} "
             f"| {sum(share >= ENOUGH_OVERLAP for share in shared)} |"
         )
 

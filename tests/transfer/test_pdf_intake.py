@@ -5,6 +5,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from kiidweb.corpus.models import Fund
+from kiidweb.readers.pdf.results import FACTS
 from tests.builders import add_taxonomy, label_of, set_label
 from tests.readers.pdf.printing import HOUSE, ISIN, NAME, WORDINGS, kiid, scan
 
@@ -37,6 +38,11 @@ def test_extract_reports_each_file_and_needs_no_database(run, tmp_path):
         "language": "en",
         "page": 1,
         "policy": POLICY,
+        "document_type": "KIID",
+        **dict.fromkeys(FACTS),
+        "pages": {"name": 1, "house": 1, "isins": 1},
+        "ocr_pages": [],
+        "doubts": [],
     }
     with pytest.raises(CommandError, match="is a scan"):
         call_command("extract", str(tmp_path / "scan.pdf"))

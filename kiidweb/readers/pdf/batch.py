@@ -1,10 +1,10 @@
-"""Many PDFs, loose, zipped or attached. One that cannot be read is reported and does not stop the rest."""
+"""Many PDFs, loose, zipped or attached. One that cannot be read does not stop the rest."""
 
 import zipfile
 import zlib
 from collections import deque
-from concurrent.futures import Future, ProcessPoolExecutor
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
 from pathlib import Path, PurePosixPath
 
 from kiidweb.core.errors import Refused

@@ -15,7 +15,8 @@ _FORMS = [
         rf"{_DAY}/(?P<month>[01]\d)/(?P<year>[12]\d)(?!/)",
         rf"(?P<month>[01]?\d)/(?P<day>1[3-9]|[23]\d)/{_YEAR}",
         rf"{_YEAR}[./-] ?(?P<month>[01]\d)[./-] ?{_DAY}",
-        rf"{_DAY}(?:\.|°| ?er|st|nd|rd|th|η)?[ -]?(?:de |of |ta' )?{_MONTH},?[ -]?(?:del? |fomhair )?{_YEAR}",
+        rf"{_DAY}(?:\.|°| ?er|st|nd|rd|th|η)?[ -]?(?:de |of |ta' )?{_MONTH},?[ -]?(?:del? "
+        rf"|fomhair )?{_YEAR}",
         rf"\b{_MONTH} {_DAY}(?:st|nd|rd|th)?, {_YEAR}",
         rf"{_YEAR}(?:\.| m\.) {_MONTH} {_DAY}",
         rf"{_YEAR}\. ?gada {_DAY}\. ?{_MONTH}",
@@ -35,7 +36,9 @@ def _month(name: str, wording: Wording) -> int:
     if name.isdigit():
         return int(name)
     for months in (wording.months, wordings()["en"].months):
-        fitting = [(len(stem), n) for n, stem in enumerate(months, 1) if name.startswith(folded(stem))]
+        fitting = [
+            (len(stem), n) for n, stem in enumerate(months, 1) if name.startswith(folded(stem))
+        ]
         if fitting:
             return max(fitting)[1]
     raise ValueError(name)

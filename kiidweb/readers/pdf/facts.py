@@ -16,12 +16,25 @@ HIGHEST_COSTS = 15  # percent
 LONGEST_HOLDING = 50  # years
 
 _CODE = "|".join(CURRENCIES.lower().split())
-_SIGNS = {"€": "EUR", "euro": "EUR", "euros": "EUR", "£": "GBP", "us dollar": "USD", "sterling": "GBP"}
+_SIGNS = {
+    "€": "EUR",
+    "euro": "EUR",
+    "euros": "EUR",
+    "£": "GBP",
+    "us dollar": "USD",
+    "sterling": "GBP",
+}
 _CURRENCY = rf"(?:\b|(?<=\d))(?:{_CODE}|euros?|us dollar|sterling)(?![a-z])|€|£"
 _NUMBER = r"(?<![\d.,])(\d{1,2}(?:[.,]\d{1,4})?)"
-_SFDR = re.compile(r"sfdr|2019/ ?2088|disclosure|offenlegung|publication d'informations|durabilit|sustainab|\besg\b|environ?nement")
+_SFDR = re.compile(
+    r"sfdr|2019/ ?2088|disclosure|offenlegung|publication d'informations|durabilit"
+    r"|sustainab|\besg\b|environ?nement"
+)
 # Dates of a law, a launch or a licence stand in a header too.
-_OTHER_DATE = re.compile(r"(?:\d/\d{2,4}(?:/\w+)?|launch|incep|creat|lance|constitu|agre|auflage|aufgelegt|maturity|echeance)\D{0,30}$")
+_OTHER_DATE = re.compile(
+    r"(?:\d/\d{2,4}(?:/\w+)?|launch|incep|creat|lance|constitu|agre|auflage|aufgelegt"
+    r"|maturity|echeance)\D{0,30}$"
+)
 
 
 class Fact(NamedTuple):
@@ -29,11 +42,15 @@ class Fact(NamedTuple):
     page: int
 
 
-def facts_of(pages: list[Page], header: str, kind: DocumentType, wording: Wording) -> dict[str, Fact]:
+def facts_of(
+    pages: list[Page], header: str, kind: DocumentType, wording: Wording
+) -> dict[str, Fact]:
     """Those of a KID or KIID, by name. `header` is the text that identifies the product."""
     is_kid = kind is DocumentType.KID
     found = {
-        "date": _date_of_kid(pages[0], header, wording) if is_kid else _date_of_kiid(pages, wording),
+        "date": _date_of_kid(pages[0], header, wording)
+        if is_kid
+        else _date_of_kiid(pages, wording),
         "risk": _risk(pages, wording, is_kid=is_kid),
         "holding_years": _commonest(_periods(pages, "<<holding>>", wording))
         or _agreed(_periods(pages, "<<keeping>>", wording)),
@@ -52,10 +69,17 @@ def sfdr_article(texts: Iterable[tuple[str, int]], wording: Wording) -> Fact | N
     found = []
     for text, page in texts:
         for match in mention.finditer(text):
-            before, after = text[max(0, match.start() - 120) : match.start()], text[match.end() :][:120]
-            is_listed = re.match(r"(?:,| \w{1,4}| ?/) ?(?:\S+ ){0,2}[689]\b", after) or re.search(r"\b[689](?:,| \w{1,4}) (?:\S+ ?){0,2}$", before)
+            before, after = (
+                text[max(0, match.start() - 120) : match.start()],
+                text[match.end() :][:120],
+            )
+            is_listed = re.match(r"(?:,| \w{1,4}| ?/) ?(?:\S+ ){0,2}[689]\b", after) or re.search(
+                r"\b[689](?:,| \w{1,4}) (?:\S+ ?){0,2}$", before
+            )
             is_other_law = "2020/852" in after[:45] or "2016/1011" in after[:45]
-            if _SFDR.search(before + after) and not (is_listed or is_other_law or denial.search(before)):
+            if _SFDR.search(before + after) and not (
+                is_listed or is_other_law or denial.search(before)
+            ):
                 found.append(Fact(int(match[1] or match[2]), page))
     return _agreed(found)
 
@@ -130,15 +154,22 @@ def _date_of_kiid(pages: list[Page], wording: Wording) -> Fact | None:
 
 
 def _risk(pages: list[Page], wording: Wording, *, is_kid: bool) -> Fact | None:
-    of_seven = wording.pattern(r"(?<![\d.,/])\b([1-7])\.?(?: <<out_of>> | ?/ ?)7\b(?![.,/]\d| ?%| <<years>>\b)")
-    in_class = wording.pattern(r"\b<<risk_class>>:? [\"«“]? ?([1-7])\b(?![.,/]\d| ?%| ?[-–] ?\d| \w{1,3} \d| \d)")
+    of_seven = wording.pattern(
+        r"(?<![\d.,/])\b([1-7])\.?(?: <<out_of>> | ?/ ?)7\b(?![.,/]\d| ?%| <<years>>\b)"
+    )
+    in_class = wording.pattern(
+        r"\b<<risk_class>>:? [\"«“]? ?([1-7])\b(?![.,/]\d| ?%| ?[-–] ?\d| \w{1,3} \d| \d)"
+    )
     stated = [Fact(int(match[1]), page) for match, page in _matches(pages, of_seven)]
     if stated:
         return _agreed(stated)
     classed = (
         Fact(int(match[1]), page)
         for match, page in _matches(pages[:2], in_class)
-        if re.search(r"ris[kcq]|riesg|riosc|rizi|ryzy|kockaz|tvegan|риск|κινδυν", match.string[max(0, match.start() - 150) : match.end() + 150])
+        if re.search(
+            r"ris[kcq]|riesg|riosc|rizi|ryzy|kockaz|tvegan|риск|κινδυν",
+            match.string[max(0, match.start() - 150) : match.end() + 150],
+        )
     )
     shaded = (Fact(value, page.number) for page in pages[:2] if (value := shaded_class(page)))
     # Every KIID warns that "category 1 is not free of risk".
@@ -172,7 +203,9 @@ def _currency(pages: list[Page], header: str, wording: Wording) -> Fact | None:
     labelled = wording.pattern(r"\b<<currency>>(?: ?:)?\s+")
     sum_invested = r"(?<![\d.,])(?:10|100|1[ .,']?000)[ .,']?000(?:[.,]00)?(?![.,]?\d)"
     example = re.compile(rf"({_CURRENCY}) ?{sum_invested}|{sum_invested} ?({_CURRENCY})")
-    in_prose = wording.pattern(r"\b<<currency>>(?: of the \w+)? (?:is|ist|est|es|e) (?:the |der |l')?")
+    in_prose = wording.pattern(
+        r"\b<<currency>>(?: of the \w+)? (?:is|ist|est|es|e) (?:the |der |l')?"
+    )
     return (
         stated_currency([(folded(header), pages[0].number)], labelled)
         or _agreed(Fact(_code(m[1] or m[2]), page) for m, page in _matches(pages[1:], example))

@@ -34,7 +34,9 @@ _SIMILARITY = 89
 _NUMBERING = re.compile(rf"^({BULLET}|[IVX]+\.|\d+(\.\d+)*[.)]?|[a-e]\))\s+")
 _ABBREVIATION = re.compile(r"[(\-–]\s*\W?(KII?D|DICI?|DFI|BIB)\W*$")
 # Of a KID's questions, only one names risks. A Greek question ends in a semicolon.
-_RISK_QUESTION = re.compile(r"\b(ris[kcq]|riesg|riosc|rizi[kc]|ryzyk|kockaz|tvegan|риск).*\?$|κινδυν.*;$")
+_RISK_QUESTION = re.compile(
+    r"\b(ris[kcq]|riesg|riosc|rizi[kc]|ryzyk|kockaz|tvegan|риск).*\?$|κινδυν.*;$"
+)
 
 
 @cache

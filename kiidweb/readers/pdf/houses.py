@@ -26,14 +26,21 @@ _LICENCES = re.compile(r"S\.?G\.?(?:R|I\.?I\.?C)\.?$")
 _NEXT_LABEL = re.compile(
     r"(?:lei|isin|code|site|web\w*|www|tel|contact|appele[rz]|call|adresse|address|siege|rcs)\b"
 )
-_ROLE = r"(?:<<manufacturer>>|<<manager>>|societe|company|fonds?|fund|produit|product|priip|sicav|opc\w*|compartiment|ce|cet|this)\b"
+_ROLE = (
+    r"(?:<<manufacturer>>|<<manager>>|societe|company|fonds?|fund|produit|product|priip"
+    r"|sicav|opc\w*|compartiment|ce|cet|this)\b"
+)
 _ARTICLE = re.compile(
     r"\s*(?:(?:de la|de|du|della|di|del|da|a|the|der|die|la|le)\s+|d['’] ?)?"
     r"(?:société(?: de gestion)?(?: de portefeuille)?,? )?"
 )
 _NOT_A_PLACE = re.compile(r"(?i)group|grupp|«|\"|“|^\((?:the|la|le|il|el|der|die|ci)\b")
-_UMBRELLA = re.compile(r"(?i)\b(?:sicav|icav|umbrella|fcp|oeic|ucits|etf|series|fund|funds plc)(?: plc)?$")
-_TRADE_ENDING = re.compile(r"(?i)\b(?:asset management|investment managers?|investors?|gestion|SGR)$")
+_UMBRELLA = re.compile(
+    r"(?i)\b(?:sicav|icav|umbrella|fcp|oeic|ucits|etf|series|fund|funds plc)(?: plc)?$"
+)
+_TRADE_ENDING = re.compile(
+    r"(?i)\b(?:asset management|investment managers?|investors?|gestion|SGR)$"
+)
 MOST_WORDS = 10
 
 
@@ -43,7 +50,9 @@ def house_in(header: str, wording: Wording) -> str:
     for house in _candidates(header, supervised, wording):
         if house and not _UMBRELLA.search(house):
             # The sentence about supervision ends the name cleanly, where a label's value may not.
-            runs_on = supervised and house.startswith(f"{supervised} ") and not _has_legal_form(house)
+            runs_on = (
+                supervised and house.startswith(f"{supervised} ") and not _has_legal_form(house)
+            )
             return supervised if runs_on else house
     return ""
 
@@ -87,7 +96,9 @@ def _candidates(header: str, supervised: str, wording: Wording) -> Iterator[str]
 
 def _company_at(text: str, start: int, wording: Wording) -> str:
     """The proper name that starts here, up to its legal form or to the first word that is prose."""
-    if wording.pattern(_ROLE + r"(?! [a-z]+ (?:management|partners))").match(folded(text[start : start + 60])):
+    if wording.pattern(_ROLE + r"(?! [a-z]+ (?:management|partners))").match(
+        folded(text[start : start + 60])
+    ):
         return ""
     end = position = start
     for count in range(MOST_WORDS):
@@ -105,9 +116,9 @@ def _company_at(text: str, start: int, wording: Wording) -> str:
         if word.startswith("("):
             if not count or _NOT_A_PLACE.search(word) or not word[1].isupper():
                 break
-        elif word.islower() and word not in _TRADE_WORDS and (count or not _is_brand(text, position)):
-            break
-        elif not any(map(str.isalpha, word)) and (not count or len(word) > 2):
+        elif (
+            word.islower() and word not in _TRADE_WORDS and (count or not _is_brand(text, position))
+        ) or (not any(map(str.isalpha, word)) and (not count or len(word) > 2)):
             break
         end = position
     name = text[start:end].strip()

@@ -20,12 +20,17 @@ from kiidweb.readers.pdf.wordings import Wording, folded, letters
 LARGE_PRINT = 11
 LONGEST_NAME = 160
 
-_LABEL = r"(?:<<name>>|<<manufacturer>>|<<manager>>|<<currency>>|(?:code |codice |codigo )?isin|site \w+|website)"
+_LABEL = (
+    r"(?:<<name>>|<<manufacturer>>|<<manager>>|<<currency>>|(?:code |codice "
+    r"|codigo )?isin|site \w+|website)"
+)
 _AFTER_NAME = (
     r"""[\s,(\[–•|-]*(?:\b(?:codice |code |codigo |wkn ?/ ?)?isin\b|\bwkn\b|\b(?:code )?lei\b"""
     r"""|\b[a-z]{2}(?=[a-z]{0,4}\d)[a-z0-9]{9}\d\b"""
-    r"""|\((?:the|il|la|le|l'|el|der|die|het|ci-apres|di seguito|nachfolgend|im folgenden|en adelante)\b"""
-    r"""|\( ?[«"“„]|(?<=[\s,(])<<sub_fund>>|\b(?:is |ist |est |e |es )?(?:an?|eine?|une?) (?:sub-?fund|teilfonds|compart)"""
+    r"""|\((?:the|il|la|le|l'|el|der|die|het|ci-apres|di seguito|nachfolgend|im folgenden"""
+    r"""|en adelante)\b"""
+    r"""|\( ?[«"“„]|(?<=[\s,(])<<sub_fund>>|\b(?:is |ist |est |e |es )?(?:an?|eine?"""
+    r"""|une?) (?:sub-?fund|teilfonds|compart)"""
     r"""|\b(?:is |est )?(?:an?|eine|una?|une) <<share_class>>\b|\b(?:is |est )?<<managed_by>>"""
     r"""|(?<=,) (?:organisme|fonds commun|fcp|sicav|opcvm)\b"""
     rf"""|(?<= ){_LABEL}{AFTER_LABEL}|\b(?:this|dieser|cet?|este) (?:fund|fonds?|fondo|opc\w*)\b)"""
@@ -68,7 +73,9 @@ def _passages(header: list[Line], wording: Wording) -> list[_Passage]:
         return bool(labelled or heading_named(line.text) or is_sub_fund.match(folded(line.text)))
 
     passages, follows_product = [], False
-    for lines in paragraphs(_read_across(header, wording), opens, lambda line: bool(heading_named(line.text))):
+    for lines in paragraphs(
+        _read_across(header, wording), opens, lambda line: bool(heading_named(line.text))
+    ):
         heading, run_in = split_heading(lines[0])
         first = run_in if heading in (Heading.TITLE, Heading.PREAMBLE) else lines[0].text
         text = " ".join([first, *(line.text for line in lines[1:])]).strip()
@@ -175,7 +182,9 @@ def _with_umbrella(name: str, house: str, header: str, wording: Wording) -> str:
     cue = wording.pattern(r"(?:^|, )<<sub_fund>> ?").search(folded(header))
     if not name or not cue:
         return name
-    umbrella = re.split(r"[,\t\n]|\.(?: |$)| \((?![A-Z]\w+\))| (?!plc|de )[a-zà-ÿ]", header[cue.end() :])[0]
+    umbrella = re.split(
+        r"[,\t\n]|\.(?: |$)| \((?![A-Z]\w+\))| (?!plc|de )[a-zà-ÿ]", header[cue.end() :]
+    )[0]
     brands = set(re.findall(r"\w+", folded(f"{umbrella} {house}")))
     is_branded = re.findall(r"\w+", folded(name))[0] in brands - {"global", "euro", "international"}
     return name if is_branded or not umbrella[:1].isupper() else f"{umbrella.strip()} - {name}"

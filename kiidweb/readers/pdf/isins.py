@@ -11,6 +11,7 @@ _GROUPED = re.compile(r"\b[A-Z]{2} ?(?:[A-Z]*\d[A-Z0-9]* ?){1,5}")
 _RECOGNISED = re.compile(r"\b[A-Z1l|][A-Z0] ?[A-Z0-9o]{10,12}\b")
 # These countries' codes never hold the letters O or I.
 _NO_VOWELS = ("LU", "IE", "GB", "BE", "IT", "CH", "SE", "DK", "FI", "NO", "ES", "XS", "LI")
+_FIRST_FRENCH_LETTERS = "00140"
 _TO_DIGITS = str.maketrans("OoI", "001")
 FEWEST_DIGITS = 3
 LENGTH = 12
@@ -26,7 +27,9 @@ def isins_in(text: str, *, recognised: bool = False) -> list[str]:
 
 
 def _is_isin(code: str) -> bool:
-    return len(code) == LENGTH and sum(map(str.isdigit, code)) >= FEWEST_DIGITS and isin.is_valid(code)
+    return (
+        len(code) == LENGTH and sum(map(str.isdigit, code)) >= FEWEST_DIGITS and isin.is_valid(code)
+    )
 
 
 def _ungrouped(text: str) -> str:
@@ -46,13 +49,19 @@ def _mended(token: str) -> str:
     # A zero is often read twice, as "O0".
     while len(number) > LENGTH - 2 and (twice := re.search("[Oo]0|0[Oo]", number)):
         number = f"{number[: twice.start()]}0{number[twice.end() :]}"
-    sure = len(number) if country in _NO_VOWELS or number.translate(_TO_DIGITS)[:4] < "0014" and country == "FR" else 4
+    if len(number) != LENGTH - 2:
+        return token
     digits = number.translate(_TO_DIGITS)
+    has_no_letters = country in _NO_VOWELS or (country == "FR" and digits < _FIRST_FRENCH_LETTERS)
+    sure = len(number) if has_no_letters else 4
     choices = [
-        {"0": "0O", "1": "1I"}.get(digit, digit) if index >= sure and (digit == "0" or printed == "I") else digit
-        for index, (digit, printed) in enumerate(zip(digits, number, strict=True))
+        {"0": "0O", "O": "0O", "o": "0O", "I": "1I"}.get(read, read) for read in number[sure:]
     ]
-    fitting = [code for each in product(*choices) if _is_isin(code := country + "".join(each))]
+    fitting = [
+        code
+        for each in product(*choices)
+        if _is_isin(code := country + digits[:sure] + "".join(each))
+    ]
     if country + number in fitting and not re.search("[OI]", number):
         return country + number
     return fitting[0] if len(fitting) == 1 else "?"

@@ -79,7 +79,7 @@ def _extract(document: KeyDocument, header: list[Line], policy: str) -> Extract:
 def _own_isins(
     pages: list[Page], header: list[Line], policy: str, kind: DocumentType
 ) -> tuple[str, ...]:
-    """Those of the product section. One printed further down may be a master fund's or a holding's."""
+    """Those of the product section. One printed further down may be another product's."""
     recognised = pages[0].is_recognised
 
     def among(texts: list[str]) -> list[str]:

@@ -30,7 +30,7 @@ class KeyDocument(NamedTuple):
 
 
 def language_by_wording(squeezed: str, kinds: tuple[str, ...] = _TELLING) -> str:
-    """The language whose prescribed phrases fill most of these `letters`. Blank if none is there."""
+    """The language whose prescribed phrases fill most of these `letters`. Blank if none does."""
     filled = {
         language: sum(len(key) for key in wording.keys(*kinds) if key in squeezed)
         for language, wording in wordings().items()
@@ -55,7 +55,9 @@ def is_prospectus(pages: list[Page]) -> bool:
     return (
         len(pages) > MOST_PAGES
         and not _statement_parts(pages[0])
-        and any(len(line) < 50 and (line.startswith(titles) or line.endswith(titles)) for line in lines)
+        and any(
+            len(line) < 50 and (line.startswith(titles) or line.endswith(titles)) for line in lines
+        )
     )
 
 
@@ -66,7 +68,9 @@ def _statement_parts(page: Page) -> set[str]:
 
 def _first_pages(pages: list[Page]) -> list[int]:
     # One phrase of the statement may recur in a later section, and that opens no new document.
-    stating = {index: parts for index, page in enumerate(pages) if (parts := _statement_parts(page))}
+    stating = {
+        index: parts for index, page in enumerate(pages) if (parts := _statement_parts(page))
+    }
     if stating:
         first = stating[min(stating)]
         return [

@@ -13,7 +13,9 @@ from kiidweb.readers.pdf.wordings import letters
 MARGIN = 0.1  # of the page's height
 CELL_GAP = 1.5  # of the font size
 
-_PAGE_NUMBER = re.compile(r"(?i)\W*(p[áa]g\w*\.?|s[ei]+[td][ea]|sivu|str\w*\.?)?\W*\d+(\D{1,5}\d+)?\W*")
+_PAGE_NUMBER = re.compile(
+    r"(?i)\W*(p[áa]g\w*\.?|s[ei]+[td][ea]|sivu|str\w*\.?)?\W*\d+(\D{1,5}\d+)?\W*"
+)
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ def recognise(pages: list[Page], language: str = "") -> None:
             continue
         if wording.tesseract not in installed:
             raise NoPolicy(
-                f'This PDF is a scan, and text recognition lacks its language, "{wording.tesseract}". '
+                f'This PDF is a scan, and Tesseract lacks its language, "{wording.tesseract}". '
                 + tesseract.HOW_TO_INSTALL
             )
         points = page.width / picture.width
@@ -71,6 +71,8 @@ def _sample(picture: Image, installed: set[str], share: float = 0.22) -> str:
     top = picture.crop((0, 0, picture.width, int(share * picture.height)))
     for language in (each for each in ALPHABETS if each in installed):
         words = list(_words(top, language, 1))
+        if not words:
+            break
         sure = sum(confidence >= SURE for _, confidence in words)
         if sure >= max(FEWEST_SURE_WORDS, len(words) / 2):
             return " ".join(word.text for word, _ in words)

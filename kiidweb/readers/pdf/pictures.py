@@ -32,11 +32,9 @@ def dark_on_light(picture: Image.Image) -> Image.Image:
     picture = ImageOps.autocontrast(picture)
     pixels = np.array(picture)
     small = np.asarray(picture.reduce(SHRINK))
-    solid = ndimage.minimum_filter(
-        np.asarray(ImageOps.invert(picture).point(lambda v: 255 * (v > 255 - DARK - 30)).reduce(SHRINK)) > 250,
-        size=(1, 25),
-    )
-    bands = ndimage.maximum_filter(solid, size=(1, 25))
+    dark = picture.point(lambda shade: 255 * (shade < DARK + 30)).reduce(SHRINK)
+    # No letter has a stroke so wide.
+    bands = ndimage.grey_opening(np.asarray(dark), size=(1, 25)) > 250
     bands = ndimage.binary_closing(bands, np.ones((13, 1)))
     for rows, columns in ndimage.find_objects(ndimage.label(bands)[0]):
         ground = float(np.median(small[rows, columns]))

@@ -22,12 +22,16 @@ def policy_text(lines: list[Line], words: set[str], wording: Wording) -> str:
 
     def opens_dealing(line: Line) -> bool:
         label = wording.pattern(r"(?:• )?<<dealing>>(?: ?:|\t|\.?$)")
-        return line.text[0].isupper() and any(label.match(folded(t)) for t in (line.text, line.lead))
+        return line.text[0].isupper() and any(
+            label.match(folded(t)) for t in (line.text, line.lead)
+        )
 
     kept, is_dealing = [], False
     for paragraph in paragraphs(lines, lambda line: opens_dealing(line) or bool(heading_of(line))):
         text = _mended(paragraph, words)
-        goes_on = "\t" in paragraph[0].text or wording.pattern("<<dealing_words>>").search(folded(text))
+        goes_on = "\t" in paragraph[0].text or wording.pattern("<<dealing_words>>").search(
+            folded(text)
+        )
         is_dealing = opens_dealing(paragraph[0]) or (is_dealing and bool(goes_on))
         if not is_dealing:
             kept.append(text)

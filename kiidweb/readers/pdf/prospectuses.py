@@ -21,8 +21,13 @@ from kiidweb.readers.pdf.wordings import Wording, folded, letters, wordings
 POLICY_PAGES = 4
 LINES_ABOVE = 40  # between a sub-fund's name and its objective
 
-_NUMBERING = re.compile(r"^(?:(?i:supplement|appendix|annexe?|sub-fund|compartiment|teilfonds|comparto) ?[\dIVX]* ?[:.–-]|\d+(?:\.\d+)*[.)]|\d+\.\d+)\s+")
-_FUND_WORD = re.compile(r"(?i)\b(?:fund|fonds|fondo|etf|portfolio|bonds?|equity|equities|actions|aktien)\b")
+_NUMBERING = re.compile(
+    r"^(?:(?i:supplement|appendix|annexe?|sub-fund|compartiment|teilfonds"
+    r"|comparto) ?[\dIVX]* ?[:.–-]|\d+(?:\.\d+)*[.)]|\d+\.\d+)\s+"
+)
+_FUND_WORD = re.compile(
+    r"(?i)\b(?:fund|fonds|fondo|etf|portfolio|bonds?|equity|equities|actions|aktien)\b"
+)
 # A heading made of these alone opens a chapter, not a sub-fund.
 _CHAPTER_WORDS = frozenset(
     """
@@ -48,7 +53,9 @@ def read_prospectus(pages: list[Page]) -> list[Extract]:
         raise NoPolicy("This prospectus has no heading about an investment objective.", partial)
     titles = _titles(lines, objectives)
     if not titles:
-        found = _extract(_name_on_cover(pages[0]), lines[objectives[0] :], None, pages, common, wording)
+        found = _extract(
+            _name_on_cover(pages[0]), lines[objectives[0] :], None, pages, common, wording
+        )
         return [found]
     extracts: dict[str, Extract] = {}
     for start, stop in pairwise([*titles, len(lines)]):
@@ -82,7 +89,9 @@ def _lines_around_objectives(pages: list[Page]) -> list[Line]:
             wanted.update(range(max(0, index - 1), min(len(pages), index + POLICY_PAGES)))
     lines = []
     for index in sorted(wanted):
-        neighbours = [page for page in pages[max(0, index - 2) : index + 1] if page is not pages[index]]
+        neighbours = [
+            page for page in pages[max(0, index - 2) : index + 1] if page is not pages[index]
+        ]
         lines += lines_of(pages[index], neighbours or pages[1:2], drop_lone_top=False)
         for page in (*neighbours, pages[index]):
             page.release()
@@ -99,7 +108,11 @@ def _titles(lines: list[Line], objectives: list[int]) -> list[int]:
             index
             for index in above
             if _may_be_title(lines[index], body)
-            and (index == objective - 1 or lines[index].size > lines[objective].size + 0.5 or _FUND_WORD.search(lines[index].text))
+            and (
+                index == objective - 1
+                or lines[index].size > lines[objective].size + 0.5
+                or _FUND_WORD.search(lines[index].text)
+            )
         ]
         if named:
             found.append(max(named, key=lambda index: (lines[index].size, index)))
@@ -128,7 +141,9 @@ def _name_on_cover(cover: Page) -> str:
     pieces = [
         piece
         for piece in cover.pieces
-        if len(letters(piece.text)) > 3 and not letters(piece.text).startswith(titles) and not looks_like_house(piece.text)
+        if len(letters(piece.text)) > 3
+        and not letters(piece.text).startswith(titles)
+        and not looks_like_house(piece.text)
     ]
     largest = [piece for piece in pieces if piece.size == max(each.size for each in pieces)]
     return " ".join(piece.text for piece in largest) if len(largest) <= 2 else ""
@@ -146,14 +161,21 @@ def _extract(
     start = next(index for index, line in enumerate(lines) if heading_of(line) in OBJECTIVES)
     first = lines[start].page
     own = [line for line in lines if line.page < first + POLICY_PAGES]
-    stop = next((i for i in range(start + 1, len(own)) if _ends_policy(own[i], own[start], title)), None)
+    stop = next(
+        (i for i in range(start + 1, len(own)) if _ends_policy(own[i], own[start], title)), None
+    )
     own_pages = pages[first - 1 : own[-1].page]
     words = vocabulary(" ".join(page.text for page in own_pages))
     policy = policy_text(without_heading(own[start:stop]), words, wording)
     around = [line.text for line in own[:start] + own[stop or len(own) :]]
     isins = isins_in("\n".join(around if title else [page.text for page in pages[:3]]))
-    texts = [(folded(" ".join(x.text for x in own[:stop] if x.page == p.number)), p.number) for p in own_pages]
-    base_currency = wording.pattern(r"\b<<currency>>(?: ?:| of [^.]{3,70}? is| is| est| ist) (?:the |l')?")
+    texts = [
+        (folded(" ".join(x.text for x in own[:stop] if x.page == p.number)), p.number)
+        for p in own_pages
+    ]
+    base_currency = wording.pattern(
+        r"\b<<currency>>(?: ?:| of [^.]{3,70}? is| is| est| ist) (?:the |l')?"
+    )
     benchmark = benchmark_in(policy, name, wording)
     stated = {
         "sfdr": sfdr_article(texts, wording),
@@ -182,10 +204,15 @@ def _ends_policy(line: Line, objective: Line, title: Line | None) -> bool:
         return False
     is_short = len(line.text) < 70 and not line.text.endswith((".", ","))
     is_chapter = line.size > objective.size + 0.5 or (
-        line.font == (title or objective).font and line.text.isupper() and not objective.text.isupper()
+        line.font == (title or objective).font
+        and line.text.isupper()
+        and not objective.text.isupper()
     )
     is_other = line.font == objective.font and re.match(
-        r"(?:\d\S* )?(?:risk|risq|risiko|fees|frais|gebuhr|charges|share class|dealing|dividend|distribution)",
+        r"(?:\d\S* )?(?:risk|risq|risiko|fees|frais|gebuhr|charges|share class|dealing"
+        r"|dividend|distribution)",
         folded(line.text),
     )
-    return heading in (Heading.INVESTOR, Heading.RISK) or (is_short and bool(is_chapter or is_other))
+    return heading in (Heading.INVESTOR, Heading.RISK) or (
+        is_short and bool(is_chapter or is_other)
+    )

@@ -30,7 +30,9 @@ def shaded_class(page: Page) -> int | None:
 
 def _scale(words: list[Word]) -> list[Word]:
     """The digits 1 to 7 in a row, evenly spaced. Empty unless the page has just one such row."""
-    digits = sorted((w for w in words if len(w.text) == 1 and w.text.isdigit()), key=lambda w: w.left)
+    digits = sorted(
+        (w for w in words if len(w.text) == 1 and w.text.isdigit()), key=lambda w: w.left
+    )
     rows = []
     for one in (digit for digit in digits if digit.text == "1"):
         level = (d for d in digits if abs(d.baseline - one.baseline) < 0.6 * one.size)

@@ -20,7 +20,9 @@ HOW_TO_INSTALL = (
 
 def program() -> str | None:
     """The copy that `make run` puts beside this Python, or else the system's."""
-    return shutil.which("tesseract", path=sysconfig.get_path("scripts")) or shutil.which("tesseract")
+    return shutil.which("tesseract", path=sysconfig.get_path("scripts")) or shutil.which(
+        "tesseract"
+    )
 
 
 def installed_languages() -> set[str]:

@@ -46,7 +46,9 @@ def stored_text(textpage: pdfium.PdfTextPage) -> str:
     if len(text) != count:
         # PDFium left out the characters that have no Unicode value, so the indexes have moved.
         codes = (raw.FPDFText_GetUnicode(textpage.raw, index) for index in range(count))
-        text = "".join(chr(code) if code < 0xD800 or 0xDFFF < code < 0x110000 else " " for code in codes)
+        text = "".join(
+            chr(code) if code < 0xD800 or 0xDFFF < code < 0x110000 else " " for code in codes
+        )
 
     def hyphen_or_space(mark: re.Match[str]) -> str:
         return _LINE_END_HYPHEN if raw.FPDFText_IsHyphen(textpage.raw, mark.start()) else " "

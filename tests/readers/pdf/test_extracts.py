@@ -90,7 +90,12 @@ def test_prose_that_mentions_a_heading_does_not_end_the_section():
         ["it", (9, f"Nome del prodotto: {NAME}"), (9, f"Nome dell’ideatore di PRIIP: {HOUSE}")],
         ["fr", (12, "Parts C"), (12, NAME), (9, "Depositary: Birch AG"), (9, f"Géré par {HOUSE}")],
         [None, (12, NAME), (9, "Investment Manager: Birch AG"), (9, f"Manufacturer: {HOUSE}")],
-        ["fr", (9, "Nom du produit :", NAME), (9, "Initiateur :", HOUSE), (9, "Site Web :", "x.fr")],
+        [
+            "fr",
+            (9, "Nom du produit :", NAME),
+            (9, "Initiateur :", HOUSE),
+            (9, "Site Web :", "x.fr"),
+        ],
         ["fr", (12, NAME), (9, f"Initiateur du Produit : {HOUSE} LEI : 969500QH54F8VCVPRW15")],
         ["fr", (12, NAME), (9, f"L'AMF est chargée du contrôle d'{HOUSE} en ce qui le concerne.")],
         [(12, "Alder"), (12, NAME), None, (9, "A part of Alder Umbrella Fund PLC"), (9, HOUSE)],

@@ -23,11 +23,18 @@ def printed(language, *parts):
 @pytest.mark.parametrize(
     ("kind", "title", "opening", "closing"),
     [
-        ("KID", "{kid_title}", ["{what_is_it}?", "{objectives}"], ["{investor}", "{risk_question}?"]),
+        (
+            "KID",
+            "{kid_title}",
+            ["{what_is_it}?", "{objectives}"],
+            ["{investor}", "{risk_question}?"],
+        ),
         ("KIID", "{kiid_title}", ["{policy}"], ["{risk}"]),
     ],
 )
-def test_the_regulations_headings_are_known_in_every_language(language, kind, title, opening, closing):
+def test_the_regulations_headings_are_known_in_every_language(
+    language, kind, title, opening, closing
+):
     header = [(16, title), (8, "… {statement}."), (13, NAME), (9, ISIN), (9, HOUSE)]
     body = [*((11, text) for text in opening), (9, POLICY), *((11, text) for text in closing)]
     [found] = extract(printed(language, *header, *body, (9, OTHER)))

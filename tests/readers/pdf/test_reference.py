@@ -6,12 +6,17 @@ from benchmarks.reference import DATA
 from kiidweb.readers.pdf.extract import extract
 from tests.readers.pdf.test_scans import needs_tesseract
 
-pytestmark = pytest.mark.skipif(not (DATA / "kid").exists(), reason="The reference PDFs are not here.")
+pytestmark = pytest.mark.skipif(
+    not (DATA / "kid").exists(), reason="The reference PDFs are not here."
+)
 
 ROTHSCHILD = "Edmond de Rothschild Asset Management (Luxembourg)"
 IDENTITIES = {
     "FR0000299356": ("Norden", "LAZARD FRERES GESTION SAS"),
-    "FR001400M741": ("AMUNDI INFRASTRUCTURES TRANSITION ENERGETIQUE", "Amundi Transition Energétique"),
+    "FR001400M741": (
+        "AMUNDI INFRASTRUCTURES TRANSITION ENERGETIQUE",
+        "Amundi Transition Energétique",
+    ),
     "FR0011170182": ("Ofi Invest Precious Metals ACTION R", "Ofi invest Asset Management"),
     "FR0013301553": ("FCPR EURAZEO PRIVATE VALUE EUROPE 3", "Eurazeo Global Investor"),
     "FR00140101Q3": ("Amundi Private Equity MidCap", "Amundi Private Equity Funds"),
@@ -43,11 +48,31 @@ def test_name_house_and_isin_are_whole_and_nothing_more(isin):
 @pytest.mark.parametrize(
     ("file", "name", "house", "isins"),
     [
-        ("FR0014004CO3", "SIPAREX MULTI ACCESS", "Sigefi Private Equity", "FR0014004CN5 FR0014004CM7 FR0014004CO3 FR0014004CP0 FR0014004CQ8"),
-        ("other/fr-false-isin", "Obligation Senior Préférée Taux Fixe Zéro Coupon (Septembre 2023)", "Groupe Crédit Agricole SA", "FRCASA010167"),
-        ("other/fr-insurance-option", "Formule PRO orientation de gestion DYNAMIQUE", "Predica", ""),
+        (
+            "FR0014004CO3",
+            "SIPAREX MULTI ACCESS",
+            "Sigefi Private Equity",
+            "FR0014004CN5 FR0014004CM7 FR0014004CO3 FR0014004CP0 FR0014004CQ8",
+        ),
+        (
+            "other/fr-false-isin",
+            "Obligation Senior Préférée Taux Fixe Zéro Coupon (Septembre 2023)",
+            "Groupe Crédit Agricole SA",
+            "FRCASA010167",
+        ),
+        (
+            "other/fr-insurance-option",
+            "Formule PRO orientation de gestion DYNAMIQUE",
+            "Predica",
+            "",
+        ),
         ("other/fr-formula-fund", "CHORÉLIA N°10", "Amundi Asset Management", "FR0014000EF5"),
-        ("other/sv-seb-emerging-markets", "SEB Emerging Markets Fund", "SEB Funds AB", "LU0037256269"),
+        (
+            "other/sv-seb-emerging-markets",
+            "SEB Emerging Markets Fund",
+            "SEB Funds AB",
+            "LU0037256269",
+        ),
     ],
 )
 def test_a_document_has_its_own_isins_and_no_others(file, name, house, isins):

@@ -44,7 +44,12 @@ def test_without_tesseract_a_scan_says_how_to_get_it(monkeypatch):
 
 @pytest.mark.parametrize(
     ("read", "isins"),
-    [("LUOOOOOOO017", [ISIN]), ("LUO0000000017", [ISIN]), ("1E00B4L5Y983", ["IE00B4L5Y983"]), ("LU0000000077", [])],
+    [
+        ("LUOOOOOOO017", [ISIN]),
+        ("LUO0000000017", [ISIN]),
+        ("1E00B4L5Y983", ["IE00B4L5Y983"]),
+        ("LU0000000077", []),
+    ],
 )
 def test_a_misread_isin_is_mended_or_left_out(read, isins):
     assert isins_in(f"ISIN: {read}", recognised=True) == isins

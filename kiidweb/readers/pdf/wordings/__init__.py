@@ -4,7 +4,7 @@
 the variants that issuers print. Case, accents, spacing and punctuation do not count in them.
 
 `[cues]` are regular expressions for the words beside a value, in lower case. They are matched
-against `folded` text. The English ones count in every language, since issuers leave some untranslated.
+against `folded` text. The English ones count in every language, which may borrow them.
 
 `months` has the first letters of each month's name.
 """
