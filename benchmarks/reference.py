@@ -1,4 +1,7 @@
-"""The reference data, as a Dataset that needs no database."""
+"""The reference data, as a Dataset that needs no database.
+
+`python -m benchmarks.reference` prints the reference rules with their conditions, ready to load.
+"""
 
 import csv
 import os
@@ -12,11 +15,19 @@ from classifier.folds import Member, deal_folds
 from kiidweb.taxonomy import rulesfile
 from kiidweb.taxonomy.imported_classes import with_imported
 from kiidweb.taxonomy.rules import Rules
+from kiidweb.taxonomy.structure import When
 
 DATA = Path(os.environ.get("KIIDWEB_REFERENCE", Path(__file__).parents[2] / "shared" / "data"))
 FUNDS = DATA / "funds" / "funds.csv"
 RULES = Path(__file__).with_name("reference-rules.yaml")
 TAXONOMIES = ("asset", "geo_area", "sector", "dimension", "style", "maturity", "rating", "issuer")
+
+CONDITIONS = {
+    "sector": When({"asset": ["Equity"]}, "Undefined"),
+    **dict.fromkeys(("dimension", "style"), When({"asset": ["Equity"]}, "Not applicable")),
+    **dict.fromkeys(("maturity", "rating", "issuer"), When({"asset": ["Bond"]}, "Not applicable")),
+}
+"""Figures on work saved add these. Macro-F1 is compared with the yardsticks without them."""
 
 Row = dict[str, str]
 
@@ -42,12 +53,22 @@ def as_dataset(rows: Sequence[Row], taxonomies: Sequence[str] = TAXONOMIES) -> D
         [row["policy"] for row in rows],
         [row.get("language", "en") for row in rows],
     )
-    rules = {e.name: rulesfile.to_rules(e, Rules()) for e in rulesfile.read(RULES.read_bytes())}
+    rules = reference_rules()
     targets = {
         name: _target([row[name] for row in rows], rules.get(name, Rules())) for name in taxonomies
     }
     numbered = np.unique(groups, return_inverse=True)[1]
     return Dataset(np.arange(len(rows)), texts, numbered, np.array(folds, dtype=str), targets)
+
+
+def reference_rules(*, conditions: bool = False) -> dict[str, Rules]:
+    rules = {e.name: rulesfile.to_rules(e, Rules()) for e in rulesfile.read(RULES.read_bytes())}
+    return rules | {name: CONDITIONS[name].apply(rules[name]) for name in CONDITIONS if conditions}
+
+
+def rules_file_with_conditions() -> str:
+    rules = reference_rules(conditions=True)
+    return rulesfile.write([rulesfile.to_entry(name, rules[name]) for name in rules])
 
 
 def reference_funds(taxonomies: Sequence[str] = TAXONOMIES) -> Dataset:
@@ -59,3 +80,7 @@ def _target(names: list[str], rules: Rules) -> Target:
     classes = {name: rules.resolve(rules.find(name)) for name in set(names)}
     links = [map(rules.name_of, link) for link in rules.links]
     return Target.of([str(classes[name] or "") for name in names], links)
+
+
+if __name__ == "__main__":
+    print(rules_file_with_conditions(), end="")

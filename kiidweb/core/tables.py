@@ -18,7 +18,12 @@ from kiidweb.core.storage import new_file
 Cell = str | float | bool | None
 Rows = Iterable[Sequence[Cell]]
 
-FORMATS = ("csv", "xlsx", "jsonl")
+MEDIA_TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "jsonl": "application/jsonl; charset=utf-8",
+}
+FORMATS = tuple(MEDIA_TYPES)
 EXCEL_CHARACTERS = 32_767
 
 

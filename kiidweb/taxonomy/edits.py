@@ -18,7 +18,7 @@ MAX_CODE_LENGTH = 40
 
 @dataclass(frozen=True)
 class Add:
-    """Add a class."""
+    """Add a class, under an existing or a new one if `parent` is given."""
 
     name: str
     definition: str = ""
@@ -27,6 +27,8 @@ class Add:
     action: Literal["add"] = "add"
 
     def apply(self, rules: Rules) -> Rules:
+        if self.parent and rules.named(self.parent) is None:
+            rules = Add(self.parent).apply(rules)
         name = free_name(rules, self.name)
         category = Category(
             spelling_key(name),
@@ -40,17 +42,15 @@ class Add:
 
 @dataclass(frozen=True)
 class Define:
-    """Write a class's definition and, with `to`, rename it in the same step."""
+    """Write a class's definition."""
 
     name: str
     definition: str
-    to: str | None = None
     action: Literal["define"] = "define"
 
     def apply(self, rules: Rules) -> Rules:
         definition = clean_definition(self.definition)
-        rules = with_changed(rules, replace(live_class(rules, self.name), definition=definition))
-        return rules if self.to in (None, self.name) else Rename(self.name, self.to).apply(rules)
+        return with_changed(rules, replace(live_class(rules, self.name), definition=definition))
 
 
 @dataclass(frozen=True)

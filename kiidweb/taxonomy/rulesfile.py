@@ -140,7 +140,7 @@ def to_rules(entry: TaxonomyEntry, current: Rules) -> Rules:
     """The rules that an entry states. A class that exists in the current rules keeps its key."""
     with _naming(entry.name):
         categories = (
-            *(c for item in entry.classes for c in _categories(item, current)),
+            *(c for item in _renamed(entry, current) for c in _categories(item, current)),
             *(c for item in entry.dropped for c in _categories(item, current, dropped=True)),
         )
         _refuse_repeats([name for category in categories for name in category.spellings])
@@ -155,6 +155,20 @@ def to_rules(entry: TaxonomyEntry, current: Rules) -> Rules:
             rules = SetKeyword(keyword.phrase, keyword.points_to, keyword.enabled).apply(rules)
         check_structure(rules)
     return rules
+
+
+def _renamed(entry: TaxonomyEntry, current: Rules) -> Iterator[ClassEntry]:
+    """A code is stable, so a known one with a new name is the same class, and keeps its funds."""
+
+    def names(item: ClassEntry) -> list[str]:
+        return [item.name, *item.aliases, *(name for each in item.merges for name in names(each))]
+
+    named = {current.find(n) for item in (*entry.classes, *entry.dropped) for n in names(item)}
+    coded = {c.code: c for c in current.categories if c.code and c.key not in named}
+    for item in entry.classes:
+        if (old := coded.pop(item.code, None)) and current.named(item.name) is None:
+            item = item.model_copy(update={"aliases": [*item.aliases, *old.spellings]})
+        yield item
 
 
 def _with_keys(rules: Rules) -> Rules:

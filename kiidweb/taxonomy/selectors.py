@@ -95,7 +95,9 @@ def loaded_rules(
     taxonomy: Taxonomy, entry: rulesfile.TaxonomyEntry, in_use: Collection[str]
 ) -> Rules:
     """The rules as they would be after loading a file's entry."""
-    return carry_over(taxonomy.rules, rulesfile.to_rules(entry, taxonomy.rules), in_use)
+    rules = carry_over(taxonomy.rules, rulesfile.to_rules(entry, taxonomy.rules), in_use)
+    check_structure(rules)
+    return rules
 
 
 def rules_file() -> str:

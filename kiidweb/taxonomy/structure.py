@@ -9,7 +9,15 @@ from typing import Literal
 from kiidweb.core.errors import Refused
 from kiidweb.core.spelling import clean_name, spelling_key
 from kiidweb.taxonomy.classes import JOIN, MAX_LEVELS, NONE, Category, listed
-from kiidweb.taxonomy.edits import Add, BasicEdit, clean_code, live_class, with_changed
+from kiidweb.taxonomy.edits import (
+    Add,
+    BasicEdit,
+    Define,
+    Rename,
+    clean_code,
+    live_class,
+    with_changed,
+)
 from kiidweb.taxonomy.rules import Condition, Rules
 
 LANGUAGE = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8})?")
@@ -82,19 +90,29 @@ class LinkSiblings:
 
 
 @dataclass(frozen=True)
-class SetNames:
-    """Give a class its code, and names by language. What is not given stays; a blank removes."""
+class Describe:
+    """Change any of what a class has. What is not given stays, and a blank removes it."""
 
     name: str
     code: str | None = None
     names: dict[str, str] = field(default_factory=dict)
-    action: Literal["names"] = "names"
+    parent: str | None = None
+    definition: str | None = None
+    to: str | None = None
+    action: Literal["describe"] = "describe"
 
     def apply(self, rules: Rules) -> Rules:
         category = live_class(rules, self.name)
         code = category.code if self.code is None else clean_code(self.code)
         names = clean_names(dict(category.names) | {k.lower(): v for k, v in self.names.items()})
-        return with_changed(rules, replace(category, code=code, names=names))
+        rules = with_changed(rules, replace(category, code=code, names=names))
+        if self.parent not in (None, str(rules.parent_of(category) or "")):
+            rules = SetParent((category.key,), self.parent).apply(rules)
+        if self.definition is not None:
+            rules = Define(category.key, self.definition).apply(rules)
+        if self.to is not None and self.to != category.name:
+            rules = Rename(category.key, self.to).apply(rules)
+        return rules
 
 
 @dataclass(frozen=True)
@@ -135,7 +153,7 @@ class Split:
         return with_changed(rules, replace(old, split_into=tuple(heirs)))
 
 
-Edit = BasicEdit | When | SetParent | LinkSiblings | SetNames | AllowSeveral | Split
+Edit = BasicEdit | When | SetParent | LinkSiblings | Describe | AllowSeveral | Split
 
 
 def clean_names(names: Mapping[str, str]) -> tuple[tuple[str, str], ...]:

@@ -13,7 +13,7 @@ from rest_framework.routers import SimpleRouter
 from kiidweb.accounts.access import requires, signed_in, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.core.rest import Pages, validated
-from kiidweb.core.tables import FORMATS
+from kiidweb.core.tables import FORMATS, MEDIA_TYPES
 from kiidweb.corpus.models import Document
 from kiidweb.jobs.api import JobSerializer, accepted
 from kiidweb.jobs.models import Job
@@ -21,7 +21,7 @@ from kiidweb.readers.sheets import limits
 from kiidweb.readers.sheets.mapping import Mapping
 from kiidweb.readers.sheets.table import LONGEST_HEADING
 from kiidweb.transfer import services
-from kiidweb.transfer.downloads import TYPES, export_file
+from kiidweb.transfer.downloads import export_file
 from kiidweb.transfer.models import Import, Remark
 from kiidweb.transfer.selectors import exports, imports
 
@@ -166,7 +166,9 @@ class ExportViewSet(viewsets.GenericViewSet[Job]):
         return accepted(services.export(form=form, by=user_of(request)))
 
     @extend_schema(
-        responses={(200, kind.partition(";")[0]): OpenApiTypes.BINARY for kind in TYPES.values()}
+        responses={
+            (200, kind.partition(";")[0]): OpenApiTypes.BINARY for kind in MEDIA_TYPES.values()
+        }
     )
     def retrieve(self, request: Request, pk: str) -> FileResponse:
         return export_file(self.get_object(), user_of(request))

@@ -4,14 +4,9 @@ from django.utils import timezone
 
 from kiidweb.accounts.models import User
 from kiidweb.core.errors import Refused
+from kiidweb.core.tables import MEDIA_TYPES
 from kiidweb.jobs.models import Job
 from kiidweb.review.services.sightings import note_all_seen
-
-TYPES = {
-    "csv": "text/csv; charset=utf-8",
-    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-    "jsonl": "application/jsonl; charset=utf-8",
-}
 
 
 def export_file(job: Job, user: User) -> FileResponse:
@@ -25,5 +20,5 @@ def export_file(job: Job, user: User) -> FileResponse:
         default_storage.open(job.result["file"]),
         as_attachment=True,
         filename=f"funds-{job.created_at:%Y-%m-%d}.{form}",
-        content_type=TYPES[form],
+        content_type=MEDIA_TYPES[form],
     )

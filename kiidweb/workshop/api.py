@@ -6,6 +6,7 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import BaseModel, Field, TypeAdapter
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
@@ -17,7 +18,8 @@ from kiidweb.core.rest import BoundedJSONParser, validated
 from kiidweb.taxonomy import rulesfile, selectors, services
 from kiidweb.taxonomy.models import Taxonomy, TaxonomyVersion
 from kiidweb.workshop import forms
-from kiidweb.workshop.selectors.advice import Advice, advise
+from kiidweb.workshop.files import MEDIA_TYPES, as_rules_file, download
+from kiidweb.workshop.selectors.advice import TaxonomyAdvice, advice_on
 from kiidweb.workshop.selectors.description import TaxonomyDescription, describe
 from kiidweb.workshop.selectors.figures import held_out
 from kiidweb.workshop.selectors.hits import Hits, keyword_hits
@@ -70,8 +72,10 @@ class LoadedRules(BaseModel):
     taxonomies: list[Preview]
 
 
-class TaxonomyAdvice(BaseModel):
-    pairs: list[Advice]
+class SheetSerializer(serializers.Serializer[Any]):
+    file = serializers.FileField(help_text="A methodology sheet: a row per class.")
+    why = serializers.CharField(max_length=services.MAX_REASON_LENGTH, default="")
+    dry_run = serializers.BooleanField(default=False)
 
 
 class VersionChanges(BaseModel):
@@ -143,9 +147,9 @@ class TaxonomyViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Taxonomy]):
     @extend_schema(responses=TaxonomyAdvice)
     @action(detail=True)
     def advice(self, request: Request, pk: str) -> Response:
-        """Pairs of classes that the model confuses both ways."""
+        """A condition that the labels follow, and classes that the model confuses both ways."""
         taxonomy = self.get_object()
-        return _json(TaxonomyAdvice(pairs=advise(taxonomy.rules, held_out(taxonomy))))
+        return _json(advice_on(taxonomy, held_out(taxonomy)))
 
     @extend_schema(
         parameters=[OpenApiParameter("phrase", required=True), OpenApiParameter("points_to")],
@@ -159,11 +163,26 @@ class TaxonomyViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Taxonomy]):
             keyword_hits(self.get_object(), query.get("phrase", ""), query.get("points_to"))
         )
 
-    @extend_schema(responses={(200, "application/yaml"): str})
+    @extend_schema(
+        parameters=[OpenApiParameter("as", enum=list(MEDIA_TYPES), default="yaml")],
+        responses={(200, "application/yaml"): str},
+    )
     @action(detail=False)
     def dump(self, request: Request) -> HttpResponse:
-        """Every taxonomy, as a rules file."""
-        return HttpResponse(selectors.rules_file(), rulesfile.MEDIA_TYPE)
+        """Every taxonomy, as a rules file or as a methodology sheet."""
+        return download(request.query_params.get("as", "yaml"))
+
+    @extend_schema(request=SheetSerializer, responses=LoadedRules)
+    @action(detail=False, methods=["post"], parser_classes=[MultiPartParser])
+    def sheet(self, request: Request) -> Response:
+        """Add and update the classes of a methodology sheet, and say what that changes."""
+        given = validated(SheetSerializer, request)
+        content = as_rules_file(given["file"], given["file"].name)
+        previews = preview_rules(content)
+        if not given["dry_run"]:
+            seen = {effect.taxonomy: effect.version for effect in previews}
+            load_rules(content, seen_versions=seen, by=user_of(request), why=given["why"])
+        return _json(LoadedRules(taxonomies=previews))
 
     @extend_schema(request=RulesToLoad, responses=LoadedRules)
     @action(detail=False, methods=["post"])

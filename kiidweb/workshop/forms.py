@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 from django.http import QueryDict
 from pydantic import TypeAdapter
@@ -20,7 +22,24 @@ class SeenVersionForm(forms.Form):
 
 
 def action_in(fields: QueryDict) -> Action:
-    return parse(ACTION, {**fields.dict(), "classes": fields.getlist("classes")})
+    """A form has only flat fields, so some stand for a list or a mapping of an action."""
+    given: dict[str, Any] = {**fields.dict(), "classes": fields.getlist("classes")}
+    match fields.get("action"):
+        case "parent":
+            given["parent"] = given.get("into", "").strip()
+        case "split":
+            given["classes"] = [line for line in given.get("into", "").splitlines() if line.strip()]
+        case "when":
+            given["applies_when"] = _prefixed("if.", dict(fields.lists()))
+        case "describe":
+            given["names"] = _prefixed("names.", given)
+            if given.get("other_name", "").strip():
+                given["names"][given.get("other_language", "").strip()] = given["other_name"]
+    return parse(ACTION, given)
+
+
+def _prefixed(prefix: str, fields: dict[str, Any]) -> dict[str, Any]:
+    return {name.removeprefix(prefix): fields[name] for name in fields if name.startswith(prefix)}
 
 
 def versions_in(query: QueryDict, taxonomy: Taxonomy) -> tuple[int, int]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
@@ -11,9 +11,12 @@ from kiidweb.accounts.models import User
 from kiidweb.core.errors import Refused
 from kiidweb.taxonomy import rulesfile, selectors, services
 from kiidweb.taxonomy.changes import changes
+from kiidweb.taxonomy.classes import listed
 from kiidweb.taxonomy.models import Taxonomy, TaxonomyVersion
-from kiidweb.taxonomy.rules import Rules
+from kiidweb.taxonomy.rules import Category, Rules
+from kiidweb.taxonomy.scheme import Scheme
 from kiidweb.taxonomy.structure import Edit
+from kiidweb.workshop.selectors.conditions import ConditionEffect, condition_effects
 from kiidweb.workshop.selectors.figures import Estimate, held_out, keys_in_use, stored_counts
 
 T = TypeVar("T")
@@ -59,6 +62,7 @@ class Preview(BaseModel):
     version: int
     changes: list[str]
     moves: list[Move] = []
+    conditions: list[ConditionEffect] = []
     before: Estimate | None = None
     after: Estimate | None = None
 
@@ -78,6 +82,8 @@ def parse(shape: TypeAdapter[T], values: object) -> T:
 def preview_action(taxonomy: Taxonomy, action: Action) -> Preview:
     match action:
         case Archive(archived):
+            others = selectors.live_taxonomies().exclude(pk=taxonomy.pk)
+            selectors.scheme_of([*others, *([] if archived else [taxonomy])]).check()
             sentences = [services.ARCHIVE_SUMMARIES[archived]]
             return Preview(taxonomy=taxonomy.name, version=taxonomy.version, changes=sentences)
         case Undo():
@@ -112,16 +118,29 @@ def take_action(
 
 def preview_rules(content: bytes) -> list[Preview]:
     """A preview for each taxonomy that the file would change. A new one has version 0."""
-    previews = []
+    loaded = []
+    scheme = {taxonomy.name: taxonomy.rules for taxonomy in selectors.live_taxonomies()}
     for entry in rulesfile.read(content):
-        taxonomy = selectors.find_taxonomy(entry.name)
-        if taxonomy is None:
-            name = services.check_taxonomy_name(entry.name)
-            created = f"Created, with {len(rulesfile.to_rules(entry, Rules()).classes)} classes"
-            effect = Preview(taxonomy=name, version=0, changes=[created])
+        if taxonomy := selectors.find_taxonomy(entry.name):
+            name = taxonomy.name
+            scheme[name] = selectors.loaded_rules(taxonomy, entry, keys_in_use(taxonomy))
         else:
-            rules = selectors.loaded_rules(taxonomy, entry, keys_in_use(taxonomy))
+            name = services.check_taxonomy_name(entry.name)
+            scheme[name] = rulesfile.to_rules(entry, Rules())
+        loaded.append((entry, taxonomy, name, scheme.pop(name) if entry.archived else scheme[name]))
+    Scheme(scheme).check()
+
+    previews = []
+    for entry, taxonomy, name, rules in loaded:
+        if taxonomy:
             effect = _effect(taxonomy, rules)
+        else:
+            settings = changes(
+                replace(rules, multiple=False, applies_when=(), otherwise=None), rules
+            )
+            created = f"Created, with {len(rules.classes)} classes"
+            created += f" on {rules.levels} levels" * (rules.levels > 1)
+            effect = Preview(taxonomy=name, version=0, changes=[created, *settings])
         if entry.archived != bool(taxonomy and taxonomy.is_archived):
             effect.changes.append(services.ARCHIVE_SUMMARIES[entry.archived])
         if effect.changes:
@@ -142,13 +161,23 @@ def _effect(taxonomy: Taxonomy, rules: Rules) -> Preview:
     moves: Counter[tuple[str | None, str | None]] = Counter()
     for key, funds in stored_counts(taxonomy).items():
         old, new = taxonomy.rules.resolve(key), rules.resolve(key)
-        if (old and old.key) != (new and new.key):
-            moves[old.name if old else None, new.name if new else None] += funds
+        if _classes_of(old) != _classes_of(new):
+            moves[_place(old), _place(new)] += funds
     return Preview(
         taxonomy=taxonomy.name,
         version=taxonomy.version,
         changes=changes(taxonomy.rules, rules),
         moves=[Move(source=a, target=b, funds=funds) for (a, b), funds in moves.most_common()],
+        conditions=condition_effects(taxonomy.with_rules(rules)),
         before=Estimate.of(held_out(taxonomy)),
         after=Estimate.of(held_out(taxonomy, rules)),
     )
+
+
+def _classes_of(answer: Category | None) -> set[str] | None:
+    """Equal for a class called "Water; Climate" and the combination that takes its place."""
+    return set(listed(answer.key)) if answer and answer.is_live else None
+
+
+def _place(answer: Category | None) -> str | None:
+    return answer.name if answer and answer.is_live else None

@@ -6,6 +6,7 @@ app_name = "workshop"
 
 one = [
     path("", views.classes, name="classes"),
+    path("structure/", views.structure, name="structure"),
     path("links/", views.links, name="links"),
     path("keywords/", views.keywords, name="keywords"),
     path("keywords/hits/", views.hits, name="hits"),

@@ -14,12 +14,15 @@ from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.core.errors import Refused
 from kiidweb.core.forms import cleaned
-from kiidweb.corpus.selectors.labels import class_sizes
+from kiidweb.corpus.models import Fund
+from kiidweb.corpus.selectors.conditions import keys_where, ruled_out
+from kiidweb.corpus.selectors.labels import class_sizes, contradicting, trusted
 from kiidweb.runs.selectors.fits import active_fit
 from kiidweb.taxonomy import rulesfile, selectors, services
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.workshop import forms
-from kiidweb.workshop.selectors.advice import advise
+from kiidweb.workshop.files import as_rules_file, download
+from kiidweb.workshop.selectors.advice import advice_on
 from kiidweb.workshop.selectors.description import describe
 from kiidweb.workshop.selectors.figures import held_out
 from kiidweb.workshop.selectors.hits import keyword_hits
@@ -36,14 +39,17 @@ def taxonomies(request: HttpRequest) -> HttpResponse:
             return redirect(services.create_taxonomy(name=name, by=user_of(request)))
         except Refused as refusal:
             messages.error(request, str(refusal))
+    found = selectors.visible_taxonomies().order_by("-state", "pk")
+    scheme = selectors.scheme_of(found)
     rows = [
         {
             "taxonomy": taxonomy,
-            "labelled": sum((sizes := class_sizes(taxonomy)).values()),
-            "too_small": sum(size < FEWEST_TO_LEARN for size in sizes.values()),
+            "where": scheme.where(taxonomy.key),
+            "labelled": trusted(taxonomy).filter(category__in=keys_where(taxonomy)).count(),
+            "too_small": _too_small(taxonomy),
             "newest": taxonomy.versions.select_related("by").first(),
         }
-        for taxonomy in selectors.visible_taxonomies().order_by("-state", "pk")
+        for taxonomy in found
     ]
     status = 400 if request.method == "POST" else 200
     return render(request, "workshop/list.html", {"rows": rows}, status=status)
@@ -52,7 +58,28 @@ def taxonomies(request: HttpRequest) -> HttpResponse:
 @requires(Role.MANAGER)
 def classes(request: HttpRequest, pk: int) -> HttpResponse:
     taxonomy = _taxonomy(pk)
-    return _tab(request, taxonomy, "classes", about=describe(taxonomy), fewest=FEWEST_TO_LEARN)
+    about = describe(taxonomy)
+    languages = sorted({language for category in about.classes for language in category.names})
+    rows = [(c, [(code, c.names.get(code, "")) for code in languages]) for c in about.classes]
+    return _tab(request, taxonomy, "classes", about=about, rows=rows, fewest=FEWEST_TO_LEARN)
+
+
+@requires(Role.MANAGER)
+def structure(request: HttpRequest, pk: int) -> HttpResponse:
+    taxonomy, others = _taxonomy(pk), list(selectors.live_taxonomies().exclude(pk=pk))
+    scheme = selectors.scheme_of([*others, taxonomy])
+    below = [other for other in others if taxonomy.key in scheme.above(other.key)]
+    wanted = scheme.conditions[taxonomy.key]
+    return _tab(
+        request,
+        taxonomy,
+        "structure",
+        rulers=[(other, wanted.get(other.key, ())) for other in others if other not in below],
+        dependents=[(other, scheme.where(other.key)) for other in below],
+        otherwise=scheme.otherwise(taxonomy.key),
+        ruled_out=Fund.objects.filter(ruled_out(taxonomy)).count(),
+        contradictions=contradicting(taxonomy).count(),
+    )
 
 
 @requires(Role.MANAGER)
@@ -79,8 +106,8 @@ def hits(request: HttpRequest, pk: int) -> HttpResponse:
 def advice(request: HttpRequest, pk: int) -> HttpResponse:
     taxonomy = _taxonomy(pk)
     predictions = held_out(taxonomy)
-    pairs = advise(taxonomy.rules, predictions)
-    return _tab(request, taxonomy, "advice", pairs=pairs, has_model=predictions is not None)
+    found = advice_on(taxonomy, predictions)
+    return _tab(request, taxonomy, "advice", **dict(found), has_model=predictions is not None)
 
 
 @requires(Role.MANAGER)
@@ -125,8 +152,7 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
 
 @requires(Role.MANAGER)
 def dump(request: HttpRequest) -> HttpResponse:
-    headers = {"Content-Disposition": 'attachment; filename="taxonomies.yaml"'}
-    return HttpResponse(selectors.rules_file(), rulesfile.MEDIA_TYPE, headers=headers)
+    return download(request.GET.get("as", "yaml"))
 
 
 @requires(Role.EXPERT)
@@ -135,9 +161,9 @@ def preview_file(request: HttpRequest) -> HttpResponse:
     if "published" in request.POST:
         content = rulesfile.PUBLISHED.read_bytes()
     elif upload := request.FILES.get("file"):
-        content = upload.read(rulesfile.MAX_FILE_BYTES + 1)
+        content = as_rules_file(upload, upload.name or "")
     else:
-        raise Refused("Choose a rules file first.")
+        raise Refused("Choose a file first.")
     previews = preview_rules(content)
     if not previews:
         raise Refused("The taxonomies already match that file.")
@@ -163,6 +189,11 @@ def load(request: HttpRequest) -> HttpResponse:
     return HttpResponseClientRefresh()
 
 
+def _too_small(taxonomy: Taxonomy) -> int:
+    sizes = class_sizes(taxonomy)
+    return sum(sizes[category.key] < FEWEST_TO_LEARN for category in taxonomy.rules.to_learn)
+
+
 def _taxonomy(pk: int) -> Taxonomy:
     return get_object_or_404(selectors.visible_taxonomies(), pk=pk)
 
@@ -171,6 +202,7 @@ def _tab(request: HttpRequest, taxonomy: Taxonomy, tab: str, **context: Any) -> 
     shared = {
         "taxonomy": taxonomy,
         "tab": tab,
+        "where": selectors.scheme_of(selectors.visible_taxonomies()).where(taxonomy.key),
         "fit": active_fit(taxonomy),
         "last_edit": selectors.last_edit(taxonomy),
         "editable": user_of(request).is_expert and not taxonomy.is_archived,

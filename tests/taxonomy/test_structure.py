@@ -9,8 +9,8 @@ from kiidweb.taxonomy.rules import Rules
 from kiidweb.taxonomy.scheme import Scheme
 from kiidweb.taxonomy.structure import (
     AllowSeveral,
+    Describe,
     LinkSiblings,
-    SetNames,
     SetParent,
     Split,
     When,
@@ -85,7 +85,7 @@ def test_siblings_are_linked_in_one_step_and_a_keyword_agrees_with_the_classes_u
 
 
 def test_a_code_or_a_translation_finds_the_class():
-    rules = regions(SetNames("Italy", "010", {"it": "Italia", "DE": "Italien"}))
+    rules = regions(Describe("Italy", "010", {"it": "Italia", "DE": "Italien"}))
     assert [reads(rules, cell) for cell in ("010", "italia", "Italien")] == ["Italy"] * 3
     italy, japan = rules.named("Italy"), rules.named("Japan")
     assert (italy.written("code"), italy.written("de"), japan.written("it")) == (
@@ -106,9 +106,9 @@ def test_a_split_class_reads_as_itself_but_cannot_be_given():
     [
         ([SetParent(("Europe",), "Italy")], "under itself"),
         ([SetParent(("Europe",), "Europe")], "under itself"),
-        ([SetNames("Italy", "IT"), SetNames("Japan", "it")], "stand for both"),
-        ([SetNames("Italy", names={"fr": "France"})], "stand for both"),
-        ([SetNames("Italy", names={"Italian": "Italia"})], "language's code"),
+        ([Describe("Italy", "IT"), Describe("Japan", "it")], "stand for both"),
+        ([Describe("Italy", names={"fr": "France"})], "stand for both"),
+        ([Describe("Italy", names={"Italian": "Italia"})], "language's code"),
         ([Split("Italy", ("Italy", "Sicily"))], "a new name"),
         ([Split("Italy", ("Sicily",))], "at least two"),
         ([Split("Europe", ("East", "West"))], "under it"),
@@ -125,7 +125,7 @@ def test_an_unsound_structure_is_refused(edits, message):
 
 def test_a_structure_survives_a_dump_and_a_load():
     rules = regions(
-        SetNames("Italy", "010", {"it": "Italia", "no": "Italia"}),
+        Describe("Italy", "010", {"it": "Italia", "no": "Italia"}),
         Rename("Europe", "EU"),
         Split("Japan", ("Tokyo", "Osaka")),
         When({"asset": ["Equity", "No"], "kind": ["1"]}, "Not applicable"),

@@ -30,7 +30,7 @@ def test_an_edit_by_api_is_previewed_signed_and_compared(funds, api):
     assert "Added “Smid”" in manager.get(f"{url}compare/?from=1&to=2").json()["changes"]
     assert "Smid" in [c["name"] for c in manager.get(url).json()["classes"]]
     assert manager.get(f"{url}hits/?phrase=Quillfeather").json()["funds"] == 26
-    assert manager.get(f"{url}advice/").json() == {"pairs": []}
+    assert manager.get(f"{url}advice/").json()["pairs"] == []
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from kiidweb.taxonomy import rulesfile
 from kiidweb.taxonomy.rules import Rules
 from kiidweb.taxonomy.selectors import get_taxonomy
-from tests.builders import add_taxonomy
+from tests.builders import add_funds, add_taxonomy
 
 REFERENCE_RULES = Path(__file__).parents[2] / "benchmarks" / "reference-rules.yaml"
 
@@ -57,7 +57,7 @@ def test_the_reference_rules_can_be_entered_in_a_browser(page_as):
         for item in merges:
             page.goto(url)
             tick(page, *(source.name for source in item.merges))
-            page.get_by_label("Merge the ticked classes into").fill(item.name)
+            page.get_by_label("The ticked classes go to").fill(item.name)
             button(page, "Merge…").click()
             apply(page)
         if entry.dropped:
@@ -117,7 +117,7 @@ def test_a_stale_definition_is_refused_and_stays_on_screen(page_as):
 def test_a_file_is_previewed_before_it_is_loaded_and_links_work_by_keyboard(page_as):
     page = page_as("expert")
     page.goto("/taxonomies/")
-    page.get_by_label("Rules file").set_input_files(rulesfile.PUBLISHED)
+    page.get_by_label("rules file").set_input_files(rulesfile.PUBLISHED)
     button(page, "Load…").click()
     expect(page.locator("#preview")).to_contain_text("Created, with 26 classes")
     apply(page)
@@ -142,3 +142,54 @@ def test_the_class_dialog_keeps_a_new_name_and_a_new_definition_together(page_as
         button(page, "Save").click()
     saved = get_taxonomy("size").rules.named("Large")
     assert (saved.name, saved.definition) == ("Big", "Over 10 billion.")
+
+
+def test_conditions_a_hierarchy_themes_and_a_split_can_be_set_up_in_a_browser(page_as):
+    add_funds(
+        {"policy": name, "name": name, "asset": asset, "rating": "Speculative", "themes": themes}
+        for name, asset, themes in [("Odd one", "Equity", "Water; Climate"), ("B", "Bond", "Water")]
+    )
+    region, page = add_taxonomy("region", "Italy", "France", "Japan"), page_as("expert")
+    page.goto(f"{get_taxonomy('rating').get_absolute_url()}structure/")
+    tick(page, "Bond")
+    page.get_by_label("Other funds read as").fill("Not applicable")
+    button(page, "Set the condition…").click()
+    expect(page.locator("#preview").get_by_role("row", name="Odd one")).to_contain_text("Equity")
+    apply(page)
+    expect(page.get_by_role("link", name="1 stored label")).to_be_visible()
+
+    page.goto(f"{get_taxonomy('themes').get_absolute_url()}structure/")
+    button(page, "Allow several…").click()
+    apply(page)
+
+    page.goto(region.get_absolute_url())
+    tick(page, "Italy", "France")
+    page.get_by_label("The ticked classes go to").fill("Europe")
+    button(page, "Put under it…").click()
+    apply(page)
+    button(page, "Edit Italy").click()
+    for label, text in (("Code", "IT"), ("Another language", "it"), ("In that language", "Italia")):
+        page.get_by_role("textbox", name=label).fill(text)
+    button(page, "See the effect…").click()
+    apply(page)
+    button(page, "Edit Japan").click()
+    page.get_by_role("dialog").get_by_text("Split this class").click()
+    page.get_by_role("textbox", name="Split into").fill("Tokyo\nOsaka")
+    button(page, "Split…").click()
+    apply(page)
+    page.get_by_role("link", name="Near-miss links").click()
+    button(page, "Link all siblings…").click()
+    apply(page)
+
+    _, rating, themes, region = (
+        rulesfile.to_entry(name, get_taxonomy(name).rules).model_dump(exclude_defaults=True)
+        for name in ("asset", "rating", "themes", "region")
+    )
+    assert (rating["applies_when"], rating["otherwise"]) == ({"asset": ["Bond"]}, "Not applicable")
+    assert themes["multiple"] and themes["classes"] == [{"name": "Water"}, {"name": "Climate"}]
+    assert region["links"] == [["Italy", "France"]]
+    assert region["classes"][:3] == [
+        {"name": "Italy", "code": "IT", "parent": "Europe", "names": {"it": "Italia"}},
+        {"name": "France", "parent": "Europe"},
+        {"name": "Japan", "split_into": ["Tokyo", "Osaka"]},
+    ]

@@ -36,23 +36,28 @@ def keys_where(
     return [key for key in keys if (answer := rules.resolve(key)) and test(answer)]
 
 
-def ruled_out(taxonomy: Taxonomy, fund: str = "pk", *, by_model: bool = True) -> Q:
-    """The funds to which it does not apply. Without `by_model`, accepted labels rule nothing."""
+def ruled_out(
+    taxonomy: Taxonomy, fund: str = "pk", *, by_model: bool = True, beside: Taxonomy | None = None
+) -> Q:
+    """The funds to which it does not apply. Without `by_model`, accepted labels rule nothing.
+
+    `beside` is a copy of another taxonomy that carries other rules, for a preview.
+    """
     if not taxonomy.rules.applies_when:
         return NO_FUND
-    return _Conditions(taxonomy, fund, by_model).ruled_out(taxonomy.key)
+    return _Conditions([beside or taxonomy, taxonomy], fund, by_model).ruled_out(taxonomy.key)
 
 
 def ruled_in(taxonomy: Taxonomy, fund: str = "pk", *, by_model: bool = True) -> Q:
     """The funds to which it is known to apply: no ruling answer is missing."""
     if not taxonomy.rules.applies_when:
         return ~NO_FUND
-    return _Conditions(taxonomy, fund, by_model).ruled_in(taxonomy.key)
+    return _Conditions([taxonomy], fund, by_model).ruled_in(taxonomy.key)
 
 
 class _Conditions:
-    def __init__(self, taxonomy: Taxonomy, fund: str, by_model: bool) -> None:
-        self.taxonomies = {t.key: t for t in (*live_taxonomies(), taxonomy)}
+    def __init__(self, given: list[Taxonomy], fund: str, by_model: bool) -> None:
+        self.taxonomies = {t.key: t for t in (*live_taxonomies(), *given)}
         self.scheme = scheme_of(self.taxonomies.values())
         self.fund, self.by_model = fund, by_model
 

@@ -45,11 +45,13 @@ def open_in(taxonomy: Taxonomy) -> Q:
     return ~Q(Exists(labels)) & ~ruled_out(taxonomy)
 
 
-def contradicting(taxonomy: Taxonomy) -> QuerySet[Label]:
+def contradicting(taxonomy: Taxonomy, beside: Taxonomy | None = None) -> QuerySet[Label]:
     """Classes that people or files gave to live funds to which the taxonomy does not apply."""
     ruled = taxonomy.rules.resolve(taxonomy.rules.otherwise)
     keys = keys_where(taxonomy, lambda answer: answer != ruled)
-    return _of_people(taxonomy).filter(ruled_out(taxonomy, "fund"), category__in=keys)
+    return _of_people(taxonomy).filter(
+        ruled_out(taxonomy, "fund", beside=beside), category__in=keys
+    )
 
 
 def in_split(taxonomy: Taxonomy) -> QuerySet[Label]:

@@ -1,4 +1,4 @@
-# Definitions, links and a guardrail for the demo's fictional, model-written funds.
+# Definitions, conditions, links and a guardrail for the demo's fictional, model-written funds.
 format: 1
 taxonomies:
   - name: Asset class
@@ -36,6 +36,8 @@ taxonomies:
       - name: Emerging markets
         definition: Invests mainly in emerging and developing countries.
   - name: Company size
+    applies_when: {Asset class: [Equity]}
+    otherwise: Not applicable
     classes:
       - name: Large cap
         definition: Invests mainly in large companies.
@@ -50,6 +52,8 @@ taxonomies:
     links:
       - [Large cap, Mid cap, Small cap]
   - name: Credit quality
+    applies_when: {Asset class: [Mixed, Bond, Money market, Absolute return, Convertible]}
+    otherwise: Not applicable
     classes:
       - name: Investment grade
         definition: Holds bonds rated investment grade, BBB- or better.

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from kiidweb.core.formats import score
 from kiidweb.taxonomy.models import Taxonomy, TaxonomyVersion
-from kiidweb.workshop.selectors.advice import Advice
+from kiidweb.taxonomy.rules import Condition
+from kiidweb.workshop.selectors.advice import TaxonomyAdvice
 from kiidweb.workshop.selectors.description import TaxonomyDescription
 from kiidweb.workshop.selectors.hits import Hits
 from kiidweb.workshop.services import Preview
@@ -18,6 +19,13 @@ def effects(previews: list[Preview], *, dry_run: bool) -> str:
         lines += [f"{preview.taxonomy}: {change}" for change in preview.changes]
         for move in preview.moves:
             lines.append(f"{move.funds:>7,} from {move.source or QUEUE} to {move.target or QUEUE}")
+        for effect in preview.conditions:
+            lines.append(
+                f"{effect.taxonomy} does not apply to {effect.ruled_out:,} funds "
+                f"(before: {effect.ruled_out_before:,}). Labels that contradict this, which are "
+                f"kept and queued for review: {effect.contradictions:,}"
+            )
+            lines += [f"  {fund.name}: {fund.label}, but {fund.ruled_by}" for fund in effect.funds]
         if (before := preview.before) and (after := preview.after) and before != after:
             lines.append(
                 f"Estimated macro-F1: {score(before.macro_f1)} → {score(after.macro_f1)}, "
@@ -34,12 +42,19 @@ def taxonomies(found: Iterable[Taxonomy]) -> str:
 
 
 def description(about: TaxonomyDescription) -> str:
-    lines = [f"{about.name}, version {about.version}", f"{'funds':>7} {'houses':>6} {'F1':>6}"]
+    lines = [f"{about.name}, version {about.version}"]
+    lines += ["A fund can have several classes."] * about.multiple
+    if about.applies_when:
+        lines.append(_condition(about.applies_when, about.otherwise))
+    lines.append(f"{'funds':>7} {'houses':>6} {'F1':>6}")
     for c in about.classes:
+        name = " ".join(filter(None, [c.code, c.name, *(f"({k}: {c.names[k]})" for k in c.names)]))
         mark = " (too small to learn)" if c.too_small else ""
-        lines.append(f"{c.funds:>7,} {c.houses:>6,} {score(c.f1):>6}  {c.name}{mark}")
+        lines.append(f"{c.funds:>7,} {c.houses:>6,} {score(c.f1):>6}{'  ' * c.level}{name}{mark}")
     for old in about.retired:
         fate = f"merged into {old.merged_into}" if old.merged_into else "dropped"
+        if old.split_into:
+            fate = f"split into {', '.join(old.split_into)}; {old.funds:,} funds to decide"
         lines.append(f"{old.name}: {fate}")
     lines += [" ↔ ".join(link) for link in about.links]
     for keyword in about.keywords:
@@ -55,9 +70,19 @@ def versions(history: Iterable[TaxonomyVersion]) -> str:
     )
 
 
-def advice(pairs: list[Advice]) -> str:
-    lines = [f"{p.offer} {' and '.join(p.classes)}: {p.share:.0%} confused" for p in pairs]
+def advice(found: TaxonomyAdvice) -> str:
+    lines = [f"{p.offer} {' and '.join(p.classes)}: {p.share:.0%} confused" for p in found.pairs]
+    if c := found.condition:
+        condition = _condition({c.taxonomy: c.classes}, c.otherwise)
+        lines.insert(
+            0, f"{condition} That settles {c.funds:,} funds; {c.exceptions:,} contradict it."
+        )
     return "\n".join(lines) or "There is no advice."
+
+
+def _condition(applies_when: dict[str, list[str]], otherwise: str | None) -> str:
+    where = " and ".join(str(Condition(name, tuple(c))) for name, c in applies_when.items())
+    return f"Applies only where {where}; otherwise {otherwise or 'blank'}."
 
 
 def hits(found: Hits) -> str:

@@ -1,4 +1,4 @@
-"""Pairs of classes that the model confuses both ways."""
+"""A condition that the labels follow, and pairs of classes that the model confuses both ways."""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -9,7 +9,9 @@ from pydantic import BaseModel
 
 from classifier.held_out import HeldOut
 from kiidweb.corpus.models import Fund
+from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Rules
+from kiidweb.workshop.selectors.conditions import ConditionAdvice, advise_condition
 
 FEWEST_EACH_WAY = 2
 # Shares of the two classes' funds that the model gives to the other one.
@@ -45,9 +47,19 @@ class Advice(BaseModel):
     confusions: list[Confusion]
 
 
+class TaxonomyAdvice(BaseModel):
+    condition: ConditionAdvice | None
+    pairs: list[Advice]
+
+
+def advice_on(taxonomy: Taxonomy, predictions: HeldOut | None) -> TaxonomyAdvice:
+    pairs = advise(taxonomy.rules, predictions)
+    return TaxonomyAdvice(condition=advise_condition(taxonomy), pairs=pairs)
+
+
 def advise(rules: Rules, predictions: HeldOut | None) -> list[Advice]:
     """The most confused pairs first. One that is linked returns only if it calls for a merge."""
-    if predictions is None:
+    if predictions is None or rules.multiple:
         return []
     return [
         Advice(
@@ -57,13 +69,15 @@ def advise(rules: Rules, predictions: HeldOut | None) -> list[Advice]:
             offer="merge" if share >= MERGE_FROM else "link",
             confusions=[_confusion(rules, predictions, a, b), _confusion(rules, predictions, b, a)],
         )
-        for share, a, b in sorted(_confused_pairs(predictions), reverse=True)[:MOST_PAIRS]
+        for share, a, b in sorted(_confused_pairs(predictions, len(rules.classes)), reverse=True)[
+            :MOST_PAIRS
+        ]
     ]
 
 
-def _confused_pairs(predictions: HeldOut) -> Iterator[tuple[float, int, int]]:
+def _confused_pairs(predictions: HeldOut, classes: int) -> Iterator[tuple[float, int, int]]:
     scores = predictions.scores()
-    for a, b in combinations(range(len(predictions.classes)), 2):
+    for a, b in combinations(range(classes), 2):
         each_way = scores.confusion[a][b], scores.confusion[b][a]
         if min(each_way) >= FEWEST_EACH_WAY:
             share = sum(each_way) / (scores.support[a] + scores.support[b])

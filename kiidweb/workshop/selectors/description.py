@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.selectors import live_taxonomies, scheme_of
 from kiidweb.workshop.selectors.figures import (
     ClassFigures,
     Estimate,
@@ -26,6 +27,9 @@ class TaxonomyDescription(BaseModel):
     name: str
     version: int
     archived: bool
+    multiple: bool
+    applies_when: dict[str, list[str]]
+    otherwise: str | None
     classes: list[ClassFigures]
     retired: list[RetiredClass]
     links: list[list[str]]
@@ -35,11 +39,15 @@ class TaxonomyDescription(BaseModel):
 
 def describe(taxonomy: Taxonomy) -> TaxonomyDescription:
     rules, predictions = taxonomy.rules, held_out(taxonomy)
+    conditions = scheme_of([*live_taxonomies(), taxonomy]).current_conditions(taxonomy.key)
     return TaxonomyDescription(
         id=taxonomy.pk,
         name=taxonomy.name,
         version=taxonomy.version,
         archived=taxonomy.is_archived,
+        multiple=rules.multiple,
+        applies_when={condition.taxonomy: list(condition.classes) for condition in conditions},
+        otherwise=ruled.name if (ruled := rules.resolve(rules.otherwise)) else None,
         classes=class_figures(taxonomy, predictions),
         retired=retired_classes(taxonomy),
         links=[[rules.name_of(key) for key in link] for link in rules.links],

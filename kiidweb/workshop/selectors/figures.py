@@ -1,15 +1,18 @@
 """How each class stands: its funds, its houses, and how well the model knows it."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 from django.db.models import Count
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from classifier.dataset import FEWEST_TO_LEARN
 from classifier.held_out import HeldOut
-from kiidweb.corpus.models import Fund
-from kiidweb.corpus.selectors.labels import class_sizes
+from kiidweb.corpus.models import UNSTATED, Fund
+from kiidweb.corpus.selectors.conditions import ruled_out
+from kiidweb.corpus.selectors.labels import class_sizes, readable
 from kiidweb.runs.selectors.fits import active_fit, current_held_out
+from kiidweb.taxonomy.classes import listed
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Rules
 from kiidweb.taxonomy.selectors import get_version
@@ -26,27 +29,35 @@ class Estimate(BaseModel):
 
     @classmethod
     def of(cls, predictions: HeldOut | None) -> "Estimate | None":
-        if predictions is None:
+        if not predictions:
             return None
         return cls(funds=len(predictions), **predictions.scores().as_dict())
 
 
 class ClassFigures(BaseModel):
+    """`funds` and `houses` count those of the classes under it too."""
+
     key: str
     name: str
+    code: str
+    names: dict[str, str]
+    parent: str | None
+    level: int
     definition: str
     former_names: list[str]
     funds: int
     houses: int
+    found: float | None = Field(description="The share of its funds that the model gives it to.")
     f1: float | None
     too_small: bool
 
 
 class RetiredClass(BaseModel):
-    """A class that was merged or, with nothing in `merged_into`, dropped."""
+    """A class that was merged, split or, with neither, dropped."""
 
     name: str
     merged_into: str | None
+    split_into: list[str]
     funds: int
 
 
@@ -56,6 +67,13 @@ def held_out(taxonomy: Taxonomy, rules: Rules | None = None) -> HeldOut | None:
     if needs_refit(taxonomy, rules):
         return None
     return current_held_out(taxonomy, rules) or None
+
+
+def is_restructured(taxonomy: Taxonomy) -> bool:
+    """Whether its model was fitted under other conditions, or for another number of classes."""
+    fit, now = active_fit(taxonomy), taxonomy.rules
+    then = get_version(taxonomy, fit.taxonomy_version).rules if fit else now
+    return (then.applies_when, then.multiple) != (now.applies_when, now.multiple)
 
 
 def needs_refit(taxonomy: Taxonomy, rules: Rules) -> bool:
@@ -74,8 +92,8 @@ def needs_refit(taxonomy: Taxonomy, rules: Rules) -> bool:
 def stored_counts(taxonomy: Taxonomy) -> dict[str, int]:
     """How many live funds are labelled with each key, before any rule."""
     labels = taxonomy.labels.filter(fund__state=Fund.State.LIVE)
-    counts = labels.values_list("category").annotate(Count("fund"))
-    return {key: count for key, count in counts if taxonomy.rules.follow(key)}
+    counts = labels.exclude(category__in=["", UNSTATED]).values_list("category")
+    return dict(counts.annotate(Count("fund")))
 
 
 def keys_in_use(taxonomy: Taxonomy) -> set[str]:
@@ -86,41 +104,52 @@ def class_figures(taxonomy: Taxonomy, predictions: HeldOut | None) -> list[Class
     rules = taxonomy.rules
     funds: Counter[str] = Counter()
     houses = defaultdict(set)
-    labels = taxonomy.labels.filter(fund__state=Fund.State.LIVE)
-    for key, house, count in labels.values_list("category", "fund__house").annotate(Count("fund")):
-        if category := rules.resolve(key):
-            funds[category.key] += count
-            houses[category.key].add(house)
-    f1 = {}
-    if predictions:
-        scores = predictions.scores()
-        per_class = zip(predictions.classes, scores.f1, scores.support, strict=True)
-        f1 = {key: value for key, value, support in per_class if support}
+    for key, house, count in _funds_by_house(taxonomy):
+        answer = rules.resolve(key)
+        for counted in {c.key for part in answer.parts for c in rules.path(part)} if answer else ():
+            funds[counted] += count
+            houses[counted].add(house)
+    scores = predictions.class_scores() if predictions else {}
     to_learn_from = class_sizes(taxonomy)
     return [
         ClassFigures(
-            key=category.key,
-            name=category.name,
-            definition=category.definition,
-            former_names=rules.former_names(category.key),
-            funds=funds[category.key],
-            houses=len(houses[category.key] - {""}),
-            f1=f1.get(category.key),
-            too_small=to_learn_from[category.key] < FEWEST_TO_LEARN,
+            key=c.key,
+            name=c.name,
+            code=c.code,
+            names=dict(c.names),
+            parent=parent.name if (parent := rules.parent_of(c)) else None,
+            level=len(rules.path(c)),
+            definition=c.definition,
+            former_names=rules.former_names(c.key),
+            funds=funds[c.key],
+            houses=len(houses[c.key] - {""}),
+            found=scores[c.key].recall if c.key in scores else None,
+            f1=scores[c.key].f1 if c.key in scores else None,
+            too_small=to_learn_from[c.key] < FEWEST_TO_LEARN and c in rules.to_learn,
         )
-        for category in rules.classes
+        for c in rules.outline
     ]
+
+
+def _funds_by_house(taxonomy: Taxonomy) -> Iterator[tuple[str | None, str, int]]:
+    labels = readable(taxonomy).filter(fund__state=Fund.State.LIVE)
+    yield from labels.values_list("category", "fund__house").annotate(Count("fund"))
+    ruled = Fund.objects.filter(ruled_out(taxonomy)).values_list("house").annotate(Count("pk"))
+    yield from ((taxonomy.rules.otherwise, house, count) for house, count in ruled)
 
 
 def retired_classes(taxonomy: Taxonomy) -> list[RetiredClass]:
     rules = taxonomy.rules
     funds: Counter[str | None] = Counter()
     for key, count in stored_counts(taxonomy).items():
-        funds[rules.find(key)] += count
+        funds.update(
+            {rules.find(part): count for part in (listed(key) if rules.multiple else [key])}
+        )
     return [
         RetiredClass(
             name=category.name,
             merged_into=category.merged_into and rules.name_of(category.merged_into),
+            split_into=[heir.name for heir in rules.heirs(category) if heir is not category],
             funds=funds[category.key],
         )
         for category in rules.categories

@@ -8,6 +8,7 @@ from django.db.models.functions import Coalesce
 from pydantic import BaseModel
 
 from kiidweb.corpus.models import Fund
+from kiidweb.corpus.selectors.labels import readable
 from kiidweb.taxonomy.edits import SetKeyword
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Keyword
@@ -41,13 +42,14 @@ def keyword_hits(taxonomy: Taxonomy, phrase: str, points_to: str | None) -> Hits
     rules = taxonomy.rules
     keyword = SetKeyword(phrase, points_to).keyword(rules)
     target = rules.follow(keyword.points_to)
-    labels = dict(taxonomy.labels.values_list("fund", "category"))
+    labels = dict(readable(taxonomy).values_list("fund", "category"))
     hits = Hits(phrase=keyword.phrase, points_to=target.name if target else None)
     for pk, name, match in _matches(keyword):
         label = rules.follow(labels.get(pk))
-        disagrees = bool(target and label and label != target and not label.dropped)
+        agrees = rules.matches(label, [target]) if target and label else None
+        disagrees = agrees is False and not (label and label.dropped)
         hits.funds += 1
-        hits.agree += bool(target and label == target)
+        hits.agree += bool(agrees)
         hits.disagree += disagrees
         if len(hits.examples) < EXAMPLES:
             before, after = _context(match)

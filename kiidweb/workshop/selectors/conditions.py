@@ -1,0 +1,160 @@
+"""What a condition does to the funds, and the condition that the labels themselves show."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from django.db.models import Count, OuterRef
+from pydantic import BaseModel
+
+from kiidweb.core.spelling import spelling_key
+from kiidweb.corpus.models import Fund, Source
+from kiidweb.corpus.selectors.conditions import ruled_out
+from kiidweb.corpus.selectors.labels import contradicting, trusted
+from kiidweb.corpus.selectors.readings import Reader
+from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.rules import Category
+from kiidweb.taxonomy.selectors import live_taxonomies, scheme_of
+
+LISTED = 200
+FEWEST_FUNDS = 20
+IN_USE = 0.1
+"""A taxonomy applies to a ruling class if more than this share of its funds have a real answer."""
+MOST_EXCEPTIONS = 0.03
+VOID = {
+    spelling_key(name)
+    for names in (
+        "not applicable, does not apply, n/a, na, n.a., none, (none), undefined, not relevant, -",
+        "non applicabile, non definito, indefinito, non applicable, sans objet, no aplica",
+        "no aplicable, nicht anwendbar, nicht zutreffend, entfällt, niet van toepassing, n.v.t.",
+    )
+    for name in names.split(",")
+}
+
+Table = dict[Category, Counter[Category | None]]
+"""For each class of a ruling taxonomy, its funds by their class in this one; None is a blank."""
+
+
+class Contradiction(BaseModel):
+    id: int
+    name: str
+    label: str
+    ruled_by: str
+
+
+class ConditionEffect(BaseModel):
+    """`funds` lists the first of the contradictions. They are kept, and queued for review."""
+
+    taxonomy: str
+    ruled_out_before: int
+    ruled_out: int
+    contradictions: int
+    funds: list[Contradiction]
+
+
+class ConditionAdvice(BaseModel):
+    taxonomy: str
+    classes: list[str]
+    otherwise: str | None
+    funds: int
+    exceptions: int
+
+
+def condition_effects(changed: Taxonomy) -> list[ConditionEffect]:
+    """For a copy that carries other rules: each taxonomy that would apply to other funds."""
+    today = {taxonomy.pk: taxonomy for taxonomy in live_taxonomies()}
+    if changed.pk not in today:
+        return []
+    reader, effects = Reader(list((today | {changed.pk: changed}).values())), []
+    for taxonomy in reader.taxonomies:
+        if changed.key not in (taxonomy.key, *reader.scheme.above(taxonomy.key)):
+            continue
+        before = Fund.objects.filter(ruled_out(today[taxonomy.pk])).count()
+        after = Fund.objects.filter(ruled_out(taxonomy, beside=changed)).count()
+        labels = contradicting(taxonomy, beside=changed)
+        if (before, contradicting(today[taxonomy.pk]).count()) != (after, count := labels.count()):
+            funds = list(labels.order_by("fund").values_list("fund", "fund__name")[:LISTED])
+            effects.append(
+                ConditionEffect(
+                    taxonomy=taxonomy.name,
+                    ruled_out_before=before,
+                    ruled_out=after,
+                    contradictions=count,
+                    funds=list(_described(funds, taxonomy, reader)),
+                )
+            )
+    return effects
+
+
+def advise_condition(taxonomy: Taxonomy) -> ConditionAdvice | None:
+    """The one that spares most funds a question, for a taxonomy that has none yet."""
+    if taxonomy.rules.applies_when or taxonomy.is_archived:
+        return None
+    scheme = scheme_of(others := list(live_taxonomies()))
+    rulers = [
+        other
+        for other in others
+        if not other.rules.multiple and taxonomy.key not in (other.key, *scheme.above(other.key))
+    ]
+    found = []
+    for ruler, table in _tables(taxonomy, rulers):
+        for otherwise in dict.fromkeys(answer for row in table.values() for answer in row):
+            # Equity funds alone have a size, so the labels also show the condition in reverse.
+            plausible = _is_void(otherwise) or (
+                ruler.pk < taxonomy.pk and not any(map(_is_void, table))
+            )
+            if plausible and (advice := _advice(ruler, table, otherwise)):
+                found.append(advice)
+    return max(found, key=lambda advice: advice.funds - advice.exceptions, default=None)
+
+
+def _described(
+    funds: Sequence[tuple[int, str]], taxonomy: Taxonomy, reader: Reader
+) -> Iterator[Contradiction]:
+    readings = reader.of_funds(pk for pk, _ in funds)
+    for pk, name in funds:
+        ruling = (
+            f"{reader.scheme.names[key]} is {reading.category or 'not asked'}"
+            for key in reader.scheme.conditions[taxonomy.key]
+            if (reading := readings[pk][reader.ids[key]]).source and not reading.unstated
+        )
+        label = str(readings[pk][taxonomy.pk].contradiction)
+        yield Contradiction(id=pk, name=name, label=label, ruled_by=", ".join(ruling))
+
+
+def _tables(taxonomy: Taxonomy, rulers: Sequence[Taxonomy]) -> Iterator[tuple[Taxonomy, Table]]:
+    own = taxonomy.labels.filter(fund=OuterRef("fund"), source__in=[Source.PERSON, Source.IMPORT])
+    for ruler in rulers:
+        table: Table = defaultdict(Counter)
+        labels = trusted(ruler).annotate(own=own.values("category"))
+        for key, answer, funds in labels.values_list("category", "own").annotate(Count("fund")):
+            if category := ruler.rules.resolve(key):
+                table[category][taxonomy.rules.resolve(answer)] += funds
+        yield ruler, table
+
+
+def _advice(ruler: Taxonomy, table: Table, otherwise: Category | None) -> ConditionAdvice | None:
+    def counts(row: Counter[Category | None]) -> tuple[int, int]:
+        """Its funds with a real answer, and those with the answer that a rule would give."""
+        return sum(row[answer] for answer in row if answer not in (None, otherwise)), row[otherwise]
+
+    rows = {category: counts(row) for category, row in table.items()}
+    applies = [c for c, (real, void) in rows.items() if real > IN_USE * (real + void)]
+    real, unruled = (sum(rows[c][side] for c in applies) for side in (0, 1))
+    exceptions, ruled = (sum(rows[c][side] for c in rows if c not in applies) for side in (0, 1))
+    # A class with a meaning of its own is only a stand-in if no fund has it by choice.
+    most_unruled = 2 * real if _is_void(otherwise) else MOST_EXCEPTIONS * real
+    if min(real, ruled) < FEWEST_FUNDS or unruled > most_unruled:
+        return None
+    if exceptions > MOST_EXCEPTIONS * min(ruled, 3 * real):
+        return None
+    return ConditionAdvice(
+        taxonomy=ruler.name,
+        classes=[c.name for c in ruler.rules.categories if c in applies],
+        otherwise=otherwise.name if otherwise else None,
+        funds=ruled + exceptions,
+        exceptions=exceptions,
+    )
+
+
+def _is_void(answer: Category | None) -> bool:
+    return answer is None or spelling_key(answer.name) in VOID
