@@ -1,4 +1,4 @@
-"""The paraphrases that a plan needs, as orders to a provider, and what they will cost."""
+"""The paraphrases that a plan needs, as orders to a provider."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,8 +7,6 @@ from math import ceil
 from random import Random
 
 from augment.plan import PIVOTS
-from augment.providers import prompts
-from augment.providers.calls import estimate_tokens
 from augment.samples import Method, Original, by_class, class_random
 
 BLEND_SOURCES, BLEND_TEXTS = 4, 2
@@ -21,26 +19,6 @@ class Order:
     seed: int = 0
     """Tells one paraphrase of a policy from the next, for the model and in the cache."""
     pivot: str = ""
-
-    @property
-    def prompt(self) -> prompts.Prompt:
-        """The first, or only, prompt."""
-        first = self.sources[0]
-        if self.method is Method.BACKTRANSLATION:
-            return prompts.translate(first.policy, PIVOTS[self.pivot])
-        if self.method is Method.GPT1:
-            return prompts.paraphrase(first.policy, first.label)
-        return prompts.blend([source.policy for source in self.sources], first.label)
-
-
-@dataclass(frozen=True)
-class Cost:
-    """An estimate, as if nothing were cached yet."""
-
-    calls: int
-    tokens: int
-    policies: int
-    """How many funds' policies are sent."""
 
 
 def place_orders(
@@ -68,16 +46,3 @@ def _orders(funds: list[Original], method: Method, seed: int, rng: Random) -> It
                 drawn = rng.sample(funds, min(len(funds), BLEND_SOURCES))
                 others = [other for other in drawn if other is not fund][: BLEND_SOURCES - 1]
                 yield Order(method, (fund, *others), variant)
-
-
-def estimate_cost(orders: Sequence[Order], *, by_deepl: bool = False) -> Cost:
-    calls = tokens = 0
-    for order in orders:
-        legs, prompt = 2 if order.pivot else 1, order.prompt
-        calls += legs
-        tokens += legs * (
-            estimate_tokens(order.sources[0].policy)
-            if by_deepl
-            else prompt.tokens + prompt.reply_tokens
-        )
-    return Cost(calls, tokens, len({source.id for order in orders for source in order.sources}))

@@ -5,14 +5,15 @@ import os
 from random import Random
 
 from augment.geometry import Space
-from augment.orders import BLEND_SOURCES, estimate_cost, place_orders
-from augment.paraphrase import make_paraphrases
-from augment.providers.calls import Meter
-from augment.providers.llm import LanguageModel
+from augment.orders import BLEND_SOURCES, place_orders
 from augment.samples import PUBLISHED_DRIFT, Method, by_class
 from benchmarks.augment_drift import originals_of
 from benchmarks.reference import reference_funds
 from classifier.encoders.embedding import embed
+from kiidweb.augments.paraphrasing import make_paraphrases
+from kiidweb.augments.prompts import estimate_cost
+from kiidweb.providers.llm import LanguageModel
+from kiidweb.providers.meter import Meter
 
 
 def main() -> None:
@@ -41,7 +42,7 @@ def main() -> None:
             key=os.environ.get("KIIDWEB_LLM_KEY", ""),
             timeout=300,
         )
-        made = make_paraphrases(orders, wanted, model, concurrency=1)
+        made = make_paraphrases(orders, wanted, model, embed, concurrency=1)
         drift = ""
         if made.samples:
             drift = f"{1 - Space.of(originals, made.samples, embed).similarity.mean():.3f}"

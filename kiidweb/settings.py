@@ -84,6 +84,7 @@ INSTALLED_APPS = [
     "kiidweb.workshop",
     "kiidweb.runs",
     "kiidweb.augments",
+    "kiidweb.providers",
     "kiidweb.corpus",
     "kiidweb.taxonomy",
     "kiidweb.jobs",

@@ -14,6 +14,7 @@ api = [
     path("", include("kiidweb.workshop.api")),
     path("", include("kiidweb.runs.api")),
     path("", include("kiidweb.augments.api")),
+    path("", include("kiidweb.providers.api")),
     path("", include("kiidweb.terms.api")),
     path("", include("kiidweb.jobs.api")),
 ]
@@ -29,6 +30,7 @@ urlpatterns = [
     path("", include("kiidweb.review.urls")),
     path("", include("kiidweb.dashboards.urls")),
     path("", include("kiidweb.augments.urls")),
+    path("", include("kiidweb.providers.urls")),
     path("", include("kiidweb.terms.urls")),
     path("", include("kiidweb.jobs.urls")),
     path("api/", include((api, "api"))),

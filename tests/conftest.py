@@ -4,6 +4,7 @@ import threading
 from itertools import cycle
 
 import pytest
+from django.core.files.storage import default_storage
 from django.db import connection
 from django.test import Client
 from django.utils import timezone
@@ -17,9 +18,12 @@ from benchmarks.reference import DATA
 from benchmarks.servers import new_database
 from kiidweb.accounts.models import User
 from kiidweb.accounts.services import add_user, issue_token
+from kiidweb.core.storage import stored_files
 from kiidweb.jobs.execution import claim, execute
 from kiidweb.jobs.models import Job
+from kiidweb.providers.models import Providers
 from tests.builders import add_funds, demo_rows, run_jobs
+from tests.providers.servers import serve
 
 settings.register_profile(
     "quick",
@@ -174,3 +178,13 @@ def page_as(browser, live_server, signed_in):
     for context in contexts:
         context.close()
     assert not errors
+
+
+@pytest.fixture
+def llm(db):
+    """A language model on loopback, which an admin has set up."""
+    with serve() as server:
+        Providers.objects.create(pk=1, llm_enabled=True, llm_url=server.url, llm_model="small")
+        yield server
+    for name in [*stored_files("replies"), *stored_files("dialects")]:
+        default_storage.delete(name)

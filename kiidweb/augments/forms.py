@@ -1,15 +1,15 @@
 from typing import Any
-from urllib.parse import urlsplit
 
 from django import forms
 
 from augment.flags import Flag
 from augment.plan import PARAPHRASES_PER_FUND
 from augment.samples import Method
-from kiidweb.augments.models import METHODS, MOST_TOKENS, Providers, Status
+from kiidweb.augments.models import METHODS, Status
 from kiidweb.augments.selectors.plans import MOST_BUDGET, MOST_SAMPLES, MOST_SEED, Proposal
 from kiidweb.augments.services.decisions import LONGEST_EDIT
 from kiidweb.core.forms import LARGEST_ID, cleaned
+from kiidweb.providers.models import MOST_TOKENS
 from kiidweb.taxonomy.models import Taxonomy
 
 
@@ -67,32 +67,3 @@ class SelectionForm(forms.Form):
 
     def clean_samples(self) -> list[int]:
         return [int(sample_id) for sample_id in self.cleaned_data["samples"].split()]
-
-
-class ProvidersForm(forms.ModelForm):
-    class Meta:
-        model = Providers
-        fields = (
-            *("llm_enabled", "llm_url", "llm_model", "timeout"),
-            *("deepl_enabled", "deepl_url", "concurrency", "token_cap"),
-        )
-
-    def clean_llm_url(self) -> str:
-        return _address(self.cleaned_data["llm_url"])
-
-    def clean_deepl_url(self) -> str:
-        return self.cleaned_data["deepl_url"] and _address(self.cleaned_data["deepl_url"])
-
-
-def _address(url: str) -> str:
-    """Django's own validator would refuse a bare host name, as in http://llm:8000."""
-    try:
-        parts = urlsplit(url)
-        whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        whole = False
-    if not whole or " " in url or not url.isprintable():
-        raise forms.ValidationError("Give a whole address that starts with http:// or https://.")
-    if parts.username or parts.password or parts.query or parts.fragment:
-        raise forms.ValidationError("Leave out any key, password or query: this address is shown.")
-    return url.rstrip("/")

@@ -1,5 +1,4 @@
 from django.conf import settings
-from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 
@@ -9,65 +8,8 @@ from kiidweb.jobs.models import Job
 from kiidweb.taxonomy.models import Taxonomy
 
 METHODS = [(method.value, method.label) for method in Method]
-MOST_TOKENS = 10**9
 DRAWN_PER_CLASS = 150
 """Real funds on a batch's map."""
-LLM_KEY, DEEPL_KEY = "KIIDWEB_LLM_KEY", "KIIDWEB_DEEPL_KEY"
-"""The environment variables that hold the keys."""
-
-
-class Providers(models.Model):
-    """The one row that says where policies may be sent. Keys are never stored."""
-
-    llm_enabled = models.BooleanField("Send policies to a language model", default=False)
-    llm_url = models.CharField(
-        "Its address",
-        max_length=300,
-        default="https://api.openai.com/v1",
-        help_text="OpenAI, or any compatible server, such as http://127.0.0.1:8001/v1.",
-    )
-    llm_model = models.CharField("Model", max_length=200, default="gpt-4o")
-    timeout = models.PositiveSmallIntegerField(
-        "Seconds to wait for a reply",
-        default=120,
-        validators=[MinValueValidator(1), MaxValueValidator(600)],
-    )
-    deepl_enabled = models.BooleanField("Send policies to DeepL", default=False)
-    deepl_url = models.CharField(
-        "DeepL's address",
-        max_length=300,
-        blank=True,
-        help_text="Leave it blank for the server that belongs to your key.",
-    )
-    concurrency = models.PositiveSmallIntegerField(
-        "Calls at once", default=4, validators=[MinValueValidator(1), MaxValueValidator(32)]
-    )
-    token_cap = models.PositiveIntegerField(
-        "Most tokens for one batch",
-        default=500_000,
-        validators=[MinValueValidator(1), MaxValueValidator(MOST_TOKENS)],
-        help_text="DeepL bills characters: four count as one token.",
-    )
-
-    class Meta:
-        verbose_name_plural = "providers"
-
-    def __str__(self) -> str:
-        return "Providers"
-
-    @classmethod
-    def load(cls) -> "Providers":
-        return cls.objects.first() or cls(pk=1)
-
-    def uses_deepl(self, method: Method) -> bool:
-        return method is Method.BACKTRANSLATION and self.deepl_enabled
-
-    def destination(self, method: Method) -> str:
-        """Where a method would send policies. Blank if it is offline, or is not set up."""
-        if self.uses_deepl(method):
-            return f"DeepL at {self.deepl_url}" if self.deepl_url else "DeepL"
-        uses_llm = method.paraphrases and self.llm_enabled
-        return f"{self.llm_model} at {self.llm_url}" if uses_llm else ""
 
 
 class Batch(models.Model):
@@ -84,6 +26,10 @@ class Batch(models.Model):
     switched_on = models.BooleanField(default=False)
 
     destination = models.TextField(blank=True, help_text="Where policies were sent, if anywhere.")
+    earlier_model = models.CharField(
+        max_length=200, blank=True, help_text="One that it began with, whose replies still serve."
+    )
+    plan = models.JSONField(default=dict, help_text="A `FrozenPlan`.")
     token_cap = models.PositiveIntegerField(null=True, help_text="Without one, no call is made.")
     tokens = models.PositiveBigIntegerField(default=0)
     calls = models.PositiveIntegerField(default=0)

@@ -16,7 +16,7 @@ from kiidweb.jobs.progress import Progress
 
 
 @job("Make a batch of augments", queue=JobQueue.TRAINING, isolated=True)
-def generate(progress: Progress, *, batch_id: int) -> dict[str, Any]:
+def generate(progress: Progress, *, batch_id: int, pay: bool = True) -> dict[str, Any]:
     from kiidweb.augments.services.generation import (
         generate_samples,  # It imports torch, which the web process must not.
     )
@@ -24,7 +24,7 @@ def generate(progress: Progress, *, batch_id: int) -> dict[str, Any]:
     batch = _batch(batch_id)
     if not batch.ready:
         share = 0.7 if batch.paraphrases else 0.1
-        generate_samples(batch=batch, cache=OUTPUTS_CACHE, progress=progress, share=share)
+        generate_samples(batch=batch, pay=pay, cache=OUTPUTS_CACHE, progress=progress, share=share)
         _measure(batch, progress, start=share)
     return {"batch": batch_id}
 

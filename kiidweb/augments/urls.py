@@ -5,7 +5,6 @@ from kiidweb.augments.views import approval, batches, lab
 app_name = "augments"
 urlpatterns = [
     path("augments/", lab.taxonomies, name="list"),
-    path("augments/providers/", lab.providers, name="providers"),
     path("augments/taxonomies/<int:pk>/", lab.plan, name="plan"),
     path("augments/samples/<int:pk>/", approval.sample, name="sample"),
     path("augments/<int:pk>/", approval.samples, name="batch"),

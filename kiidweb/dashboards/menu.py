@@ -62,6 +62,7 @@ SECTIONS = {
     "System": [
         Page("Jobs", "jobs:list", "workers background"),
         Page("Users", "accounts:users", "roles invite", Role.ADMIN),
+        Page("Providers", "providers:settings", "language model openai deepl", Role.ADMIN),
         Page("API", "api_docs", "reference openapi"),
     ],
 }

@@ -42,6 +42,16 @@ class Progress:
         """The same, for a part of the work that reports from 0 to 1."""
         return lambda share, step: self(start + share * (end - start), step)
 
+    def checking_between(self, start: float, end: float) -> Callable[[float, str], None]:
+        """The same at the cost of a query, for work that must not go on a moment after Cancel."""
+
+        def report(share: float, step: str) -> None:
+            self.between(start, end)(share, step)
+            if not self.row.filter(cancel_requested=False).exists():
+                raise Stopped
+
+        return report
+
     def confirm(self) -> None:
         """Call first in the transaction that publishes the work, so that it takes effect once."""
         if not self._beat():

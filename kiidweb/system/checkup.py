@@ -16,6 +16,7 @@ from kiidweb.core.logs import SECRETS
 from kiidweb.jobs import broker
 from kiidweb.jobs.selectors import live_workers, unserved_queues
 from kiidweb.jobs.supervisor import gpus
+from kiidweb.providers.models import Providers
 from kiidweb.runs.selectors.fits import active_fits
 from kiidweb.system.health import current_outage
 
@@ -88,6 +89,13 @@ def models() -> Finding:
     return Finding("ok", "the default encoders are on this machine")
 
 
+def language_model() -> Finding:
+    providers = Providers.load()
+    if providers.llm_enabled and (warning := providers.shutdown_warning):
+        return Finding("warning", warning, "An admin can choose another model under Providers.")
+    return Finding("ok", providers.llm_destination or "no language model is on")
+
+
 # With what to do if the check itself fails.
 CHECKS: dict[str, tuple[Callable[[], Finding], str]] = {
     "database": (database, "Start the database, or correct DATABASE_URL."),
@@ -100,6 +108,7 @@ CHECKS: dict[str, tuple[Callable[[], Finding], str]] = {
     "disk": (disk, "Check KIIDWEB_DATA."),
     "device": (device, "Install torch again."),
     "models": (models, "Check the permissions of HF_HOME."),
+    "provider": (language_model, "Mend the database first."),
 }
 
 

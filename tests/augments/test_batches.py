@@ -56,7 +56,7 @@ def test_a_dry_run_shows_the_cost_and_a_provider_stays_off_until_it_is_set_up(fu
 def test_a_sample_trains_only_when_approved_and_switched_on(batch, region, user):
     with pytest.raises(Refused, match="Approve some first"):
         switch_batch(batch=batch, on=True)
-    chosen = undecided_and_unflagged(batch)
+    chosen = undecided_and_unflagged(batch.samples.all())
     decide_samples(batch=batch, samples=chosen, status=Status.APPROVED, by=user("expert"))
     assert not in_use(region)
     Job.objects.all().delete()
@@ -145,3 +145,13 @@ def test_a_sample_stays_text_on_its_page(batch, user, signed_in):
     page = signed_in("expert").get(batch.get_absolute_url())
     assert "&lt;b&gt;bold" in page.text
     assert "<b>" not in page.text
+
+
+def test_approving_all_keeps_to_the_filter(batch, signed_in):
+    chosen = batch.samples.filter(flagged=False).first().category
+    address = f"/augments/{batch.pk}/approve/?category={chosen}"
+    client = signed_in("expert")
+    assert address in client.get(batch.get_absolute_url(), {"category": chosen}).text
+    client.post(address)
+    assert {sample.category for sample in batch.samples.filter(status="approved")} == {chosen}
+    assert batch.samples.filter(status="pending", flagged=False).exists()

@@ -89,3 +89,29 @@ def test_a_lasso_decides_samples_and_a_click_opens_one(batch, page_as):
     point.click(force=True)
     expect(page).to_have_url(re.compile(r"/augments/samples/\d+/"))
     expect(page.locator(".sample")).to_contain_text("Rejected")
+
+
+def test_approve_takes_the_edit_in_progress(batch, page_as):
+    page = page_as("expert")
+    page.goto(batch.get_absolute_url())
+    card = page.locator(".sample").first
+    card.get_by_role("button", name="Edit").click()
+    card.get_by_role("textbox").fill("Buys shares across Asia.")
+    card.get_by_role("button", name=re.compile("^Approve")).click()
+    expect(card).to_contain_text("Approved")
+    assert batch.samples.first().text == "Buys shares across Asia."
+
+
+def test_the_cap_outlasts_changes_to_the_plan(region, llm, page_as):
+    page = page_as("expert")
+    page.goto(f"/augments/taxonomies/{region.pk}/?method=gpt1")
+    cap = page.get_by_label("Stop at this many tokens")
+    for typed, method in (("3000", "gpt2"), ("4000", "eda")):
+        cap.fill(typed)
+        page.get_by_label("Seed").fill(typed)
+        page.keyboard.press("Enter")
+        expect(page.locator("[type=hidden][name=seed]")).to_have_value(typed)
+        for each in (method, "gpt1"):
+            page.get_by_label("Method").select_option(each)
+            expect(page.locator("[type=hidden][name=method]")).to_have_value(each)
+        expect(cap).to_have_value(typed)

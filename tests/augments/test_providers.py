@@ -3,14 +3,19 @@ import json
 import pytest
 from django.core import serializers
 from django.core.files.storage import default_storage
+from django.core.management import CommandError, call_command
+from django.db import connection
 from django.urls import reverse
 
-from kiidweb.augments.models import Batch, Providers
+from kiidweb.augments.models import Batch
 from kiidweb.corpus.models import Fund
 from kiidweb.jobs.execution import claim, execute
 from kiidweb.jobs.models import Job
-from tests.augment.servers import TOKENS_PER_CALL, completion, failure
-from tests.builders import run_jobs
+from kiidweb.jobs.services import cancel
+from kiidweb.providers.models import Providers
+from kiidweb.taxonomy.edits import Rename
+from tests.builders import edit, run_jobs, set_label
+from tests.providers.servers import TOKENS_PER_CALL, answer_well, completion, failure
 
 KEY = "sk-not-for-any-page"
 BATCHES = "/api/augments/batches/"
@@ -70,11 +75,60 @@ def test_a_stopped_batch_can_finish_with_what_was_paid_for(funds, llm, api, sign
     assert batch.samples.filter(method="gpt1").count() == len(llm.requests) == paid
 
 
-def test_a_method_that_gave_no_paraphrase_has_no_drift(funds, llm, api):
-    llm.answer = lambda body: completion(json.loads(body["messages"][1]["content"])["policy"])
-    batch = order(api("expert"))
-    assert batch.faults == {"echo of its source": len(llm.requests)}
-    assert batch.diagnostics["comparison"]["drift"] is None
+def test_a_batch_whose_calls_were_all_refused_says_so_and_is_not_ready(funds, llm, api):
+    llm.answer = lambda body: failure(400, "content_filter")
+    batch = order(client := api("expert"))
+    assert "in a row were of no use: refused" in batch.job.error
+    execute(claim(client.post(f"{BATCHES}{batch.pk}/resume/").data["id"]))
+    batch.refresh_from_db()
+    assert "No reply could be used" in batch.job.error
+    assert not batch.ready
+
+
+def change_labels_and_names(batch):
+    """Two more funds in the rarest class, which is then renamed."""
+    key = next(iter(batch.plan["paraphrased"]))
+    sources = {pk for order in batch.plan["orders"] for pk, _ in order["sources"]}
+    name = batch.taxonomy.rules.name_of(key)
+    for fund in Fund.objects.filter(fold="train").exclude(pk__in=sources)[:2]:
+        set_label(fund, "Region", name)
+    edit("Region", Rename(name, "Elsewhere"))
+
+
+def test_resuming_keeps_the_plan_and_the_cap_after_new_labels_and_a_rename(
+    funds, llm, api, signed_in
+):
+    batch = order(client := api("expert"), token_cap=1000)
+    assert 'value="1000"' in signed_in("expert").get(batch.get_absolute_url()).text
+    change_labels_and_names(batch)
+    client.post(f"{BATCHES}{batch.pk}/resume/", {"token_cap": 50_000})
+    run_jobs(skip=["runs.refresh"])
+    assert len(llm.requests) == len(batch.plan["orders"])
+    assert batch.samples.count() == batch.planned
+
+
+def test_the_command_run_again_pays_only_for_the_rest(funds, llm):
+    command = ("augment", "--taxonomy=Region", "--method=gpt1", "--budget=1")
+    with pytest.raises(CommandError, match="cap of 1,000"):
+        call_command(*command, "--token-cap=1000")
+    change_labels_and_names(stopped := Batch.objects.get())
+    call_command(*command)
+    assert len(llm.requests) == len(stopped.plan["orders"])
+
+
+def test_no_request_goes_out_after_cancel(funds, llm, api):
+    made = api("expert").post(BATCHES, {"taxonomy": "Region", "method": "gpt1"})
+    Providers.objects.update(concurrency=1)
+
+    def answer(body):
+        cancel(job=Job.objects.get(pk=made.data["job"]))
+        connection.close()
+        return answer_well(body)
+
+    llm.answer = answer
+    execute(claim(made.data["job"]))
+    assert Job.objects.get(pk=made.data["job"]).state == "cancelled"
+    assert len(llm.requests) == 1
 
 
 def test_the_key_reaches_the_provider_and_nothing_else(
@@ -85,7 +139,7 @@ def test_the_key_reaches_the_provider_and_nothing_else(
     llm.script = [completion("A policy."), *[failure(401, message=f"Bad key {KEY}")] * 9]
     batch = order(api("expert"))
     assert set(llm.keys) == {f"Bearer {KEY}"}
-    pages = (batch.get_absolute_url(), reverse("augments:providers"))
+    pages = (batch.get_absolute_url(), reverse("providers:settings"))
     seen = [signed_in("admin").get(url).text for url in pages]
     assert "refused the key" in seen[0]
     seen.append(serializers.serialize("json", [batch, Providers.load(), *Job.objects.all()]))
@@ -116,19 +170,3 @@ def test_the_plan_says_what_will_leave_the_machine(region, llm, signed_in):
     page = signed_in("expert").get(reverse("augments:plan", args=[region.pk]), {"method": "gpt1"})
     assert "This sends the whole policy text" in page.text
     assert f"small at {llm.url}" in page.text
-
-
-@pytest.mark.parametrize(
-    ("role", "url", "saved"),
-    [
-        ("admin", "http://127.0.0.1:8001/v1/", True),
-        ("expert", "http://127.0.0.1:8001/v1", False),
-        ("admin", "127.0.0.1:8001", False),
-        ("admin", "http://me:secret@127.0.0.1:8001/v1", False),
-    ],
-)
-def test_only_an_admin_sets_a_provider_and_never_with_a_secret(signed_in, role, url, saved):
-    numbers = {"timeout": 60, "concurrency": 2, "token_cap": 1000}
-    form = {"llm_enabled": "on", "llm_url": url, "llm_model": "small", **numbers}
-    signed_in(role).post(reverse("augments:providers"), form)
-    assert Providers.load().llm_enabled == saved

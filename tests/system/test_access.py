@@ -14,9 +14,8 @@ ROLES = ["nobody", "manager", "analyst", "expert", "admin"]
 # The least role, by route name. The first pattern that matches decides.
 OPEN_TO_ALL = "home health accounts:setup accounts:sign_in accounts:sign_out accounts:invitation"
 OPEN_TO_ALL += " accounts:provider*"
-ADMINS_ONLY = (
-    "accounts:users accounts:change_user accounts:invite accounts:tokens augments:providers"
-)
+ADMINS_ONLY = "accounts:users accounts:change_user accounts:invite accounts:tokens"
+ADMINS_ONLY += " providers:* api:providers-*"
 TO_READ = [
     (OPEN_TO_ALL, "nobody"),
     (ADMINS_ONLY, "admin"),

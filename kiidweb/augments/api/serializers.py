@@ -3,11 +3,12 @@ from typing import Any
 from rest_framework import serializers
 
 from augment.plan import PARAPHRASES_PER_FUND
-from kiidweb.augments.models import METHODS, MOST_TOKENS, Batch, Sample, Status
+from kiidweb.augments.models import METHODS, Batch, Sample, Status
 from kiidweb.augments.selectors.plans import MOST_BUDGET, MOST_SAMPLES, MOST_SEED
 from kiidweb.augments.services.decisions import LONGEST_EDIT
 from kiidweb.core.forms import LARGEST_ID
 from kiidweb.core.spelling import MAX_NAME_LENGTH
+from kiidweb.providers.models import MOST_TOKENS
 
 
 class AugmentBatchSerializer(serializers.ModelSerializer[Batch]):

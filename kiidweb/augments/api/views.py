@@ -78,7 +78,7 @@ class BatchViewSet(viewsets.ReadOnlyModelViewSet[Batch]):
     def approve_unflagged(self, request: Request, pk: str) -> Response:
         """Approve the undecided samples that have no flag."""
         batch, given = self.get_object(), validated(shapes.AugmentUnflaggedSerializer, request)
-        chosen, by = undecided_and_unflagged(batch, **given), user_of(request)
+        chosen, by = undecided_and_unflagged(batch.samples.all(), **given), user_of(request)
         count = decide_samples(batch=batch, samples=chosen, status=Status.APPROVED, by=by)
         return Response({"changed": count})
 

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from augment.orders import Cost, Order, estimate_cost, place_orders
+from augment.orders import Order, place_orders
 from augment.plan import Plan, make_plan
 from augment.samples import Method, Original
 from classifier.dataset import FEWEST_TO_LEARN
-from kiidweb.augments.models import Providers
+from kiidweb.augments.models import Batch
+from kiidweb.augments.prompts import Cost, estimate_cost
 from kiidweb.augments.selectors.samples import TrainingFold
+from kiidweb.providers.models import Providers
 from kiidweb.taxonomy.models import Taxonomy
 
 MOST_SAMPLES = 30_000
@@ -46,11 +48,18 @@ class Proposal:
 
     @cached_property
     def cost(self) -> Cost:
-        return estimate_cost(self.orders, by_deepl=self.providers.uses_deepl(self.method))
+        return estimate_cost(self.orders, by_deepl=self.uses_deepl)
+
+    @property
+    def uses_deepl(self) -> bool:
+        return self.method is Method.BACKTRANSLATION and self.providers.deepl_enabled
 
     @property
     def destination(self) -> str:
-        return self.providers.destination(self.method)
+        """Where policies would be sent. Blank if the method is offline, or is not set up."""
+        if self.uses_deepl:
+            return self.providers.deepl_destination
+        return self.providers.llm_destination if self.method.paraphrases else ""
 
     @property
     def obstacle(self) -> str:
@@ -58,7 +67,7 @@ class Proposal:
         if self.method.paraphrases and not self.destination:
             return (
                 f"{self.method.label} is off, since it sends policies to a provider. "
-                "An admin can set one up under Augments, Providers."
+                "An admin can set one up under Providers."
             )
         if len(self.plan.classes) < 2:
             return (
@@ -73,3 +82,9 @@ class Proposal:
                 f"batch holds {MOST_SAMPLES:,} at most. Class weights balance it at no cost."
             )
         return ""
+
+    def stopped_batch(self) -> Batch | None:
+        """The last batch that was ordered in the same way, if it stopped before its end."""
+        same = {"method": self.method, "budget": self.budget, "seed": self.seed}
+        last = self.taxonomy.batches.filter(destination=self.destination, **same).first()
+        return last if last and last.paraphrases and not last.ready else None

@@ -97,15 +97,17 @@ def digest_of(samples: Sequence[Usable]) -> str:
 
 def live_batches() -> QuerySet[Batch]:
     batches = Batch.objects.filter(taxonomy__state=Taxonomy.State.LIVE)
-    return batches.select_related("taxonomy", "job", "by").defer("roles", "projection")
+    return batches.select_related("taxonomy", "job", "by").defer("plan", "roles", "projection")
 
 
 def visible_samples() -> QuerySet[Sample]:
     return Sample.objects.filter(batch__ready=True, batch__taxonomy__state=Taxonomy.State.LIVE)
 
 
-def undecided_and_unflagged(batch: Batch, *, noised_only: bool = False) -> QuerySet[Sample]:
-    samples = batch.samples.filter(status=Status.PENDING, flagged=False, similarity__isnull=False)
+def undecided_and_unflagged(
+    samples: QuerySet[Sample], *, noised_only: bool = False
+) -> QuerySet[Sample]:
+    samples = samples.filter(status=Status.PENDING, flagged=False, similarity__isnull=False)
     paraphrasing = [method for method in Method if method.paraphrases]
     return samples.exclude(method__in=paraphrasing) if noised_only else samples
 

@@ -3,18 +3,25 @@
 from django.db import transaction
 
 from kiidweb.accounts.models import User
-from kiidweb.augments.models import Batch, Providers
+from kiidweb.augments.frozen_plans import FrozenPlan
+from kiidweb.augments.models import Batch
 from kiidweb.augments.selectors.plans import Proposal
 from kiidweb.augments.selectors.samples import approved_samples
 from kiidweb.augments.signals import augments_changed
 from kiidweb.core.errors import Refused
 from kiidweb.jobs.models import Job
 from kiidweb.jobs.services import enqueue
+from kiidweb.providers.services import check_token_cap
 
 
 @transaction.atomic
-def start_batch(*, proposal: Proposal, token_cap: int | None = None, by: User | None) -> Batch:
-    """Order a batch. Without a cap of its own it takes the admin's."""
+def start_batch(
+    *, proposal: Proposal, token_cap: int | None = None, like: Batch | None = None, by: User | None
+) -> Batch:
+    """Order a batch. Without a cap of its own it takes the admin's.
+
+    `like` is a stopped batch whose plan it takes over, and so its paid replies.
+    """
     if proposal.obstacle:
         raise Refused(proposal.obstacle)
     batch = Batch.objects.create(
@@ -24,6 +31,8 @@ def start_batch(*, proposal: Proposal, token_cap: int | None = None, by: User | 
         budget=proposal.budget,
         planned=proposal.plan.samples,
         destination=proposal.destination,
+        plan=like.plan if like else FrozenPlan.freeze(proposal),
+        earlier_model=like.earlier_model if like else "",
         by=by,
     )
     _generate(batch, token_cap or proposal.providers.token_cap, by)
@@ -78,11 +87,13 @@ def announce_change() -> None:
 
 
 def _generate(batch: Batch, token_cap: int | None, by: User | None) -> Job:
-    if token_cap and token_cap > (allowed := Providers.load().token_cap):
-        raise Refused(f"A batch may spend {allowed:,} tokens at most. An admin can raise that.")
+    if token_cap:
+        check_token_cap(token_cap)
+        batch.token_cap = token_cap
     title, key = f"Make batch {batch.pk} for {batch.taxonomy}", f"augments.generate {batch.pk}"
-    batch.token_cap = token_cap
-    batch.job = enqueue("augments.generate", by=by, title=title, key=key, batch_id=batch.pk)
+    batch.job = enqueue(
+        "augments.generate", by=by, title=title, key=key, batch_id=batch.pk, pay=bool(token_cap)
+    )
     batch.save(update_fields=["token_cap", "job"])
     return batch.job
 

@@ -1,6 +1,8 @@
 """Making a batch's samples, in a worker. This module imports torch."""
 
+from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -8,59 +10,76 @@ from django.conf import settings
 from django.db import transaction
 
 from augment.noise import make_noise
-from augment.paraphrase import make_paraphrases
-from augment.providers.calls import Meter, Stopped
-from augment.samples import Method
+from augment.samples import Embed, Method
 from augment.samples import Sample as Made
 from augment.sta import find_roles
 from classifier.encoders.embedding import embed
-from kiidweb.augments.connections import StoredReplies, connect
+from kiidweb.augments.frozen_plans import FrozenPlan
 from kiidweb.augments.models import Batch, Sample
+from kiidweb.augments.paraphrasing import make_paraphrases
 from kiidweb.augments.selectors.plans import Proposal
+from kiidweb.augments.selectors.samples import TrainingFold
 from kiidweb.core.bulk import batches, delete_rows
 from kiidweb.core.errors import Refused
 from kiidweb.jobs.progress import Progress
+from kiidweb.providers.connections import REPLIES, language_model, translator
+from kiidweb.providers.faults import Halted
+from kiidweb.providers.meter import Meter
 
 ROWS_AT_ONCE = 500
+SOURCE_CHANGED = "its source has changed"
 
 
-def generate_samples(*, batch: Batch, cache: Path, progress: Progress, share: float) -> None:
+def generate_samples(
+    *, batch: Batch, pay: bool, cache: Path, progress: Progress, share: float
+) -> None:
     """Store the samples of a batch that is not yet ready, in the first `share` of the progress."""
     method = Method(batch.method)
-    proposal = Proposal(batch.taxonomy, method, batch.budget, batch.seed)
-    if proposal.obstacle:
-        raise Refused(proposal.obstacle)
-    paid = 0.8 * share if proposal.orders else 0
-    made = _paraphrase(batch, proposal, progress.between(0, paid)) if proposal.orders else []
+    today = Proposal(batch.taxonomy, method, batch.budget, batch.seed)
+    if not batch.plan:
+        batch.plan = FrozenPlan.freeze(today)
+        batch.save(update_fields=["plan"])
+    plan, fold, originals = FrozenPlan.load(batch.plan), today.fold, today.originals
 
-    wanted, roles = proposal.plan.noised, {}
+    paid = 0.8 * share if plan.orders else 0
+    made = []
+    if plan.orders:
+        watch = progress.checking_between(0, paid)
+        made = _paraphrase(batch, plan, today, pay=pay, cache=cache, report=watch)
+    wanted, roles = plan.noise_wanted(fold), {}
     if wanted and method.noise in (Method.STA, Method.STA_AEDA):
         report = partial(progress, paid, "Finding each word's role")
-        vectors = partial(
-            embed, model=settings.EMBEDDING_MODEL, cache=cache, progress=lambda _: report()
-        )
-        roles = find_roles(proposal.originals, wanted, vectors)
+        roles = find_roles(originals, wanted, _embedder(cache, report))
     progress(share, "Adding noise")
-    made += make_noise(proposal.originals, wanted, method.noise, roles=roles, seed=batch.seed)
+    made += make_noise(originals, wanted, method.noise, roles=roles, seed=batch.seed)
     if not made:
-        reasons = ", ".join(f"{fault}: {count}" for fault, count in batch.faults.items())
-        raise Refused(f"No sample could be made ({reasons or 'the policies are too short'}).")
+        raise Refused("No sample could be made: the policies are too short, or have changed.")
 
-    keys = {category.name: category.key for category in batch.taxonomy.rules.classes}
+    keys = {category.name: category.key for category in fold.rules.classes}
     batch.roles = {keys[name]: words for name, words in roles.items()}
-    batch.planned = proposal.plan.samples
-    batch.save(update_fields=["roles", "planned", "faults"])
+    batch.planned = plan.samples
+    batch.save(update_fields=["roles", "planned"])
+    _store(batch, made, fold, progress)
+
+
+def _embedder(cache: Path, report: Callable[[], None]) -> Embed:
+    return partial(embed, model=settings.EMBEDDING_MODEL, cache=cache, progress=lambda _: report())
+
+
+def _store(batch: Batch, made: list[Made], fold: TrainingFold, progress: Progress) -> None:
+    def category(sample: Made) -> str:
+        return fold.classes[sample.sources[0].id]
+
     delete_rows(batch.samples.all())
-    for some in batches(sorted(made, key=lambda sample: sample.label), ROWS_AT_ONCE):
+    by_name = sorted(made, key=lambda sample: fold.rules.name_of(category(sample)))
+    for some in batches(by_name, ROWS_AT_ONCE):
         with transaction.atomic():
             progress.confirm()
             Sample.objects.bulk_create(
                 Sample(
                     batch=batch,
-                    category=keys[sample.label],
-                    sources=[
-                        [fund.id, proposal.fold.documents[fund.id]] for fund in sample.sources
-                    ],
+                    category=category(sample),
+                    sources=[[fund.id, fold.documents[fund.id]] for fund in sample.sources],
                     method=sample.method,
                     operation=sample.operation,
                     text=sample.text,
@@ -71,34 +90,56 @@ def generate_samples(*, batch: Batch, cache: Path, progress: Progress, share: fl
 
 
 def _paraphrase(
-    batch: Batch, proposal: Proposal, progress: Callable[[float, str], None]
+    batch: Batch,
+    plan: FrozenPlan,
+    today: Proposal,
+    *,
+    pay: bool,
+    cache: Path,
+    report: Callable[[float, str], None],
 ) -> list[Made]:
-    if proposal.destination != batch.destination:
+    if not today.destination:
+        raise Refused(today.obstacle)
+    if today.destination != batch.destination:
         raise Refused("The provider has changed since this batch was planned. Plan a new one.")
-    cap = batch.token_cap and min(batch.token_cap, proposal.providers.token_cap)
-    meter = Meter(StoredReplies(), cap=cap, spent=batch.tokens)
+    providers = today.providers
+    cap = min(batch.token_cap, providers.token_cap) if pay and batch.token_cap else None
+    meter = Meter(REPLIES, cap=cap, tokens=batch.tokens, calls=batch.calls)
+    provider = (
+        translator(providers, meter)
+        if today.uses_deepl
+        else replace(language_model(providers, meter), earlier_model=batch.earlier_model)
+    )
 
     def save_spending() -> None:
-        spent = {"tokens": meter.tokens, "calls": batch.calls + meter.calls}
-        Batch.objects.filter(pk=batch.pk).update(**spent)
+        if (batch.tokens, batch.calls) != (meter.tokens, meter.calls):
+            batch.tokens, batch.calls = meter.tokens, meter.calls
+            batch.save(update_fields=["tokens", "calls"])
 
-    def report(share: float) -> None:
+    def save_and_report(share: float) -> None:
+        report(share, f"Paraphrasing, {meter.tokens:,} tokens so far")
         save_spending()
-        progress(share, f"Paraphrasing, {meter.tokens:,} tokens so far")
 
+    orders = plan.standing_orders(today.method, today.fold, today.originals)
     try:
         made = make_paraphrases(
-            proposal.orders,
-            proposal.plan.paraphrased,
-            connect(proposal.providers, proposal.method, meter),
-            concurrency=proposal.providers.concurrency,
-            progress=report,
+            orders,
+            {plan.names[key]: count for key, count in plan.paraphrased.items()},
+            provider,
+            _embedder(cache, lambda: None),
+            concurrency=providers.concurrency,
+            report=save_and_report,
         )
-    except Stopped as stop:
+    except Halted as halted:
         raise Refused(
-            f"{stop} The replies so far are kept, so resuming costs only the rest."
+            f"{halted} The replies so far are kept, so resuming costs only the rest."
         ) from None
     finally:
         save_spending()
-    batch.faults = dict(made.faults.most_common())
+    faults = made.faults + Counter({SOURCE_CHANGED: len(plan.orders) - len(orders)})
+    batch.faults = dict(faults.most_common())
+    batch.save(update_fields=["faults"])
+    if not made.samples:
+        reasons = ", ".join(f"{fault}: {count}" for fault, count in batch.faults.items())
+        raise Refused(f"No reply could be used ({reasons}). Try another model or method.")
     return made.samples

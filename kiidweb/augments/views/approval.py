@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
@@ -11,7 +12,7 @@ from django.views.decorators.http import require_POST
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.augments import forms
-from kiidweb.augments.models import Batch, Status
+from kiidweb.augments.models import Batch, Sample, Status
 from kiidweb.augments.selectors.cards import cards_of
 from kiidweb.augments.selectors.samples import (
     live_batches,
@@ -33,11 +34,8 @@ def samples(request: HttpRequest, pk: int) -> HttpResponse:
     batch = get_object_or_404(live_batches(), pk=pk)
     if not batch.ready:
         return render_unfinished(request, batch)
-    keys = batch.samples.order_by("category").values_list("category", flat=True).distinct()
-    form = forms.SampleFilter(request.GET, [(k, batch.taxonomy.rules.name_of(k)) for k in keys])
-    chosen = cleaned(form)
-    equal = {field: chosen[field] for field in ("status", "category") if chosen[field]}
-    found = with_flag(batch.samples.filter(**equal), chosen["flag"])
+    form = _filter(request, batch)
+    chosen, found = cleaned(form), _filtered(request, batch)
     # By id and not by page number, which would skip samples as decisions empty the filter.
     shown = list(found.filter(pk__gt=chosen["after"] or 0)[: PAGE + 1])
     return render_tab(
@@ -47,7 +45,7 @@ def samples(request: HttpRequest, pk: int) -> HttpResponse:
         form=form,
         cards=cards_of(batch, shown[:PAGE]),
         next_after=shown[PAGE - 1].pk if len(shown) > PAGE else None,
-        **_bulk_counts(batch),
+        **_bulk_counts(found),
     )
 
 
@@ -60,14 +58,18 @@ def sample(request: HttpRequest, pk: int) -> HttpResponse:
     decision = cleaned(forms.SampleDecisionForm(request.POST))
     decide_sample(sample=found, **decision, by=user_of(request))
     context = {"batch": batch, "card": cards_of(batch, [found])[0], "tally": tally(batch)}
-    return render(request, "augments/decided.html", context | _bulk_counts(batch))
+    return render(
+        request, "augments/decided.html", context | _bulk_counts(_filtered(request, batch))
+    )
 
 
 @requires(Role.EXPERT)
 @require_POST
 def approve_unflagged(request: HttpRequest, pk: int) -> HttpResponse:
     batch = ready_batch(pk)
-    chosen = undecided_and_unflagged(batch, noised_only="noised_only" in request.POST)
+    chosen = undecided_and_unflagged(
+        _filtered(request, batch), noised_only="noised_only" in request.POST
+    )
     count = decide_samples(batch=batch, samples=chosen, status=Status.APPROVED, by=user_of(request))
     return _done(request, batch, "Approved", count)
 
@@ -89,10 +91,22 @@ def undo(request: HttpRequest, pk: int) -> HttpResponse:
     return _done(request, batch, "Undid your last decision, on", count)
 
 
-def _bulk_counts(batch: Batch) -> dict[str, Any]:
+def _filter(request: HttpRequest, batch: Batch) -> forms.SampleFilter:
+    keys = batch.samples.order_by("category").values_list("category", flat=True).distinct()
+    return forms.SampleFilter(request.GET, [(k, batch.taxonomy.rules.name_of(k)) for k in keys])
+
+
+def _filtered(request: HttpRequest, batch: Batch) -> QuerySet[Sample]:
+    """The samples under the filter in the address, which the page's forms carry along."""
+    chosen = cleaned(_filter(request, batch))
+    equal = {field: chosen[field] for field in ("status", "category") if chosen[field]}
+    return with_flag(batch.samples.filter(**equal), chosen["flag"])
+
+
+def _bulk_counts(samples: QuerySet[Sample]) -> dict[str, Any]:
     return {
-        "unflagged": undecided_and_unflagged(batch).count(),
-        "noised": undecided_and_unflagged(batch, noised_only=True).count(),
+        "unflagged": undecided_and_unflagged(samples).count(),
+        "noised": undecided_and_unflagged(samples, noised_only=True).count(),
     }
 
 

@@ -12,11 +12,12 @@ from classifier.augment_trial import Trial
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.augments import charts, forms
-from kiidweb.augments.models import Batch, Providers
+from kiidweb.augments.models import Batch
 from kiidweb.augments.selectors.samples import approved_samples, digest_of, live_batches, tally
 from kiidweb.augments.services.batches import delete_batch, resume_batch, start_trial, switch_batch
 from kiidweb.core.forms import cleaned
 from kiidweb.core.refusals import came_from
+from kiidweb.providers.models import Providers
 
 
 def ready_batch(pk: int) -> Batch:

@@ -1,8 +1,5 @@
-"""Choosing a taxonomy, planning a batch, and setting up providers."""
+"""Choosing a taxonomy, and planning a batch."""
 
-import os
-
-from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -12,7 +9,7 @@ from augment.samples import Method
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.augments import forms
-from kiidweb.augments.models import DEEPL_KEY, LLM_KEY, Providers, Status
+from kiidweb.augments.models import Status
 from kiidweb.augments.selectors.samples import TrainingFold, live_batches, usable_samples
 from kiidweb.augments.services.batches import start_batch
 from kiidweb.core.forms import cleaned, posted
@@ -47,14 +44,3 @@ def plan(request: HttpRequest, pk: int) -> HttpResponse:
         "batches": counted.filter(taxonomy=taxonomy).order_by("-pk"),
     }
     return render(request, "augments/plan.html", context)
-
-
-@requires(Role.ADMIN)
-def providers(request: HttpRequest) -> HttpResponse:
-    form = forms.ProvidersForm(posted(request), instance=Providers.load())
-    if form.is_valid():
-        form.save()
-        messages.success(request, "Saved the providers.")
-        return redirect("augments:providers")
-    keys = {name: bool(os.environ.get(name)) for name in (LLM_KEY, DEEPL_KEY)}
-    return render(request, "augments/providers.html", {"form": form, "keys": keys})

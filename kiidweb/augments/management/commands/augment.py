@@ -42,7 +42,8 @@ class Command(KiidwebCommand):
             return
         if options["output"]:
             format_of(options["output"])
-        batch = start_batch(proposal=proposal, **cleaned(CapForm(options)), by=None)
+        cap, stopped = cleaned(CapForm(options))["token_cap"], proposal.stopped_batch()
+        batch = start_batch(proposal=proposal, token_cap=cap, like=stopped, by=None)
         assert batch.job
         run_here(batch.job)
         batch.refresh_from_db()

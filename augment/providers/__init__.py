@@ -1,1 +1,0 @@
-"""Services that rewrite text. Nothing else in this package sends anything anywhere."""

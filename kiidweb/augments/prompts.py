@@ -1,0 +1,71 @@
+"""What a language model is asked for a paraphrase, and what that will cost."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from augment.orders import Order
+from augment.plan import PIVOTS
+from augment.samples import Method
+from kiidweb.providers.prompts import Prompt, estimate_tokens, json_format
+
+# A change to a prompt makes the paid replies to it unfindable.
+_KEEP_FACTS = (
+    " Keep every number, percentage, credit rating, index name and negation as it is, and invent"
+    " none."
+)
+_PARAPHRASE = (
+    "You reword the investment policy of a fund. Say the same in other words and in another"
+    " sentence order, in the policy's language, so that the fund still belongs to the given class."
+    " Reply with the new policy alone, as plain text."
+)
+_BLEND = (
+    "You are given investment policies of funds of one class. Write exactly two new policies for"
+    " that class, in their language. Keep the facts that define the class, and give each the style"
+    ' of a different fund house. Reply with JSON alone: {"policies": ["…", "…"]}.'
+)
+_TRANSLATE = (
+    "You translate the investment policy of a fund into the language given in `into`, by name or"
+    " ISO 639-1 code. Reply with the translation alone, as plain text."
+)
+_BLEND_FORMAT = json_format("policies", policies={"type": "array", "items": {"type": "string"}})
+
+
+@dataclass(frozen=True)
+class Cost:
+    """An estimate, as if nothing were cached yet."""
+
+    calls: int
+    tokens: int
+    policies: int
+    """How many funds' policies are sent."""
+
+
+def prompt_of(order: Order) -> Prompt:
+    """An order's first, or only, prompt."""
+    policies, label = [source.policy for source in order.sources], order.sources[0].label
+    if order.method is Method.BACKTRANSLATION:
+        return translation_prompt(policies[0], order.pivot)
+    if order.method is Method.GPT1:
+        data, tokens = {"class": label, "policy": policies[0]}, estimate_tokens(policies[0])
+        return Prompt(_PARAPHRASE + _KEEP_FACTS, data, tokens, {"seed": order.seed})
+    return Prompt(
+        _BLEND + _KEEP_FACTS,
+        {"class": label, "policies": policies},
+        2 * sum(map(estimate_tokens, policies)) // len(policies),
+        {"seed": order.seed, "response_format": _BLEND_FORMAT},
+    )
+
+
+def translation_prompt(text: str, language: str) -> Prompt:
+    data = {"into": PIVOTS.get(language, language), "policy": text}
+    # The pivots' scripts take about twice the tokens of English.
+    return Prompt(_TRANSLATE + _KEEP_FACTS, data, 2 * estimate_tokens(text), {"temperature": 0})
+
+
+def estimate_cost(orders: Sequence[Order], *, by_deepl: bool = False) -> Cost:
+    calls = tokens = 0
+    for order in orders:
+        legs = 2 if order.pivot else 1
+        each = estimate_tokens(order.sources[0].policy) if by_deepl else prompt_of(order).tokens
+        calls, tokens = calls + legs, tokens + legs * each
+    return Cost(calls, tokens, len({source.id for order in orders for source in order.sources}))

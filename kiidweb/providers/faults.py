@@ -1,0 +1,60 @@
+"""How a call to a provider goes wrong. Every message is our own: a server's may quote the key."""
+
+from enum import StrEnum
+
+from kiidweb.core.errors import Refused
+
+
+class Fault(StrEnum):
+    """Why one reply is of no use."""
+
+    REFUSED = "refused"
+    CUT_OFF = "cut off"
+    MALFORMED = "malformed"
+    TIMED_OUT = "timed out"
+    REJECTED = "rejected by the server"
+    NOT_ASKED = "never asked for"
+
+
+class Unusable(Exception):
+    """One call gave nothing. The others go on."""
+
+    def __init__(self, fault: str) -> None:
+        super().__init__(fault)
+        self.fault = str(fault)
+
+
+class Halted(Refused):
+    """No further call can succeed for now."""
+
+
+class Declined(Exception):
+    """The server did not take up a request. Any other failure may have been billed."""
+
+    def __init__(self, reason: Exception) -> None:
+        self.reason = reason
+
+
+class Busy(Exception):
+    """The same request may succeed later."""
+
+    def __init__(self, message: str, wait: float | None = None) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
+def failure_of(server: str, status: int, wait: float | None = None) -> Exception:
+    """What an HTTP error status means for the call, and for those after it."""
+    if status in (400, 413, 422):
+        return Declined(Unusable(Fault.REJECTED))
+    if status == 429:
+        return Declined(Busy(f"{server} is still limiting the rate after several waits.", wait))
+    if status >= 500:
+        busy = Busy(f"{server} failed with status {status}.", wait)
+        return Declined(busy) if status == 503 else busy
+    reasons = {
+        **dict.fromkeys((401, 403), "refused the key"),
+        **dict.fromkeys((402, 456), "says that the quota is used up"),
+        404: "knows no such model or address",
+    }
+    return Declined(Halted(f"{server} {reasons.get(status, f'failed with status {status}')}."))

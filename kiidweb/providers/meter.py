@@ -1,0 +1,131 @@
+"""Paying for a reply: at most once, and never past the cap."""
+
+import asyncio
+import json
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import asdict, dataclass
+from hashlib import sha256
+from math import ceil
+from typing import Any, Protocol
+
+from kiidweb.providers.faults import Busy, Declined, Fault, Halted, Unusable
+from kiidweb.providers.runner import clear_to_send
+
+RETRIES = 4
+FIRST_WAIT, LONGEST_WAIT = 0.5, 60
+OVERLAP_MARGIN = 4
+"""Calls overlap only while the cap would hold if each cost this many times its reserve."""
+_CACHE_FORMAT = 1
+
+Request = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    tokens: int | None
+    """None if the server did not say."""
+    fault: str = ""
+
+
+Send = Callable[[], Awaitable[Reply]]
+
+
+class Cache(Protocol):
+    """Where paid replies are kept. A dictionary will do."""
+
+    def get(self, key: str, /) -> str | None: ...
+
+    def __setitem__(self, key: str, reply: str, /) -> None: ...
+
+
+def key_of(request: Request) -> str:
+    return sha256(json.dumps([_CACHE_FORMAT, request], sort_keys=True).encode()).hexdigest()
+
+
+class Meter:
+    """Answers from the cache where it can, and counts every attempt at the rest.
+
+    With None for a cap nothing is sent, and whatever is not cached is skipped.
+    """
+
+    def __init__(self, cache: Cache, *, cap: int | None, tokens: int = 0, calls: int = 0) -> None:
+        self.cache, self.cap, self.calls = cache, cap, calls
+        self.tokens = tokens
+        """What was spent, and what the calls in flight may still cost."""
+        self._in_flight = 0
+        self._overrun = 1.0
+        self._settled = asyncio.Condition()
+        self._asking: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    def kept(self, request: Request) -> Reply | None:
+        stored = self.cache.get(key_of(request))
+        reply = Reply(**json.loads(stored)) if stored else None
+        return reply if reply and reply.fault != Fault.CUT_OFF else None
+
+    async def once(self, request: Request, fetch: Send) -> str:
+        """The reply to `request`. A refusal is an answer too, and is kept; half a reply is not."""
+        async with self._asking[key := key_of(request)]:
+            if (reply := self.kept(request)) is None:
+                reply = await fetch()
+                if reply.fault in ("", Fault.REFUSED):
+                    self.cache[key] = json.dumps(asdict(reply))
+        if reply.fault:
+            raise Unusable(reply.fault)
+        return reply.text
+
+    async def pay(self, most_tokens: int, send: Send, *, deadline: float) -> Reply:
+        """Send, and again while the server is busy. `deadline` is in seconds, for a whole reply."""
+        waits = [FIRST_WAIT * 2**retry for retry in range(RETRIES)]
+        while True:
+            try:
+                return await self._attempt(most_tokens, send, deadline)
+            except Busy as busy:
+                if not waits:
+                    raise Halted(str(busy)) from None
+                wait = waits.pop(0)
+                await asyncio.sleep(min(busy.wait or wait, LONGEST_WAIT))
+
+    async def _attempt(self, most_tokens: int, send: Send, deadline: float) -> Reply:
+        reserve, cost = await self._reserve(most_tokens), 0
+        try:
+            await clear_to_send()
+            # A server may finish, and bill, a call that we have given up on.
+            self.calls, cost = self.calls + 1, reserve
+            async with asyncio.timeout(deadline):
+                reply = await send()
+            cost = reply.tokens or reserve
+            self._overrun = max(self._overrun, cost / most_tokens)
+            return reply
+        except TimeoutError:
+            raise Unusable(Fault.TIMED_OUT) from None
+        except Declined as declined:
+            cost = 0
+            raise declined.reason from None
+        finally:
+            self.tokens += cost - reserve
+            self._in_flight -= reserve
+            async with self._settled:
+                self._settled.notify_all()
+
+    async def _reserve(self, most_tokens: int) -> int:
+        if (cap := self.cap) is None:
+            raise Unusable(Fault.NOT_ASKED)
+
+        def reserve() -> int:
+            return ceil(most_tokens * self._overrun)
+
+        def may_start() -> bool:
+            at_worst = (
+                self.tokens - self._in_flight + OVERLAP_MARGIN * (self._in_flight + reserve())
+            )
+            return not self._in_flight or at_worst <= cap
+
+        async with self._settled:
+            await self._settled.wait_for(may_start)
+            if self.tokens + reserve() > cap:
+                raise Halted(f"The next call could pass the cap of {cap:,} tokens.")
+            self.tokens += reserve()
+            self._in_flight += reserve()
+            return reserve()

@@ -1,0 +1,14 @@
+"""When OpenAI's models shut down, by the list that comes with its client."""
+
+import re
+from datetime import date
+from importlib.metadata import distribution
+
+_NOTICE = re.compile(r'((?:"[^"]+",?\s*)+):\s+Announced\s+shutdown\s+date:\s+(\d{4}-\d\d-\d\d)')
+
+
+def shutdown_date(model: str) -> date | None:
+    # The list is a string in the client's source, which Python keeps nowhere.
+    source = distribution("openai").locate_file("openai/types/shared/chat_model.py").read_text()
+    days = (day for models, day in _NOTICE.findall(source) if f'"{model}"' in models)
+    return next(map(date.fromisoformat, days), None)

@@ -1,0 +1,54 @@
+from datetime import date
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.urls import reverse
+
+from kiidweb.providers.models import Providers
+from kiidweb.providers.shutdowns import shutdown_date
+from kiidweb.system.checkup import language_model
+from tests.providers.servers import failure
+
+
+@pytest.mark.parametrize(
+    ("role", "url", "saved"),
+    [
+        ("admin", "http://127.0.0.1:8001/v1/", True),
+        ("expert", "http://127.0.0.1:8001/v1", False),
+        ("admin", "127.0.0.1:8001", False),
+        ("admin", "http://me:secret@127.0.0.1:8001/v1", False),
+    ],
+)
+def test_only_an_admin_sets_a_provider_and_never_with_a_secret(signed_in, role, url, saved):
+    numbers = {"timeout": 60, "concurrency": 2, "token_cap": 1000}
+    form = {"llm_enabled": "on", "llm_url": url, "llm_model": "small", **numbers}
+    signed_in(role).post(reverse("providers:settings"), form)
+    assert Providers.load().llm_enabled == saved
+
+
+def test_the_default_model_has_no_announced_shutdown():
+    assert shutdown_date("gpt-4o") == date(2027, 1, 14)
+    assert shutdown_date(Providers().llm_model) is None
+
+
+def test_doctor_warns_of_a_model_that_shuts_down(db):
+    Providers(pk=1, llm_enabled=True, llm_model="gpt-4").save()
+    assert language_model().status == "warning"
+    assert "gpt-4 on 2026-10-23" in language_model().found
+
+
+def test_the_test_button_tries_what_was_typed_and_saves_nothing(llm, signed_in):
+    numbers = {"timeout": 60, "concurrency": 2, "token_cap": 9000}
+    form = {"llm_enabled": "on", "llm_url": llm.url, "llm_model": "other", "test": "", **numbers}
+    page = signed_in("admin").post(reverse("providers:settings"), form)
+    assert "It works" in page.text
+    assert 'value="other"' in page.text
+    assert (llm.requests[0]["model"], Providers.load().llm_model) == ("other", "small")
+
+
+def test_a_failed_test_names_the_cause(llm, api, capsys):
+    llm.answer = lambda body: failure(404)
+    assert "no such model" in api("admin").post("/api/providers/test/").data[0]["message"]
+    with pytest.raises(CommandError):
+        call_command("providers", "test")
+    assert "no such model" in capsys.readouterr().out
