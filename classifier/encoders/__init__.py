@@ -3,3 +3,10 @@
 Only `hardware`, `loading`, `network`, `checkpoints` and `training` import torch when they are
 imported. The other modules are safe in the web process.
 """
+
+import os
+
+# Both are read when the libraries are imported. On CUDA, transformers would otherwise fetch kernel
+# code from the hub, and torch would compile some of its own, which takes a C compiler.
+os.environ["USE_HUB_KERNELS"] = "0"
+os.environ.setdefault("TORCH_DISABLE_NATIVE_JIT", "1")

@@ -62,6 +62,7 @@ def _download(encoder: str) -> Path:
         folder = Path(download(allow_patterns=["*.json", "*.txt", "*.model"]))
         for weights in WEIGHTS:
             if not _is_complete(folder):
+                download(allow_patterns=f"*_Dense/{weights}")
                 download(allow_patterns=weights)
     except Exception as error:
         raise CannotTrain(

@@ -41,7 +41,21 @@ def open_encoder(folder: Path, window: int | None = None, cuts: bool = False) ->
     if getattr(encoder, "pooler", None):
         encoder.pooler = None
     narrow_activations(encoder)
-    return encoder.to(device()).eval(), Reader(tokenizer, window, cuts)
+    try:
+        return encoder.to(device()).eval(), Reader(tokenizer, window, cuts)
+    except torch.OutOfMemoryError:
+        raise CannotTrain(f"The GPU has too little memory for the encoder in {folder}.") from None
+
+
+def open_sentence_model(folder: Path) -> Any:
+    """An encoder that names no pooling of its own, such as BERT, gets mean pooling."""
+    from sentence_transformers import SentenceTransformer
+
+    # On short texts, fused attention is the slower kind.
+    options = {"attn_implementation": "eager"}
+    return SentenceTransformer(
+        str(folder), device=device().type, local_files_only=True, model_kwargs=options
+    )
 
 
 def _context(encoder: Any) -> int:

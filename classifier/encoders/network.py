@@ -1,6 +1,7 @@
 """An encoder with a softmax head per taxonomy."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,13 @@ from torch.nn.functional import normalize
 
 from classifier.encoders.hardware import device, mixed_precision
 from classifier.encoders.windows import Batch, Reader, Reading
+from classifier.errors import CannotTrain
 
 SCORING_TOKENS = 2048
 """Per batch: enough for fast matrix products, and few enough to stay in the processor's cache."""
+TOO_LITTLE_MEMORY = (
+    "The GPU has too little memory for one text: narrow the window, or choose a smaller encoder."
+)
 NAME_PULL = 6.0
 """Before training, a class's logit is about this times its name's cosine to each field."""
 
@@ -46,12 +51,21 @@ def sum_over_windows(
     sums, done, windows = None, 0, sum(len(reading.pieces) for reading in readings)
     for batch in reader.batches(readings, SCORING_TOKENS):
         progress(done / windows)
-        summaries = summarise(batch)
+        summaries = _within_memory(summarise, batch)
         if sums is None:
             sums = summaries.new_zeros(len(readings), *summaries.shape[1:])
         sums.index_add_(0, on_device(batch.owners), summaries)
         done += len(batch.owners)
     return sums
+
+
+def _within_memory(summarise: Callable[[Batch], Tensor], batch: Batch) -> Tensor:
+    """A batch that the GPU cannot hold is read in halves."""
+    with suppress(torch.OutOfMemoryError):
+        return summarise(batch)
+    if len(batch.owners) == 1:
+        raise CannotTrain(TOO_LITTLE_MEMORY)
+    return torch.cat([_within_memory(summarise, half) for half in batch.halves()])
 
 
 class Network(nn.Module):

@@ -11,8 +11,8 @@ from torch.nn.functional import cross_entropy
 from classifier.dataset import UNKNOWN, Indices
 from classifier.encoders.checkpoints import Weights, load_checkpoint, save_checkpoint
 from classifier.encoders.examples import Examples
-from classifier.encoders.hardware import device, precision
-from classifier.encoders.network import Network, on_device
+from classifier.encoders.hardware import device, gradient_scaler
+from classifier.encoders.network import TOO_LITTLE_MEMORY, Network, on_device
 from classifier.encoders.schedule import Curve, Schedule
 from classifier.encoders.windows import Reader, Reading, windows_of
 from classifier.errors import CannotTrain
@@ -55,7 +55,7 @@ class Trainer:
             for decays in (True, False)
         ]
         self.optimiser = torch.optim.AdamW(groups, fused=True)
-        self.scaler = torch.amp.GradScaler(device().type, enabled=precision() == torch.float16)
+        self.scaler = gradient_scaler()
 
     def lessons(self, examples: Examples) -> TrainingSet:
         texts = examples.texts
@@ -90,18 +90,13 @@ class Trainer:
     def step(self, lessons: TrainingSet, done: float, random: np.random.Generator) -> float:
         """Learn from one batch, when the share `done` of the fit is over. Return its loss."""
         self.network.train(self.schedule.dropout)
-        while (loss := self._try_gradients(lessons, random)) is None:
-            if self.tokens_per_pass < self.reader.window:
-                raise CannotTrain("The GPU has too little memory for one text: narrow the window.")
-            self.tokens_per_pass //= 2
-        if not np.isfinite(loss):
-            raise CannotTrain("The loss is no longer a number: lower the learning rate.")
         for group in self.optimiser.param_groups:
             group["lr"] = group["peak"] * self.schedule.rate_factor(done)
-        self.scaler.unscale_(self.optimiser)
-        torch.nn.utils.clip_grad_norm_(self.weights.values(), 1.0, foreach=True)
-        self.scaler.step(self.optimiser)
-        self.scaler.update()
+        while (loss := self._try_gradients(lessons, random)) is None or not self._try_update(loss):
+            if self.tokens_per_pass < self.reader.window:
+                raise CannotTrain(TOO_LITTLE_MEMORY)
+            self.tokens_per_pass //= 2
+            torch.cuda.empty_cache()
         return loss
 
     def _run_epoch(
@@ -136,6 +131,24 @@ class Trainer:
         except torch.OutOfMemoryError:
             return None
         return total
+
+    def _try_update(self, loss: float) -> bool:
+        """Move the weights along their gradients; False if memory ran out."""
+        if not np.isfinite(loss):
+            raise CannotTrain("The loss is no longer a number: lower the learning rate.")
+        try:
+            self.scaler.unscale_(self.optimiser)
+            torch.nn.utils.clip_grad_norm_(self.weights.values(), 1.0, foreach=True)
+            self.scaler.step(self.optimiser)
+        except torch.OutOfMemoryError:
+            # Adam makes a weight's moments at its first step, and would take half of them for all.
+            for moments in self.optimiser.state.values():
+                if "exp_avg_sq" not in moments:
+                    moments.clear()
+            self.scaler.update(self.scaler.get_scale())
+            return False
+        self.scaler.update()
+        return True
 
     def _passes(self, readings: Sequence[Reading]) -> Iterator[slice]:
         start, tokens = 0, 0

@@ -1,10 +1,10 @@
 """Cutting texts into windows that an encoder can read, and packing windows into batches."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from math import ceil
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +43,12 @@ class Batch:
     in_name: NDArray[np.bool_]
     owners: NDArray[np.int64]
 
+    def halves(self) -> Iterator["Batch"]:
+        for rows in np.array_split(np.arange(len(self.owners)), 2):
+            yield Batch(
+                self.tokens[rows], self.present[rows], self.in_name[rows], self.owners[rows]
+            )
+
 
 @dataclass(frozen=True)
 class Reader:
@@ -51,6 +57,12 @@ class Reader:
     tokenizer: Any
     window: int
     cuts: bool = False
+    prompt: tuple[int, ...] = ()
+    """Tokens that open every window."""
+
+    def prompted(self, prompt: str) -> Self:
+        [tokens] = self._tokenize([prompt.strip()])
+        return replace(self, prompt=tuple(tokens[: self.window // 4]))
 
     def read(self, names: Sequence[str], policies: Sequence[str]) -> list[Reading]:
         return [
@@ -60,7 +72,7 @@ class Reader:
 
     def pack(self, windows: Sequence[tuple[int, Tokens, Tokens]]) -> Batch:
         """Pad windows, each given as its owner, a name and a piece of policy."""
-        start, end = [self.tokenizer.cls_token_id], [self.tokenizer.sep_token_id]
+        start, end = [self.tokenizer.cls_token_id, *self.prompt], [self.tokenizer.sep_token_id]
         heads = [[*start, *name, *end] if len(name) else start for _, name, _ in windows]
         rows = [[*head, *piece, *end] for head, (*_, piece) in zip(heads, windows, strict=True)]
         width = min(self.window, ROUND_TO * ceil(max(map(len, rows)) / ROUND_TO))
@@ -90,7 +102,7 @@ class Reader:
             yield from (np.array(tokens, dtype=np.int32) for tokens in encoded["input_ids"])
 
     def _split(self, name: Tokens, policy: Tokens) -> Reading:
-        room = self.window - len(name) - SEPARATORS
+        room = self.window - len(self.prompt) - len(name) - SEPARATORS
         if self.cuts:
             return Reading(name, [policy[:room]])
         return Reading(name, np.array_split(policy, max(1, ceil(len(policy) / room))))

@@ -54,6 +54,8 @@ class Siamese:
         import torch
         from transformers import get_linear_schedule_with_warmup
 
+        from classifier.encoders.hardware import gradient_scaler
+
         torch.manual_seed(self.seed)
         network = _open(locate(self.encoder))
         if self.markers:
@@ -62,11 +64,13 @@ class Siamese:
         batches = list(self._batches(examples, concepts))
         optimiser = torch.optim.AdamW(network.parameters(), self.rate, fused=True)
         schedule = get_linear_schedule_with_warmup(optimiser, WARM_UP * len(batches), len(batches))
+        scaler = gradient_scaler()
         network.train()
         for done, batch in enumerate(batches):
             work.progress(done / len(batches), "Training the siamese encoder")
-            _cosine_loss(network, batch).backward()
-            optimiser.step()
+            scaler.scale(_cosine_loss(network, batch)).backward()
+            scaler.step(optimiser)
+            scaler.update()
             schedule.step()
             optimiser.zero_grad()
         return SiameseRanker(self, tuple(concepts), network.eval())
@@ -116,14 +120,9 @@ class SiameseRanker:
 
 
 def _open(folder: Path) -> Any:
-    """An encoder that names no pooling of its own, such as BERT, gets mean pooling."""
-    from sentence_transformers import SentenceTransformer
-    from transformers.utils import logging
+    from classifier.encoders.loading import open_sentence_model
 
-    logging.disable_progress_bar()
-    # On texts this short, fused attention is the slower kind.
-    options = {"attn_implementation": "eager"}
-    return SentenceTransformer(str(folder), local_files_only=True, model_kwargs=options)
+    return open_sentence_model(folder)
 
 
 def _cosine_loss(network: Any, batch: Sequence[Pair]) -> Any:
@@ -134,7 +133,8 @@ def _cosine_loss(network: Any, batch: Sequence[Pair]) -> Any:
 
     def embed(texts: Sequence[str]) -> Any:
         rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
-        features = batch_to_device(network.preprocess(list(rows)), network.device)
+        prompt = network.prompts.get(network.default_prompt_name)
+        features = batch_to_device(network.preprocess(list(rows), prompt=prompt), network.device)
         with mixed_precision():
             return network(features)["sentence_embedding"].float()[[rows[text] for text in texts]]
 

@@ -11,13 +11,13 @@ LIBRARIES = ("kiidweb", "numpy", "scikit-learn", "torch", "transformers")
 
 
 def hardware() -> dict[str, Any]:
-    # If the run did not import torch, it used no GPU.
-    torch = sys.modules.get("torch")
+    # If the run did not import this, it used no GPU.
+    used = sys.modules.get("classifier.encoders.hardware")
     return {
         "processor": platform.machine(),
         "cores": psutil.cpu_count(),
         "memory_gb": round(psutil.virtual_memory().total / 2**30),
-        "gpu": torch.cuda.get_device_name() if torch and torch.cuda.is_available() else None,
+        "gpu": used.gpu_name() if used else None,
     }
 
 

@@ -72,6 +72,8 @@ def disk() -> Finding:
 def device() -> Finding:
     from classifier.encoders import hardware  # Imports torch.
 
+    if fault := hardware.gpu_fault():
+        return Finding("warning", "the GPU cannot be used, so the CPU is", fault)
     if gpus() and hardware.device().type == "cpu":
         mend = "Install a build of torch for this machine's CUDA version."
         return Finding("warning", "there is a GPU, but torch cannot use it", mend)

@@ -107,3 +107,21 @@ def test_a_damaged_folder_is_named(encoders, tmp_path, broken):
     (folder / broken).write_text("half a download")
     with pytest.raises(CannotTrain, match="copied cannot be opened"):
         open_encoder(folder)
+
+
+@pytest.mark.parametrize(("mode", "prompt"), [("cls", ""), ("mean", "range of "), ("max", "over ")])
+def test_a_sentence_model_embeds_with_its_own_pooling_and_prompt(encoders, tmp_path, mode, prompt):
+    from sentence_transformers import SentenceTransformer
+    from tokenizers.processors import TemplateProcessing
+
+    model = SentenceTransformer(
+        encoders["bert"], prompts={"own": prompt}, default_prompt_name="own"
+    )
+    model.tokenizer.backend_tokenizer.post_processor = TemplateProcessing(
+        single="<s> $A </s>", special_tokens=[("<s>", 0), ("</s>", 2)]
+    )
+    model[1].pooling_mode, model[1].include_prompt = mode, mode != "max"
+    model.save(str(tmp_path), create_model_card=False)
+    texts = ["the fund seeks bonds", "shares"]
+    expected = model.encode(texts, normalize_embeddings=True)
+    np.testing.assert_allclose(embed(texts, str(tmp_path)), expected, atol=0.02)

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -109,3 +110,38 @@ def test_running_out_of_memory_shrinks_the_batch_and_loses_nothing(encoders, mon
 def test_the_rate_warms_up_for_a_tenth_and_decays_as_a_cosine():
     factor = Schedule(epochs=1, rate=1, head_rate=1, batch=1).rate_factor
     assert [factor(done) for done in (0, 0.05, 0.1, 0.55, 1)] == pytest.approx([0, 0.5, 1, 0.5, 0])
+
+
+def test_running_out_of_memory_in_the_optimiser_is_survived(encoders, monkeypatch):
+    whole, zeros_like, calls = first_gradients(encoders["bert"], batch=16), torch.zeros_like, []
+
+    def cramped(*args, **kwargs):
+        calls.append(kwargs.get("memory_format"))
+        if calls[-1] and sum(map(bool, calls)) == 2:  # The second moment of the first weight.
+            raise torch.OutOfMemoryError
+        return zeros_like(*args, **kwargs)
+
+    monkeypatch.setattr(torch, "zeros_like", cramped)
+    torch.testing.assert_close(first_gradients(encoders["bert"], batch=16), whole)
+    assert sum(map(bool, calls)) > 2
+
+
+def test_running_out_of_memory_in_scoring_halves_the_batch(encoders, monkeypatch):
+    training, _ = Shared.examples(tiny_funds(24))
+    schedule = Schedule(epochs=1, rate=1e-3, head_rate=1e-3, batch=4)
+    trainer = Tuning(encoder=encoders["bert"], schedule=schedule).trainer(training)
+    score = partial(
+        trainer.network.score, trainer.reader, trainer.lessons(training).readings, print
+    )
+    whole, summarise, most = score(), Network.summarise, 3
+
+    def cramped(network, batch):
+        if len(batch.owners) > most:
+            raise torch.OutOfMemoryError
+        return summarise(network, batch)
+
+    monkeypatch.setattr(Network, "summarise", cramped)
+    torch.testing.assert_close(score(), whole, atol=0.02, rtol=0)
+    most = 0
+    with pytest.raises(CannotTrain, match="too little memory"):
+        score()

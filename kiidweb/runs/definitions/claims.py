@@ -38,9 +38,9 @@ def claimed_by_definitions(
     needy = [fit for fit in fits if texts and needs_definitions(fit)]
     try:
         alike = _similarities(needy, texts, Workspace(report, cache=OUTPUTS_CACHE))
-    except CannotTrain as error:
+    except CannotTrain:
         # The linear model needs no encoder, so a machine without one still gets its suggestions.
-        log.warning("No suggestions from definitions. %s", error)
+        log.info("No suggestions from definitions: the encoder cannot be opened")
         return {}
     claimed = {}
     for fit in needy:

@@ -1,9 +1,11 @@
 from argparse import BooleanOptionalAction
 from typing import Any
 
+from django.conf import settings
 from django.core.management import CommandParser
 
 from classifier.dataset import FEWEST_TO_LEARN
+from classifier.encoders.hub import on_disk
 from classifier.recipes.registry import RECIPES
 from classifier.recipes.settings import configure, settings_of
 from kiidweb.core.commands import KiidwebCommand
@@ -12,12 +14,16 @@ from kiidweb.core.formats import duration, score
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.selectors.labels import class_sizes
 from kiidweb.jobs.execution import run_here
+from kiidweb.runs.definitions.services import needs_definitions
 from kiidweb.runs.models import Fit
 from kiidweb.runs.services.runs import start_run
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies
 
 BY_TEXT = "Too few houses, so the folds are split by text. Expect lower scores on a new house."
+NO_ENCODER = (
+    "Skipped the suggestions for classes with too few labels: their encoder is not on this machine."
+)
 FIGURES = ("macro_f1", "soft_macro_f1", "accuracy")
 SETTINGS = {setting: kind for name in RECIPES for setting, kind in settings_of(name).items()}
 
@@ -63,6 +69,8 @@ class Command(KiidwebCommand):
             *(_line(fit, width) for fit in fits),
             *run.details.get("notes", []),
         ]
+        if any(map(needs_definitions, fits)) and not on_disk(settings.EMBEDDING_MODEL):
+            self.stderr.write(NO_ENCODER)
         if Fund.objects.are_split_by_text():
             self.stderr.write(BY_TEXT)
         figures = {fit.taxonomy.name: _figures(fit) for fit in fits if fit.trained}
