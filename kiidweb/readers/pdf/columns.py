@@ -64,14 +64,15 @@ def _are_columns(left: list[Piece], right: list[Piece], narrowest: float) -> boo
 
 def _section_break(band: list[Piece], gutter: float) -> int | None:
     """Where one pair of columns ends and the next begins, with no full-width line between them."""
+    prose = [(index, piece) for index, piece in enumerate(band) if not heading_of(piece)]
     for index, piece in enumerate(band):
         if piece.left >= gutter:
             continue
-        cut = next(i for i, other in enumerate(band) if other.is_level_with(piece))
-        left, right = (
-            [other.stored for other in side if not heading_of(other)]
-            for side in _sides(band[:cut], gutter)
-        )
+        cut = index
+        while cut and band[cut - 1].is_level_with(piece):
+            cut -= 1
+        left = [other.stored for at, other in prose if at < cut and other.left < gutter]
+        right = [other.stored for at, other in prose if at < cut and other.left >= gutter]
         if not right:
             continue
         stored_in_turn = len(right) > 1 and max(left, default=-1) < min(right)

@@ -155,7 +155,7 @@ def _date_of_kiid(pages: list[Page], wording: Wording) -> Fact | None:
 
 def _risk(pages: list[Page], wording: Wording, *, is_kid: bool) -> Fact | None:
     of_seven = wording.pattern(
-        r"(?<![\d.,/])\b([1-7])\.?(?: <<out_of>> | ?/ ?)7\b(?![.,/]\d| ?%| <<years>>\b)"
+        r"([1-7])(?<![\w.,/].)\.?(?: <<out_of>> | ?/ ?)7\b(?![.,/]\d| ?%| <<years>>\b)"
     )
     in_class = wording.pattern(
         r"\b<<risk_class>>:? [\"«“]? ?([1-7])\b(?![.,/]\d| ?%| ?[-–] ?\d| \w{1,3} \d| \d)"

@@ -12,7 +12,7 @@ from rapidfuzz import fuzz, process
 
 from kiidweb.readers.pdf import paraphrases
 from kiidweb.readers.pdf.pieces import BULLET, Piece
-from kiidweb.readers.pdf.wordings import folded, letters, wordings
+from kiidweb.readers.pdf.wordings import folded, keys_in_any_language, letters, wordings
 from kiidweb.readers.pdf.words import UNKNOWN_FONT
 
 
@@ -53,11 +53,6 @@ def _headings() -> dict[str, Heading]:
 
 
 @cache
-def _keys(*kinds: str) -> tuple[str, ...]:
-    return tuple(key for wording in wordings().values() for key in wording.keys(*kinds))
-
-
-@cache
 def _long_headings() -> list[str]:
     return [key for key in _headings() if len(key) >= _SHORTEST_INEXACT - 2]
 
@@ -65,12 +60,12 @@ def _long_headings() -> list[str]:
 def has_statement(text: str) -> bool:
     """Whether it has a phrase of "It is not marketing material. The information is required…"."""
     squeezed = letters(text)
-    return any(key in squeezed for key in _keys("statement"))
+    return any(key in squeezed for key in keys_in_any_language("statement"))
 
 
 def has_title(text: str) -> bool:
     squeezed = letters(text)
-    return any(key in squeezed for key in _keys("kid_title", "kiid_title"))
+    return any(key in squeezed for key in keys_in_any_language("kid_title", "kiid_title"))
 
 
 @lru_cache(maxsize=4096)
@@ -89,7 +84,7 @@ def heading_named(text: str) -> Heading | None:
 
 
 def _listed(key: str) -> Heading | None:
-    if key.startswith(_keys("risk_question")):
+    if key.startswith(keys_in_any_language("risk_question")):
         return Heading.RISK
     if len(key) < _SHORTEST_INEXACT or key in _headings():
         return _headings().get(key)
@@ -127,7 +122,11 @@ def _split(printed: str, lead: str, has_no_fonts: bool) -> tuple[Heading | None,
         if heading := heading_named(opening):
             return heading, text[len(opening) :].lstrip(" \t:?.-–|")
     # "Objectives and investment policy", with a remark set on the same line.
-    if len(text) <= LONGEST and text[:1].isupper() and letters(text).startswith(_keys("policy")):
+    if (
+        len(text) <= LONGEST
+        and text[:1].isupper()
+        and letters(text).startswith(keys_in_any_language("policy"))
+    ):
         return (None, printed) if text.endswith(".") else (Heading.POLICY, "")
     return None, printed
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from kiidweb.readers.pdf.headings import Heading, heading_named
 from kiidweb.readers.pdf.pages import Page
 from kiidweb.readers.pdf.results import DocumentType
-from kiidweb.readers.pdf.wordings import Wording, letters, wordings
+from kiidweb.readers.pdf.wordings import Wording, keys_in_any_language, letters, wordings
 
 # The regulations allow three pages, which a few issuers overrun.
 MOST_PAGES = 4
@@ -50,20 +50,19 @@ def key_documents(pages: list[Page]) -> list[KeyDocument]:
 
 def is_prospectus(pages: list[Page]) -> bool:
     """Whether it is too long for a KID, and its cover calls it a prospectus."""
-    titles = tuple(key for wording in wordings().values() for key in wording.keys("prospectus"))
-    lines = [letters(line) for page in pages[:COVER_PAGES] for line in page.text.splitlines()]
-    return (
-        len(pages) > MOST_PAGES
-        and not _statement_parts(pages[0])
-        and any(
-            len(line) < 50 and (line.startswith(titles) or line.endswith(titles)) for line in lines
-        )
-    )
+    if len(pages) <= MOST_PAGES or _statement_parts(pages[0]):
+        return False
+    lines = (line for page in pages[:COVER_PAGES] for line in page.text.splitlines())
+    return any(map(is_prospectus_title, lines))
+
+
+def is_prospectus_title(text: str) -> bool:
+    key, titles = letters(text), keys_in_any_language("prospectus")
+    return len(key) < 50 and (key.startswith(titles) or key.endswith(titles))
 
 
 def _statement_parts(page: Page) -> set[str]:
-    keys = (key for wording in wordings().values() for key in wording.keys("statement"))
-    return {key for key in keys if key in page.letters}
+    return {key for key in keys_in_any_language("statement") if key in page.letters}
 
 
 def _first_pages(pages: list[Page]) -> list[int]:

@@ -18,8 +18,8 @@ DPI = 250
 MOST_PIXELS = 4000
 
 # A font with no map to Unicode gives its glyphs' numbers: "national sur" reads "QDWLRQDO\x03VXU".
-_GARBLE = re.compile(r"[A-Z][\x03-\x08\x0b\x0c\x0e-\x1f]+[A-Z]|[A-Z¶]{26}|[\ufffd\ue000-\uf8ff]{6}")
-_CONTROLS = re.compile(r"[\x00\x01\x03-\x08\x0b\x0c\x0e-\x1f]")
+_GARBLE = re.compile(r"[A-Z](?:[\x03-\x08\x0b\x0c\x0e-\x1f]+[A-Z]|[A-Z¶]{25})")
+_CONTROLS = re.compile(r"[\x00\x01\x03-\x08\x0b\x0c\x0e-\x1f\ufffd\ue000-\uf8ff]")
 _MOST_GARBLES = 1
 _BROKEN_WORD = re.compile(r"-\n(?=[a-zà-ÿ])")
 

@@ -11,6 +11,7 @@ from kiidweb.readers.pdf.headings import Heading, heading_named, heading_of
 from kiidweb.readers.pdf.houses import looks_like_house, stated_house
 from kiidweb.readers.pdf.indices import benchmark_in
 from kiidweb.readers.pdf.isins import isins_in
+from kiidweb.readers.pdf.kinds import is_prospectus_title
 from kiidweb.readers.pdf.layout import Line, lines_of
 from kiidweb.readers.pdf.pages import Page, page_with
 from kiidweb.readers.pdf.prose import policy_text, vocabulary
@@ -137,12 +138,11 @@ def _may_be_title(line: Line, body: tuple[str, float]) -> bool:
 
 
 def _name_on_cover(cover: Page) -> str:
-    titles = tuple(key for wording in wordings().values() for key in wording.keys("prospectus"))
     pieces = [
         piece
         for piece in cover.pieces
         if len(letters(piece.text)) > 3
-        and not letters(piece.text).startswith(titles)
+        and not is_prospectus_title(piece.text)
         and not looks_like_house(piece.text)
     ]
     largest = [piece for piece in pieces if piece.size == max(each.size for each in pieces)]

@@ -7,7 +7,7 @@ import ctypes
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
@@ -15,7 +15,9 @@ import pypdfium2.raw as raw
 MAX_CHARACTERS = 40_000
 BULLET_SHAPES = "•·∙‣⁃■-◿✓-❿➔-➾\ue000-\uf8ff"
 UNKNOWN_FONT = "?"
-OVERPRINT = 0.12  # of the font size
+# Distances, as shares of the font size.
+OVERPRINT = 0.12
+SPACE = 0.7
 
 # PDFium marks a hyphen at the end of a line, and joins the next line to it.
 _LINE_END_HYPHEN = "\x02"
@@ -23,11 +25,12 @@ _BLANK = r"\s\x00-\x1f\x7f-\x9f\u200b-\u200f\ufeff\ufffd-\uffff"
 _WORD = re.compile(
     rf"[{BULLET_SHAPES}]|[^{_BLANK}{BULLET_SHAPES}]+[{_LINE_END_HYPHEN}]?|[{_LINE_END_HYPHEN}]"
 )
+_GAP = re.compile(f"[{_BLANK}]")
 _HYPHENS = re.compile(f"[{_LINE_END_HYPHEN}\N{SOFT HYPHEN}‐‑]")
 
 
 class Word(NamedTuple):
-    """Distances are in points, from the top left corner of the page."""
+    """A word, or several in a row. Distances are in points, from the top left corner of the page."""
 
     text: str
     left: float
@@ -67,6 +70,16 @@ def words_of(page: pdfium.PdfPage, textpage: pdfium.PdfTextPage, stored: str) ->
     return list(_without_overprint(_Ruler(page, textpage).words(stored)))
 
 
+def _unchecked(function: Any, returns: Any = ctypes.c_int) -> Any:
+    """The same function, without ctypes' checks of its arguments, which take most of a call."""
+    return ctypes.CFUNCTYPE(returns)(ctypes.cast(function, ctypes.c_void_p).value or 0)
+
+
+_run_at = _unchecked(raw.FPDFText_GetTextObject, ctypes.c_void_p)
+_origin_at = _unchecked(raw.FPDFText_GetCharOrigin)
+_box_at = _unchecked(raw.FPDFText_GetLooseCharBox)
+
+
 class _Style(NamedTuple):
     size: float
     font: str
@@ -82,46 +95,57 @@ class _Ruler:
         left, bottom, right, top = page.get_bbox()
         corners = complex(left, bottom) * self.turn, complex(right, top) * self.turn
         self.corner = complex(min(c.real for c in corners), max(c.imag for c in corners))
-        self.x, self.y = ctypes.c_double(), ctypes.c_double()
-        self.box, self.matrix = raw.FS_RECTF(), raw.FS_MATRIX()
-        self.name = ctypes.create_string_buffer(256)
-        self.styles: dict[bytes, _Style] = {}
+        self.x, self.y, self.box = ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF()
+        self.x_at, self.y_at, self.box_at = map(ctypes.byref, (self.x, self.y, self.box))
+        self.matrix, self.name = raw.FS_MATRIX(), ctypes.create_string_buffer(256)
+        self.styles: dict[int, _Style] = {}
 
     def words(self, stored: str) -> Iterator[Word]:
-        end = 0
-        for match in _WORD.finditer(stored):
-            spaced, (start, end) = match.start() > end, match.span()
-            yield from self._placed(_HYPHENS.sub("-", match[0]), start, spaced)
-
-    def _placed(self, text: str, start: int, spaced: bool) -> Iterator[Word]:
-        """One word or, where its ends are in different fonts or far apart, its halves."""
-        last = start + len(text) - 1
-        size, font, upright = style = self._style(start)
-        raw.FPDFText_GetCharOrigin(self.text, start, self.x, self.y)
-        raw.FPDFText_GetLooseCharBox(self.text, last, box := self.box)
-        origin = complex(self.x.value, self.y.value) * self.turn - self.corner
-        one = complex(box.left, box.bottom) * self.turn - self.corner
-        other = complex(box.right, box.top) * self.turn - self.corner
-        right = max(one.real, other.real)
-        is_unbroken = last == start or (
-            self._style(last) == style
-            and (
-                not upright
-                or (
-                    0 < right - origin.real < 1.1 * size * len(text)
-                    and abs((one.imag + other.imag) / 2 - origin.imag) < 0.8 * size
-                )
+        """Words that follow each other closely in one style come as one."""
+        text, x, y, box, turn, corner = self.text, self.x, self.y, self.box, self.turn, self.corner
+        spans = [match.span() for match in _WORD.finditer(stored)][::-1]
+        first = end = 0
+        left = right = baseline = 0.0
+        joining: _Style | None = None
+        while spans:
+            start, stop = spans.pop()
+            size, _, upright = style = self._style(start)
+            _origin_at(text, start, self.x_at, self.y_at)
+            _box_at(text, stop - 1, self.box_at)
+            origin = complex(x.value, y.value) * turn - corner
+            one = complex(box.left, box.bottom) * turn - corner
+            other = complex(box.right, box.top) * turn - corner
+            edge = one.real if one.real > other.real else other.real
+            is_in_line = (
+                0 < edge - origin.real < 1.1 * size * (stop - start)
+                and abs((one.imag + other.imag) / 2 - origin.imag) < 0.8 * size
             )
-        )
-        if not is_unbroken:
-            half = len(text) // 2
-            yield from self._placed(text[:half], start, spaced)
-            yield from self._placed(text[half:], start + half, False)
-        elif upright and size > 1:
-            yield Word(text, origin.real, right, -origin.imag, size, font, spaced)
+            if stop - start > 1 and (
+                self._style(stop - 1) != style or (upright and not is_in_line)
+            ):
+                # Its ends are in different fonts, or far apart.
+                middle = (start + stop) // 2
+                spans += [(middle, stop), (start, middle)]
+            elif not upright or size <= 1:
+                continue
+            elif (
+                style == joining
+                and start == end + 1
+                and end - first > 1
+                and -0.1 < origin.imag + baseline < 0.1
+                and 0 <= origin.real - right < SPACE * size
+            ):
+                end, right = stop, edge
+            else:
+                if joining:
+                    yield _word(stored, first, end, (left, right, baseline), joining)
+                first, end, joining = start, stop, style
+                left, right, baseline = origin.real, edge, -origin.imag
+        if joining:
+            yield _word(stored, first, end, (left, right, baseline), joining)
 
     def _style(self, index: int) -> _Style:
-        run = bytes(raw.FPDFText_GetTextObject(self.text, index))
+        run = _run_at(self.text, index)
         if run not in self.styles:
             raw.FPDFText_GetMatrix(self.text, index, matrix := self.matrix)
             raw.FPDFText_GetFontInfo(self.text, index, self.name, len(self.name), None)
@@ -133,6 +157,18 @@ class _Ruler:
                 upright=direction.real > 10 * abs(direction.imag),
             )
         return self.styles[run]
+
+
+def _word(
+    stored: str, start: int, end: int, place: tuple[float, float, float], style: _Style
+) -> Word:
+    text = _HYPHENS.sub("-", stored[start:end])
+    if not text.isprintable() and len(text) > 1:
+        text = _GAP.sub(" ", text)
+    spaced = (
+        start > 0 and bool(_GAP.match(stored, start - 1)) and stored[start - 1] != _LINE_END_HYPHEN
+    )
+    return Word(text, *place, style.size, style.font, spaced)
 
 
 def _without_overprint(words: Iterator[Word]) -> Iterator[Word]:

@@ -17,7 +17,6 @@ from functools import cache
 from importlib.resources import files
 
 _PLACEHOLDER = re.compile(r"<<(\w+)>>")
-_NOT_LETTERS = re.compile(r"[\W\d_]+")
 _NEVER = "(?!)"
 
 
@@ -27,7 +26,14 @@ class _Folding(dict[int, str]):
         return self[code]
 
 
-_FOLDING = _Folding(str.maketrans("’‘ʼ´`ςº", "'''''σ°"))  # type: ignore[arg-type]
+class _Letters(dict[int, str | None]):
+    def __missing__(self, code: int) -> str | None:
+        self[code] = letter if (letter := _FOLDING[code]).isalpha() else None
+        return self[code]
+
+
+_LETTERS = _Letters()
+_FOLDING = _Folding(zip(map(ord, "’‘ʼ´`ςº"), "'''''σ°", strict=True))
 
 
 def folded(text: str) -> str:
@@ -37,7 +43,7 @@ def folded(text: str) -> str:
 
 def letters(text: str) -> str:
     """The text with all that varies between two printings of it taken out."""
-    return _NOT_LETTERS.sub("", folded(text))
+    return text.translate(_LETTERS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +71,11 @@ def wordings() -> dict[str, Wording]:
         if file.name.endswith(".toml")
     }
     return {language: Wording(language, **found[language]) for language in sorted(found)}
+
+
+@cache
+def keys_in_any_language(*kinds: str) -> tuple[str, ...]:
+    return tuple(key for wording in wordings().values() for key in wording.keys(*kinds))
 
 
 @cache
