@@ -11,6 +11,7 @@ from kiidweb.core.errors import Refused
 from kiidweb.readers.pdf.extract import extract
 from kiidweb.readers.pdf.files import MAX_BYTES, MEGABYTE, attached_pdfs
 from kiidweb.readers.pdf.results import NoPolicy, Reading
+from kiidweb.readers.pdf.text_layers import TextLayer
 
 SUFFIXES = (".pdf", ".zip")
 MAX_ZIPPED_FILES = 2000
@@ -39,10 +40,11 @@ def read_files(
 
 
 def read_pdf(name: str, content: bytes) -> Reading:
+    scans: dict[int, TextLayer] = {}
     try:
-        return Reading(name, content, tuple(extract(content)))
+        return Reading(name, content, tuple(extract(content, scans)), scans=scans)
     except NoPolicy as refusal:
-        return Reading(name, content, error=str(refusal), partial=refusal.partial)
+        return Reading(name, content, error=str(refusal), partial=refusal.partial, scans=scans)
     except Refused as refusal:
         return Reading(name, error=str(refusal))
 

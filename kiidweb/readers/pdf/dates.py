@@ -32,6 +32,19 @@ def dates_in(text: str, wording: Wording) -> Iterator[tuple[int, str]]:
             yield match.start(), date(year, month, int(match["day"])).isoformat()
 
 
+def without_dates(text: str, wording: Wording) -> str:
+    """The `folded` text without its whole dates."""
+
+    def blanked(match: re.Match[str]) -> str:
+        with suppress(ValueError):
+            return " " if _month(match["month"], wording) else match[0]
+        return match[0]
+
+    for form in _FORMS if "20" in text or "/" in text else ():
+        text = form.sub(blanked, text)
+    return text
+
+
 def _month(name: str, wording: Wording) -> int:
     if name.isdigit():
         return int(name)

@@ -10,14 +10,20 @@ from kiidweb.readers.pdf.kinds import MOST_PAGES, is_prospectus, key_documents, 
 from kiidweb.readers.pdf.pages import FEWEST_LETTERS, Page
 from kiidweb.readers.pdf.prospectuses import read_prospectus
 from kiidweb.readers.pdf.results import Extract, NoPolicy
+from kiidweb.readers.pdf.text_layers import TextLayer, layer_of
 
 MOST_SCANNED_PAGES = 60
 
 
-def extract(content: bytes) -> list[Extract]:
-    """One extract for each KID or KIID that is bound into the file, or for each sub-fund."""
+def extract(content: bytes, scans: dict[int, TextLayer] | None = None) -> list[Extract]:
+    """One extract for each KID or KIID that is bound into the file, or for each sub-fund.
+
+    `scans` gets the lines of the pages that OCR read, which are too slow to read a second time.
+    """
     with opened(content) as document:
         pages = _legible_pages(document)
+        if scans is not None:
+            scans.update({page.number: layer_of(page) for page in pages if page.is_recognised})
         try:
             return _extracts(pages)
         except NoPolicy as refusal:

@@ -123,7 +123,8 @@ def _own_dates(text: str, page: int, wording: Wording, *, cued: bool) -> Iterato
     cue = wording.pattern(r"\b<<dated>>\b\D{0,60}$")
     for start, value in dates_in(text, wording):
         before = text[max(0, start - 80) : start]
-        if not _OTHER_DATE.search(before) and (not cued or cue.search(before)):
+        other = _OTHER_DATE.search(before)
+        if (not other or cue.search(other[0])) and (not cued or cue.search(before)):
             yield Fact(value, page)
 
 
@@ -178,7 +179,7 @@ def _risk(pages: list[Page], wording: Wording, *, is_kid: bool) -> Fact | None:
 
 def _periods(pages: list[Page], cue: str, wording: Wording) -> Iterator[Fact]:
     period = wording.pattern(
-        rf"{cue}(?: ?\([a-z]{{2,4}}\))?[ :*(]*(?:[^\W\d]{{1,8}} ){{0,2}}\(?{_NUMBER}\)? ?"
+        rf"{cue}(?: ?\([a-z]{{2,4}}\))?[ :*(]*(?:[^\W\d]{{1,12}} ){{0,5}}\(?{_NUMBER}\)? ?"
         r"(?:(<<years>>)(?:,? (?:\w{1,3} )?(\d{1,2}) <<month_unit>>)?|<<month_unit>>)(?!\w)"
     )
     for match, page in _matches(pages, period):

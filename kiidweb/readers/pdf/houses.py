@@ -47,8 +47,9 @@ MOST_WORDS = 10
 def house_in(header: str, wording: Wording) -> str:
     """The best-attested company in a header, which has a paragraph on each line."""
     supervised = next(companies_after(header, wording.pattern(r"\b<<supervising>>"), wording), "")
+    umbrellas = set(companies_after(header, wording.pattern(r"\b<<sub_fund>>"), wording))
     for house in _candidates(header, supervised, wording):
-        if house and not _UMBRELLA.search(house):
+        if house and house not in umbrellas and not _UMBRELLA.search(house):
             # The sentence about supervision ends the name cleanly, where a label's value may not.
             runs_on = (
                 supervised and house.startswith(f"{supervised} ") and not _has_legal_form(house)
@@ -79,9 +80,10 @@ def _candidates(header: str, supervised: str, wording: Wording) -> Iterator[str]
     """From the surest kind of mention to the least."""
     for role in ("<<manufacturer>>", "<<manager>>"):
         yield from companies_after(header, wording.pattern(rf"\b{role}{_AFTER_COLON}"), wording)
+    role = r"\b(?:<<manufacturer>>|<<manager>>)"
+    yield from companies_after(header, wording.pattern(rf"{role} (?:is|ist|est|es|e)\b"), wording)
     yield from companies_after(header, wording.pattern(r"\b<<managed_by>>"), wording)
     yield supervised
-    role = r"\b(?:<<manufacturer>>|<<manager>>)"
     is_named = wording.pattern(rf"{role}\b[^:.,\n]{{0,45}}?(?::|\b(?:is|ist|est|es|e)\b)")
     yield from companies_after(header, is_named, wording)
     yield from filter(looks_like_house, companies_after(header, wording.pattern(role), wording))

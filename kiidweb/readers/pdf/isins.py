@@ -53,10 +53,8 @@ def _mended(token: str) -> str:
         return token
     digits = number.translate(_TO_DIGITS)
     has_no_letters = country in _NO_VOWELS or (country == "FR" and digits < _FIRST_FRENCH_LETTERS)
-    sure = len(number) if has_no_letters else 4
-    choices = [
-        {"0": "0O", "O": "0O", "o": "0O", "I": "1I"}.get(read, read) for read in number[sure:]
-    ]
+    sure = len(number) if has_no_letters else 6 if country == "FR" else 3
+    choices = [{"O": "0O", "o": "0O", "I": "1I"}.get(read, read) for read in number[sure:]]
     fitting = [
         code
         for each in product(*choices)

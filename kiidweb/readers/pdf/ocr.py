@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from statistics import median
 from xml.etree import ElementTree
 
-from PIL.Image import Image
+from PIL.Image import Image, Resampling
 
 from kiidweb.readers.language import language_of
 from kiidweb.readers.pdf import tesseract
 from kiidweb.readers.pdf.kinds import language_by_wording
 from kiidweb.readers.pdf.pages import DPI, Page
-from kiidweb.readers.pdf.pictures import dark_on_light, straightened
+from kiidweb.readers.pdf.pictures import dark_on_light, skew_of
 from kiidweb.readers.pdf.pieces import BULLET
 from kiidweb.readers.pdf.results import NoPolicy
 from kiidweb.readers.pdf.wordings import Wording, letters, wordings
@@ -21,6 +21,7 @@ from kiidweb.readers.pdf.words import UNKNOWN_FONT, Word
 ALPHABETS = ("eng", "ell", "bul")
 SURE = 80  # Tesseract's confidence in a word, of 100
 FEWEST_SURE_WORDS = 15
+_LOOKALIKES = str.maketrans("{}—", "()–")
 _BULLET_MARKS = frozenset("•·*°>+=®■")
 
 
@@ -47,21 +48,25 @@ def recognise(pages: list[Page], language: str = "") -> None:
         points = page.width / picture.width
         if turn % 180:
             page.width, page.height = page.height, page.width
-        words = _words(_prepared(picture, turn), wording.tesseract, points)
-        page.recognise_as(_with_even_sizes([word for word, _ in words]))
+        prepared, skew = _prepared(picture, turn)
+        words = [word for word, _ in _words(prepared, wording.tesseract, points)]
+        page.recognise_as(_with_even_sizes(words), skew - turn)
 
 
-def _prepared(picture: Image, turn: int) -> Image:
-    return dark_on_light(straightened(picture.rotate(-turn, expand=True)))
+def _prepared(picture: Image, turn: int) -> tuple[Image, float]:
+    """Upright and straight, with the skew that it had."""
+    upright = picture.rotate(-turn, expand=True)
+    skew = skew_of(upright)
+    return dark_on_light(upright.rotate(skew, Resampling.BICUBIC, fillcolor=255)), skew
 
 
 def _language_and_turn(picture: Image, installed: set[str]) -> tuple[Wording | None, int]:
     """The page's language, and the degrees by which to turn it clockwise."""
-    text, turn = _sample(_prepared(picture, 0), installed), 0
+    text, turn = _sample(_prepared(picture, 0)[0], installed), 0
     if not text:
         found = re.search(rb"Rotate: (\d+)", tesseract.run(picture, "--psm", "0"))
         turn = int(found[1]) if found else 0
-        text = _sample(_prepared(picture, turn), installed, share=1)
+        text = _sample(_prepared(picture, turn)[0], installed, share=1)
     language = language_by_wording(letters(text)) or language_of(text)
     return (wordings().get(language, wordings()["en"]) if text else None), turn
 
@@ -91,6 +96,7 @@ def _words(picture: Image, language: str, points: float) -> Iterator[tuple[Word,
         size = about["x_size"][0] * points
         for index, element in enumerate(line):
             text, own = "".join(element.itertext()).strip(), _properties(element)
+            text = "I" if text == "|" and index else text.translate(_LOOKALIKES)
             if index == 0 and text in _BULLET_MARKS:
                 text = BULLET
             if text:

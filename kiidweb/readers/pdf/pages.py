@@ -31,6 +31,7 @@ class Page:
         self._document, self.number = document, number
         self._loaded: tuple[pdfium.PdfPage, pdfium.PdfTextPage] | None = None
         self._recognised: list[Word] | None = None
+        self.turn = 0.0
         page, textpage = self._load()
         self.width, self.height = page.get_size()
         self._stored = stored_text(textpage)
@@ -71,9 +72,9 @@ class Page:
         picture: Image = self._load()[0].render(scale=scale, grayscale=True).to_pil()
         return picture.convert("L")
 
-    def recognise_as(self, words: list[Word]) -> None:
-        """Let these words stand for the text layer."""
-        self._recognised = words
+    def recognise_as(self, words: list[Word], turn: float) -> None:
+        """Let these words stand for the text layer. `turn` is the anticlockwise one they needed."""
+        self._recognised, self.turn = words, turn
         for name in ("letters", "prose", "folded", "words", "pieces"):
             vars(self).pop(name, None)
         self.text = "\n".join(piece.text for piece in self.pieces)

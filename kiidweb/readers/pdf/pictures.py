@@ -9,11 +9,11 @@ DARK = 165  # of 255
 SHRINK = 4
 
 
-def straightened(picture: Image.Image) -> Image.Image:
-    """Turned to the angle at which its ink falls into the sharpest rows."""
+def skew_of(picture: Image.Image) -> float:
+    """The anticlockwise turn, in degrees, at which its ink falls into the sharpest rows."""
     rows, columns = np.nonzero(np.asarray(picture.reduce(2)) < DARK)
     if not len(rows):
-        return picture
+        return 0.0
     rows, columns = rows[::3], columns[::3]
 
     def sharpness(degrees: float) -> float:
@@ -22,9 +22,7 @@ def straightened(picture: Image.Image) -> Image.Image:
 
     rough = max(np.arange(-MOST_SKEW, MOST_SKEW + 0.1, 0.2), key=sharpness)
     angle = max(np.arange(rough - 0.2, rough + 0.21, 0.04), key=sharpness)
-    if abs(angle) < 0.05:
-        return picture
-    return picture.rotate(float(angle), Image.Resampling.BICUBIC, fillcolor=255)
+    return float(angle) if abs(angle) > 0.05 else 0.0
 
 
 def dark_on_light(picture: Image.Image) -> Image.Image:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from kiidweb.core.errors import Refused
+from kiidweb.readers.pdf.text_layers import TextLayer
 
 FACTS = ("date", "risk", "holding_years", "ongoing_costs", "sfdr", "currency", "benchmark")
 
@@ -68,3 +69,5 @@ class Reading:
     error: str = ""
     partial: Extract | None = None
     """What a refused PDF still told, for a person to complete. None if it does not open."""
+    scans: dict[int, TextLayer] = field(default_factory=dict, repr=False)
+    """The lines of each page that OCR read, by its number."""

@@ -30,7 +30,7 @@ _HYPHENS = re.compile(f"[{_LINE_END_HYPHEN}\N{SOFT HYPHEN}‐‑]")
 
 
 class Word(NamedTuple):
-    """A word, or several in a row. Distances are in points, from the top left corner of the page."""
+    """A word, or several in a row. Distances are in points, from the page's top left corner."""
 
     text: str
     left: float
