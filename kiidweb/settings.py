@@ -121,6 +121,7 @@ MIDDLEWARE = [
 
 ROOT_URLCONF = "kiidweb.urls"
 DATA_UPLOAD_MAX_NUMBER_FILES = 2000
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 12_000  # An import's page has one for each column.
 FILE_UPLOAD_HANDLERS = [
     "django.core.files.uploadhandler.MemoryFileUploadHandler",
     "kiidweb.core.uploads.SpoolingUploadHandler",

@@ -34,19 +34,23 @@ def format_of(path: Path) -> str:
     return form
 
 
-def save_table(path: Path, header: Sequence[str], rows: Rows) -> None:
+def save_table(path: Path, header: Sequence[str], rows: Rows, *, for_excel: bool = False) -> None:
     """Write the format that the path names."""
     form = format_of(path)
     with new_file(path) as file:
-        write_table(file, form, header, rows)
+        write_table(file, form, header, rows, for_excel=for_excel)
 
 
-def write_table(file: IO[bytes], form: str, header: Sequence[str], rows: Rows) -> None:
+def write_table(
+    file: IO[bytes], form: str, header: Sequence[str], rows: Rows, *, for_excel: bool = False
+) -> None:
+    """`for_excel` gives CSV a byte-order mark, without which Excel garbles its accents."""
     if form == "xlsx":
         write_workbook(file, {"Sheet1": (header, rows)})
         return
     text = io.TextIOWrapper(file, "utf-8", newline="")
     if form == "csv":
+        text.write("\ufeff" * for_excel)
         csv.writer(text).writerows(map(_csv_cell, row) for row in chain([header], rows))
     else:
         for row in rows:

@@ -42,6 +42,7 @@ SECTIONS = {
         Page("All funds", "funds:funds", "table list"),
         Page("Bulk edits", "funds:bulk_edits", "undo", Role.ANALYST),
         Page("Import", "transfer:list", "upload sheet pdf", Role.EXPERT),
+        Page("Columns", "transfer:columns", "attributes taxonomy turn", Role.EXPERT),
     ],
     "Quality": [
         Page("Overview", "dashboards:overview", "scores report dashboard"),

@@ -6,9 +6,10 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import QuerySet
 
 from kiidweb.core.forms import LARGEST_ID
+from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.corpus.models import Fund
 from kiidweb.readers.sheets.limits import CELL_CHARACTERS
-from kiidweb.readers.sheets.records import LONGEST_NAME
+from kiidweb.readers.sheets.records import LONGEST_ID, LONGEST_NAME
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
 
@@ -32,7 +33,19 @@ class CorrectionForm(forms.Form):
     name = forms.CharField(max_length=LONGEST_NAME)
     house = forms.CharField(max_length=LONGEST_NAME, required=False)
     text = forms.CharField(max_length=CELL_CHARACTERS, widget=forms.Textarea({"rows": 26}))
-    seen_document = forms.IntegerField(widget=forms.HiddenInput)
+    seen_document = forms.IntegerField(widget=forms.HiddenInput, required=False)
+    seen_name = forms.CharField(widget=forms.HiddenInput, required=False, empty_value=None)
+    seen_house = forms.CharField(widget=forms.HiddenInput, required=False)
+
+    def clean_seen_house(self) -> str | None:
+        """A blank house was seen only if the form says what it saw."""
+        return self.cleaned_data["seen_house"] if "seen_house" in self.data else None
+
+
+class AttributeForm(forms.Form):
+    name = forms.CharField(max_length=MAX_NAME_LENGTH)
+    text = forms.CharField(max_length=CELL_CHARACTERS, required=False)
+    code = forms.CharField(max_length=LONGEST_ID, required=False)
 
 
 class BulkEditForm(forms.Form):

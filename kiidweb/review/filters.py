@@ -26,7 +26,11 @@ from kiidweb.terms.selectors.glossary import find_concept, mentioning
 
 WITHIN_TAXONOMY = ("label", "source", "suggested", "below")
 
-STATES = [("changed", "With a new text"), ("archived", "Archived")]
+STATES = [
+    ("changed", "With a new text"),
+    ("waiting", "Waiting for a text"),
+    ("archived", "Archived"),
+]
 STATUSES = [
     ("labelled", "Labelled"),
     ("unlabelled", "Not labelled"),
@@ -118,8 +122,8 @@ class FundFilter(filters.FilterSet):
         return self.form.cleaned_data["taxonomy"]
 
     def filter_queryset(self, funds: QuerySet[Fund]) -> QuerySet[Fund]:
-        archived = self.form.cleaned_data["state"] == "archived"
-        funds = funds.filter(state=Fund.State.ARCHIVED if archived else Fund.State.LIVE)
+        state = self.form.cleaned_data["state"]
+        funds = funds.filter(state=state if state in Fund.State.values else Fund.State.LIVE)
         return self._sorted(super().filter_queryset(funds), self.form.cleaned_data["sort"])
 
     def unchanged(self, funds: QuerySet[Fund], *_: Any) -> QuerySet[Fund]:

@@ -21,8 +21,10 @@ from kiidweb.readers.sheets import limits
 from kiidweb.readers.sheets.mapping import Mapping
 from kiidweb.readers.sheets.table import LONGEST_HEADING
 from kiidweb.transfer import services
+from kiidweb.transfer.column_kinds import KINDS, columns, turn_column
+from kiidweb.transfer.conflicts import CHOICES, settle
 from kiidweb.transfer.downloads import export_file
-from kiidweb.transfer.models import Import, Remark
+from kiidweb.transfer.models import Change, Import, Remark
 from kiidweb.transfer.selectors import exports, imports
 
 
@@ -52,7 +54,12 @@ class ColumnsSerializer(serializers.Serializer[Any]):
     language = _column("A two-letter code.")
     split = _column("train or test.")
     labels = _columns("The taxonomies.")
+    keep = _columns("Attributes. So is every column that has no other part.")
+    ignore = _columns("Columns to leave out.")
     sheet = serializers.CharField(max_length=100, required=False, allow_blank=True)
+    encoding = serializers.CharField(
+        max_length=40, required=False, allow_blank=True, help_text="Of a file that is not Unicode."
+    )
 
 
 class UploadSerializer(ColumnsSerializer):
@@ -75,7 +82,26 @@ class ImportSerializer(serializers.ModelSerializer[Import]):
 class RemarkSerializer(serializers.ModelSerializer[Remark]):
     class Meta:
         model = Remark
-        fields = ("kind", "file", "row", "fund", "reason")
+        fields = ("id", "kind", "file", "row", "fund", "reason", "is_open", "settled")
+
+
+class ChangeSerializer(serializers.ModelSerializer[Change]):
+    class Meta:
+        model = Change
+        fields = ("file", "row", "code", "fund", "field", "before", "after")
+
+
+class SettleSerializer(serializers.Serializer[Any]):
+    choice = serializers.ChoiceField(list(CHOICES), help_text="Keep ours, or take the file's.")
+    ids = serializers.ListField(
+        child=serializers.IntegerField(), required=False, help_text="Of remarks."
+    )
+    all = serializers.BooleanField(default=False, help_text="Every open one, in place of `ids`.")
+
+
+class SettlementSerializer(serializers.Serializer[Any]):
+    settled = serializers.IntegerField()
+    overtaken = serializers.IntegerField(help_text="Left open, as their funds have changed since.")
 
 
 @requires(Role.EXPERT)
@@ -95,6 +121,7 @@ class ImportViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Impo
         given = validated(UploadSerializer, request)
         files, at_once, sheet = given.pop("files"), given.pop("apply"), given.pop("sheet", "")
         batch = services.upload(
+            encoding=given.pop("encoding", ""),
             files=[(file.name, file) for file in files],
             mapping=Mapping(**given),
             sheet=sheet,
@@ -112,10 +139,10 @@ class ImportViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Impo
     @extend_schema(request=ColumnsSerializer, responses={202: ImportSerializer})
     @action(detail=True, methods=["post"])
     def preview(self, request: Request, pk: str) -> Response:
-        """Preview again, with another mapping or sheet."""
+        """Preview again, with another mapping, sheet or encoding."""
         batch, given = self.get_object(), validated(ColumnsSerializer, request)
-        sheet = given.pop("sheet", None)
-        services.preview(batch=batch, sheet=sheet, mapping=Mapping(**given))
+        sheet, encoding = given.pop("sheet", None), given.pop("encoding", None)
+        services.preview(batch=batch, sheet=sheet, encoding=encoding, mapping=Mapping(**given))
         return _under_way(batch)
 
     @extend_schema(request=None, responses={202: ImportSerializer})
@@ -128,7 +155,7 @@ class ImportViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Impo
     @extend_schema(request=None, responses={202: ImportSerializer})
     @action(detail=True, methods=["post"])
     def undo(self, request: Request, pk: str) -> Response:
-        """Take back the newest import. Funds that people have worked on since are kept."""
+        """Take back the newest import. Later work stays, and `remarks` names it."""
         services.undo(batch=(batch := self.get_object()), by=user_of(request))
         return _under_way(batch)
 
@@ -140,6 +167,23 @@ class ImportViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Impo
         page = pages.paginate_queryset(self.get_object().remarks.all(), request)
         return pages.get_paginated_response(RemarkSerializer(page, many=True).data)
 
+    @extend_schema(responses=ChangeSerializer(many=True))
+    @action(detail=True)
+    def changes(self, request: Request, pk: str) -> Response:
+        """What it changes in stored funds, field by field."""
+        pages = Pages()
+        page = pages.paginate_queryset(self.get_object().changes.all(), request)
+        return pages.get_paginated_response(ChangeSerializer(page, many=True).data)
+
+    @extend_schema(request=SettleSerializer, responses=SettlementSerializer)
+    @action(detail=True, methods=["post"])
+    def settle(self, request: Request, pk: str) -> Response:
+        """Settle open remarks of an applied import."""
+        batch, given = self.get_object(), validated(SettleSerializer, request)
+        ids = None if given["all"] else set(given.get("ids", ()))
+        done = settle(batch=batch, choice=given["choice"], ids=ids, by=user_of(request))
+        return Response(done._asdict())
+
 
 def _under_way(batch: Import) -> Response:
     location = reverse("api:import-detail", args=[batch.pk])
@@ -148,6 +192,7 @@ def _under_way(batch: Import) -> Response:
 
 class ExportSerializer(serializers.Serializer[Any]):
     format = serializers.ChoiceField(FORMATS, default="csv")
+    comments = serializers.BooleanField(default=False, help_text="Add the desk's comments.")
 
 
 @signed_in
@@ -162,8 +207,9 @@ class ExportViewSet(viewsets.GenericViewSet[Job]):
 
     @extend_schema(request=ExportSerializer, responses={202: JobSerializer})
     def create(self, request: Request) -> Response:
-        form = validated(ExportSerializer, request)["format"]
-        return accepted(services.export(form=form, by=user_of(request)))
+        given = validated(ExportSerializer, request)
+        form = given.pop("format")
+        return accepted(services.export(form=form, by=user_of(request), **given))
 
     @extend_schema(
         responses={
@@ -174,7 +220,34 @@ class ExportViewSet(viewsets.GenericViewSet[Job]):
         return export_file(self.get_object(), user_of(request))
 
 
+class ColumnSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(max_length=LONGEST_HEADING + 50)
+    kind = serializers.ChoiceField(KINDS)
+    type = serializers.CharField(read_only=True, help_text="An attribute's: text, number or date.")
+
+
+class TurnedSerializer(serializers.Serializer[Any]):
+    outcome = serializers.CharField()
+
+
+@requires(Role.MANAGER, to_change=Role.EXPERT)
+class ColumnViewSet(viewsets.ViewSet):
+    @extend_schema(responses=ColumnSerializer(many=True))
+    def list(self, request: Request) -> Response:
+        """The taxonomies and the attributes."""
+        return Response([column._asdict() for column in columns()])
+
+    @extend_schema(request=ColumnSerializer, responses=TurnedSerializer)
+    @action(detail=False, methods=["post"])
+    def turn(self, request: Request) -> Response:
+        """Turn the column of this name into the given kind."""
+        given = validated(ColumnSerializer, request)
+        outcome = turn_column(name=given["name"], into=given["kind"], by=user_of(request))
+        return Response({"outcome": outcome})
+
+
 router = SimpleRouter()
+router.register("columns", ColumnViewSet, basename="column")
 router.register("imports", ImportViewSet)
 router.register("exports", ExportViewSet, basename="export")
 urlpatterns = router.urls

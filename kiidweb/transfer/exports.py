@@ -1,74 +1,157 @@
-"""The export: a row per share class, with its fund's labels, suggestions and second opinions."""
+"""The export: a row per share class, with its fund's labels, suggestions and attributes."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import cache
+
+from django.db.models import Min
 
 from kiidweb.core.bulk import batches
 from kiidweb.core.tables import Cell
-from kiidweb.corpus.models import UNSTATED, Fund, Label, ShareClass
+from kiidweb.corpus.models import AttributeValue, Changeset, Fund, Label, ShareClass
+from kiidweb.corpus.selectors.attributes import visible_attributes
+from kiidweb.corpus.selectors.readings import RULE, Reader, Reading, Stored
 from kiidweb.readers.sheets import export_columns
 from kiidweb.readers.sheets.records import UNSTATED_SOURCE
+from kiidweb.review.models import Comment
 from kiidweb.review.selectors.blind_checks import Opinions, second_opinions
 from kiidweb.runs.selectors.fits import active_fits
-from kiidweb.runs.selectors.suggestions import suggestions_for
-from kiidweb.taxonomy.rules import Rules
-from kiidweb.taxonomy.selectors import live_taxonomies
+from kiidweb.runs.selectors.ruled import ruled_suggestions
+from kiidweb.transfer.selectors import exported_share_classes, written_time
 
 NO_OPINIONS = Opinions("", "", "", "")
-ROWS_AT_ONCE = 2000
+NOBODY = ("", "")
+CELLS_AT_ONCE = 20_000
+
+Labels = tuple[tuple[int, str, str], ...]
+"""A fund's, each as its taxonomy's id, its key and its source."""
 
 
 def export_table(
-    report: Callable[[float, str], None] = lambda share, step: None,
+    report: Callable[[float, str], None] = lambda share, step: None, *, comments: bool = False
 ) -> tuple[list[str], Iterator[list[Cell]]]:
     """The header, and rows that are read as they are asked for."""
-    taxonomies = [(taxonomy, taxonomy.rules) for taxonomy in live_taxonomies()]
-    opinions = second_opinions()
-    disputed = {taxonomy_id for _, taxonomy_id in opinions}
-    guessed = {fit.taxonomy_id for fit in active_fits().values() if fit.suggests_from_definitions()}
-    header = [*export_columns.OF_FUND]
-    for taxonomy, _ in taxonomies:
-        suffixes = ["", *export_columns.OF_LABEL]
-        if taxonomy.pk in guessed:
-            suffixes.append(export_columns.FROM_DEFINITION)
-        if taxonomy.pk in disputed:
-            suffixes += export_columns.OF_OPINIONS
-        header += [taxonomy.name + suffix for suffix in suffixes]
-    ids = list(ShareClass.objects.filter(fund__state=Fund.State.LIVE).values_list("pk", flat=True))
+    export = _Export(comments=comments)
+    ids = list(exported_share_classes().values_list("pk", flat=True))
+    at_once = CELLS_AT_ONCE // max(len(export.reader.taxonomies), 10)
 
     def rows() -> Iterator[list[Cell]]:
-        for done, batch in enumerate(batches(ids, ROWS_AT_ONCE)):
-            report(done * ROWS_AT_ONCE / len(ids), "Writing the rows")
-            share_classes = ShareClass.objects.filter(pk__in=batch).values_list(
-                *("fund", "fund__group", "fund__fold"),
-                *("code", "name", "fund__house", "fund__policy__text", "fund__excerpt__text"),
-            )
-            funds = {row[0] for row in share_classes}
-            stored = Label.objects.filter(fund__in=funds)
-            labels = {
-                row[:2]: row[2:]
-                for row in stored.values_list("fund", "taxonomy", "category", "source")
-            }
-            # Asked each time, since a refit may replace a model's suggestions meanwhile.
-            suggestions = suggestions_for(funds, active_fits())
-            for fund, group, fold, *texts in share_classes:
-                row: list[Cell] = [*(text or "" for text in texts), Fund.side_of(group, fold)]
-                for taxonomy, rules in taxonomies:
-                    row += _label(rules, *labels.get((fund, taxonomy.pk), ("", "")))
-                    suggested = suggestions.get((fund, taxonomy.pk))
-                    row += (
-                        [suggested.category.name, suggested.confidence] if suggested else ["", None]
-                    )
-                    if taxonomy.pk in guessed:
-                        row.append(suggested.from_definition if suggested else None)
-                    if taxonomy.pk in disputed:
-                        row += opinions.get((fund, taxonomy.pk), NO_OPINIONS)
-                yield row
+        for done, batch in enumerate(batches(ids, at_once)):
+            report(done * at_once / len(ids), "Writing the rows")
+            yield from export.rows(batch)
 
-    return header, rows()
+    return export.header(), rows()
 
 
-def _label(rules: Rules, key: str, source: str) -> tuple[str, str]:
-    if key == UNSTATED:
+class _Export:
+    def __init__(self, *, comments: bool) -> None:
+        self.with_comments = comments
+        self.reader = Reader()
+        self.attributes = list(visible_attributes())
+        self.opinions = second_opinions()
+        self.disputed = {taxonomy_id for _, taxonomy_id in self.opinions}
+        fits = active_fits().values()
+        self.guessed = {fit.taxonomy_id for fit in fits if fit.suggests_from_definitions()}
+        self.deciders: dict[int, tuple[str, str]] = {}  # who and when, by changeset id
+        # Funds share a few hundred sets of labels between them.
+        self.read = cache(self._read)
+
+    def header(self) -> list[str]:
+        header = [*export_columns.OF_FUND]
+        for taxonomy in self.reader.taxonomies:
+            suffixes = ["", *export_columns.OF_LABEL]
+            if taxonomy.pk in self.guessed:
+                suffixes.append(export_columns.FROM_DEFINITION)
+            if taxonomy.pk in self.disputed:
+                suffixes += export_columns.OF_OPINIONS
+            header += [taxonomy.name + suffix for suffix in suffixes]
+        decided = [
+            t.name + end for t in self.reader.taxonomies for end in export_columns.OF_DECISION
+        ]
+        taken = set(map(str.casefold, header))
+
+        def free(heading: str) -> str:
+            return heading + export_columns.TAKEN * (heading.casefold() in taken)
+
+        header += map(free, export_columns.AFTER_LABELS)
+        decided = list(map(free, decided))
+        taken.update(map(str.casefold, [*header, *decided, export_columns.COMMENTS, "language"]))
+        header += [*(free(attribute.name) for attribute in self.attributes), *decided]
+        return header + [export_columns.COMMENTS] * self.with_comments
+
+    def rows(self, ids: list[int]) -> Iterator[list[Cell]]:
+        share_classes = ShareClass.objects.filter(pk__in=ids).values_list(
+            *("pk", "fund", "fund__group", "fund__fold", "isin", "fund__name"),
+            *("code", "name", "fund__house", "fund__policy__text", "fund__excerpt__text"),
+        )
+        funds = {row[1] for row in share_classes}
+        labels, deciders = self._label_cells(funds)
+        firsts = ShareClass.objects.filter(fund__in=funds).values("fund").annotate(first=Min("pk"))
+        keys = dict(
+            ShareClass.objects.filter(pk__in=firsts.values("first")).values_list("fund", "code")
+        )
+        stored = AttributeValue.objects.filter(share_class__in=ids if self.attributes else [])
+        values = {row[:2]: row[2] for row in stored.values_list("share_class", "attribute", "text")}
+        comments = _comments(funds) if self.with_comments else None
+        for pk, fund, group, fold, isin, fund_name, *texts in share_classes:
+            yield [
+                *(text or "" for text in texts),
+                *(Fund.side_of(group, fold), *labels[fund], isin, fund_name, keys.get(fund, "")),
+                *(values.get((pk, attribute.pk), "") for attribute in self.attributes),
+                *deciders[fund],
+                *([] if comments is None else ["\n".join(comments[fund])]),
+            ]
+
+    def _label_cells(self, funds: set[int]) -> tuple[dict[int, list[Cell]], dict[int, list[Cell]]]:
+        """By fund id: the columns of its labels and suggestions, and those of who decided."""
+        stored: dict[int, list[tuple[int, str, str]]] = {fund: [] for fund in funds}
+        changesets = {}
+        for fund, taxonomy, key, source, changeset in Label.objects.filter(
+            fund__in=funds
+        ).values_list("fund", "taxonomy", "category", "source", "event__changeset"):
+            stored[fund].append((taxonomy, key, source))
+            changesets[fund, taxonomy] = changeset
+        self._load_deciders(set(changesets.values()))
+        read = {fund: self.read(tuple(labels)) for fund, labels in stored.items()}
+        # Asked each time, since a refit may replace a model's suggestions meanwhile.
+        suggestions = ruled_suggestions(self.reader, {fund: own[0] for fund, own in read.items()})
+
+        labels: dict[int, list[Cell]] = {fund: [] for fund in funds}
+        deciders: dict[int, list[Cell]] = {fund: [] for fund in funds}
+        for fund, (_, answers) in read.items():
+            row, who = labels[fund], deciders[fund]
+            for pk, name, source in answers:
+                suggested = suggestions.get((fund, pk))
+                if suggested:
+                    row += name, source, suggested.category.name, suggested.confidence
+                else:
+                    row += name, source, "", None
+                if pk in self.guessed:
+                    row.append(suggested.from_definition if suggested else None)
+                if pk in self.disputed:
+                    row += self.opinions.get((fund, pk), NO_OPINIONS)
+                who += NOBODY if source in ("", RULE) else self.deciders[changesets[fund, pk]]
+        return labels, deciders
+
+    def _read(self, labels: Labels) -> tuple[dict[int, Reading], list[tuple[int, str, str]]]:
+        readings = self.reader.read({pk: Stored(key, source) for pk, key, source in labels})
+        return readings, [(pk, *_label(reading)) for pk, reading in readings.items()]
+
+    def _load_deciders(self, ids: set[int]) -> None:
+        changesets = Changeset.objects.filter(pk__in=ids - self.deciders.keys())
+        for pk, by, at in changesets.values_list("pk", "by__username", "at"):
+            self.deciders[pk] = by or "", written_time(at)
+
+
+def _label(reading: Reading) -> tuple[str, str]:
+    if reading.unstated:
         return "", UNSTATED_SOURCE
-    category = rules.resolve(key)
-    return (category.name, source) if category else ("", "")
+    return reading.category.name if reading.category else "", reading.source
+
+
+def _comments(funds: set[int]) -> dict[int, list[str]]:
+    found = defaultdict(list)
+    comments = Comment.objects.filter(fund__in=funds)
+    for fund, by, text in comments.values_list("fund", "desk_action__user__username", "text"):
+        found[fund].append(f"{by}: {text}")
+    return found

@@ -4,15 +4,18 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from kiidweb.readers.sheets.decoding import CODE_PAGES
 from kiidweb.readers.sheets.mapping import Mapping
 from kiidweb.transfer.models import Import
 
 PARTS = {
     "": "Left out",
     "labels": "Taxonomy",
+    "keep": "Attribute",
     "ids": "Id",
     "name": "Name",
     "ids name": "Id and name",
+    "ids isin": "Id and ISIN",
     "company": "House",
     "text": "Policy",
     "excerpt": "Excerpt",
@@ -20,29 +23,34 @@ PARTS = {
     "language": "Language",
     "split": "Split",
 }
-SEVERAL = ("ids", "labels")
+SEVERAL = ("ids", "labels", "keep", "ignore")
 SINGLE = ("name", "company", "text", "excerpt", "isin", "language", "split")
 
 
 class MappingForm(forms.Form):
-    """A choice of part for each column of an import's sheet."""
+    """A choice of part for each column, of the sheets that share one set of headings."""
 
-    def __init__(self, batch: Import, data: QueryDict | None = None) -> None:
-        super().__init__(data)
-        self.samples: dict[str, list[str]] = dict(batch.layout.get("columns", ()))
-        shown = Mapping(**batch.layout.get("mapping", {}))
+    def __init__(self, table: dict[str, Any], data: QueryDict | None, prefix: str) -> None:
+        super().__init__(data, prefix=prefix)
+        self.signature, self.file_names = table["signature"], table["files"]
+        self.samples: dict[str, list[str]] = dict(table["columns"])
+        self.shown = Mapping(**table["mapping"])
         for index, heading in enumerate(self.samples):
             self.fields[f"column{index}"] = forms.ChoiceField(
-                label=heading, choices=PARTS, initial=_part_of(heading, shown), required=False
+                label=heading, choices=PARTS, initial=_part_of(heading, self.shown), required=False
             )
 
-    def columns(self) -> list[tuple[forms.BoundField, list[str]]]:
-        return list(zip(self, self.samples.values(), strict=True))
+    def columns(self) -> list[tuple[forms.BoundField, str, list[str]]]:
+        """Each with the reason for its part, and its first values."""
+        return [
+            (field, self.shown.reasons.get(heading, ""), samples)
+            for field, (heading, samples) in zip(self, self.samples.items(), strict=True)
+        ]
 
     def clean(self) -> dict[str, Any]:
         headings = defaultdict(list)
         for name, heading in zip(self.fields, self.samples, strict=True):
-            for part in self.cleaned_data.get(name, "").split():
+            for part in self.cleaned_data.get(name, "").split() or ["ignore"]:
                 headings[part].append(heading)
         for part in SINGLE:
             if len(headings[part]) > 1:
@@ -53,11 +61,28 @@ class MappingForm(forms.Form):
         return {"mapping": Mapping(**parts)}
 
 
+def mapping_forms(batch: Import, data: QueryDict | None = None) -> list[MappingForm]:
+    tables = enumerate(batch.layout.get("tables", ()))
+    return [MappingForm(table, data, f"table{index}" if index else "") for index, table in tables]
+
+
+class EncodingForm(forms.Form):
+    """Has its field only where a file is not Unicode."""
+
+    def __init__(self, batch: Import, data: QueryDict | None = None) -> None:
+        super().__init__(data)
+        if used := batch.layout.get("encoding") or batch.encoding:
+            names = {name: f"{region} ({name})" for name, region in CODE_PAGES.items()}
+            self.fields["encoding"] = forms.ChoiceField(
+                choices={used: used} | names, initial=used, required=False
+            )
+
+
 def _part_of(heading: str, mapping: Mapping) -> str:
     if heading in (mapping.ids or ()):
-        return "ids name" if heading == mapping.name else "ids"
+        also = next((part for part in ("name", "isin") if getattr(mapping, part) == heading), "")
+        return f"ids {also}".strip()
     if heading == mapping.text and mapping.text_kind == "excerpt":
         return "excerpt"
-    if heading in (mapping.labels or ()):
-        return "labels"
-    return next((part for part in SINGLE if getattr(mapping, part) == heading), "")
+    listed = (part for part in ("labels", "keep") if heading in (getattr(mapping, part) or ()))
+    return next(listed, "") or next((p for p in SINGLE if getattr(mapping, p) == heading), "")

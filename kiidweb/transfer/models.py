@@ -26,8 +26,13 @@ class Import(models.Model):
 
     upload = models.CharField(max_length=100, blank=True, help_text="The files, while a draft.")
     files = models.JSONField(default=list, help_text="Their names.")
+    passed_over = models.JSONField(default=list, help_text="A folder's other files.")
+    encoding = models.CharField(max_length=40, blank=True, default="")
     sheet = models.CharField(max_length=100, blank=True)
     chosen = models.JSONField(default=dict, help_text="The user's mapping. The rest is guessed.")
+    chosen_by_table = models.JSONField(
+        default=dict, help_text="Mappings by their headings' signature."
+    )
     extracts = models.TextField(
         blank=True, help_text="What its PDFs said, so that each is read once."
     )
@@ -35,7 +40,8 @@ class Import(models.Model):
 
     layout = models.JSONField(
         default=dict,
-        help_text="For the preview: `sheets`, `columns` and `mapping`, or `documents`.",
+        help_text="For the preview: `sheets`, `encoding`, `tables` and `documents`, and the "
+        "first table's `columns` and `mapping`.",
     )
     counts = models.JSONField(default=dict)
     notes = models.JSONField(default=list)
@@ -60,11 +66,18 @@ class Import(models.Model):
 
 
 class Remark(models.Model):
-    """A row, or one label in it, that an import leaves out."""
+    """What an import leaves out, or its undo leaves in."""
 
     class Kind(models.TextChoices):
         REJECTED = "rejected"
         CONFLICT = "conflict"
+        REPEAT = "repeat", "No news"
+        PASSED_OVER = "skipped", "Passed over"
+        STAYED = "stayed", "Not restored"
+
+    class Settled(models.TextChoices):
+        KEPT = "kept", "Kept ours"
+        TAKEN = "taken", "Took the file's"
 
     batch = models.ForeignKey(Import, models.CASCADE, related_name="remarks")
     kind = models.CharField(max_length=10, choices=Kind)
@@ -73,22 +86,85 @@ class Remark(models.Model):
     fund = models.ForeignKey(Fund, models.SET_NULL, null=True, related_name="+")
     reason = models.TextField()
 
+    code = models.CharField(max_length=200, blank=True, default="", help_text="The row's id.")
+    field = models.TextField(blank=True, default="", help_text="Blank unless it can be settled.")
+    offer = models.JSONField(default=dict, help_text="The values `ours` and `theirs`.")
+    settled = models.CharField(max_length=10, choices=Settled, blank=True, default="")
+    settled_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+
     class Meta:
         ordering = ("pk",)
 
     def __str__(self) -> str:
-        return f"{self.place}: {self.reason}"
+        return f"{self.place}: {self.reason}" if self.place else self.reason
 
     @property
     def place(self) -> str:
         return place_of(self.file, self.row)
 
+    @property
+    def is_open(self) -> bool:
+        return bool(self.field) and not self.settled
+
+
+class Change(models.Model):
+    """One field that an import changes in a stored fund, as its preview shows it."""
+
+    batch = models.ForeignKey(Import, models.CASCADE, related_name="changes")
+    file = models.TextField(blank=True)
+    row = models.PositiveIntegerField(null=True)
+    code = models.CharField(max_length=200)
+    fund = models.ForeignKey(Fund, models.SET_NULL, null=True, related_name="+")
+    field = models.TextField()
+    before = models.TextField(blank=True)
+    after = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ("pk",)
+
+    def __str__(self) -> str:
+        return f"{self.field} of {self.code}: “{self.before}” → “{self.after}”"
+
+
+class Statement(models.Model):
+    """What a source said in an import that it had not said the time before."""
+
+    batch = models.ForeignKey(Import, models.CASCADE, related_name="statements")
+    source = models.CharField(max_length=20, db_index=True, help_text="A sheet's is its headings.")
+    news = models.TextField(help_text="JSON: values by field, then by id.")
+    mapping = models.JSONField(null=True, help_text="If a person chose any of it.")
+
+    def __str__(self) -> str:
+        return f"{self.source} in {self.batch}"
+
 
 class Edit(models.Model):
-    """One value that an import changes in a fund, share class or document, as text."""
+    """One value that an import changes, as text, so that it can be taken back."""
+
+    class Field(models.TextChoices):
+        """Stored, so never renamed. A new way to write a value takes the next version."""
+
+        STATE = "fund state, v1"
+        NAME = "fund name, v1"
+        HOUSE = "house, v1"
+        STATED_FOLD = "stated fold, v1"
+        GROUP = "fold group, v1"
+        FOLD = "fold, v1"
+        POLICY = "current policy, v1"
+        EXCERPT = "current excerpt, v1"
+        SHARE_CLASS_FUND = "fund of share class, v1"
+        SHARE_CLASS_ID = "id, v1"
+        SHARE_CLASS_NAME = "share class name, v1"
+        SHARE_CLASS_ISIN = "isin, v1"
+        DOCUMENT_FUND = "fund of document, v1"
+        ATTRIBUTE_TEXT = "attribute text, v1"
+        ATTRIBUTE_NUMBER = "attribute number, v1"
+        ATTRIBUTE_PAGE = "attribute page, v1"
 
     batch = models.ForeignKey(Import, models.CASCADE, related_name="edits", db_index=False)
-    field = models.CharField(max_length=30, help_text="Such as `fund.house`.")
+    field = models.CharField(max_length=30)
     row = models.BigIntegerField()
     before = models.TextField(blank=True)
     after = models.TextField(blank=True)

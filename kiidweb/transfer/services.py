@@ -21,11 +21,12 @@ from kiidweb.corpus.services.folds import ONE_WRITER
 from kiidweb.jobs.models import Job
 from kiidweb.jobs.services import dispatch, enqueue, new_job
 from kiidweb.readers.pdf.batch import SUFFIXES
+from kiidweb.readers.sheets.decoding import check_encoding
 from kiidweb.readers.sheets.limits import check_size
 from kiidweb.readers.sheets.mapping import Mapping
 from kiidweb.readers.sheets.mending import mend, one_line
 from kiidweb.transfer.imports.undo import check_undoable
-from kiidweb.transfer.models import Import
+from kiidweb.transfer.models import Import, Remark
 from kiidweb.transfer.selectors import EXPORT, loaded_demo
 
 DEMO = Path(__file__).parent / "demo"
@@ -38,8 +39,11 @@ def upload(
     by: User | None,
     mapping: Mapping | None = None,
     sheet: str = "",
+    encoding: str = "",
+    passed_over: Iterable[str] = (),
 ) -> Import:
     """Keep named files as a draft, where any worker can read them."""
+    check_encoding(encoding)
     for old in Import.objects.filter(
         state=Import.State.DRAFT, created_at__lt=timezone.now() - DRAFTS_LAST
     ):
@@ -63,20 +67,39 @@ def upload(
         upload=stored,
         chosen=asdict(mapping or Mapping()),
         sheet=sheet,
+        encoding=encoding,
+        passed_over=[one_line(mend(name)) for name in passed_over],
         by=by,
     )
 
 
 @transaction.atomic
 def preview(
-    *, batch: Import, mapping: Mapping | None = None, sheet: str | None = None, here: bool = False
+    *,
+    batch: Import,
+    mapping: Mapping | None = None,
+    by_table: dict[str, Mapping] | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    here: bool = False,
 ) -> Job:
-    """Another sheet has other columns, so those are guessed again unless a mapping is given."""
+    """`mapping` is for every sheet, and `by_table` for those with one signature.
+
+    Another sheet has other columns, so those are guessed again unless a mapping is given.
+    """
     _lock_draft(batch)
     if sheet is not None and sheet != batch.sheet:
-        batch.sheet, batch.chosen, batch.layout = sheet, {}, {}
+        batch.sheet, batch.chosen, batch.layout = (
+            sheet,
+            {},
+            {"documents": batch.layout.get("documents", [])},
+        )
+    if encoding is not None:
+        check_encoding(encoding)
+        batch.encoding = encoding
     if mapping:
-        batch.chosen = asdict(mapping)
+        batch.chosen, batch.chosen_by_table = asdict(mapping), {}
+    batch.chosen_by_table |= {key: asdict(own) for key, own in (by_table or {}).items()}
     batch.counts = {}
     return _start(batch, "preview", f"Preview {batch}", batch.by, here=here)
 
@@ -120,10 +143,10 @@ def remove_demo(*, by: User | None, here: bool = False) -> Job:
     raise Refused("The demo is not loaded.")
 
 
-def export(*, form: str, by: User | None) -> Job:
+def export(*, form: str, by: User | None, comments: bool = False) -> Job:
     if form not in FORMATS:
         raise Refused(f"The format must be one of: {', '.join(FORMATS)}.")
-    return enqueue(EXPORT, by=by, title=f"Export the funds as {form}", form=form)
+    return enqueue(EXPORT, by=by, title=f"Export the funds as {form}", form=form, comments=comments)
 
 
 def release_upload(batch: Import) -> None:
@@ -139,7 +162,11 @@ def delete_unused_originals(batch: Import) -> None:
         return
     drafts = Import.objects.filter(state=Import.State.DRAFT).values_list("originals", flat=True)
     shown = Document.objects.exclude(original="").values_list("original", flat=True)
-    for original in set(batch.originals).difference(shown, *drafts):
+    offers = Remark.objects.filter(
+        batch__state=Import.State.APPLIED, field__startswith="text:", settled=""
+    )
+    offered = [offer["text"]["original"] for offer in offers.values_list("offer", flat=True)]
+    for original in set(batch.originals).difference(shown, offered, *drafts):
         default_storage.delete(original)
 
 

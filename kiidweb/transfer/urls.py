@@ -12,6 +12,9 @@ urlpatterns = [
     path("imports/<int:pk>/undo/", views.undo, name="undo"),
     path("imports/<int:pk>/discard/", views.discard, name="discard"),
     path("imports/<int:pk>/left-out.csv", views.remarks_file, name="remarks"),
+    path("imports/<int:pk>/changes.csv", views.changes_file, name="changes"),
+    path("imports/<int:pk>/settle/", views.settle_conflicts, name="settle"),
+    path("columns/", views.column_list, name="columns"),
     path("export/", views.export, name="export"),
     path("export/<int:pk>/", views.download, name="download"),
 ]

@@ -1,7 +1,10 @@
 from io import BytesIO
+from typing import Any
+from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -12,16 +15,25 @@ from kiidweb.accounts.models import Role
 from kiidweb.core.errors import Refused
 from kiidweb.core.forms import cleaned
 from kiidweb.core.tables import write_table
-from kiidweb.corpus.models import Fund, ShareClass
+from kiidweb.corpus.models import Fund
 from kiidweb.jobs.services import wait_for
 from kiidweb.readers.pdf import batch as zips
 from kiidweb.readers.pdf import files as pdfs
 from kiidweb.readers.sheets import limits
 from kiidweb.transfer import services
+from kiidweb.transfer.column_kinds import columns, turn_column
+from kiidweb.transfer.conflicts import settle
 from kiidweb.transfer.downloads import export_file
-from kiidweb.transfer.forms import MappingForm
-from kiidweb.transfer.models import Import
-from kiidweb.transfer.selectors import applied_imports, exports, imports, loaded_demo
+from kiidweb.transfer.forms import EncodingForm, mapping_forms
+from kiidweb.transfer.models import Import, Remark
+from kiidweb.transfer.selectors import (
+    applied_imports,
+    exported_share_classes,
+    exports,
+    imports,
+    loaded_demo,
+    open_conflicts,
+)
 from kiidweb.transfer.tasks import EXPORTS_LAST
 
 # Long enough for a small file's next page to show its outcome, and not a progress bar.
@@ -53,10 +65,16 @@ def import_list(request: HttpRequest) -> HttpResponse:
 @requires(Role.EXPERT)
 def import_page(request: HttpRequest, pk: int) -> HttpResponse:
     batch = get_object_or_404(imports(), pk=pk)
+    remarks = batch.remarks.select_related("settled_by")
+    if batch.state == Import.State.UNDONE:
+        remarks = remarks.filter(kind=Remark.Kind.STAYED)
     context = {
         "batch": batch,
-        "form": MappingForm(batch),
-        "page": Paginator(batch.remarks.all(), 50).get_page(request.GET.get("page")),
+        "forms": mapping_forms(batch),
+        "encoding_form": EncodingForm(batch),
+        "page": Paginator(remarks, 50).get_page(request.GET.get("page")),
+        "changes": Paginator(batch.changes.all(), 25).get_page(request.GET.get("changes")),
+        "open": open_conflicts(batch).count() if batch.state == Import.State.APPLIED else 0,
         "newest": applied_imports().first(),
         "demo": loaded_demo(),
     }
@@ -78,11 +96,16 @@ def choose_sheet(request: HttpRequest, pk: int) -> HttpResponse:
 def confirm(request: HttpRequest, pk: int) -> HttpResponse:
     """Import what was previewed. Columns that were changed since get a preview of their own."""
     batch = get_object_or_404(Import, pk=pk)
-    form = MappingForm(batch, request.POST)
-    if form.has_changed():
-        job = services.preview(batch=batch, mapping=cleaned(form)["mapping"])
+    changed = [form for form in mapping_forms(batch, request.POST) if form.has_changed()]
+    by_table = {form.signature: cleaned(form)["mapping"] for form in changed}
+    encoding_form = EncodingForm(batch, request.POST)
+    encoding = (
+        (cleaned(encoding_form).get("encoding") or None) if encoding_form.has_changed() else None
+    )
+    if by_table or encoding:
+        job = services.preview(batch=batch, by_table=by_table, encoding=encoding)
         if "apply" in request.POST:
-            messages.info(request, "You changed the columns. Check this preview, then import.")
+            messages.info(request, "You changed how it is read. Check this preview, then import.")
     elif "apply" in request.POST:
         job = services.apply(batch=batch, by=user_of(request))
     else:
@@ -107,14 +130,49 @@ def discard(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @requires(Role.EXPERT)
-def remarks_file(request: HttpRequest, pk: int) -> FileResponse:
-    columns = ["kind", "file", "row", "reason"]
-    file = BytesIO()
-    write_table(
-        file, "csv", columns, get_object_or_404(Import, pk=pk).remarks.values_list(*columns)
+@require_POST
+def settle_conflicts(request: HttpRequest, pk: int) -> HttpResponse:
+    """A button says `keep` or `take`, then `all`, a remark's id, or nothing for the ticked."""
+    batch = get_object_or_404(Import, pk=pk)
+    choice, _, which = request.POST.get("choice", "").partition(" ")
+    given = [which] if which else request.POST.getlist("remarks")
+    ids = (
+        None
+        if which == "all"
+        else {int(each) for each in given if each.isdecimal() and len(each) < 18}
     )
+    messages.success(request, str(settle(batch=batch, choice=choice, ids=ids, by=user_of(request))))
+    page = urlencode({"page": request.POST.get("page", "1")})
+    return redirect(f"{batch.get_absolute_url()}?{page}#left-out")
+
+
+@requires(Role.EXPERT)
+def remarks_file(request: HttpRequest, pk: int) -> FileResponse:
+    remarks = get_object_or_404(Import, pk=pk).remarks.all()
+    return _csv(remarks, ["kind", "file", "row", "reason"], f"import-{pk}-left-out.csv")
+
+
+@requires(Role.EXPERT)
+def changes_file(request: HttpRequest, pk: int) -> FileResponse:
+    changes = get_object_or_404(Import, pk=pk).changes.all()
+    header = ["file", "row", "code", "field", "before", "after"]
+    return _csv(changes, header, f"import-{pk}-changes.csv")
+
+
+def _csv(rows: QuerySet[Any], header: list[str], name: str) -> FileResponse:
+    file = BytesIO()
+    write_table(file, "csv", header, rows.values_list(*header), for_excel=True)
     file.seek(0)
-    return FileResponse(file, as_attachment=True, filename=f"import-{pk}-left-out.csv")
+    return FileResponse(file, as_attachment=True, filename=name)
+
+
+@requires(Role.EXPERT)
+def column_list(request: HttpRequest) -> HttpResponse:
+    if request.method == "POST":
+        name, into = request.POST.get("name", ""), request.POST.get("into", "")
+        messages.success(request, turn_column(name=name, into=into, by=user_of(request)))
+        return redirect("transfer:columns")
+    return render(request, "transfer/columns.html", {"columns": columns()})
 
 
 @requires(Role.EXPERT)
@@ -127,11 +185,12 @@ def load_demo(request: HttpRequest) -> HttpResponse:
 @signed_in
 def export(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
-        wait_for(services.export(form=request.POST.get("format", ""), by=user_of(request)), MOMENT)
+        form, comments = request.POST.get("format", ""), "comments" in request.POST
+        wait_for(services.export(form=form, comments=comments, by=user_of(request)), MOMENT)
         return redirect("transfer:export")
     own = exports().filter(by=user_of(request))
     context = {
-        "rows": ShareClass.objects.filter(fund__state=Fund.State.LIVE).count(),
+        "rows": exported_share_classes().count(),
         "jobs": own.filter(created_at__gt=timezone.now() - EXPORTS_LAST)[:5],
     }
     return render(request, "transfer/export.html", context)

@@ -5,6 +5,9 @@ import json
 import pytest
 from django.core.management import call_command
 
+from kiidweb.corpus.services.funds import correct_fund
+from tests.transfer.steps import fund
+
 
 @pytest.fixture
 def imported(db, tmp_path):
@@ -23,11 +26,30 @@ def imported(db, tmp_path):
 
 @pytest.fixture
 def exported(db, tmp_path):
-    """The export's rows, by id."""
+    """The export's rows, by id. Who decided and when is left out, unless it is asked for."""
 
-    def run():
-        call_command("export", str(tmp_path / "export.csv"), stdout=io.StringIO())
-        with (tmp_path / "export.csv").open(encoding="utf-8", newline="") as file:
-            return {row["fund_id"]: row for row in csv.DictReader(file)}
+    def run(*flags, with_deciders=False):
+        call_command("export", str(tmp_path / "export.csv"), *flags, stdout=io.StringIO())
+        with (tmp_path / "export.csv").open(encoding="utf-8-sig", newline="") as file:
+            rows = list(csv.DictReader(file))
+        return {
+            row["fund_id"]: {
+                heading: cell
+                for heading, cell in row.items()
+                if with_deciders or not heading.endswith(("_by", "_at"))
+            }
+            for row in rows
+        }
+
+    return run
+
+
+@pytest.fixture
+def correct(user):
+    """An analyst's correction of the fund with an id."""
+
+    def run(code, **changes):
+        its = fund(code)
+        correct_fund(fund=its, seen_document=its.document.pk, by=user("analyst"), **changes)
 
     return run

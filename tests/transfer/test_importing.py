@@ -93,7 +93,8 @@ def test_blanks_clear_nothing_and_other_values_update(imported, exported):
     imported(*THREE_FUNDS)
     before = exported()
     assert counts(imported(HEADER, "1,,,,", "2,Acme East,,,Bond")) == [0, 1, 1, 0]
-    assert exported() == before | {"2": before["2"] | {"name": "Acme East", "asset": "Bond"}}
+    changed = {"name": "Acme East", "fund_name": "Acme East", "asset": "Bond"}
+    assert exported() == before | {"2": before["2"] | changed}
     assert fund("2").name == "Acme East"
 
 
@@ -102,11 +103,13 @@ def test_a_label_that_is_equal_after_the_rules_is_unchanged(imported):
     asset = get_taxonomy("asset")
     merge = Merge(("Bond", "Equity"), "Securities")
     edit_taxonomy(taxonomy=asset, edit=merge, seen_version=asset.version, by=None)
-    assert counts(imported("FUND ID,Asset", "1,securities", "2,BOND")) == [0, 0, 2, 0]
+    assert counts(imported("FUND ID,Asset", "1,securities", "2,EQUITY")) == [0, 0, 2, 0]
 
 
 def test_rejected_rows_are_named_and_leave_no_class_behind(imported):
-    result = imported(*THREE_FUNDS, "1,Other,Acme,Gold,Gold", "5,No text,Acme,,Oil", "6,A, B,C,D,")
+    result = imported(
+        *THREE_FUNDS, "1,Other,Acme,Gold,Gold", "n/a,No id,Acme,Oil,Oil", "6,A, B,C,D,"
+    )
     assert counts(result) == [3, 0, 0, 3]
     assert [remark["row"] for remark in result["remarks"]] == [5, 6, 7]
     assert "already in row 2" in result["remarks"][0]["reason"]
@@ -154,7 +157,7 @@ def test_staged_rows_are_unseen_and_an_edit_meanwhile_stops_the_import(
     with pytest.raises(CommandError, match="edited meanwhile"):
         imported(HEADER, "1,New name,Acme,New text,Equity", "9,Nine,Nine,Oil,Bond")
     assert seen == [(before, 1)]
-    assert exported() == before
+    assert exported() == before | {"1": before["1"] | {"fund_name": "Typed by a person"}}
 
 
 def test_a_new_text_is_a_new_version_that_keeps_its_label(imported):

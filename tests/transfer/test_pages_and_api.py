@@ -42,7 +42,10 @@ def test_the_api_previews_remaps_applies_exports_and_undoes(api):
     job = finished(manager.post("/api/exports/", {"format": "csv"}))
     download = manager.get(f"/api/exports/{job['id']}/", headers={"Accept": "text/csv"})
     lines = download.getvalue().decode().splitlines()
-    assert (lines[0], len(lines)) == ("fund_id,name,company,policy,excerpt,split", 4)
+    assert (lines[0], len(lines)) == (
+        "\ufefffund_id,name,company,policy,excerpt,split,isin,fund_name,fund_key,asset",
+        4,
+    )
 
     assert manager.post(f"{url}undo/").status_code == 403
     assert finished(expert.post(f"{url}undo/"))["state"] == "undone"

@@ -57,7 +57,10 @@ def test_share_classes_that_come_to_differ_are_split_and_undo_joins_them(importe
     lines = ("fund_id,policy", "A,Another text", f"I,{BONDS}")
     result = imported(*lines)
     assert counts(result) == [0, 1, 1, 0]
-    assert exported() == before | {"A": before["A"] | {"policy": "Another text"}}
+    assert {code: (row["policy"], row["asset"]) for code, row in exported().items()} == {
+        code: ("Another text" if code == "A" else row["policy"], row["asset"])
+        for code, row in before.items()
+    }
     assert (fund("I"), fund("A").policy.version) == (kept, 2)
     assert fund("A").changed_at
     assert counts(imported(*lines)) == [0, 0, 2, 0]

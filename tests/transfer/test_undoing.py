@@ -4,10 +4,14 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from kiidweb.core.errors import Refused
-from kiidweb.corpus.models import Document, Fund, Label
+from kiidweb.corpus.models import AttributeValue, Document, Fund, Label, Regrouping
+from kiidweb.corpus.services.attributes import correct_attribute
+from kiidweb.corpus.services.regroupings import split_off_share_classes
+from kiidweb.corpus.services.undo import undo_labels
 from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies
-from tests.builders import label_of, set_label
-from tests.transfer.steps import HEADER, THREE_FUNDS, counts, fund, undo
+from kiidweb.transfer.models import Remark
+from tests.builders import add_taxonomy, label_of, set_label
+from tests.transfer.steps import BONDS, HEADER, THREE_FUNDS, counts, fund, undo
 
 
 def demo(action):
@@ -65,3 +69,91 @@ def test_the_demo_is_never_mixed_with_real_funds_and_goes_in_one_step(imported):
     imported(*THREE_FUNDS)
     with pytest.raises(CommandError, match="never mixed"):
         demo("load")
+
+
+GOOD = (HEADER, f"A,Acme Class A,Acme,{BONDS},Bond", f"B,Acme Class B,Acme,{BONDS},Bond")
+BAD = (HEADER, "A,Acme Class A,Wrong,Garbage,Junk", "B,Acme Class B,Wrong,Garbage,Junk")
+
+
+def facts(code):
+    return fund(code).house, fund(code).policy.text, label_of(fund(code), "asset")
+
+
+def named_by_undo():
+    return {remark.fund for remark in Remark.objects.filter(kind=Remark.Kind.STAYED)}
+
+
+def test_undo_takes_back_the_text_of_a_fund_whose_name_was_corrected(imported, correct):
+    imported(*GOOD)
+    bad = imported(*BAD)
+    correct("A", name="Mine")
+    undo(bad)
+    assert (fund("A").name, facts("A")) == ("Mine", ("Acme", BONDS, "Bond"))
+    assert (fund("A").documents.count(), named_by_undo()) == (1, set())
+
+
+def test_undo_names_the_fund_whose_house_it_must_leave_and_restores_the_rest(imported, correct):
+    imported(*GOOD)
+    bad = imported(*BAD)
+    correct("A", house="Mine")
+    undo(bad)
+    assert (facts("A"), named_by_undo()) == (("Mine", BONDS, "Bond"), {fund("A")})
+
+
+def test_undo_reaches_a_share_class_that_was_split_off_since(imported, user):
+    imported(*GOOD)
+    bad = imported(*BAD)
+    split_off_share_classes(fund=fund("A"), codes=["B"], by=user("analyst"))
+    undo(bad)
+    assert fund("A") != fund("B")
+    assert facts("A") == facts("B") == ("Acme", BONDS, "Bond")
+    assert [c.name for c in get_taxonomy("asset").rules.classes] == ["Bond"]
+
+
+def test_undo_restores_a_fund_that_the_import_split_off_and_a_person_labelled(imported):
+    imported(*GOOD)
+    add_taxonomy("region", "Asia")
+    bad = imported(HEADER, GOOD[1], BAD[2])
+    set_label(fund("B"), "region", "Asia")
+    undo(bad)
+    assert (facts("B"), label_of(fund("B"), "region")) == (("Acme", BONDS, "Bond"), "Asia")
+    assert (label_of(fund("A"), "region"), named_by_undo()) == (None, {fund("B")})
+
+
+@pytest.mark.parametrize("import_first", [True, False])
+def test_undoing_an_import_and_an_edit_over_its_class_gives_the_first_label(imported, import_first):
+    imported(*THREE_FUNDS)
+    bad = imported("fund_id,asset", "1,Junk")
+    edited = set_label(fund("1"), "asset", "Equity")
+    steps = [lambda: undo(bad), lambda: undo_labels(changeset=edited, by=None)]
+    for step in steps if import_first else reversed(steps):
+        step()
+    assert label_of(fund("1"), "asset") == "Bond"
+
+
+def test_undo_takes_back_attributes_but_for_a_corrected_one(imported, exported, user):
+    imported("fund_id,policy,TER", "1,Gold,0.5", "2,Oil,1.5")
+    bad = imported("fund_id,TER,Notes", "1,9,Junk", "2,9,Junk")
+    correct_attribute(fund=fund("2"), name="TER", text="1.6", by=user("analyst"))
+    undo(bad)
+    assert [row["TER"] for row in exported().values()] == ["0.5", "1.6"]
+    assert list(AttributeValue.objects.exclude(text="").values_list("number", flat=True)) == [
+        0.5,
+        1.6,
+    ]
+    assert ("Notes" in exported()["1"], named_by_undo()) == (False, {fund("2")})
+
+
+def test_a_split_is_undone_unless_the_new_fund_has_gone_its_own_way(imported, exported, signed_in):
+    imported(*GOOD)
+    before, client = exported(), signed_in("analyst")
+
+    def split_and_undo(between):
+        client.post(f"{fund('A').get_absolute_url()}split/", {"codes": ["B"]})
+        between()
+        return client.post(f"/funds/regroupings/{Regrouping.objects.last().pk}/undo/", follow=True)
+
+    assert "are back" in split_and_undo(lambda: None).text
+    assert (exported(), Fund.objects.count()) == (before, 1)
+    assert "its own way" in split_and_undo(lambda: set_label(fund("B"), "asset", "")).text
+    assert fund("A") != fund("B")

@@ -1,9 +1,8 @@
 """Imports, undo and folds, around what people do to funds in between."""
 
-import pytest
-
 from kiidweb.corpus.models import Fund
-from kiidweb.corpus.services.funds import correct_fund, set_archived, split_off_share_classes
+from kiidweb.corpus.services.funds import set_archived
+from kiidweb.corpus.services.regroupings import split_off_share_classes
 from kiidweb.review.models import Comment, DeskAction
 from tests.builders import run_jobs
 from tests.transfer.steps import BONDS, HEADER, THREE_FUNDS, counts, fund, undo
@@ -13,16 +12,6 @@ SPLIT = (
     "fund_id,name,company,policy,split",
     *(f"{n},Fund,House{n // 2},Text {n},{'test' if n < 4 else 'train'}" for n in range(16)),
 )
-
-
-@pytest.fixture
-def correct(user):
-    def run(code, **changes):
-        its = fund(code)
-        values = {"name": its.name, "house": its.house, "text": its.document.text, **changes}
-        correct_fund(fund=its, seen_document=its.document.pk, by=user("analyst"), **values)
-
-    return run
 
 
 def folds_of(house):
@@ -55,14 +44,6 @@ def test_a_correction_outlives_a_split_by_import_and_does_not_block_its_undo(imp
     assert fund("B").policy.text == "Mended"
     undo(result)
     assert fund("A") == fund("B")
-
-
-def test_another_house_for_a_corrected_fund_is_a_conflict(imported, correct):
-    imported(*THREE_FUNDS)
-    correct("1", name="Acme Bonds")
-    (remark,) = imported("fund_id,company,policy", f"1,Zeta,{BONDS}")["remarks"]
-    assert (remark["kind"], fund("1").house) == ("conflict", "Acme")
-    assert "“Zeta”" in remark["reason"]
 
 
 def test_undo_keeps_funds_that_were_split_or_commented_on(imported, exported, user):

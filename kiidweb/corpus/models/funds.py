@@ -90,6 +90,11 @@ class Fund(models.Model):
         return Fold.TEST.value if fold == Fold.TEST else Fold.TRAIN.value
 
     @property
+    def has_text(self) -> bool:
+        """Every live fund has."""
+        return bool(self.policy_id or self.excerpt_id)
+
+    @property
     def document(self) -> "Document":
         """The text to read: the policy or, failing that, the excerpt."""
         document = self.policy or self.excerpt

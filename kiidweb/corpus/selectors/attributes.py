@@ -29,6 +29,11 @@ class FundAttribute(NamedTuple):
         return list(dict.fromkeys(value.text for value in self.values if value.text))
 
     @property
+    def distinct(self) -> list[AttributeValue]:
+        """One value for the fund if its share classes agree, and else that of each."""
+        return self.values if len({value.text for value in self.values}) > 1 else self.values[:1]
+
+    @property
     def text(self) -> str:
         return " · ".join(self.texts)
 

@@ -9,6 +9,7 @@ from kiidweb.accounts.models import User
 from kiidweb.core.errors import Refused
 from kiidweb.core.spelling import clean_name, spelling_key
 from kiidweb.corpus.models import Attribute, AttributeValue, Fund, ShareClass
+from kiidweb.corpus.selectors.attributes import get_attribute
 from kiidweb.readers.sheets.limits import CELL_CHARACTERS
 from kiidweb.readers.sheets.values import sort_keys, type_of
 
@@ -51,7 +52,16 @@ def set_attribute(
             )
             for each in share_classes
         ],
+        batch_size=1000,
         update_conflicts=True,
         unique_fields=["share_class", "attribute"],
         update_fields=["text", "number", "page", "by"],
     )
+
+
+def correct_attribute(*, fund: Fund, name: str, text: str, by: User, code: str = "") -> None:
+    """A person's value for the share class with this id or, with none, for the whole fund."""
+    share_classes = fund.share_classes.filter(code=code) if code else fund.share_classes.all()
+    if not share_classes:
+        raise Refused("That share class does not belong to this fund.")
+    set_attribute(share_classes=share_classes, name=get_attribute(name).name, text=text, by=by)

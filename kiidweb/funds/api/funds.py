@@ -11,9 +11,13 @@ from rest_framework.response import Response
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.core.rest import validated
+from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.corpus.models import Fund
+from kiidweb.corpus.selectors.attributes import attributes_of
 from kiidweb.corpus.selectors.history import documents_of, label_events
-from kiidweb.corpus.services.funds import correct_fund, set_archived, split_off_share_classes
+from kiidweb.corpus.services.attributes import correct_attribute
+from kiidweb.corpus.services.funds import correct_fund, set_archived
+from kiidweb.corpus.services.regroupings import split_off_share_classes
 from kiidweb.funds.api.serializers import DocumentSerializer, FundSerializer, LabelEventSerializer
 from kiidweb.funds.selectors import classifications_of
 from kiidweb.funds.views.fund import fund_or_404
@@ -28,7 +32,19 @@ class CorrectionSerializer(serializers.Serializer[Any]):
     name = serializers.CharField(max_length=LONGEST_NAME, required=False)
     house = serializers.CharField(max_length=LONGEST_NAME, required=False, allow_blank=True)
     text = serializers.CharField(max_length=CELL_CHARACTERS, required=False)
-    seen_document = serializers.IntegerField(help_text="The id of the document being corrected.")
+    seen_document = serializers.IntegerField(
+        allow_null=True, help_text="The id of the document being corrected; null if there is none."
+    )
+    seen_name = serializers.CharField(required=False, help_text="Refuses if it has changed since.")
+    seen_house = serializers.CharField(required=False, allow_blank=True, help_text="Likewise.")
+
+
+class AttributeCorrectionSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(max_length=MAX_NAME_LENGTH)
+    text = serializers.CharField(max_length=CELL_CHARACTERS, allow_blank=True)
+    code = serializers.CharField(
+        max_length=LONGEST_ID, required=False, help_text="Of one share class; else for all."
+    )
 
 
 class SplitSerializer(serializers.Serializer[Any]):
@@ -78,13 +94,18 @@ class FundViewSet(viewsets.GenericViewSet[Fund]):
     @extend_schema(request=CorrectionSerializer)
     @action(detail=True, methods=["post"])
     def correct(self, request: Request, pk: str) -> Response:
-        """Correct the name, house or text, as a new version."""
-        fund = fund_or_404(pk)
-        current = {"name": fund.name, "house": fund.house, "text": fund.document.text}
-        given: dict[str, Any] = current | validated(CorrectionSerializer, request)
-        return Response(
-            _described(request, [correct_fund(fund=fund, by=user_of(request), **given)])[0]
-        )
+        """Correct the name, the house or, as a new version, the text."""
+        fund, given = fund_or_404(pk), validated(CorrectionSerializer, request)
+        fund = correct_fund(fund=fund, by=user_of(request), **given)
+        return Response(_described(request, [fund])[0])
+
+    @extend_schema(request=AttributeCorrectionSerializer)
+    @action(detail=True, methods=["post"])
+    def attribute(self, request: Request, pk: str) -> Response:
+        """Correct the value of an attribute. No import replaces it."""
+        fund, given = fund_or_404(pk), validated(AttributeCorrectionSerializer, request)
+        correct_attribute(fund=fund, by=user_of(request), **given)
+        return Response(_described(request, [fund])[0])
 
     @extend_schema(request=SplitSerializer, responses={201: FundSerializer})
     @action(detail=True, methods=["post"])
@@ -106,5 +127,8 @@ class FundViewSet(viewsets.GenericViewSet[Fund]):
 
 def _described(request: Request, funds: Sequence[Fund]) -> Any:
     note_seen(user=user_of(request), fund_ids=[fund.pk for fund in funds])
-    context = {"classifications": classifications_of(funds, list(live_taxonomies()))}
+    context = {
+        "classifications": classifications_of(funds, list(live_taxonomies())),
+        "attributes": attributes_of(fund.pk for fund in funds),
+    }
     return FundSerializer(funds, many=True, context=context).data

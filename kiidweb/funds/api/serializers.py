@@ -33,6 +33,14 @@ class ShareClassSerializer(serializers.ModelSerializer[ShareClass]):
         fields = ("code", "name", "isin")
 
 
+class AttributeValueSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(source="attribute.name")
+    value = serializers.CharField(source="text", allow_blank=True, help_text="As it was written.")
+    code = serializers.CharField(source="share_class.code", help_text="Its share class.")
+    page = serializers.IntegerField(allow_null=True, help_text="Where a document states it.")
+    corrected_by = serializers.CharField(source="by", allow_null=True)
+
+
 class DocumentSerializer(serializers.ModelSerializer[Document]):
     corrected_by = serializers.CharField(source="created_by", allow_null=True)
 
@@ -42,23 +50,30 @@ class DocumentSerializer(serializers.ModelSerializer[Document]):
 
 
 class FundSerializer(serializers.ModelSerializer[Fund]):
-    """Needs `classifications`, by fund id, in its context."""
+    """Needs `classifications` and `attributes`, by fund id, in its context."""
 
     archived = serializers.SerializerMethodField()
+    state = serializers.CharField(help_text="live, waiting (for its text), archived or merged.")
     share_classes = ShareClassSerializer(many=True)
     policy = DocumentSerializer(allow_null=True)
     excerpt = DocumentSerializer(allow_null=True)
     labels = serializers.SerializerMethodField()
+    attributes = serializers.SerializerMethodField()
 
     class Meta:
         model = Fund
         fields = (
             *("id", "name", "house", "archived", "changed_at"),
-            *("share_classes", "policy", "excerpt", "labels"),
+            *("share_classes", "policy", "excerpt", "labels", "attributes", "state"),
         )
 
     def get_archived(self, fund: Fund) -> bool:
         return fund.state == Fund.State.ARCHIVED
+
+    @extend_schema_field(AttributeValueSerializer(many=True))
+    def get_attributes(self, fund: Fund) -> Any:
+        values = [v for own in self.context["attributes"][fund.pk].values() for v in own.values]
+        return AttributeValueSerializer(values, many=True).data
 
     @extend_schema_field(ClassificationSerializer(many=True))
     def get_labels(self, fund: Fund) -> Any:

@@ -9,11 +9,15 @@ from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.core.errors import Refused
 from kiidweb.core.forms import cleaned, posted
-from kiidweb.corpus.models import Fund
+from kiidweb.corpus.models import Fund, Regrouping
+from kiidweb.corpus.selectors.attributes import attributes_of
 from kiidweb.corpus.selectors.history import answer_name, label_events, published_funds, versions
-from kiidweb.corpus.services.funds import correct_fund, set_archived, split_off_share_classes
+from kiidweb.corpus.selectors.regroupings import regroupings_of, successor_of
+from kiidweb.corpus.services.attributes import correct_attribute
+from kiidweb.corpus.services.funds import correct_fund, set_archived
 from kiidweb.corpus.services.labels import Decision, record_labels
-from kiidweb.funds.forms import CorrectionForm, LabelForm
+from kiidweb.corpus.services.regroupings import split_off_share_classes, undo_regrouping
+from kiidweb.funds.forms import AttributeForm, CorrectionForm, LabelForm
 from kiidweb.funds.selectors import classifications_of
 from kiidweb.review.services.sightings import show_on_page
 from kiidweb.taxonomy.selectors import live_taxonomies
@@ -35,6 +39,9 @@ def page(request: HttpRequest, pk: int) -> HttpResponse:
         "blind": bool(show_on_page(user=user_of(request), fund_ids=[fund.pk])),
         "classifications": classifications_of([fund], list(live_taxonomies()))[fund.pk],
         "share_classes": list(fund.share_classes.all()),
+        "attributes": list(attributes_of([fund.pk])[fund.pk].values()),
+        "regroupings": regroupings_of(fund),
+        "successor": successor_of(fund) if fund.state == Fund.State.MERGED else None,
         "versions": versions(fund),
         "events": events,
         "comments": fund.comments.select_related("desk_action__user"),
@@ -56,19 +63,30 @@ def label(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Role.ANALYST)
 def correct(request: HttpRequest, pk: int) -> HttpResponse:
     fund = fund_or_404(pk)
-    current = {"text": fund.document.text, "seen_document": fund.document.pk}
-    form = CorrectionForm(
-        posted(request), initial={"name": fund.name, "house": fund.house, **current}
-    )
+    document = fund.document if fund.has_text else None
+    seen = {
+        "seen_document": document and document.pk,
+        "seen_name": fund.name,
+        "seen_house": fund.house,
+    }
+    current = {"name": fund.name, "house": fund.house, "text": document and document.text}
+    form = CorrectionForm(posted(request), initial=current | seen)
+    form.fields["text"].required = fund.has_text
     if form.is_valid():
         try:
             correct_fund(fund=fund, by=user_of(request), **form.cleaned_data)
         except Refused as refusal:
             # Shown in the form, so that what was typed is not lost, and can be saved again.
-            form = CorrectionForm({**form.cleaned_data, "seen_document": fund.document.pk})
+            typed = form.cleaned_data
+            untouched = {
+                part: current[part]
+                for part in ("name", "house")
+                if typed[part] == typed[f"seen_{part}"]
+            }
+            form = CorrectionForm(typed | untouched | seen)
             form.add_error(None, str(refusal))
         else:
-            messages.success(request, "Saved as a new version. Suggestions follow in a moment.")
+            messages.success(request, "Saved. Suggestions follow in a moment.")
             return redirect(fund)
     return render(request, "funds/correct.html", {"fund": fund, "form": form})
 
@@ -82,6 +100,23 @@ def split(request: HttpRequest, pk: int) -> HttpResponse:
     )
     messages.success(request, f"Split off from {fund}, with its labels. Check that they fit.")
     return redirect(apart)
+
+
+@requires(Role.ANALYST)
+@require_POST
+def undo_split_or_merge(request: HttpRequest, pk: int) -> HttpResponse:
+    regrouping = get_object_or_404(Regrouping, pk=pk)
+    messages.success(request, undo_regrouping(regrouping=regrouping, by=user_of(request)))
+    return redirect(regrouping.source)
+
+
+@requires(Role.ANALYST)
+@require_POST
+def attribute(request: HttpRequest, pk: int) -> HttpResponse:
+    fund, given = fund_or_404(pk), cleaned(AttributeForm(request.POST))
+    correct_attribute(fund=fund, by=user_of(request), **given)
+    messages.success(request, f"{given['name']} is saved. No import will replace it.")
+    return redirect(fund)
 
 
 @requires(Role.EXPERT)

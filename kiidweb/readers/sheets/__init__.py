@@ -1,1 +1,1 @@
-"""Spreadsheets in and out, with no Django: CSV, xlsx and JSON Lines as tables of text."""
+"""Sheets, with no Django: `reading` gives a table, `mapping` its columns, `records` its funds."""

@@ -55,6 +55,12 @@ def read_delimited(lines: Sequence[str], expected: Collection[str]) -> Table:
     return tabulate(header, aligned, rejections)
 
 
+def names_columns(lines: Sequence[str], expected: Collection[str]) -> bool:
+    """Whether the lines are a table: a known heading, over rows that are mostly as wide."""
+    known, as_wide, _ = max(_fit(lines, mark, expected) for mark in DELIMITERS)
+    return known > 0 and as_wide > 1
+
+
 def _misaligned(cells: int, width: int, delimiter: str) -> str:
     mark = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}[delimiter]
     remedy = (

@@ -1,10 +1,17 @@
 """The export's columns. A taxonomy `T` is one of them, so it cannot take another's name."""
 
 OF_FUND = ("fund_id", "name", "company", "policy", "excerpt", "split")
+ISIN, FUND_NAME, FUND_KEY, COMMENTS = "isin", "fund_name", "fund_key", "fund_comments"
+AFTER_LABELS = (ISIN, FUND_NAME, FUND_KEY)
+"""`fund_key` is the same for the share classes of one fund: the first of their ids."""
 
 # What follows `T` in the names of its other columns.
 OF_LABEL = ("_source", "_suggested", "_confidence")
 OF_OPINIONS = ("_first_opinion", "_first_by", "_second_opinion", "_second_by")
+OF_DECISION = ("_by", "_at")
 FROM_DEFINITION = "_from_definition"
-SUFFIXES = (*OF_LABEL, *OF_OPINIONS, FROM_DEFINITION, "_auto")
+SUFFIXES = (*OF_LABEL, *OF_OPINIONS, *OF_DECISION, FROM_DEFINITION, "_auto")
 """The last is in the output of `predict`."""
+
+TAKEN = " (kept)"
+"""Follows a heading that an earlier column has."""

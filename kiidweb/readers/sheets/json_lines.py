@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from kiidweb.core.errors import Refused
 from kiidweb.readers.sheets import limits
+from kiidweb.readers.sheets.labelling_tools import Flattener
 from kiidweb.readers.sheets.mending import heading_key, mend, trim
 from kiidweb.readers.sheets.table import Rejection, Row, Table, tabulate
 
@@ -17,9 +18,10 @@ _DECODER = json.JSONDecoder(
 def read_json_lines(lines: Sequence[str]) -> Table:
     objects: dict[int, dict[str, object]] = {}
     rejections = []
+    flatten = Flattener()
     for number, value in _values(lines):
         if isinstance(value, dict):
-            objects[number] = value
+            objects[number] = flatten(value)
         elif isinstance(value, Rejection):
             rejections.append(value)
         else:
@@ -53,6 +55,11 @@ def read_json_lines(lines: Sequence[str]) -> Table:
         f"“{mend(key)}” was not read: it holds lists or objects, where text is expected."
         for key in sorted(nested)
     )
+    table.label_columns.update(flatten.label_keys)
+    if flatten.disagreements:
+        table.notes.append(
+            f"Labels left blank, since their annotators disagree: {flatten.disagreements:,}."
+        )
     return table
 
 

@@ -1,57 +1,28 @@
-"""Which column holds what: as the user says, and otherwise as the headings suggest."""
+"""Which column holds what: as the user says, and otherwise as the headings and cells suggest."""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import median
 
 from kiidweb.core.errors import Refused
-from kiidweb.core.spelling import MAX_NAME_LENGTH, spelling_key
-from kiidweb.readers.sheets import export_columns
+from kiidweb.readers.sheets import export_columns, headings
+from kiidweb.readers.sheets.column_kinds import Verdict, judge_column, names_firms
+from kiidweb.readers.sheets.identifiers import are_row_numbers, valid_isin
 from kiidweb.readers.sheets.mending import heading_key
 from kiidweb.readers.sheets.table import UNNAMED, Table
 
-MOST_CLASSES = 50
-
-PUBLISHED_ID = ("ana_code", "comparto")
-PUBLISHED_LABELS = "asset geo_area sector dimension style maturity rating issuer".split()
-PUBLISHED_UNCLASSIFIED = ("asset_exposure", "type", "currency_exposure", "benchmark")
-
-# For each part, the likeliest heading comes first.
-ISIN = ("isin", "isin code", "code isin", "codice isin", "share class isin")
-ID = (
-    *("fund_id", "share class id", "id", "fund code", *ISIN, "sec id", "identifier", "ana_code"),
-    *("code", "codice", "código", "ticker", "symbol", "cusip", "sedol", "wkn"),
-)
-NAME = (
-    *("name", "fund name", "ana_name", "share class name", "sub-fund name", "product name"),
-    *("fund", "sub-fund", "nome", "nome fondo", "nom", "nom du fonds", "nombre", "fondsname"),
-)
-HOUSE = (
-    *("company", "house", "fund house", "cod_sicav", "management company", "company name"),
-    *("fund company", "asset manager", "fund family", "family", "provider", "firm", "manco"),
-    *("società", "sgr", "société de gestion", "gestora", "gesellschaft", "fondsgesellschaft"),
-    "manager",
-)
-POLICY = (
-    *("policy", "poli_GB", "investment policy", "policy text", "text"),
-    *("objectives and investment policy", "investment objective and policy"),
-)
-EXCERPT = ("excerpt",)
-HEADINGS = (*ID, *NAME, *HOUSE, *POLICY, *EXCERPT, "comparto", "split", "language")
-# These name a class as often as a text, so the cells must read like prose as well.
-_POLICY_HINTS = (
-    "policy|politica|politique|politik",
-    "objecti|obiettiv|objetiv|anlageziel",
-    "strateg",
-    "descri|beschreibung|summary|text",
-)
+SAMPLE = 500
+CHOSEN = "It was chosen."
 
 
 @dataclass(frozen=True)
 class Mapping:
-    """Headings by the part that they play. None is left to be guessed; empty means no column."""
+    """Headings by the part that they play. None is left to be guessed; empty means no column.
+
+    A column with no other part is kept as an attribute, unless `ignore` names it.
+    """
 
     ids: list[str] | None = None
     name: str | None = None
@@ -63,55 +34,52 @@ class Mapping:
     split: str | None = None
     language: str | None = None
     labels: list[str] | None = None
+    keep: list[str] | None = None
+    ignore: list[str] | None = None
+    reasons: dict[str, str] = field(default_factory=dict, compare=False)  # by heading
 
     @property
     def columns(self) -> list[str]:
         """Every heading that has a part, once for each. The id may double as the name or ISIN."""
         doubling = dict.fromkeys([*(self.ids or ()), self.name, self.isin])
         single = [self.company, self.text, self.excerpt, self.split, self.language]
-        return [heading for heading in (*doubling, *single, *(self.labels or ())) if heading]
+        several = [*(self.labels or ()), *(self.keep or ()), *(self.ignore or ())]
+        return [heading for heading in (*doubling, *single, *several) if heading]
 
 
-def guess_mapping(table: Table, given: Mapping, taxonomies: Collection[str] = ()) -> Mapping:
+def guess_mapping(
+    table: Table, given: Mapping, taxonomies: Collection[str] = (), attributes: Collection[str] = ()
+) -> Mapping:
     """Fill in what `given` leaves open, and spell every heading as the table does."""
-    taken = {table.require(heading) for heading in given.columns}
-    taken -= {table.require(heading) for heading in given.ids or ()}
-    taken |= {found for taxonomy in taxonomies if (found := table.find(taxonomy))}
-    open_table = replace(table, header=[own for own in table.header if own not in taken])
+    reasons = dict.fromkeys(map(table.require, given.columns), CHOSEN)
+    mapping = _with_parts(table, given, taxonomies, reasons)
+    mapping = replace(mapping, ids=_ids(table, given, mapping, taxonomies, reasons))
+    for heading in mapping.columns:
+        reasons.setdefault(heading, "Its heading says so.")
 
-    def choose(stated: str | None, *headings: str) -> str:
-        if stated is None:
-            return open_table.find(*headings) or ""
-        return stated and table.require(stated)
-
-    excerpt = choose(given.excerpt, *EXCERPT)
-    text = choose(given.text, *POLICY)
-    if given.text_kind == "excerpt":
-        text, excerpt = (text if given.text else excerpt or text), ""
-    if not text and given.text is None:
-        text = _prose_column(table, [own for own in open_table.header if own != excerpt])
-
-    if given.ids is not None:
-        ids = [table.require(heading) for heading in given.ids]
-    elif all(map(table.find, PUBLISHED_ID)) and not table.find("fund_id"):
-        ids = [table.require(heading) for heading in PUBLISHED_ID]
-    else:
-        ids = [found] if (found := open_table.find(*ID)) else []
-
-    mapping = Mapping(
-        ids=ids,
-        name=choose(given.name, *NAME),
-        company=choose(given.company, *HOUSE),
-        text=text,
-        text_kind=given.text_kind,
-        excerpt=excerpt,
-        isin=choose(given.isin, *ISIN),
-        split=choose(given.split, "split"),
-        language=choose(given.language, "language"),
+    labels, keep, ignore = (
+        list(dict.fromkeys(map(table.require, stated or ())))
+        for stated in (given.labels, given.keep, given.ignore)
     )
-    if given.labels is None:
-        return replace(mapping, labels=_label_columns(table, mapping, taxonomies))
-    return replace(mapping, labels=list(dict.fromkeys(map(table.require, given.labels))))
+    placed, added = {*mapping.columns, *labels, *keep, *ignore}, added_by_export(table)
+    known = {heading_key(name): False for name in attributes}
+    known |= {heading_key(name): True for name in taxonomies}
+    for heading in table.header:
+        if heading in placed or heading in added:
+            continue
+        if heading in reasons or heading.startswith(UNNAMED) or heading in ("split", "language"):
+            reasons.setdefault(heading, "It has no heading that could name an attribute.")
+            ignore.append(heading)
+            continue
+        is_taxonomy, reasons[heading] = _verdict(table, heading, known)
+        if not is_taxonomy:
+            keep.append(heading)
+        elif given.labels is None:
+            labels.append(heading)
+        else:
+            reasons[heading] = "It is not among the chosen taxonomies."
+            (ignore if known.get(heading_key(heading)) else keep).append(heading)
+    return replace(mapping, labels=labels, keep=keep, ignore=ignore, reasons=reasons)
 
 
 def check_mapping(table: Table, mapping: Mapping) -> None:
@@ -125,51 +93,115 @@ def check_mapping(table: Table, mapping: Mapping) -> None:
             raise Refused(f"The column “{heading}” is chosen for two things. Choose it once.")
 
 
-def unused_columns(table: Table, mapping: Mapping) -> list[str]:
-    """Those that are left out, other than the ones that an export adds to each taxonomy."""
-    used = {*map(heading_key, mapping.columns), *_export_columns(table.header)}
-    return [heading for heading in table.header if heading_key(heading) not in used]
+def is_export(table: Table) -> bool:
+    return set(table.header) >= set(export_columns.OF_FUND) and any(
+        heading == export_columns.FUND_KEY or heading.endswith("_suggested")
+        for heading in table.header
+    )
 
 
-def _export_columns(taxonomies: Iterable[str]) -> set[str]:
-    return {heading_key(name + end) for name in taxonomies for end in export_columns.SUFFIXES}
+def added_by_export(table: Table) -> set[str]:
+    """The columns that speak of a label or a fund in another column, and so need no part."""
+    sourced = [own for own in table.header if table.find(f"{own}_source")]
+    added = {own + end for own in table.header for end in export_columns.SUFFIXES}
+    added -= {own + end for own in table.header for end in export_columns.OF_DECISION}
+    added |= {own + end for own in sourced for end in export_columns.OF_DECISION}
+    if is_export(table):
+        added |= {export_columns.FUND_NAME, export_columns.FUND_KEY, export_columns.COMMENTS}
+    return {found for heading in added if (found := table.find(heading))}
 
 
-def _prose_column(table: Table, headings: list[str]) -> str:
-    for hint in _POLICY_HINTS:
-        for heading in headings:
+def _open_table(table: Table, given: Mapping, taxonomies: Collection[str]) -> Table:
+    """Only the headings that may still be guessed for a part."""
+    taken = {table.require(heading) for heading in given.columns}
+    taken -= {table.require(heading) for heading in given.ids or ()}
+    taken |= {found for taxonomy in taxonomies if (found := table.find(taxonomy))}
+    return Table([own for own in table.header if own not in taken], [])
+
+
+def _with_parts(
+    table: Table, given: Mapping, taxonomies: Collection[str], reasons: dict[str, str]
+) -> Mapping:
+    free = _open_table(table, given, taxonomies)
+
+    def choose(stated: str | None, *likely: str) -> str:
+        if stated is None:
+            return free.find(*likely) or ""
+        return stated and table.require(stated)
+
+    excerpt = choose(given.excerpt, *headings.EXCERPT)
+    text = choose(given.text, *headings.POLICY)
+    if given.text_kind == "excerpt":
+        text, excerpt = (text if given.text else excerpt or text), ""
+    others = [own for own in free.header if own != excerpt]
+    if not text and given.text is None and (text := _prose_column(table, others)):
+        reasons[text] = "Its heading hints at a policy, and it holds prose."
+
+    name, house = choose(given.name, *headings.NAME), choose(given.company, *headings.HOUSE)
+    if not house and (manager := choose(given.company, *headings.HOUSE_OR_PERSON)):
+        cells = table.column(manager)[:SAMPLE]
+        if names_firms(cells, table.column(name)[:SAMPLE] if name else [""] * len(cells)):
+            house, reasons[manager] = manager, "Its values read like firms, not people."
+    return Mapping(
+        name=name,
+        company=house,
+        text=text,
+        text_kind=given.text_kind,
+        excerpt=excerpt,
+        isin=choose(given.isin, *headings.ISIN),
+        split=choose(given.split, "split"),
+        language=choose(given.language, *headings.LANGUAGE),
+    )
+
+
+def _ids(
+    table: Table,
+    given: Mapping,
+    parts: Mapping,
+    taxonomies: Collection[str],
+    reasons: dict[str, str],
+) -> list[str]:
+    if given.ids is not None:
+        return [table.require(heading) for heading in given.ids]
+    if all(map(table.find, headings.PUBLISHED_ID)) and not table.find("fund_id"):
+        return [table.require(heading) for heading in headings.PUBLISHED_ID]
+    found = _open_table(table, given, taxonomies).find(*headings.ID) or parts.isin
+    if found and parts.isin and not is_export(table) and are_row_numbers(table.column(found)):
+        isins = table.column(parts.isin)[:SAMPLE]
+        if 2 * sum(map(bool, map(valid_isin, isins))) >= len(isins):
+            reasons[found] = "It only numbers the rows, so the ISIN is the id."
+            return [parts.isin]
+    return [found] if found else []
+
+
+def _prose_column(table: Table, candidates: Iterable[str]) -> str:
+    for hint in headings.POLICY_HINTS:
+        for heading in candidates:
             if re.search(hint, heading_key(heading)):
-                words = [len(cell.split()) for cell in table.column(heading)[:500] if cell]
+                words = [len(cell.split()) for cell in table.column(heading)[:SAMPLE] if cell]
                 if words and median(words) >= 8:
                     return heading
     return ""
 
 
-def _label_columns(table: Table, mapping: Mapping, taxonomies: Collection[str]) -> list[str]:
-    known = {heading_key(taxonomy) for taxonomy in taxonomies}
-    never = {heading_key(heading) for heading in (*mapping.columns, "split", "language")}
-    never |= _export_columns([*taxonomies, *table.header])
-    if all(map(table.find, PUBLISHED_ID)):
-        never |= set(map(heading_key, PUBLISHED_UNCLASSIFIED)) - known
-        known |= set(map(heading_key, PUBLISHED_LABELS))
-    return [
-        heading
-        for heading in table.header
-        if heading_key(heading) not in never
-        and not heading.startswith(UNNAMED)
-        and (
-            heading_key(heading) in known
-            or table.find(f"{heading}_source")
-            or _reads_like_labels(table.column(heading))
+def _verdict(table: Table, heading: str, known: dict[str, bool]) -> Verdict:
+    key = heading_key(heading)
+    if table.find(f"{heading}_source"):
+        return Verdict(True, "A column beside it gives each label's source.")
+    if key in known:
+        return Verdict(
+            known[key], f"{'A taxonomy' if known[key] else 'An attribute'} has its name."
         )
-    ]
-
-
-def _reads_like_labels(cells: list[str]) -> bool:
-    filled = [cell for cell in cells if cell]
-    classes: set[str] = set()
-    for spelling in set(filled):
-        classes.add(spelling_key(spelling[: MAX_NAME_LENGTH + 1]))
-        if len(classes) > MOST_CLASSES:
-            return False
-    return 2 <= len(classes) < len(filled) and median(map(len, filled)) <= MAX_NAME_LENGTH
+    if is_export(table):
+        return Verdict(False, "It was exported as an attribute.")
+    if heading in table.label_columns:
+        return Verdict(True, "It holds the annotations.")
+    if table.find(headings.EPT_ID) and heading[:5].isdigit():
+        return Verdict(False, "It is a field of the European PRIIPs Template.")
+    if all(map(table.find, headings.PUBLISHED_ID)):
+        for names in (headings.PUBLISHED_LABELS, headings.PUBLISHED_UNCLASSIFIED):
+            if key in map(heading_key, names):
+                return Verdict(
+                    names is headings.PUBLISHED_LABELS, "The published corpus has it so."
+                )
+    return judge_column(heading, table.column(heading))

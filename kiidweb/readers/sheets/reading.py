@@ -1,65 +1,101 @@
 """Read any sheet as a table of text."""
 
 import io
-from collections.abc import Iterable
-from pathlib import Path
-
-import ftfy
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
 
 from kiidweb.core.errors import Refused
 from kiidweb.readers.sheets import limits
-from kiidweb.readers.sheets.delimited import read_delimited
+from kiidweb.readers.sheets.decoding import decode
+from kiidweb.readers.sheets.delimited import names_columns, read_delimited
+from kiidweb.readers.sheets.headings import HEADINGS
 from kiidweb.readers.sheets.json_lines import read_json_lines
 from kiidweb.readers.sheets.mending import heading_key
-from kiidweb.readers.sheets.table import Table
-from kiidweb.readers.sheets.workbook import read_workbook
+from kiidweb.readers.sheets.table import TOP_ROWS, Table
+from kiidweb.readers.sheets.totals import without_totals
+from kiidweb.readers.sheets.workbook import SIGNATURES, read_workbook
 
-_ZIP = b"PK\x03\x04"
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
-_NOT_A_SHEET = "The file is not CSV, xlsx or JSON Lines. Save it as one of those, in UTF-8."
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", *JSON_SUFFIXES)
 
 
-def load_table(
-    path: Path, *, name: str = "", expected: Iterable[str] = (), sheet: str = ""
-) -> Table:
+def load_bytes(path: Path) -> bytes:
     try:
         limits.check_size(path.stat().st_size)
-        data = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise Refused(f"Cannot read {path}: {error.strerror}.") from error
-    return read_table(data, name=name or path.name, expected=expected, sheet=sheet)
 
 
-def read_table(data: bytes, *, name: str, expected: Iterable[str] = (), sheet: str = "") -> Table:
+def is_hidden(name: str) -> bool:
+    """The twins that macOS adds, and Office's lock files."""
+    return PurePosixPath(name).name.startswith((".", "~$"))
+
+
+def zipped_sheets(path: Path) -> Iterator[tuple[str, bytes]]:
+    """The sheets and text files in a zip. The reader of PDFs names whatever is not read here."""
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        room = limits.UNPACKED_BYTES
+        for member in archive.infolist():
+            # Python cannot bound how much the other methods unpack in one read.
+            is_plain = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+            is_sheet = member.filename.lower().endswith(SUFFIXES) and not is_hidden(member.filename)
+            if is_plain and is_sheet and member.file_size <= min(room, limits.FILE_BYTES):
+                room -= member.file_size
+                try:
+                    with archive.open(member) as file:
+                        data = file.read(member.file_size)
+                except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+                    continue
+                yield member.filename, data
+
+
+def is_plain_text(data: bytes, name: str, expected: Iterable[str], encoding: str = "") -> bool:
+    """Whether a .txt file is one fund's text, and not a table under a header."""
+    if not name.lower().endswith(".txt") or data.startswith(SIGNATURES):
+        return False
+    lines = _lines(decode(data, encoding)[0])[:TOP_ROWS]
+    keys = {heading_key(heading) for heading in (*HEADINGS, *expected)}
+    return not lines[0].startswith("{") and not names_columns(lines, keys)
+
+
+def read_funds_table(
+    data: bytes, name: str, chosen: Iterable[str] = (), *, sheet: str = "", encoding: str = ""
+) -> Table:
+    """A table with a row per fund. `chosen` are the headings that the user has named."""
+    expected = [*HEADINGS, *chosen]
+    table = read_table(data, name=name, expected=expected, sheet=sheet, encoding=encoding)
+    return without_totals(table)
+
+
+def read_table(
+    data: bytes, *, name: str, expected: Iterable[str] = (), sheet: str = "", encoding: str = ""
+) -> Table:
     """No cell is ever taken for a number or a blank.
 
     `expected` headings help to find the header under a title, the delimiter and the sheet.
     """
     limits.check_size(len(data))
     keys = {heading_key(heading) for heading in expected}
-    if data.startswith(_OLD_OFFICE):
-        raise Refused(
-            "The workbook has a password, or is in the old xls format. "
-            "Save it as xlsx, with no password."
-        )
-    if data.startswith(_ZIP) or name.lower().endswith(".xlsx"):
+    if data.startswith(SIGNATURES) or name.lower().endswith((".xlsx", ".ods")):
         table = read_workbook(data, keys, sheet)
     else:
-        lines = _lines(data)
-        is_json = name.lower().endswith((".jsonl", ".ndjson", ".json")) or lines[0].startswith("{")
+        text, code_page = decode(data, encoding)
+        lines = _lines(text)
+        is_json = name.lower().endswith(JSON_SUFFIXES) or lines[0].startswith("{")
         table = read_json_lines(lines) if is_json else read_delimited(lines, keys)
+        table = replace(table, code_page=code_page)
     if not table.rows and not table.rejections:
         raise Refused("The file has a header and no rows below it.")
     return table
 
 
-def _lines(data: bytes) -> list[str]:
-    try:
-        encoding = ftfy.guess_bytes(data)[1]
-    except UnicodeDecodeError as error:
-        raise Refused(_NOT_A_SHEET) from error
-    text = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
-    lines = [line.removeprefix("\ufeff") for line in text] or [""]
+def _lines(text: str) -> list[str]:
+    lines = [line.removeprefix("\ufeff") for line in io.StringIO(text, newline="")] or [""]
     if "\0" in lines[0] or lines[0].startswith("%PDF"):
-        raise Refused(_NOT_A_SHEET)
+        raise Refused("The file is not CSV, a workbook or JSON. Save it as one of those, in UTF-8.")
     return lines

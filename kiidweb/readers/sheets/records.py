@@ -4,37 +4,39 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
+from typing import NamedTuple
 
 from kiidweb.core.errors import Refused
 from kiidweb.core.spelling import clean_name
 from kiidweb.readers.language import language_code
-from kiidweb.readers.sheets import limits
-from kiidweb.readers.sheets.mapping import Mapping, check_mapping
+from kiidweb.readers.sheets import export_columns, limits
+from kiidweb.readers.sheets.blanks import is_error, is_no_id, is_no_text
+from kiidweb.readers.sheets.identifiers import valid_isin
+from kiidweb.readers.sheets.mapping import Mapping, check_mapping, is_export
 from kiidweb.readers.sheets.mending import mend, one_line
 from kiidweb.readers.sheets.table import Rejection, Row, Table, place_of
 
 LONGEST_ID = 200
 LONGEST_NAME = 300
 UNSTATED_SOURCE = "not stated"
+RULE_SOURCE = "rule"
 SOURCES = ("person", "import", "model")
 SPLITS = {
     "": "",
     **dict.fromkeys(["train", "training", "validation", "valid", "val", "dev"], "train"),
     **dict.fromkeys(["test", "testing", "holdout"], "test"),
 }
-# What a failed formula leaves. "NA", "N/A" and "None" are classes like any other.
-_FORMULA_ERRORS = frozenset(
-    ["#N/A", "#N/D", "#NV", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NULL!", "#NUM!"]
-)
+EXPORT = "export"
 _ROUNDED_NUMBER = re.compile(r"\d([.,]\d+)?E\+\d\d+")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
-@dataclass(frozen=True, slots=True)
-class Answer:
-    """A class by name, or None where the text does not say, and who decided so."""
+class Answer(NamedTuple):
+    """A class by name, or None where the text does not say, with who decided so and when."""
 
     name: str | None
     source: str = "import"
+    at: str = ""
 
 
 @dataclass(slots=True)
@@ -45,14 +47,20 @@ class Record:
     name: str = ""
     house: str = ""
     texts: dict[str, str] = field(default_factory=dict)  # by kind of document
-    labels: dict[str, Answer] = field(default_factory=dict)  # by taxonomy
-    isin: str = ""
+    labels: dict[str, Answer] = field(default_factory=dict)  # by heading
+    attributes: dict[str, str] = field(default_factory=dict)  # by heading
+    isin: str = ""  # only ever a valid one
     language: str = ""
-    split: str = ""
+    stated_fold: str = ""
+    fund_key: str = ""  # an export says which rows are one fund,
+    fund_name: str = ""  # and what it is called
+    source: str = ""  # the same for next month's file from the same place
     file: str = ""
     row: int = 0
     original: str = ""  # the stored file that the texts were taken from
     page: int | None = None
+    pages: dict[str, int] | None = None  # of the attributes, by heading
+    doubtful_id: bool = False  # it is given as an ISIN, and is not one
 
     @property
     def place(self) -> str:
@@ -77,43 +85,84 @@ def read_records(
     return records, rejections
 
 
+def text_record(stem: str, content: str, kind: str, file: str) -> Record:
+    """A text file is one fund's text, and its name is the id."""
+    code = _join_id([_id_part(stem)], "")
+    if not (text := _words(content.removeprefix("\ufeff").replace("\r\n", "\n").strip())):
+        raise Refused("The file holds no text.")
+    return Record(code, texts={kind: text}, isin=valid_isin(code), source="text files", file=file)
+
+
 def _row_reader(table: Table, mapping: Mapping, file: str) -> Callable[[Row], Record]:
+    places = {heading: index for index, heading in enumerate(table.header)}
+
+    def at(heading: str | None) -> int:
+        """Where a column is. One that is not there is read from a blank after the last."""
+        return places.get(heading or "", -1)
+
     # Share classes repeat their cells, so each distinct one is mended, and kept, only once.
-    text = cache(_text)
-    answer = cache(_answer)
-    sources = {label: table.find(f"{label}_source") for label in mapping.labels or ()}
+    words, answer, kept, fold = cache(_words), cache(_answer), cache(_as_written), cache(_fold)
+    short, language = cache(_name), cache(language_code)
+    ids = [at(heading) for heading in mapping.ids or ()]
     kinds = {"excerpt": mapping.excerpt, mapping.text_kind: mapping.text}
+    texts = [(kind, at(heading)) for kind, heading in kinds.items() if heading]
+    labels = [
+        (label, at(label), at(table.find(f"{label}_source")), at(f"{label}_at"))
+        for label in mapping.labels or ()
+    ]
+    attributes = [(own.removesuffix(export_columns.TAKEN), at(own)) for own in mapping.keep or ()]
+    name, house, isin = at(mapping.name), at(mapping.company), at(mapping.isin)
+    split, stated_language = at(mapping.split), at(mapping.language)
+    exported = is_export(table)
+    source = EXPORT if exported else table.signature
+    fund_key = at(export_columns.FUND_KEY if exported else None)
+    fund_name = at(export_columns.FUND_NAME if exported else None)
 
     def read(row: Row) -> Record:
-        cells = dict(zip(table.header, row.cells, strict=True))
-
-        def cell(heading: str | None) -> str:
-            return text(cells[heading]) if heading else ""
-
+        cells = [*row.cells, ""]
+        stated_isin = valid_isin(cells[isin]) if cells[isin] else ""
+        code = _join_id([_id_part(cells[index]) for index in ids], stated_isin)
         return Record(
-            id=_join_id([one_line(cell(heading)) for heading in mapping.ids or ()]),
-            name=_short(cell(mapping.name), "name", LONGEST_NAME),
-            house=_short(cell(mapping.company), "house", LONGEST_NAME),
-            texts={kind: found for kind, heading in kinds.items() if (found := cell(heading))},
+            id=code,
+            name=short(cells[name], "name"),
+            house=short(cells[house], "house"),
+            texts={kind: text for kind, index in texts if (text := words(cells[index]))},
             labels={
                 label: given
-                for label, source in sources.items()
-                if (given := answer(cell(label), cell(source)))
+                for label, index, by, when in labels
+                if (given := answer(cells[index], cells[by], cells[when]))
             },
-            isin=_isin(cell(mapping.isin)),
-            language=language_code(cell(mapping.language)),
-            split=_split(cell(mapping.split)),
+            attributes={own: text for own, index in attributes if (text := kept(cells[index]))},
+            isin=stated_isin or valid_isin(code),
+            language=language(cells[stated_language]),
+            stated_fold=fold(cells[split]),
+            fund_key=cells[fund_key],
+            fund_name=short(cells[fund_name], "fund's name"),
+            source=source,
             file=file,
             row=row.number,
+            doubtful_id=ids == [isin] and not stated_isin,
         )
 
     return read
 
 
-def _text(cell: str) -> str:
+def _as_written(cell: str) -> str:
     if len(cell) > limits.CELL_CHARACTERS:
         raise Refused(f"A cell is past the limit of {limits.CELL_CHARACTERS:,} characters.")
-    return "" if cell in _FORMULA_ERRORS else mend(cell)
+    return "" if is_error(cell) else cell if cell.isprintable() else _UNSTORABLE.sub("", cell)
+
+
+def _text(cell: str) -> str:
+    return mend(_as_written(cell))
+
+
+def _words(cell: str) -> str:
+    return "" if is_no_text(text := _text(cell)) else text
+
+
+def _name(cell: str, what: str) -> str:
+    return _short(_words(cell), what, LONGEST_NAME)
 
 
 def _short(text: str, what: str, longest: int) -> str:
@@ -122,34 +171,36 @@ def _short(text: str, what: str, longest: int) -> str:
     return one_line(text)
 
 
-def _join_id(parts: list[str]) -> str:
-    if not any(parts):
-        raise Refused("The id is blank.")
-    for part in parts:
-        if _ROUNDED_NUMBER.fullmatch(part):
-            raise Refused(
-                f"A spreadsheet has rounded the id to {part}. "
-                "Format the column as text, and enter it again."
-            )
+def _id_part(cell: str) -> str:
+    if _ROUNDED_NUMBER.fullmatch(cell):
+        raise Refused(
+            f"A spreadsheet has rounded the id to {cell}. "
+            "Format the column as text, and enter it again."
+        )
+    return one_line(_text(cell))
+
+
+def _join_id(parts: list[str], isin: str) -> str:
+    if all(map(is_no_id, parts)):
+        if isin:
+            return isin
+        said = " ".join(filter(None, parts))
+        raise Refused(f"“{said}” only stands in for an id." if said else "The id is blank.")
     if len(parts) > 1:
         parts = [re.sub(r"[\\|]", r"\\\g<0>", part) for part in parts]
     return _short("|".join(parts), "id", LONGEST_ID)
 
 
-def _isin(cell: str) -> str:
-    """Vendors write "n/a" or "-" where there is none, and that must not join two funds."""
-    code = cell.upper()
-    return code if re.fullmatch(r"[A-Z]{2}[A-Z0-9]{9}\d", code) else ""
-
-
-def _split(cell: str) -> str:
-    if cell.casefold() not in SPLITS:
+def _fold(cell: str) -> str:
+    if (side := _text(cell).casefold()) not in SPLITS:
         raise Refused(f"The split is “{cell[:40]}”. Write train or test, or leave it blank.")
-    return SPLITS[cell.casefold()]
+    return SPLITS[side]
 
 
-def _answer(name: str, source: str) -> Answer | None:
-    source = source.casefold()
+def _answer(cell: str, source: str, at: str) -> Answer | None:
+    name, source = _text(cell), source.casefold()
+    if source == RULE_SOURCE:
+        return None
     if not name:
-        return Answer(None, "person") if source == UNSTATED_SOURCE else None
-    return Answer(clean_name(name), source if source in SOURCES else "import")
+        return Answer(None, "person", at) if source == UNSTATED_SOURCE else None
+    return Answer(clean_name(name), source if source in SOURCES else "import", at)

@@ -3,6 +3,9 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import sha256
+from itertools import accumulate, zip_longest
 
 from kiidweb.core.errors import Refused
 from kiidweb.readers.sheets.mending import heading_key, mend, one_line
@@ -10,6 +13,8 @@ from kiidweb.readers.sheets.mending import heading_key, mend, one_line
 TOP_ROWS = 50
 LONGEST_HEADING = 150
 UNNAMED = "Unnamed column"
+SEVERAL = "; "
+"""Joins the values of a cell that has several."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,15 +54,24 @@ class Table:
     rejections: list[Rejection] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     sheets: list[str] = field(default_factory=list)  # of a workbook, the one read coming first
+    code_page: str = ""  # unless the file is Unicode
+    label_columns: set[str] = field(default_factory=set)  # where the format itself says so
+
+    @cached_property
+    def signature(self) -> str:
+        """Equal for tables with the same headings, in any order and spelling."""
+        return sha256("\n".join(sorted(map(heading_key, self.header))).encode()).hexdigest()[:16]
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        loose = {heading_key(own): own for own in reversed(self.header)}
+        return loose | {own: own for own in self.header}
 
     def find(self, *headings: str) -> str | None:
         """The first of these headings that the table has, as the table spells it."""
-        spellings = {heading_key(own): own for own in reversed(self.header)}
         for heading in headings:
-            if heading in self.header:
-                return heading
-            if heading_key(heading) in spellings:
-                return spellings[heading_key(heading)]
+            if found := self._spellings.get(heading) or self._spellings.get(heading_key(heading)):
+                return found
         return None
 
     def require(self, heading: str) -> str:
@@ -77,13 +91,45 @@ def known_headings(row: Row, expected: Collection[str]) -> int:
 
 
 def find_header(rows: Sequence[Row], expected: Collection[str]) -> Row:
-    """The row that names the most expected columns, or else the first as wide as a table."""
+    """The row that names the most expected columns, or else the first as wide as a table.
+
+    A header on two rows is given as one, with the number of the lower.
+    """
     top = rows[:TOP_ROWS]
-    likeliest = max(top, key=lambda row: known_headings(row, expected))
-    if known_headings(likeliest, expected) >= 2:
-        return likeliest
-    widest = max(row.filled for row in top)
-    return next(row for row in top if 2 * row.filled > widest)
+    header = max(top, key=lambda row: known_headings(row, expected))
+    if known_headings(header, expected) < 2:
+        widest = max(row.filled for row in top)
+        return next(row for row in top if 2 * row.filled > widest)
+    by_number = {row.number: row for row in top}
+    below, above = by_number.get(header.number + 1), by_number.get(header.number - 1)
+    if below and _continues(header, below, expected):
+        return _joined(header, below)
+    if above and above.filled > 1 and len(above.cells) == len(header.cells):
+        return _joined(above, header)
+    return header
+
+
+def _continues(header: Row, below: Row, expected: Collection[str]) -> bool:
+    """Whether a row has nothing of its own under the known headings, and names other columns."""
+    pairs = list(zip_longest(header.cells, below.cells, fillvalue=""))
+    known = [(upper, lower) for upper, lower in pairs if heading_key(upper) in expected]
+    own = [lower for upper, lower in known if lower not in ("", upper)]
+    spans = any(lower and not upper for upper, lower in pairs)
+    repeats = any(upper == lower for upper, lower in known)
+    return (spans or repeats) and all(heading_key(lower) in expected for lower in own)
+
+
+def _joined(upper: Row, lower: Row) -> Row:
+    """Each column under its lower heading, after the one that spans it only if it must."""
+    pairs = list(zip_longest(upper.cells, lower.cells, fillvalue=""))
+    headings = [second or first for first, second in pairs]
+    spanning = accumulate((first for first, _ in pairs), lambda left, own: own or left)
+    counts = Counter(map(str.casefold, headings))
+    cells = [
+        f"{span} {own}".strip() if own and own != span and counts[own.casefold()] > 1 else own
+        for span, own in zip(spanning, headings, strict=True)
+    ]
+    return Row(lower.number, cells)
 
 
 def tabulate(header: Row, body: Iterable[Row], rejections: Iterable[Rejection] = ()) -> Table:

@@ -1,1 +1,6 @@
-"""Files become records (`sources`), records a plan (`planning`), and a plan rows (`applying`)."""
+"""An import, step by step.
+
+`sources` reads files as records. `plans` works out what they would change: `identity` finds each
+one's share class, `precedence` withholds what must not apply, and `grouping` makes funds of them.
+`staging` writes that unseen, and `application` publishes it. `edits` is what `undo` takes back.
+"""

@@ -1,19 +1,30 @@
 """Label columns as taxonomies, and their cells as class keys."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from kiidweb.core.errors import Refused
 from kiidweb.core.spelling import spelling_key
 from kiidweb.corpus.models import UNSTATED
+from kiidweb.corpus.precedence import kept_key
 from kiidweb.readers.sheets.mending import heading_key
-from kiidweb.readers.sheets.records import Record
+from kiidweb.readers.sheets.records import Answer, Record
+from kiidweb.taxonomy.classes import listed
 from kiidweb.taxonomy.imported_classes import with_imported
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import MAX_CLASSES, Rules
 from kiidweb.taxonomy.selectors import visible_taxonomies
 from kiidweb.taxonomy.services import check_taxonomy_name
+
+
+class Proposal(NamedTuple):
+    """A label that a row brings. `at` is when it was decided, if an export says so."""
+
+    category: str
+    source: str
+    at: str = ""
 
 
 @dataclass(eq=False)
@@ -23,6 +34,8 @@ class LabelColumn:
     name: str
     existing: Taxonomy | None
     rules: Rules
+    in_file: bool = True
+    _proposals: dict[Answer, Proposal] = field(default_factory=dict)
 
     @cached_property
     def key(self) -> str:
@@ -32,23 +45,42 @@ class LabelColumn:
     def is_archived(self) -> bool:
         return self.existing is not None and self.existing.is_archived
 
-    def class_key(self, name: str | None) -> str:
-        return UNSTATED if name is None else self.rules.find(name) or ""
+    def propose(self, answer: Answer) -> Proposal:
+        if (proposal := self._proposals.get(answer)) is None:
+            key = UNSTATED if answer.name is None else self.rules.find(answer.name) or ""
+            proposal = self._proposals[answer] = Proposal(key, answer.source, answer.at)
+        return proposal
 
-    def meaning(self, key: str) -> str:
-        """Equal for two keys that the rules make one class."""
-        category = self.rules.follow(key)
-        return category.key if category else key
+    def repeats(self, said: str, stored: str) -> bool:
+        """Whether a key is the stored class, under its own name or one that it is merged into."""
+        if not stored or UNSTATED in (said, stored):
+            return said == stored
+        reads_as = self.rules.follow(stored)
+        return (
+            said in (self.rules.find(stored), reads_as and reads_as.key)
+            or kept_key(self.rules, said, stored) == stored
+        )
+
+    def is_merged(self, said: str, stored: str) -> bool:
+        """Whether two keys that read alike are so only by a merge."""
+        return self.rules.find(said) != self.rules.find(stored)
+
+    def name_of(self, key: str) -> str:
+        return "the text does not say" if key == UNSTATED else self.rules.name_of(key)
 
     def describe(self, key: str) -> str:
-        category = self.rules.follow(key)
-        return f"“{category}”" if category else "“the text does not say”"
+        return f"“{self.name_of(key)}”" if key else "no label"
 
     def new_classes(self, keys: Iterable[str]) -> list[str]:
         """The names, in the file's order, of those among these classes that the taxonomy lacks."""
-        used = set(keys)
+        used = {part for key in keys for part in (key, *listed(key))}
         known = len(self.existing.rules.categories) if self.existing else 0
         return [c.name for c in self.rules.categories[known:] if c.key in used]
+
+
+def stored_columns() -> dict[str, LabelColumn]:
+    """By key: every taxonomy, for the labels that a share class takes along to another fund."""
+    return {t.key: LabelColumn(t.name, t, t.rules, in_file=False) for t in visible_taxonomies()}
 
 
 def label_columns(headings: Sequence[str], records: Sequence[Record]) -> dict[str, LabelColumn]:
@@ -66,9 +98,9 @@ def label_columns(headings: Sequence[str], records: Sequence[Record]) -> dict[st
             else LabelColumn(check_taxonomy_name(heading), None, Rules())
         )
         column = columns[heading] = by_key.setdefault(column.key, column)
-        answers = (record.labels[heading] for record in records if heading in record.labels)
+        answers = dict.fromkeys(record.labels.get(heading) for record in records)
         try:
-            names = dict.fromkeys(answer.name for answer in answers if answer.name)
+            names = dict.fromkeys(answer.name for answer in answers if answer and answer.name)
             column.rules = with_imported(column.rules, names)
         except Refused as error:
             raise Refused(

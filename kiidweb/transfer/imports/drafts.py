@@ -1,72 +1,82 @@
-"""Rows, and the funds that they make up."""
+"""Rows, the funds that they make up, and the plan that holds both."""
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kiidweb.corpus.models import Source
+from kiidweb.corpus.models import Fund, Source
 from kiidweb.readers.sheets.records import Record
 from kiidweb.readers.sheets.share_classes import fund_name
-from kiidweb.transfer.imports.stored import StoredClass, StoredFund
-
-
-class Proposal(NamedTuple):
-    """A label that a row brings. `meaning` is its class after merges."""
-
-    category: str
-    source: str
-    meaning: str
+from kiidweb.readers.sheets.table import Rejection
+from kiidweb.transfer.imports.columns import LabelColumn, Proposal
+from kiidweb.transfer.imports.memory import Memory
+from kiidweb.transfer.imports.stored import NO_LABEL, StoredClass, StoredFund
+from kiidweb.transfer.imports.texts import Text, made_current
+from kiidweb.transfer.models import Remark
 
 
 @dataclass(slots=True, eq=False)
 class Entry:
-    """A record, with the share class that it updates, if any."""
+    """What the files say of one share class, less what is then withheld."""
 
-    record: Record
+    record: Record  # the first that names it
     share_class: StoredClass | None
-    digests: dict[str, str]  # by kind
+    code: str
+    isin: str
+    name: str
+    house: str
+    texts: dict[str, Text]  # by slot
+    digests: dict[str, str]  # by slot, also of texts that are no news
     labels: dict[str, Proposal]  # by taxonomy key
+    values: dict[str, str]  # by attribute key
+    pages: dict[str, int] | None = None  # by attribute key
 
     @property
-    def name(self) -> str:
-        return self.record.name or (self.share_class.name if self.share_class else "")
+    def final_name(self) -> str:
+        return self.name or (self.share_class.name if self.share_class else "")
 
 
 @dataclass(slots=True, eq=False)
 class Draft:
     """A fund as the import will leave it: a new one, a stored one, or one split off a stored one.
 
-    `house`, `digests` and `labels` are only what its rows say.
+    `house`, `texts` and `labels` are only what its rows say.
     """
 
     origin: StoredFund | None = None
     splits_off: bool = False
+    archived: bool = False
     entries: list[Entry] = field(default_factory=list)
     house: str = ""
-    split: str = ""
+    stated_fold: str = ""
+    texts: dict[str, Text] = field(default_factory=dict)
     digests: dict[str, str] = field(default_factory=dict)
     labels: dict[str, Proposal] = field(default_factory=dict)
 
     def admits(self, entry: Entry) -> bool:
         """Whether nothing that the row says differs from what the fund's other rows say."""
-        house = entry.record.house
         return (
-            (not house or not self.house or house.casefold() == self.house.casefold())
-            and all(self.digests.get(kind, own) == own for kind, own in entry.digests.items())
-            and all(
-                self.labels.get(taxonomy, own).meaning == own.meaning
-                for taxonomy, own in entry.labels.items()
-            )
+            (not entry.house or not self.house or entry.house.casefold() == self.house.casefold())
+            and all(self.digests.get(slot, own) == own for slot, own in entry.digests.items())
+            and self.admits_labels(entry)
         )
+
+    def admits_labels(self, entry: Entry) -> bool:
+        labels = entry.labels.items()
+        return all(self.labels.get(key, own).category == own.category for key, own in labels)
 
     def add(self, entry: Entry) -> None:
         self.entries.append(entry)
-        self.house = self.house or entry.record.house
-        self.split = self.split or entry.record.split
-        self.digests |= entry.digests
-        for taxonomy, proposal in entry.labels.items():
+        self.house = self.house or entry.house
+        self.stated_fold = self.stated_fold or entry.record.stated_fold
+        self.texts = entry.texts | self.texts
+        self.digests = entry.digests | self.digests
+        if not self.labels:
+            self.labels = entry.labels
+        else:
             # If any row admits that a model chose the label, it must not be trained on.
-            if taxonomy not in self.labels or proposal.source == Source.MODEL:
-                self.labels[taxonomy] = proposal
+            models = {key: own for key, own in entry.labels.items() if own.source == Source.MODEL}
+            self.labels = entry.labels | self.labels | models
 
     @property
     def is_new(self) -> bool:
@@ -82,27 +92,72 @@ class Draft:
         return self.origin is not None and self.final_house != self.origin.house
 
     @property
-    def final_digests(self) -> dict[str, str]:
-        return (self.origin.digests if self.origin else {}) | self.digests
+    def current_texts(self) -> dict[str, Text]:
+        """By kind, the new texts that it will read."""
+        return made_current(self.origin, self.texts.values())
 
     @property
-    def new_texts(self) -> dict[str, Record]:
-        """By kind, the record that brings a text which the fund does not have."""
+    def final_digests(self) -> dict[str, str]:
         stored = self.origin.digests if self.origin else {}
-        return {
-            kind: entry.record
-            for entry in reversed(self.entries)
-            for kind, digest in entry.digests.items()
-            if stored.get(kind) != digest
-        }
+        return stored | {kind: text.digest for kind, text in self.current_texts.items()}
+
+    @property
+    def revises_a_text(self) -> bool:
+        stored = self.origin.digests if self.origin else {}
+        return any(stored.get(k, t.digest) != t.digest for k, t in self.current_texts.items())
+
+    @property
+    def final_state(self) -> str:
+        if self.archived or (self.origin and self.origin.state == Fund.State.ARCHIVED):
+            return Fund.State.ARCHIVED.value
+        has_text = self.texts or (self.origin and self.origin.texts)
+        return (Fund.State.LIVE if has_text else Fund.State.WAITING).value
 
     def name_with(self, others: list[str]) -> str:
         """The fund's name, given those of its share classes that are not among its rows."""
-        names = list(dict.fromkeys(filter(None, [*others, *(e.name for e in self.entries)])))
+        first = self.entries[0]
+        if self.origin is None and first.record.fund_name:
+            return first.record.fund_name
+        names = list(dict.fromkeys(filter(None, [*others, *(e.final_name for e in self.entries)])))
         if len(names) > 1:
             return fund_name(names[0])
-        return names[0] if names else self.entries[0].record.id
+        return names[0] if names else first.code
 
 
-def main_digest(digests: dict[str, str]) -> str:
-    return digests.get("policy") or digests.get("excerpt", "")
+class Withheld(NamedTuple):
+    """A value that does not apply. `offer` is all that an expert needs to take it after all."""
+
+    kind: Remark.Kind | None  # None, once an expert has settled it
+    record: Record
+    fund: StoredFund
+    code: str
+    field: str
+    reason: str
+    offer: dict[str, object]
+
+
+@dataclass
+class Plan:
+    stored: list[StoredFund]
+    columns: dict[str, LabelColumn]  # by taxonomy key
+    attributes: dict[str, str]  # names, by key
+    archived: list[str]  # taxonomies whose column is left out
+    rejections: list[Rejection]
+    memory: Memory = field(default_factory=Memory)
+    entries: list[Entry] = field(default_factory=list)  # in the order of the file
+    drafts: list[Draft] = field(default_factory=list)
+    emptied: list[StoredFund] = field(default_factory=list)  # their one share class joins another
+    withheld: list[Withheld] = field(default_factory=list)
+    merged_repeats: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    outcomes: Counter[str] = field(default_factory=Counter)
+
+    def changed_labels(self, draft: Draft) -> dict[str, Proposal]:
+        if not (fund := draft.origin):
+            return draft.labels
+        return {key: own for key, own in draft.labels.items() if self.differs(fund, key, own)}
+
+    def differs(self, fund: StoredFund, taxonomy: str, proposal: Proposal) -> bool:
+        stored = fund.labels.get(taxonomy, NO_LABEL).category
+        return stored != proposal.category and not self.columns[taxonomy].repeats(
+            proposal.category, stored
+        )

@@ -1,22 +1,62 @@
 """Changes to stored rows: noted unseen, then made or taken back with a statement per field."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.apps import apps
-from django.db.models import BigIntegerField, OuterRef, QuerySet, Subquery, TextField, Value
+from django.db.models import (
+    BigIntegerField,
+    Model,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+    TextField,
+    Value,
+)
 from django.db.models.functions import Cast, Coalesce, NullIf
 
 from kiidweb.core.bulk import insert_rows
+from kiidweb.corpus.models import AttributeValue, Document, Fund, ShareClass
 from kiidweb.transfer.models import Edit, Import
 
-Change = tuple[str, int, object, object]
-"""A field such as `fund.house`, the row's id, and the value before and after."""
+Field = Edit.Field
+Change = tuple[Field, int, object, object]
+"""The field, the row's id, and the value before and after."""
+
+
+class Column(NamedTuple):
+    model: type[Model]
+    name: str
+    open_if: Q = Q()
+    """Where no person has made the value their own."""
+    is_compared: bool = True
+
+
+COLUMNS = {
+    Field.STATE: Column(Fund, "state"),
+    Field.NAME: Column(Fund, "name", Q(name_by=None)),
+    Field.HOUSE: Column(Fund, "house", Q(house_by=None)),
+    Field.STATED_FOLD: Column(Fund, "stated_fold"),
+    Field.GROUP: Column(Fund, "group"),
+    Field.FOLD: Column(Fund, "fold"),
+    Field.POLICY: Column(Fund, "policy"),
+    Field.EXCERPT: Column(Fund, "excerpt"),
+    Field.SHARE_CLASS_FUND: Column(ShareClass, "fund"),
+    Field.SHARE_CLASS_ID: Column(ShareClass, "code"),
+    Field.SHARE_CLASS_NAME: Column(ShareClass, "name"),
+    Field.SHARE_CLASS_ISIN: Column(ShareClass, "isin"),
+    Field.DOCUMENT_FUND: Column(Document, "fund"),
+    Field.ATTRIBUTE_TEXT: Column(AttributeValue, "text", Q(by=None)),
+    # Databases write a float differently, so these follow the text without being compared.
+    Field.ATTRIBUTE_NUMBER: Column(AttributeValue, "number", Q(by=None), is_compared=False),
+    Field.ATTRIBUTE_PAGE: Column(AttributeValue, "page", Q(by=None), is_compared=False),
+}
+CURRENT_TEXT: dict[str, Field] = {"policy": Field.POLICY, "excerpt": Field.EXCERPT}
 
 
 def stage(batch: Import, changes: Iterable[Change]) -> None:
     rows = (
-        (batch.pk, field, row, str(before or ""), str(after or ""))
+        (batch.pk, field.value, row, _as_text(before), _as_text(after))
         for field, row, before, after in changes
         if before != after
     )
@@ -32,21 +72,33 @@ def take_back(edits: QuerySet[Edit]) -> int:
     return _move(edits, "after", "before")
 
 
+def overtaken(edits: QuerySet[Edit], field: Field) -> QuerySet[Any]:
+    """The rows in which a field was changed again since, so that `take_back` leaves it."""
+    of_field, column = edits.filter(field=field), COLUMNS[field]
+    rows = column.model._base_manager.filter(pk__in=of_field.values("row"))
+    return rows.exclude(pk__in=_rows_holding(of_field, column, "after").values("pk"))
+
+
 def _move(edits: QuerySet[Edit], old: str, new: str) -> int:
     moved = 0
     for field in list(edits.values_list("field", flat=True).distinct()):
-        table, column = field.split(".")
-        column = "stated_fold" if column == "split" else column
-        model: Any = apps.get_model("corpus", table)
-        of_field = edits.filter(field=field)
-        own = of_field.filter(row=OuterRef("pk"))
-        value: Any = Subquery(own.values(new))
-        if model._meta.get_field(column).is_relation:
-            value = Cast(NullIf(value, Value(""), output_field=TextField()), BigIntegerField())
-        moved += (
-            model._base_manager.filter(pk__in=of_field.values("row"))
-            .alias(now=Coalesce(Cast(column, TextField()), Value(""), output_field=TextField()))
-            .filter(now=Subquery(own.values(old)))
-            .update(**{column: value})
-        )
+        of_field, column = edits.filter(field=field), COLUMNS[Field(field)]
+        value: Any = Subquery(of_field.filter(row=OuterRef("pk")).values(new))
+        target: Any = column.model._meta.get_field(column.name)
+        if target.is_relation or target.null:
+            blank_as_null = NullIf(value, Value(""), output_field=TextField())
+            value = Cast(blank_as_null, BigIntegerField() if target.is_relation else target)
+        moved += _rows_holding(of_field, column, old).update(**{column.name: value})
     return moved
+
+
+def _rows_holding(edits: QuerySet[Edit], column: Column, side: str) -> QuerySet[Any]:
+    rows = column.model._base_manager.filter(column.open_if, pk__in=edits.values("row"))
+    if not column.is_compared:
+        return rows
+    now = Coalesce(Cast(column.name, TextField()), Value(""), output_field=TextField())
+    return rows.alias(now=now).filter(now=Subquery(edits.filter(row=OuterRef("pk")).values(side)))
+
+
+def _as_text(value: object) -> str:
+    return "" if value is None else str(value)

@@ -45,6 +45,7 @@ def _records(extract: Extract, file: str, original: str) -> Iterator[Record]:
             texts={"policy": extract.policy},
             isin=isin,
             language=extract.language,
+            source="PDFs",
             file=file,
             original=original,
             page=extract.page,

@@ -1,28 +1,36 @@
-"""Read an import's sheets and PDFs as records."""
+"""Read an import's sheets, text files and PDFs as records."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import Any
 
 from pydantic import TypeAdapter
 
 from kiidweb.core.errors import Refused
 from kiidweb.core.storage import fetch_folder
 from kiidweb.readers.pdf.batch import SUFFIXES
-from kiidweb.readers.sheets.mapping import HEADINGS, Mapping, guess_mapping, unused_columns
+from kiidweb.readers.sheets.decoding import decode
+from kiidweb.readers.sheets.mapping import Mapping, added_by_export
 from kiidweb.readers.sheets.mending import mend
-from kiidweb.readers.sheets.reading import load_table
-from kiidweb.readers.sheets.records import Record, read_records
+from kiidweb.readers.sheets.reading import (
+    is_plain_text,
+    load_bytes,
+    read_funds_table,
+    zipped_sheets,
+)
+from kiidweb.readers.sheets.records import Record, read_records, text_record
 from kiidweb.readers.sheets.table import Rejection, Table
 from kiidweb.readers.sheets.workbook import SeveralSheets
-from kiidweb.taxonomy.selectors import visible_taxonomies
+from kiidweb.transfer.imports.mappings import chosen_for, mapping_for
 from kiidweb.transfer.imports.pdfs import pdf_records
 from kiidweb.transfer.models import Import
 
 Report = Callable[[float, str], None]
 
 DOCUMENTS_SHOWN = 50
+NAMES_SHOWN = 3
 
 _EXTRACTS = TypeAdapter(tuple[list[Record], list[Rejection]])
 
@@ -31,63 +39,151 @@ _EXTRACTS = TypeAdapter(tuple[list[Record], list[Rejection]])
 class Contents:
     records: list[Record] = field(default_factory=list)
     rejections: list[Rejection] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)
     label_columns: list[str] = field(default_factory=list)
+    attribute_columns: list[str] = field(default_factory=list)
+    mappings: dict[str, Mapping] = field(default_factory=dict)  # to remember, by signature
     notes: list[str] = field(default_factory=list)
+    tables: dict[str, dict[str, Any]] = field(default_factory=dict)  # to show, by signature
+    sheets: list[str] = field(default_factory=list)
+    code_page: str = ""
 
 
 def read_contents(batch: Import, report: Report) -> Contents:
     folder = fetch_folder(batch.upload)
     files = [(folder / str(index), name) for index, name in enumerate(batch.files)]
     pdfs = [(path, name) for path, name in files if name.lower().endswith(SUFFIXES)]
-    sheets = [(path, name) for path, name in files if not name.lower().endswith(SUFFIXES)]
-    contents = Contents()
-    for done, (path, name) in enumerate(sheets):
-        report(done / len(files), f"Reading {name}")
-        try:
-            _add_sheet(contents, batch, path, name, alone=len(files) == 1)
-        except Refused as refusal:
-            raise Refused(f"{name}: {refusal}") from refusal
-    if pdfs:
-        records, rejections = _extracts(batch, pdfs, report)
-        kind = Mapping(**batch.chosen).text_kind
-        contents.records += [replace(r, texts={kind: r.texts["policy"]}) for r in records]
-        contents.rejections += rejections
+    contents = Contents(passed_over=list(batch.passed_over))
+    alone = len(files) == 1 and not pdfs
+    texts, read, unreadable = [], set(), []
+    try:
+        for share, name, data in _sheets(files):
+            report(share, f"Reading {name}")
+            read.add(name)
+            try:
+                if is_plain_text(data, name, Mapping(**batch.chosen).columns, batch.encoding):
+                    texts.append((name, data))
+                else:
+                    _add_sheet(contents, batch, data, name, alone=alone)
+            except Refused as refusal:
+                unreadable.append(Rejection(0, str(refusal), name))
+    finally:
+        # Shown even if the mapping is then refused, since that is when it has to be changed.
+        _show(batch, contents)
+    records, rejections = _extracts(batch, pdfs, report) if pdfs else ([], [])
+    _add_texts(contents, batch, texts, others=len(read) - len(texts) + len(batch.originals))
+    kind = Mapping(**batch.chosen).text_kind
+    contents.records += [replace(r, texts={kind: r.texts["policy"]}) for r in records]
+    contents.rejections += [*unreadable, *(each for each in rejections if each.file not in read)]
+    if unreadable and not contents.records:
+        raise Refused(str(unreadable[0]))
+    _show(batch, contents)
     return contents
 
 
-def _add_sheet(contents: Contents, batch: Import, path: Path, name: str, *, alone: bool) -> None:
-    chosen = Mapping(**batch.chosen)
+def _sheets(files: list[tuple[Path, str]]) -> Iterator[tuple[float, str, bytes]]:
+    for done, (path, name) in enumerate(files):
+        if name.lower().endswith(".zip"):
+            for member, data in zipped_sheets(path):
+                yield done / len(files), f"{name}/{member}", data
+        elif not name.lower().endswith(SUFFIXES):
+            yield done / len(files), name, load_bytes(path)
+
+
+def _add_sheet(contents: Contents, batch: Import, data: bytes, name: str, *, alone: bool) -> None:
     try:
-        table = load_table(
-            path, name=name, expected=[*HEADINGS, *chosen.columns], sheet=batch.sheet
+        table = read_funds_table(
+            data, name, Mapping(**batch.chosen).columns, sheet=batch.sheet, encoding=batch.encoding
         )
     except SeveralSheets as choice:
-        _show(batch, sheets=choice.names)
+        contents.sheets = choice.names
         raise
-    mapping = guess_mapping(table, chosen, [taxonomy.name for taxonomy in visible_taxonomies()])
-    if alone:
-        # Shown even if the mapping is then refused, since that is when it has to be changed.
-        _show(batch, sheets=table.sheets, columns=_samples(table), mapping=asdict(mapping))
+    contents.sheets = contents.sheets or table.sheets
+    chosen = chosen_for(batch, table)
+    mapping, is_remembered = mapping_for(table, chosen)
+    shown = {"files": [], "columns": _samples(table), "mapping": asdict(mapping)}
+    contents.tables.setdefault(table.signature, shown)["files"].append(name)
+    notes = list(table.notes)
+    if table.code_page:
+        contents.code_page = table.code_page
+        notes.append(_code_page_note(table.code_page, _accented(table, mapping)))
+
     records, rejections = read_records(table, mapping, "" if alone else name)
     contents.records += records
     contents.rejections += rejections
     contents.label_columns += mapping.labels or ()
-    notes = list(table.notes)
-    if unused := unused_columns(table, mapping):
-        notes.append(f"Columns left out: {', '.join(unused)}.")
+    contents.attribute_columns += mapping.keep or ()
+    if chosen.text_kind == "policy" and (is_remembered or chosen != Mapping()):
+        contents.mappings[table.signature] = mapping
+    if is_remembered:
+        notes.append(
+            "The columns are read as they were chosen for the last file with these headings."
+        )
+    if mapping.ignore:
+        notes.append(f"Columns left out: {', '.join(mapping.ignore)}.")
     contents.notes += notes if alone else [f"{name}: {note}" for note in notes]
 
 
+def _add_texts(
+    contents: Contents, batch: Import, texts: list[tuple[str, bytes]], *, others: int
+) -> None:
+    """Among other files, a text file is a fund's only if it is named for one."""
+    ids = {record.id for record in contents.records}
+    kind = Mapping(**batch.chosen).text_kind
+    garbled: dict[str, list[str]] = {}
+    for name, data in texts:
+        stem = PurePosixPath(name).stem
+        try:
+            content, code_page = decode(data, batch.encoding)
+            record = text_record(stem, content, kind, name)
+        except Refused as refusal:
+            contents.rejections.append(Rejection(0, str(refusal), name))
+            continue
+        if stem.casefold() == "readme" or not (len(texts) > others or record.isin or stem in ids):
+            contents.passed_over.append(name)
+            continue
+        contents.records.append(record)
+        if code_page:
+            contents.code_page = code_page
+            garbled.setdefault(code_page, []).extend(w for w in content.split() if not w.isascii())
+    contents.notes += [_code_page_note(*each) for each in garbled.items()]
+
+
+def _accented(table: Table, mapping: Mapping) -> list[str]:
+    """Names, or else words, by which to tell whether the code page is the right one."""
+    columns = [table.column(heading) for heading in (mapping.name, mapping.company) if heading]
+    names = (cell for column in columns for cell in column if not cell.isascii())
+    cells = (cell for row in table.rows for cell in row.cells if not cell.isascii())
+    words = (word for cell in cells for word in cell.split() if not word.isascii())
+    return list(islice(names, 100)) or list(islice(words, 100))
+
+
+def _code_page_note(code_page: str, samples: list[str]) -> str:
+    shown = ", ".join(f"“{mend(each[:80])}”" for each in list(dict.fromkeys(samples))[:NAMES_SHOWN])
+    return (
+        f"Read as {code_page}{f', which gives {shown}' if shown else ''}. If that is wrong, choose "
+        "another encoding (--encoding on the command line)."
+    )
+
+
 def _samples(table: Table) -> list[tuple[str, list[str]]]:
-    top = [row.cells for row in table.rows[:200]]
+    top, added = [row.cells for row in table.rows[:200]], added_by_export(table)
     return [
-        (heading, list(dict.fromkeys(mend(row[index][:200]) for row in top if row[index]))[:4])
-        for index, heading in enumerate(table.header)
+        (heading, [mend(c[:200]) for c in list({row[i]: 0 for row in top if row[i]})[:4]])
+        for i, heading in enumerate(table.header)
+        if heading not in added
     ]
 
 
-def _show(batch: Import, **layout: object) -> None:
-    batch.layout = layout
+def _show(batch: Import, contents: Contents) -> None:
+    first = next(iter(contents.tables.values()), {})
+    batch.layout = {
+        "sheets": contents.sheets,
+        "encoding": contents.code_page,
+        "tables": [{"signature": key, **table} for key, table in contents.tables.items()],
+        "documents": batch.layout.get("documents", []),
+        **{part: first[part] for part in ("columns", "mapping") if first},
+    }
     batch.save(update_fields=["layout"])
 
 

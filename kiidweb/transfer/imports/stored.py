@@ -5,19 +5,34 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kiidweb.core.bulk import batches
-from kiidweb.corpus.models import Document, Fund, Label, ShareClass
+from kiidweb.corpus.models import AttributeValue, Document, Fund, Label, Regrouping, ShareClass
 
 
 class StoredText(NamedTuple):
     pk: int
+    kind: str
     digest: str
     version: int
+    original: str
+    by: int | None
 
 
 class StoredLabel(NamedTuple):
     category: str = ""
     source: str = ""
     revision: int = 0
+    event: int | None = None
+
+
+class StoredValue(NamedTuple):
+    pk: int = 0
+    text: str = ""
+    number: float | None = None
+    page: int | None = None
+    by: int | None = None
+
+
+NO_LABEL, NO_VALUE = StoredLabel(), StoredValue()
 
 
 @dataclass(slots=True, eq=False)
@@ -26,11 +41,15 @@ class StoredFund:
     name: str
     house: str
     state: str
-    split: str
+    stated_fold: str
     group: str
     fold: str
-    texts: dict[str, StoredText] = field(default_factory=dict)  # by kind
-    uncorrected: dict[str, str] = field(default_factory=dict)  # digests from before a person's edit
+    name_by: int | None
+    house_by: int | None
+    merged_by_hand: bool = False
+    absorbed: frozenset[str] = frozenset()  # the digests of the funds merged into it
+    versions: list[StoredText] = field(default_factory=list)  # the oldest first
+    texts: dict[str, StoredText] = field(default_factory=dict)  # the current ones, by kind
     classes: list["StoredClass"] = field(default_factory=list)
     labels: dict[str, StoredLabel] = field(default_factory=dict)  # by taxonomy key, once loaded
 
@@ -46,37 +65,54 @@ class StoredClass:
     name: str
     isin: str
     fund: StoredFund
+    values: dict[str, StoredValue] = field(default_factory=dict)  # by attribute key, once loaded
+
+    @property
+    def is_named_by_hand(self) -> bool:
+        return bool(self.fund.name_by) and self.name == self.fund.name
 
 
 def stored_funds() -> list[StoredFund]:
-    """Live and archived, with their share classes."""
-    seen = Fund.every.exclude(state=Fund.State.STAGED).order_by("pk")
-    funds = {
-        row[0]: StoredFund(*row)
-        for row in seen.values_list("pk", "name", "house", "state", "stated_fold", "group", "fold")
-    }
-    for kind in Document.Kind.values:
-        texts = seen.filter(**{f"{kind}__isnull": False})
-        for pk, *text in texts.values_list("pk", kind, f"{kind}__digest", f"{kind}__version"):
-            if pk in funds:
-                funds[pk].texts[kind] = StoredText(*text)
-        corrected = seen.filter(**{f"{kind}__created_by__isnull": False})
-        imported = Document.objects.filter(fund__in=corrected, kind=kind, created_by=None)
-        for pk, digest in imported.order_by("version").values_list("fund", "digest"):
-            if pk in funds:
-                funds[pk].uncorrected[kind] = digest
+    """Those that have share classes: live, archived, or waiting for a text."""
+    seen = Fund.every.exclude(state__in=[Fund.State.STAGED, Fund.State.MERGED]).order_by("pk")
+    rows = seen.values_list(
+        *("policy", "excerpt", "pk", "name", "house", "state"),
+        *("stated_fold", "group", "fold", "name_by", "house_by"),
+    )
+    funds = {row[2]: StoredFund(*row[2:]) for row in rows}
+    current = {pk for row in rows for pk in row[:2]}
+    documents = Document.objects.order_by("version", "pk").values_list(
+        "fund", "pk", "kind", "digest", "version", "original", "created_by"
+    )
+    for fund_id, *values in documents:
+        if fund := funds.get(fund_id):
+            fund.versions.append(text := StoredText._make(values))
+            if text.pk in current:
+                fund.texts[text.kind] = text
     share_classes = ShareClass.objects.values_list("pk", "code", "name", "isin", "fund")
     for pk, code, name, isin, fund_id in share_classes:
         if fund := funds.get(fund_id):
             fund.classes.append(StoredClass(pk, code, name, isin, fund))
+    merges = Regrouping.objects.filter(kind=Regrouping.Kind.MERGE, undone=False)
+    for fund_id, digest in merges.values_list("target", "source__documents__digest"):
+        if fund := funds.get(fund_id):
+            fund.merged_by_hand, fund.absorbed = True, fund.absorbed | {digest}
     return list(funds.values())
 
 
-def load_labels(funds: Iterable[StoredFund]) -> None:
+def load_details(funds: Iterable[StoredFund]) -> None:
+    """Their labels, and their share classes' attributes."""
     for batch in batches(funds, 900):
         by_id = {fund.pk: fund for fund in batch}
-        rows = Label.objects.filter(fund__in=by_id).values_list(
-            "fund", "taxonomy__key", "category", "source", "revision"
+        labels = Label.objects.filter(fund__in=by_id).values_list(
+            "fund", "taxonomy__key", "category", "source", "revision", "event"
         )
-        for fund_id, taxonomy, category, source, revision in rows:
-            by_id[fund_id].labels[taxonomy] = StoredLabel(category, source, revision)
+        for row in labels:
+            by_id[row[0]].labels[row[1]] = StoredLabel._make(row[2:])
+        classes = {each.pk: each for fund in batch for each in fund.classes}
+        values = AttributeValue.objects.filter(share_class__fund__in=by_id).values_list(
+            "share_class", "attribute__key", "pk", "text", "number", "page", "by"
+        )
+        for value in values:
+            if share_class := classes.get(value[0]):
+                share_class.values[value[1]] = StoredValue._make(value[2:])

@@ -1,22 +1,42 @@
 """Take an import back, without losing what people have done since. This runs in a job."""
 
+from collections import defaultdict
+
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from kiidweb.accounts.models import User
+from kiidweb.core.bulk import batches
 from kiidweb.core.errors import Refused
-from kiidweb.corpus.models import Changeset, Document, Fund, LabelEvent
-from kiidweb.corpus.services.labels import publish_labels
-from kiidweb.corpus.services.undo import stage_undo
+from kiidweb.corpus.models import Changeset, Fund, LabelEvent, Regrouping, ShareClass
+from kiidweb.corpus.selectors.labels import standing_events
+from kiidweb.corpus.services.labels import publish_labels, write_labels
+from kiidweb.corpus.services.undo import left_by, stage_undo
 from kiidweb.corpus.signals import funds_changed
 from kiidweb.jobs.progress import Progress
+from kiidweb.taxonomy.classes import listed
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import last_edit
 from kiidweb.taxonomy.services import take_back_classes, take_back_taxonomy
-from kiidweb.transfer.imports import edits, staging
-from kiidweb.transfer.models import Import
+from kiidweb.transfer.imports import edits, later_work, staging
+from kiidweb.transfer.imports.edits import Field
+from kiidweb.transfer.models import Import, Remark, Statement
 from kiidweb.transfer.selectors import applied_imports
+
+State = Fund.State
+Stayed = dict[int, list[str]]
+"""By fund id, a sentence on each thing that the undo left."""
+
+# What a person can change by hand, with the way from its row to the fund.
+BY_HAND = {
+    Field.NAME: ("name", "pk"),
+    Field.HOUSE: ("house", "pk"),
+    Field.POLICY: ("policy", "pk"),
+    Field.EXCERPT: ("excerpt", "pk"),
+    Field.SHARE_CLASS_NAME: ("name", "fund"),
+    Field.SHARE_CLASS_FUND: ("set of share classes", "fund"),
+    Field.ATTRIBUTE_TEXT: ("value of an attribute", "share_class__fund"),
+}
 
 
 def check_undoable(batch: Import) -> None:
@@ -38,8 +58,7 @@ def undo_import(batch: Import, by: User | None, progress: Progress) -> list[Impo
     with transaction.atomic():
         progress.confirm()
         if undoing:
-            _take_back_funds(batch)
-            publish_labels(changeset=undoing)
+            _take_back(batch, undoing, by)
         else:
             Fund.every.update(state=Fund.State.STAGED)
         for each in undone:
@@ -50,54 +69,104 @@ def undo_import(batch: Import, by: User | None, progress: Progress) -> list[Impo
     return undone
 
 
-def _take_back_funds(batch: Import) -> None:
-    kept = _worked_on(batch)
+def _take_back(batch: Import, undoing: Changeset, by: User | None) -> None:
+    stayed: Stayed = defaultdict(list)
+    inherited = later_work.follow_splits(batch)
+    _take_back_funds(batch, stayed)
+    publish_labels(changeset=undoing)
+    if inherited:
+        write_labels(changeset=Changeset(kind=Changeset.Kind.SPLIT, by=by), decisions=inherited)
+    for fund_id, taxonomy in left_by(undoing).values_list("fund", "taxonomy__name"):
+        stayed[fund_id].append(f"Its {taxonomy} was decided since, and stays.")
+    # Later files that changed nothing only repeated this one, which never spoke.
+    Statement.objects.filter(batch__applied_at__gt=batch.applied_at).update(news="{}")
+    _name_funds(batch, stayed)
+
+
+def _take_back_funds(batch: Import, stayed: Stayed) -> None:
+    kept = set(later_work.worked_on(batch).values_list("pk", flat=True))
+    for pk in kept:
+        stayed[pk].append("The import brought it, and it is kept since people have worked on it.")
+    anchored = later_work.anchored_share_classes(batch)
+    for code, pk in ShareClass.objects.filter(pk__in=anchored).values_list("code", "fund"):
+        stayed[pk].append(f"Its new share class {code} stays, since later work needs it.")
+    for field, (what, to_fund) in BY_HAND.items():
+        for pk in edits.overtaken(batch.edits.all(), field).values_list(to_fund, flat=True):
+            stayed[pk].append(f"Its {what} was changed by hand since, and stays.")
+    for merge in later_work.regroupings_since(batch).filter(kind=Regrouping.Kind.MERGE):
+        if batch.changeset and batch.changeset.events.filter(fund=merge.source_id).exists():
+            stayed[merge.target_id].append(f"The labels that it took from “{merge.source}” stay.")
+
+    batch.edits.filter(field=Field.SHARE_CLASS_FUND, row__in=anchored).delete()
+    for ids in batches(kept, 900):
+        batch.edits.filter(
+            Q(field=Field.STATE, row__in=ids)
+            | Q(field=Field.SHARE_CLASS_FUND, after__in=list(map(str, ids)))
+        ).delete()
     # What stored funds gained goes back to a holder, and is cleared away with it.
-    gained = batch.edits.filter(field__endswith=".fund", before=str(batch.holder))
-    gained.update(before=str(Fund.every.create(state=Fund.State.STAGED).pk))
-    edits.take_back(
-        batch.edits.exclude(field="fund.state", row__in=kept.values("pk")).exclude(
-            field="shareclass.fund", after__in=kept.values(as_text=Cast("pk", TextField()))
-        )
+    moves = batch.edits.filter(field__in=[Field.SHARE_CLASS_FUND, Field.DOCUMENT_FUND])
+    moves.filter(before=str(batch.holder)).update(
+        before=str(Fund.every.create(state=State.STAGED).pk)
     )
+    edits.take_back(batch.edits.all())
     Fund.every.filter(changed_at=batch.applied_at).update(changed_at=None)
-    if count := kept.count():
+    _mend_states()
+
+
+def _mend_states() -> None:
+    """A text or a share class may have stayed, or gone, where the fund's state did not."""
+    textless = Q(policy=None, excerpt=None)
+    Fund.every.filter(textless, state=State.LIVE).update(state=State.WAITING)
+    Fund.every.filter(~textless, state=State.WAITING).update(state=State.LIVE)
+    has_classes = Exists(ShareClass.objects.filter(fund=OuterRef("pk")))
+    Fund.every.filter(~has_classes, state=State.WAITING).update(state=State.MERGED)
+    rejoined = Regrouping.objects.filter(
+        kind=Regrouping.Kind.SPLIT, undone=True, source__state=State.STAGED
+    )
+    Fund.every.filter(pk__in=rejoined.values("target")).update(state=State.STAGED)
+
+
+def _name_funds(batch: Import, stayed: Stayed) -> None:
+    funds = Fund.every.exclude(state=State.STAGED).in_bulk(stayed).values()
+    Remark.objects.bulk_create(
+        Remark(
+            batch=batch,
+            kind=Remark.Kind.STAYED,
+            fund=fund,
+            reason=f"{fund}: {' '.join(dict.fromkeys(stayed[fund.pk]))}",
+        )
+        for fund in funds
+    )
+    if funds:
+        names = " · ".join(fund.name for fund in list(funds)[:10]) + " …" * (len(funds) > 10)
         batch.notes.append(
-            f"Funds kept after the undo, since people had worked on them: {count:,}."
+            f"Funds not wholly restored, since people had worked on them: {len(funds):,}. {names}"
         )
         batch.save(update_fields=["notes"])
-
-
-def _worked_on(batch: Import) -> QuerySet[Fund]:
-    """Its new funds that people have since labelled, corrected, commented on or split."""
-    decisions = LabelEvent.every.filter(
-        fund=OuterRef("pk"),
-        changeset__kind__in=[Changeset.Kind.REVIEW, Changeset.Kind.BULK],
-        changeset__state=Changeset.State.PUBLISHED,
-    )
-    corrections = Document.objects.filter(
-        fund=OuterRef("pk"), created_by__isnull=False, created_at__gt=batch.applied_at
-    )
-    commented = Fund.every.filter(comments__isnull=False)
-    # No import stands after this one, so a newer fund was split off by hand, with copies of texts.
-    newer = Fund.every.filter(pk__gte=batch.holder or 0).exclude(state=Fund.State.STAGED)
-    parents = Fund.every.filter(
-        house__in=newer.values("house"), documents__digest__in=newer.values("documents__digest")
-    )
-    return Fund.every.filter(
-        Q(Exists(decisions)) | Q(Exists(corrections)) | Q(pk__in=commented) | Q(pk__in=parents),
-        pk__in=batch.edits.filter(field="fund.state").values("row"),
-    )
 
 
 def _take_back_taxonomies(batch: Import, by: User | None, *, whatever_was_built: bool) -> None:
     why = f"Undid the import of {batch}"
     for taxonomy in Taxonomy.objects.filter(pk__in=batch.new_classes):
-        labels = taxonomy.labels.exclude(fund__state=Fund.State.STAGED).exclude(category="")
-        in_use = set(labels.values_list("category", flat=True).distinct())
+        # Also those that lie under later ones, since another undo may bring them back.
+        events = standing_events().filter(taxonomy=taxonomy).exclude(fund__state=State.STAGED)
+        if not whatever_was_built:
+            events = events.exclude(Exists(_corrected_copies()))
+        keys = events.exclude(category="").values_list("category", flat=True).distinct()
+        in_use = {part for key in keys for part in (key, *listed(key))}
         built_on = not whatever_was_built and (in_use or last_edit(taxonomy))
         if taxonomy.pk in batch.new_taxonomies and not built_on:
             take_back_taxonomy(taxonomy=taxonomy, by=by, why=why)
         else:
             unused = set(batch.new_classes[str(taxonomy.pk)]) - in_use
             take_back_classes(taxonomy=taxonomy, keys=unused, by=by, why=why)
+
+
+def _corrected_copies() -> QuerySet[LabelEvent]:
+    """For an outer event: a later copy from the fund's parent, which replaces it for good."""
+    return standing_events().filter(
+        fund=OuterRef("fund"),
+        taxonomy=OuterRef("taxonomy"),
+        revision__gt=OuterRef("revision"),
+        changeset__kind=Changeset.Kind.SPLIT,
+    )

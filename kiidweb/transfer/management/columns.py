@@ -15,6 +15,7 @@ def add_column_arguments(parser: CommandParser) -> None:
     parser.add_argument("--company", metavar="COLUMN", help="the fund house")
     parser.add_argument("--text", metavar="COLUMN", help="the policy")
     parser.add_argument("--sheet", default="", help="which sheet of a workbook")
+    parser.add_argument("--encoding", default="", help="such as windows-1250, if not Unicode")
 
 
 def mapping_from(options: dict[str, Any], **others: Any) -> Mapping:

@@ -7,7 +7,7 @@ import xlsxwriter
 
 from kiidweb.core.errors import Refused
 from kiidweb.readers.sheets import limits
-from kiidweb.readers.sheets.reading import load_table, read_table
+from kiidweb.readers.sheets.reading import load_bytes, read_table
 from kiidweb.readers.sheets.workbook import SeveralSheets
 
 HEADER = ["fund_id", "name", "policy", "fee"]
@@ -138,7 +138,7 @@ def test_a_bad_json_line_costs_only_itself():
 
 
 def test_a_json_array_is_read_and_nested_values_are_reported():
-    table = read(json.dumps([{"fund_id": "1", "fee": ["Low"]}], indent=2), "f.json")
+    table = read(json.dumps([{"fund_id": "1", "fee": {"A": 1}}], indent=2), "f.json")
     assert (table.header, cells(table)) == (["fund_id"], [["1"]])
     assert "“fee” was not read" in table.notes[0]
 
@@ -165,7 +165,7 @@ def test_a_file_past_the_size_limit_is_refused_unread(tmp_path):
     with (tmp_path / "big.csv").open("wb") as file:
         file.truncate(limits.FILE_BYTES + 1)
     with pytest.raises(Refused, match="limit is 250 MB"):
-        load_table(tmp_path / "big.csv")
+        load_bytes(tmp_path / "big.csv")
 
 
 @pytest.mark.parametrize("name", ["f.csv", "f.jsonl"])

@@ -2,7 +2,8 @@ import pytest
 
 from kiidweb.core.errors import Refused
 from kiidweb.readers.language import language_of
-from kiidweb.readers.sheets.mapping import HEADINGS, Mapping, guess_mapping
+from kiidweb.readers.sheets.headings import HEADINGS
+from kiidweb.readers.sheets.mapping import Mapping, guess_mapping
 from kiidweb.readers.sheets.reading import read_table
 from kiidweb.readers.sheets.records import Answer, read_records
 from kiidweb.readers.sheets.share_classes import fund_key, fund_name
@@ -61,11 +62,6 @@ def test_a_taxonomy_is_a_column_that_names_one_or_has_a_few_repeating_values():
     assert guess(*lines, labels=["UNIQUE"]).labels == ["unique"]
 
 
-@pytest.mark.parametrize(("classes", "labels"), [(50, ["fee"]), (51, [])])
-def test_fifty_values_is_the_most_for_a_guessed_taxonomy(classes, labels):
-    assert guess("id,fee", *(f"{n},c{n % classes}" for n in range(120))).labels == labels
-
-
 def test_a_missing_column_is_refused_with_those_that_exist():
     with pytest.raises(Refused, match=r"no column “txt”\. The file has: id, policy"):
         guess("id,policy", "1,x", text="txt")
@@ -109,7 +105,7 @@ def test_broken_accents_and_entities_are_mended():
 
 def test_a_bad_row_is_rejected_with_its_number_and_reason():
     found, rejections = records("id,split", ",train", "1.2E+06,", "3,maybe", "4,Test")
-    assert [(record.id, record.split) for record in found] == [("4", "test")]
+    assert [(record.id, record.stated_fold) for record in found] == [("4", "test")]
     reasons = {rejection.row: rejection.reason for rejection in rejections}
     assert "blank" in reasons[2]
     assert "rounded" in reasons[3]

@@ -14,9 +14,11 @@ class Command(KiidwebCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path, help="ending in .csv, .xlsx or .jsonl")
+        parser.add_argument("--comments", action="store_true", help="add the desk's comments")
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         format_of(file)
-        header, rows = export_table()
-        save_table(file, header, tqdm(rows, "Export", unit=" rows", mininterval=1, delay=0.5))
+        header, rows = export_table(comments=options["comments"])
+        counted = tqdm(rows, "Export", unit=" rows", mininterval=1, delay=0.5)
+        save_table(file, header, counted, for_excel=True)
         self.stdout.write(f"Wrote {file}.")

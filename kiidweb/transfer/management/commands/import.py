@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -7,16 +7,17 @@ from django.core.management import CommandParser
 from kiidweb.core.commands import KiidwebCommand
 from kiidweb.corpus.models import Document
 from kiidweb.jobs.execution import run_here
+from kiidweb.readers.pdf import batch as pdfs
+from kiidweb.readers.sheets import reading
 from kiidweb.transfer import services
 from kiidweb.transfer.management.columns import add_column_arguments, mapping_from
 from kiidweb.transfer.models import Import, Remark
 
-SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".pdf", ".zip")
 SHOWN = 20
 
 
 class Command(KiidwebCommand):
-    help = "Import funds from CSV, xlsx or JSON Lines files, and from KIID or KID PDFs."
+    help = "Import funds from sheets, text files, and KIID or KID PDFs."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
@@ -26,15 +27,25 @@ class Command(KiidwebCommand):
         parser.add_argument(
             "--label", action="append", metavar="COLUMN", help="a taxonomy; repeat for each"
         )
+        parser.add_argument(
+            "--keep", action="append", metavar="COLUMN", help="an attribute; repeat for each"
+        )
+        parser.add_argument(
+            "--ignore", action="append", metavar="COLUMN", help="leave it out; repeat for each"
+        )
         parser.add_argument("--text-kind", choices=Document.Kind.values, default="policy")
         parser.add_argument("--dry-run", action="store_true", help="show what would change")
         self.add_json_argument(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
+        files, passed_over = _files_in(options["paths"])
+        parts = {part: options[part] for part in ("keep", "ignore", "text_kind")}
         batch = services.upload(
-            files=_opened(options["paths"]),
-            mapping=mapping_from(options, labels=options["label"], text_kind=options["text_kind"]),
+            files=_opened(files),
+            passed_over=passed_over,
+            mapping=mapping_from(options, labels=options["label"], **parts),
             sheet=options["sheet"],
+            encoding=options["encoding"],
             by=None,
         )
         try:
@@ -44,23 +55,35 @@ class Command(KiidwebCommand):
                 run_here(services.apply(batch=batch, by=None, here=True))
             batch.refresh_from_db()
             remarks = list(batch.remarks.all())
-            self.report(options, _result(batch, remarks), _summary(batch, remarks))
+            result = _result(batch, remarks) if options["json"] else {}
+            self.report(options, result, _summary(batch, remarks))
         finally:
             batch.refresh_from_db()
             if batch.state == Import.State.DRAFT and not batch.is_busy:
                 services.discard(batch=batch)
 
 
-def _opened(paths: list[Path]) -> Iterator[tuple[str, IO[bytes]]]:
+def _files_in(paths: list[Path]) -> tuple[list[Path], list[str]]:
+    """The files to read, and the names of those in a folder that are of no kind to read."""
+    files, passed_over = [], []
     for given in paths:
-        inside = (
-            path
-            for path in sorted(given.rglob("*"))
-            if path.suffix.lower() in SUFFIXES and not path.name.startswith((".", "~$"))
-        )
-        for path in inside if given.is_dir() else [given]:
-            with path.open("rb") as file:
-                yield path.name, file
+        if not given.is_dir():
+            files.append(given)
+        for path in sorted(given.rglob("*")):
+            within = path.relative_to(given)
+            if path.is_dir() or any(map(reading.is_hidden, within.parts)):
+                continue
+            if path.suffix.lower() in (*reading.SUFFIXES, *pdfs.SUFFIXES):
+                files.append(path)
+            else:
+                passed_over.append(within.as_posix())
+    return files, passed_over
+
+
+def _opened(paths: list[Path]) -> Iterator[tuple[str, IO[bytes]]]:
+    for path in paths:
+        with path.open("rb") as file:
+            yield path.name, file
 
 
 def _result(batch: Import, remarks: list[Remark]) -> dict[str, Any]:
@@ -68,7 +91,9 @@ def _result(batch: Import, remarks: list[Remark]) -> dict[str, Any]:
         **batch.counts,
         "import": batch.pk if batch.state == Import.State.APPLIED else None,
         "mapping": batch.layout.get("mapping"),
+        "encoding": batch.layout.get("encoding") or None,
         "notes": batch.notes,
+        "changes": list(batch.changes.values("file", "row", "code", "field", "before", "after")),
         "remarks": [
             {"kind": remark.kind, "file": remark.file, "row": remark.row, "reason": remark.reason}
             for remark in remarks
@@ -80,9 +105,25 @@ def _summary(batch: Import, remarks: list[Remark]) -> str:
     counts = "{created:,} new, {updated:,} changed, {unchanged:,} unchanged, {rejected:,} rejected"
     done = "Imported" if batch.state == Import.State.APPLIED else "Would import"
     lines = [f"{done} {batch}: {counts.format(**batch.counts)}.", *batch.notes]
+    is_draft = batch.state == Import.State.DRAFT
+    if is_draft:
+        lines += _guesses(batch)
+        lines += _first_lines("Change", list(batch.changes.all()[:SHOWN]), batch.changes.count())
     for kind in Remark.Kind:
         of_kind = [remark for remark in remarks if remark.kind == kind]
-        lines += [f"{kind.label}: {remark}" for remark in of_kind[:SHOWN]]
-        if len(of_kind) > SHOWN:
-            lines.append(f"{kind.label}: {len(of_kind) - SHOWN:,} more, which --json lists.")
+        lines += _first_lines(str(kind.label), of_kind, len(of_kind))
+    if not is_draft and any(remark.is_open for remark in remarks):
+        lines.append("To settle what was withheld, see `kiidweb conflicts list`.")
     return "\n".join(lines)
+
+
+def _guesses(batch: Import) -> Iterator[str]:
+    for table in batch.layout.get("tables", ()):
+        mapping = table["mapping"]
+        for part, kind in (("labels", "Taxonomy"), ("keep", "Attribute"), ("ignore", "Left out")):
+            yield from (f"{kind} “{own}”: {mapping['reasons'][own]}" for own in mapping[part])
+
+
+def _first_lines(title: str, items: Sequence[object], count: int) -> list[str]:
+    more = [f"{title}: {count - SHOWN:,} more, which --json lists."] if count > SHOWN else []
+    return [*(f"{title}: {item}" for item in items[:SHOWN]), *more]

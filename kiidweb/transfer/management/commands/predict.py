@@ -12,8 +12,8 @@ from kiidweb.jobs.execution import BAR
 from kiidweb.readers.language import language_of
 from kiidweb.readers.pdf.batch import SUFFIXES
 from kiidweb.readers.sheets.export_columns import FROM_DEFINITION
-from kiidweb.readers.sheets.mapping import HEADINGS, Mapping, guess_mapping
-from kiidweb.readers.sheets.reading import load_table
+from kiidweb.readers.sheets.mapping import Mapping, guess_mapping
+from kiidweb.readers.sheets.reading import load_bytes, read_funds_table
 from kiidweb.readers.sheets.records import Record, read_records
 from kiidweb.readers.sheets.table import Rejection
 from kiidweb.review.selectors.auto_accept import AcceptanceRule
@@ -44,7 +44,9 @@ class Command(KiidwebCommand):
             def report(share: float, step: str) -> None:
                 bar.update(share - bar.n)
 
-            records, rejections = _read(file, mapping, options["sheet"], report)
+            records, rejections = _read(
+                file, mapping, options["sheet"], options["encoding"], report
+            )
             if not any(record.texts for record in records):
                 raise Refused(
                     f"Nothing in {file.name} can be classified: {rejections[0]}"
@@ -60,11 +62,13 @@ class Command(KiidwebCommand):
 
 
 def _read(
-    file: Path, mapping: Mapping, sheet: str, report: Report
+    file: Path, mapping: Mapping, sheet: str, encoding: str, report: Report
 ) -> tuple[list[Record], list[Rejection]]:
     if file.suffix.lower() in SUFFIXES:
         return pdf_records([(file, file.name)], report, keep=False)
-    table = load_table(file, expected=[*HEADINGS, *mapping.columns], sheet=sheet)
+    table = read_funds_table(
+        load_bytes(file), file.name, mapping.columns, sheet=sheet, encoding=encoding
+    )
     return read_records(table, guess_mapping(table, mapping))
 
 

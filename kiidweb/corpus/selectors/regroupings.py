@@ -1,0 +1,61 @@
+"""What a split or a merge of funds has done, or would do."""
+
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+
+from kiidweb.corpus.models import Fund, Label, Regrouping, Source
+from kiidweb.corpus.selectors.history import answer_name
+from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.selectors import visible_taxonomies
+
+BY_PEOPLE = (Source.PERSON, Source.IMPORT)
+
+
+class LabelPair(NamedTuple):
+    """Two funds' labels in one taxonomy."""
+
+    taxonomy: Taxonomy
+    ours: Label | None
+    theirs: Label | None
+
+    @property
+    def is_conflict(self) -> bool:
+        """People gave both, and they differ. A model's label just gives way."""
+        ours, theirs = self.ours, self.theirs
+        if not (ours and theirs and ours.source in BY_PEOPLE and theirs.source in BY_PEOPLE):
+            return False
+        return not self.taxonomy.rules.same(ours.category, theirs.category)
+
+    @property
+    def our_name(self) -> str:
+        return self._name(self.ours)
+
+    @property
+    def their_name(self) -> str:
+        return self._name(self.theirs)
+
+    def _name(self, label: Label | None) -> str:
+        return answer_name(self.taxonomy, label.category if label else "") or "No label"
+
+
+def peoples_labels(fund: Fund) -> QuerySet[Label]:
+    return fund.labels.filter(source__in=BY_PEOPLE)
+
+
+def label_pairs(fund: Fund, other: Fund) -> list[LabelPair]:
+    ours, theirs = ({label.taxonomy_id: label for label in f.labels.all()} for f in (fund, other))
+    return [LabelPair(t, ours.get(t.pk), theirs.get(t.pk)) for t in visible_taxonomies()]
+
+
+def regroupings_of(fund: Fund) -> QuerySet[Regrouping]:
+    """Those that stand, the newest first."""
+    own = Regrouping.objects.filter(Q(source=fund) | Q(target=fund), undone=False)
+    return own.select_related("source", "target", "by").order_by("-pk")
+
+
+def successor_of(fund: Fund) -> Fund | None:
+    """The fund that holds a merged one's share classes."""
+    merge = fund.given_away.filter(kind=Regrouping.Kind.MERGE, undone=False).last()
+    split = fund.taken_in.filter(kind=Regrouping.Kind.SPLIT, undone=True).last()
+    return merge.target if merge else split.source if split else None

@@ -1,0 +1,184 @@
+"""Splitting a fund and merging two, by hand, and undoing either."""
+
+from collections.abc import Collection, Iterator, Mapping
+
+from django.db import transaction
+from django.db.models import Q
+
+from kiidweb.accounts.models import User
+from kiidweb.core.errors import Refused, Stale
+from kiidweb.corpus.models import Changeset, Fund, Label, Regrouping, ShareClass, Source
+from kiidweb.corpus.precedence import may_replace
+from kiidweb.corpus.selectors.regroupings import BY_PEOPLE, label_pairs, peoples_labels
+from kiidweb.corpus.services.documents import copy_documents
+from kiidweb.corpus.services.folds import request_reassignment
+from kiidweb.corpus.services.funds import announce_change, lock_fund
+from kiidweb.corpus.services.labels import Decision, write_labels
+from kiidweb.corpus.services.undo import undo_labels
+from kiidweb.readers.sheets.share_classes import fund_name
+
+Kind = Regrouping.Kind
+
+
+@transaction.atomic
+def split_off_share_classes(*, fund: Fund, codes: Collection[str], by: User | None) -> Fund:
+    """Make some share classes a fund of their own, with a copy of the texts and people's labels."""
+    fund = lock_fund(fund)
+    leaving = list(fund.share_classes.filter(code__in=codes))
+    if len(leaving) < len(set(codes)):
+        raise Stale("Not all of those share classes belong to this fund.")
+    if not 0 < len(leaving) < fund.share_classes.count():
+        raise Refused("Choose some of the fund's share classes to split off, but not all.")
+    name = (fund_name(leaving[0].name) if len(leaving) > 1 else leaving[0].name) or leaving[0].code
+    apart = Fund.every.create(
+        name=name,
+        name_by=fund.name_by if name == fund.name else None,
+        house=fund.house,
+        house_by=fund.house_by,
+        state=fund.state,
+        changed_at=fund.changed_at,
+        stated_fold=fund.stated_fold,
+        group=fund.group,
+        fold=fund.fold,
+    )
+    copy_documents(fund, apart)
+    changeset = Changeset(kind=Changeset.Kind.SPLIT, by=by)
+    write_labels(
+        changeset=changeset, decisions=[_copy(label, apart, 0) for label in peoples_labels(fund)]
+    )
+    _regroup(Regrouping(kind=Kind.SPLIT, source=fund, target=apart), leaving, changeset)
+    return apart
+
+
+@transaction.atomic
+def merge_funds(
+    *, fund: Fund, other: Fund, choices: Mapping[int, int], by: User | None
+) -> Regrouping:
+    """Move the other's share classes into a fund, which keeps its name, house and texts.
+
+    It takes the labels that it lacks. Where the two differ, `choices` must say by taxonomy id
+    which fund's label stands.
+    """
+    if fund.pk == other.pk:
+        raise Refused("Choose two different funds.")
+    locked = {each.pk: lock_fund(each) for each in sorted((fund, other), key=lambda f: f.pk)}
+    fund, other = locked[fund.pk], locked[other.pk]
+    if other.has_text and not fund.has_text:
+        raise Refused(f"“{fund}” has no text yet. Merge it into “{other}” instead.")
+    if fund.state == Fund.State.ARCHIVED and other.state != Fund.State.ARCHIVED:
+        raise Refused(f"“{fund}” is archived. Bring it back first.")
+    changeset = Changeset(kind=Changeset.Kind.MERGE, by=by)
+    write_labels(changeset=changeset, decisions=list(_merged_labels(fund, other, choices)))
+    merge = Regrouping(kind=Kind.MERGE, source=other, target=fund, source_state=other.state)
+    _regroup(merge, list(other.share_classes.all()), changeset)
+    Fund.every.filter(pk=other.pk).update(state=Fund.State.MERGED)
+    return merge
+
+
+@transaction.atomic
+def undo_regrouping(*, regrouping: Regrouping, by: User | None) -> str:
+    """Put the share classes back. Returns what happened, and what stayed, in words."""
+    regrouping = Regrouping.objects.select_for_update().get(pk=regrouping.pk)
+    if regrouping.undone:
+        raise Stale("That was undone already.")
+    pair = [regrouping.source_id, regrouping.target_id]
+    later = Regrouping.objects.filter(
+        Q(source__in=pair, kind=Kind.MERGE)
+        | Q(source=pair[1])
+        | Q(target=pair[1], kind=Kind.MERGE),
+        pk__gt=regrouping.pk,
+        undone=False,
+    )
+    if blocking := later.last():
+        raise Refused(f"Since then, {blocking}. Undo that first.")
+    if regrouping.kind == Kind.MERGE and by and not by.is_expert:
+        raise Refused("Only an expert can undo a merge.")
+    target = lock_fund(regrouping.target)
+    outcome = (_undo_split if regrouping.kind == Kind.SPLIT else _undo_merge)(
+        regrouping, target, by
+    )
+    regrouping.undone = True
+    regrouping.save(update_fields=["undone"])
+    announce_change()
+    return outcome
+
+
+def _regroup(regrouping: Regrouping, moved: list[ShareClass], changeset: Changeset) -> None:
+    regrouping.share_classes = [each.pk for each in moved]
+    regrouping.changeset, regrouping.by = changeset, changeset.by
+    regrouping.save()
+    ShareClass.objects.filter(pk__in=regrouping.share_classes).update(fund=regrouping.target)
+    announce_change()
+
+
+def _copy(label: Label, to: Fund, revision: int) -> Decision:
+    return Decision(
+        to.pk, label.taxonomy_id, label.category, revision, label.source, copies=label.event_id
+    )
+
+
+def _merged_labels(fund: Fund, other: Fund, choices: Mapping[int, int]) -> Iterator[Decision]:
+    for pair in label_pairs(fund, other):
+        ours, theirs = pair.ours, pair.theirs
+        revision = ours.revision if ours else 0
+        if pair.is_conflict:
+            if (chosen := choices.get(pair.taxonomy.pk)) not in (fund.pk, other.pk):
+                raise Refused(
+                    f"The two differ in {pair.taxonomy}: “{pair.our_name}” and "
+                    f"“{pair.their_name}”. Choose which label stands."
+                )
+            if theirs and chosen == other.pk:
+                yield _copy(theirs, fund, revision)._replace(source=Source.PERSON)
+        elif (
+            theirs
+            and theirs.source in BY_PEOPLE
+            and not (ours and may_replace(theirs.source, ours.source))
+        ):
+            yield _copy(theirs, fund, revision)
+
+
+def _undo_split(split: Regrouping, apart: Fund, by: User | None) -> str:
+    fund = lock_fund(split.source)
+    differences = [
+        f"its {pair.taxonomy}"
+        for pair in label_pairs(fund, apart)
+        if pair.theirs
+        and pair.theirs.source in BY_PEOPLE
+        and pair.theirs.event.changeset.kind != Changeset.Kind.SPLIT
+        and not (pair.ours and pair.ours.source == pair.theirs.source and not pair.is_conflict)
+    ]
+    if apart.documents.filter(created_at__gt=split.at).exclude(
+        digest__in=fund.documents.values("digest")
+    ):
+        differences.append("its text")
+    if apart.corrected_at and (apart.name_by_id or apart.house != fund.house):
+        differences.append("its name or house")
+    if (apart.state == Fund.State.ARCHIVED) != (fund.state == Fund.State.ARCHIVED):
+        differences.append("whether it is archived")
+    if differences:
+        raise Refused(
+            f"“{apart}” has gone its own way since, in {', '.join(differences)}, so nothing was "
+            f"undone. To choose what stands, merge it into “{fund}”."
+        )
+    apart.share_classes.update(fund=fund)
+    Fund.every.filter(pk=apart.pk).update(state=Fund.State.MERGED)
+    return f"The share classes are back in “{fund}”."
+
+
+def _undo_merge(merge: Regrouping, fund: Fund, by: User | None) -> str:
+    moved = fund.share_classes.filter(pk__in=merge.share_classes)
+    if not 0 < moved.count() < fund.share_classes.count():
+        raise Refused("An import has regrouped these share classes since. Split them by hand.")
+    moved.update(fund=merge.source)
+    had_text = merge.source_state != Fund.State.LIVE or merge.source.has_text
+    state = merge.source_state if had_text else Fund.State.WAITING
+    Fund.every.filter(pk=merge.source_id).update(state=state)
+    request_reassignment()
+    if merge.changeset:
+        undo_labels(changeset=merge.changeset, by=by)
+    decided = peoples_labels(fund).filter(event__changeset__at__gt=merge.at)
+    stayed = [str(label.taxonomy) for label in decided]
+    if fund.documents.filter(created_at__gt=merge.at).exists():
+        stayed.append("its new text")
+    later = f" What came since stays with “{fund}”: {', '.join(stayed)}." if stayed else ""
+    return f"“{merge.source}” is a fund of its own again, as it was before the merge.{later}"

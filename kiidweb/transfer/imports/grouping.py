@@ -1,0 +1,177 @@
+"""Which share classes make up one fund."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cache
+
+from kiidweb.corpus.models import Fund, Source
+from kiidweb.readers.sheets.share_classes import fund_key
+from kiidweb.transfer.imports.changes import changes_of
+from kiidweb.transfer.imports.columns import Proposal
+from kiidweb.transfer.imports.drafts import Draft, Entry, Plan, Withheld
+from kiidweb.transfer.imports.precedence import HOUSE, LABEL, NAME, TEXT, withhold
+from kiidweb.transfer.imports.stored import NO_LABEL, StoredFund
+from kiidweb.transfer.models import Remark
+
+
+def update_fund(plan: Plan, fund: StoredFund, entries: list[Entry]) -> None:
+    """Rows that agree change the whole fund. Those that differ become funds of their own."""
+    drafts: list[Draft] = []
+    unchanged = set()
+    for entry in entries:
+        withhold(plan, fund, entry)
+        if fund.merged_by_hand and drafts:
+            _keep_together(plan, fund, drafts[0], entry)
+        draft = next((draft for draft in drafts if draft.admits(entry)), None)
+        if draft is None:
+            drafts.append(draft := Draft(fund))
+        draft.add(entry)
+        if len(entries) > 1 and not any(changes_of(plan, fund, entry)):
+            unchanged.add(draft)
+    keeper = next((draft for draft in drafts if draft in unchanged), drafts[0])
+    for draft in drafts:
+        draft.splits_off = draft is not keeper
+    plan.drafts += drafts
+
+
+def _keep_together(plan: Plan, fund: StoredFund, draft: Draft, entry: Entry) -> None:
+    """A person merged these share classes, so a row that would part them again is a conflict."""
+
+    def conflict(field: str, what: str, ours: str, theirs: str, **more: object) -> None:
+        reason = (
+            f"{what} of {entry.code} differs from that of {draft.entries[0].code}, but a person "
+            "has merged the two into one fund, which stays whole."
+        )
+        offer = {"ours": ours, "theirs": theirs, **more}
+        kept = plan.memory.settled(entry.code, field, ours, theirs) == Remark.Settled.KEPT
+        kind = None if kept else Remark.Kind.CONFLICT
+        plan.withheld.append(Withheld(kind, entry.record, fund, entry.code, field, reason, offer))
+
+    if draft.house and entry.house.casefold() not in ("", draft.house.casefold()):
+        conflict(HOUSE, "The house", draft.final_house, entry.house)
+        entry.house = ""
+    for slot in [s for s, own in entry.digests.items() if draft.digests.get(s, own) != own]:
+        del entry.digests[slot]
+        if text := entry.texts.pop(slot, None):
+            ours = draft.final_digests.get(text.kind, "")
+            conflict(f"{TEXT}:{slot}", f"The {text.kind}", ours, text.digest, text=text._asdict())
+    for key, own in list(entry.labels.items()):
+        if (ours := draft.labels.get(key, own).category) != own.category:
+            column = plan.columns[key]
+            name = column.rules.name_of(own.category)
+            conflict(f"{LABEL}:{key}", column.name, ours, own.category, name=name)
+            del entry.labels[key]
+
+
+def is_loose(fund: StoredFund, entries: list[Entry]) -> bool:
+    """It has waited for this text. Had the text come first, it might have joined another fund."""
+    return (
+        fund.state == Fund.State.WAITING
+        and len(fund.classes) == 1
+        and bool(entries[0].texts)
+        and not (fund.name_by or fund.house_by)
+        and all(label.source != Source.PERSON for label in fund.labels.values())
+    )
+
+
+class Homes:
+    """Finds the fund of which a new id is a share class."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self._by_sign: dict[Hashable, list[Draft]] = defaultdict(list)
+        self._fund_key = cache(fund_key)
+
+    def signs(self, entry: Entry) -> list[Hashable]:
+        """What share classes of one fund have in common: a PDF, or a house, a text and a name."""
+        record, known = entry.record, entry.share_class
+        if record.fund_key:
+            return [record.fund_key]
+        house, name = entry.house or (known.fund.house if known else ""), entry.final_name
+        signs: list[Hashable] = [text for text in entry.texts.values() if text.original]
+        if name:
+            likeness = house.casefold(), self._fund_key(name)
+            signs += [(*likeness, digest) for digest in _main_digests(entry)]
+        return signs
+
+    def offer(self, draft: Draft, signs: Iterable[Hashable]) -> None:
+        for sign in signs:
+            if draft not in self._by_sign[sign]:
+                self._by_sign[sign].append(draft)
+
+    def stored_signs(self, draft: Draft, sources: Iterable[str]) -> Iterator[Hashable]:
+        """Those of a stored fund as it is, and as the files had it before people corrected it."""
+        fund = draft.origin
+        assert fund
+        names, houses = {each.name for each in fund.classes}, {draft.final_house}
+        digests = set(draft.final_digests.values())
+        digests |= {text.digest for text in fund.versions if not text.by}
+        if fund.name_by or fund.house_by:
+            for source, code in ((s, each.code) for s in sources for each in fund.classes):
+                names.add(self.plan.memory.last_said(source, NAME, code))
+                houses.add(self.plan.memory.last_said(source, HOUSE, code) or fund.house)
+        for key in {self._fund_key(name) for name in names if name}:
+            yield from ((house.casefold(), key, digest) for house in houses for digest in digests)
+
+    def place(self, entry: Entry) -> None:
+        plan, signs = self.plan, self.signs(entry)
+        waiting = entry.share_class.fund if entry.share_class else None
+        if waiting:
+            withhold(plan, waiting, entry)
+            entry.labels = _proposals(waiting) | entry.labels
+            entry.house = entry.house or waiting.house
+        alike = [draft for sign in signs for draft in self._by_sign.get(sign, ())]
+        fitting = [d for d in alike if self._fits(d, entry) and not (waiting and d.is_new)]
+        if not fitting:
+            archived = bool(alike) and all(d.final_state == Fund.State.ARCHIVED for d in alike)
+            home = Draft(waiting, archived=archived)
+        else:
+            home = min(fitting, key=lambda draft: self._disputes(draft, entry))
+            if waiting:
+                plan.emptied.append(waiting)
+            if home.origin:
+                withhold(plan, home.origin, entry)
+            if not home.admits(entry) or (home.origin and home.origin.house):
+                entry.house = ""
+        if not home.entries:
+            plan.drafts.append(home)
+        home.add(entry)
+        self.offer(home, signs)
+
+    def _fits(self, draft: Draft, entry: Entry) -> bool:
+        """A new share class may fill a blank of the fund that it joins, and change nothing else.
+
+        Where a person has decided otherwise, it joins all the same, and that is a conflict.
+        """
+        if not draft.admits_labels(entry):
+            return False
+        for slot, text in entry.texts.items():
+            if draft.texts.get(slot, text).digest != text.digest:
+                return False
+        if not (fund := draft.origin):
+            return draft.admits(entry) or any(text.original for text in entry.texts.values())
+        known = {text.digest for text in (*fund.versions, *draft.texts.values())}
+        return all(
+            text.digest in known or text.kind not in fund.texts or text.original
+            for text in entry.texts.values()
+        ) and not any(
+            key not in draft.labels
+            and (stored := fund.labels.get(key, NO_LABEL)).category
+            and stored.source != Source.PERSON
+            and self.plan.differs(fund, key, proposal)
+            for key, proposal in entry.labels.items()
+        )
+
+    def _disputes(self, draft: Draft, entry: Entry) -> int:
+        fund = draft.origin
+        return sum(self.plan.differs(fund, *label) for label in entry.labels.items()) if fund else 0
+
+
+def _main_digests(entry: Entry) -> list[str]:
+    texts = list(entry.texts.values())
+    return [text.digest for text in texts if text.kind == "policy"] or [t.digest for t in texts]
+
+
+def _proposals(fund: StoredFund) -> dict[str, Proposal]:
+    labels = fund.labels.items()
+    return {key: Proposal(label.category, label.source) for key, label in labels if label.category}

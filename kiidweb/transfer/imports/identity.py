@@ -1,0 +1,189 @@
+"""Which share class each record speaks of. That is never guessed."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+
+from kiidweb.core.errors import Refused
+from kiidweb.core.spelling import spelling_key
+from kiidweb.corpus.models import Document
+from kiidweb.readers.sheets.identifiers import loose_id, valid_isin
+from kiidweb.readers.sheets.records import Record
+from kiidweb.readers.sheets.share_classes import fund_key
+from kiidweb.transfer.imports.columns import LabelColumn
+from kiidweb.transfer.imports.drafts import Entry, Plan, Withheld
+from kiidweb.transfer.imports.stored import StoredClass
+from kiidweb.transfer.imports.texts import texts_of
+from kiidweb.transfer.models import Remark
+
+
+class Lookalike(Exception):
+    """The id may be a stored one that a spreadsheet has changed."""
+
+    def __init__(self, twin: StoredClass) -> None:
+        self.twin = twin
+
+
+def identify(plan: Plan, records: Iterable[Record], columns: dict[str, LabelColumn]) -> None:
+    """Give the plan an entry for each share class that the records name."""
+    register = _Register(plan)
+    entries: dict[StoredClass | str, Entry] = {}  # new ones under both their id and their ISIN
+    digest = cache(Document.digest_of)
+    for record in records:
+        try:
+            share_class = register.find(record)
+            entry = _entry(record, share_class, columns)
+            entry.texts = texts_of(record, digest)
+            entry.digests = {slot: text.digest for slot, text in entry.texts.items()}
+            keys = [share_class or record.id, *filter(None, [record.isin])]
+            if firsts := list({entries[key]: 0 for key in keys if key in entries}):
+                _combine(firsts, entry)
+            elif not share_class and not _says_anything(entry):
+                raise Refused(f"{record.id} is new, and nothing is said of it.")
+            else:
+                plan.entries.append(entry)
+            entries.update(dict.fromkeys(keys, firsts[0] if firsts else entry))
+        except Lookalike as doubt:
+            plan.withheld.append(_lookalike(record, doubt.twin))
+        except Refused as refusal:
+            plan.rejections.append(record.rejected(str(refusal)))
+
+
+class _Register:
+    def __init__(self, plan: Plan) -> None:
+        classes = [each for fund in reversed(plan.stored) for each in reversed(fund.classes)]
+        self.memory = plan.memory
+        self.by_code = {each.code: each for each in classes}
+        self.by_loose_code = {loose_id(each.code): each for each in classes}
+        self.by_isin = {each.code.upper(): each for each in classes}
+        self.by_isin |= {each.isin: each for each in classes if each.isin}
+
+    def find(self, record: Record) -> StoredClass | None:
+        by_id = self.by_code.get(record.id)
+        by_isin = self.by_isin.get(record.isin) if record.isin else None
+        if by_id is None:
+            return by_isin or self._twin(record)
+        if record.isin and record.isin in (by_id.isin, by_id.code.upper()):
+            return by_id
+        if by_isin:
+            raise Refused(
+                f"The id {record.id} is that of {_named(by_id)}, but the ISIN {record.isin} is "
+                f"that of {_named(by_isin)}. Mend one of them."
+            )
+        if not record.name or record.name.casefold() == by_id.name.casefold():
+            return by_id
+        if record.isin and (own := valid_isin(by_id.isin) or valid_isin(by_id.code)):
+            raise Refused(
+                f"The id {record.id} is that of “{by_id.name}” with the ISIN {own}, but this row "
+                f"is “{record.name}” with {record.isin}. Give it an id of its own."
+            )
+        if record.doubtful_id and by_id.name and _is_another_fund(record, by_id):
+            raise Refused(
+                f"{record.id} is not a valid ISIN, and is the id of “{by_id.name}”, but this row "
+                f"is “{record.name}”. Give it an id of its own."
+            )
+        return by_id
+
+    def _twin(self, record: Record) -> StoredClass | None:
+        if not self.by_code or not (twin := self.by_loose_code.get(loose_id(record.id))):
+            return None
+        if settled := self.memory.settled(record.id, "id", twin.code, record.id):
+            return twin if settled == Remark.Settled.KEPT else None
+        raise Lookalike(twin)
+
+
+def _is_another_fund(record: Record, stored: StoredClass) -> bool:
+    same_text = any(
+        Document.digest_of(text) in stored.fund.digests.values() for text in record.texts.values()
+    )
+    return not same_text and fund_key(record.name) != fund_key(stored.name)
+
+
+def _named(share_class: StoredClass) -> str:
+    return f"“{share_class.name or share_class.fund.name}” ({share_class.code})"
+
+
+def _entry(record: Record, known: StoredClass | None, columns: dict[str, LabelColumn]) -> Entry:
+    entry = Entry(
+        record=record,
+        share_class=known,
+        code=_code(record, known) if known else record.id,
+        isin=record.isin,
+        name=record.name,
+        house=record.house,
+        texts={},
+        digests={},
+        labels={
+            column.key: column.propose(answer)
+            for heading, answer in record.labels.items()
+            if (column := columns.get(heading))
+        },
+        values={spelling_key(name): text for name, text in record.attributes.items()},
+        pages=record.pages and {spelling_key(name): page for name, page in record.pages.items()},
+    )
+    if known and record.original:
+        # What a PDF says of a name or a house is no better than what is known.
+        entry.name = "" if known.name else entry.name
+        entry.house = "" if known.fund.house else entry.house
+    return entry
+
+
+def _code(record: Record, known: StoredClass) -> str:
+    """One that only PDFs have named takes a sheet's id, as if the sheet had come first."""
+    versions = known.fund.versions
+    from_pdfs = known.code == known.isin and versions and all(text.original for text in versions)
+    return record.id if from_pdfs and valid_isin(record.id) != known.isin else known.code
+
+
+def _says_anything(entry: Entry) -> bool:
+    return any([entry.texts, entry.labels, entry.values, entry.name, entry.house])
+
+
+def _combine(firsts: list[Entry], later: Entry) -> None:
+    """Let another file add to what an earlier one says of a share class."""
+    first, record = firsts[0], later.record
+    agrees = (
+        len(firsts) == 1
+        and _agree(first.isin, later.isin)
+        and _agree_where_both_say(first.digests, later.digests)
+        and _agree_where_both_say(first.labels, later.labels)
+        and (
+            bool(record.original)
+            or (
+                _agree(first.name, later.name)
+                and _agree(first.house, later.house)
+                and _agree_where_both_say(first.values, later.values)
+            )
+        )
+    )
+    if not agrees or (record.row and record.file == first.record.file):
+        which = f"id {record.id}" if record.id == first.record.id else f"ISIN {record.isin}"
+        raise Refused(
+            f"The {which} is already in {first.record.place}, with "
+            f"{'the same' if agrees else 'other'} values. That one counts."
+        )
+    first.isin = first.isin or later.isin
+    first.name = first.name or later.name
+    first.house = first.house or later.house
+    if later.pages:
+        pages = {key: page for key, page in later.pages.items() if key not in first.values}
+        first.pages = pages | (first.pages or {})
+    first.texts, first.digests = later.texts | first.texts, later.digests | first.digests
+    first.labels, first.values = later.labels | first.labels, later.values | first.values
+
+
+def _agree(first: str, later: str) -> bool:
+    return not first or not later or first == later
+
+
+def _agree_where_both_say(first: Mapping[str, object], later: Mapping[str, object]) -> bool:
+    return all(later.get(key, value) == value for key, value in first.items())
+
+
+def _lookalike(record: Record, twin: StoredClass) -> Withheld:
+    reason = (
+        f"The id {record.id} is new, but differs only in case or leading zeros from that of "
+        f"{_named(twin)}. The row is left out. Mend the id, or settle this and import again: keep "
+        "ours if they are one share class, or take the file's if they are two."
+    )
+    offer: dict[str, object] = {"ours": twin.code, "theirs": record.id}
+    return Withheld(Remark.Kind.CONFLICT, record, twin.fund, record.id, "id", reason, offer)

@@ -1,0 +1,108 @@
+"""What people have done since an import, and what that means for its undo."""
+
+from collections.abc import Iterator
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from kiidweb.corpus.models import (
+    Document,
+    Fund,
+    Label,
+    LabelEvent,
+    Regrouping,
+    ShareClass,
+    Source,
+)
+from kiidweb.corpus.selectors.labels import standing_events
+from kiidweb.corpus.services.labels import Decision
+from kiidweb.transfer.imports import edits
+from kiidweb.transfer.imports.edits import CURRENT_TEXT, Change, Field
+from kiidweb.transfer.models import Import
+
+INHERITED = (Field.HOUSE, Field.STATED_FOLD, Field.GROUP, Field.FOLD)
+
+
+def regroupings_since(batch: Import) -> QuerySet[Regrouping]:
+    return Regrouping.objects.filter(at__gt=batch.applied_at, undone=False)
+
+
+def worked_on(batch: Import) -> QuerySet[Fund]:
+    """Its new funds that people have since labelled, corrected, commented on or regrouped."""
+    since = batch.applied_at
+    decisions = standing_events().filter(
+        fund=OuterRef("pk"), source=Source.PERSON, changeset__at__gt=since
+    )
+    texts = Document.objects.filter(fund=OuterRef("pk"), created_at__gt=since)
+    regroupings = regroupings_since(batch)
+    created = batch.edits.filter(field=Field.STATE, before=Fund.State.STAGED)
+    return Fund.every.filter(
+        Q(Exists(decisions.exclude(changeset=batch.changeset_id)))
+        | Q(Exists(texts))
+        | Q(corrected_at__gt=since)
+        | Q(pk__in=Fund.every.filter(comments__isnull=False))
+        | Q(pk__in=regroupings.values("source"))
+        | Q(pk__in=regroupings.values("target"))
+        | Q(state=Fund.State.ARCHIVED, pk__in=created.exclude(after="archived").values("row")),
+        pk__in=created.values("row"),
+    )
+
+
+def anchored_share_classes(batch: Import) -> set[int]:
+    """New ones that must stay: a person corrected them, or they are all that their fund has."""
+    gained = batch.edits.filter(field=Field.SHARE_CLASS_FUND, before=str(batch.holder))
+    new = ShareClass.objects.filter(pk__in=gained.values("row"))
+    older = ShareClass.objects.filter(fund=OuterRef("fund")).exclude(pk__in=gained.values("row"))
+    anchored = new.filter(Q(attribute_values__by__isnull=False) | ~Exists(older))
+    return set(anchored.values_list("pk", flat=True))
+
+
+def follow_splits(batch: Import) -> list[Decision]:
+    """A fund that a person split off since has copies of what the import did to its parent.
+
+    Note those as the import's edits too, and return the labels that it would have had without it.
+    """
+    brought: dict[tuple[int, int], LabelEvent] = {}  # the import's events, by heir and taxonomy
+    decisions = []
+    for split in regroupings_since(batch).filter(kind=Regrouping.Kind.SPLIT):
+        parent, heir = split.source, split.target
+        edits.stage(batch, list(_inherited_edits(batch, parent, heir)))
+        own = LabelEvent.every.filter(changeset=batch.changeset_id, fund=parent)
+        brought |= {(parent.pk, event.taxonomy_id): event for event in own}
+        for copy in LabelEvent.every.filter(changeset=split.changeset_id, fund=heir):
+            event = brought.get((parent.pk, copy.taxonomy_id))
+            if event and (event.category, event.source) == (copy.category, copy.source):
+                brought[heir.pk, copy.taxonomy_id] = event
+                if label := Label.objects.filter(fund=heir, event=copy).first():
+                    decisions.append(_as_before(label, event))
+    return decisions
+
+
+def _as_before(label: Label, event: LabelEvent) -> Decision:
+    earlier = standing_events().filter(
+        fund=event.fund_id, taxonomy=event.taxonomy_id, revision__lt=event.revision
+    )
+    blank = Decision(label.fund_id, label.taxonomy_id, "", label.revision, label.source)
+    before = earlier.order_by("-revision").first()
+    if not before or before.source not in (Source.PERSON, Source.IMPORT):
+        return blank
+    source = Source.PERSON if Source.PERSON in (before.source, label.source) else Source.IMPORT
+    return blank._replace(category=before.category, source=source, copies=before.pk)
+
+
+def _inherited_edits(batch: Import, parent: Fund, heir: Fund) -> Iterator[Change]:
+    for edit in batch.edits.filter(field__in=INHERITED, row=parent.pk):
+        yield Field(edit.field), heir.pk, edit.before, edit.after
+    renamed = batch.edits.filter(
+        field=Field.SHARE_CLASS_NAME, row__in=heir.share_classes.values("pk"), after=heir.name
+    )
+    if name := renamed.exclude(before="").first():
+        yield Field.NAME, heir.pk, name.before, name.after
+
+    own = {row[1:]: row[0] for row in heir.documents.values_list("pk", "kind", "version", "digest")}
+    theirs = parent.documents.values_list("pk", "kind", "version", "digest")
+    copies = {str(row[0]): own[row[1:]] for row in theirs if row[1:] in own}
+    for edit in batch.edits.filter(field=Field.DOCUMENT_FUND, row__in=copies):
+        yield Field.DOCUMENT_FUND, copies[str(edit.row)], edit.before, heir.pk
+    for edit in batch.edits.filter(field__in=CURRENT_TEXT.values(), row=parent.pk):
+        if edit.after in copies:
+            yield Field(edit.field), heir.pk, copies.get(edit.before), copies[edit.after]

@@ -1,0 +1,71 @@
+"""What each source said last time, what the corpus held earlier, and what experts have settled."""
+
+import json
+from collections import defaultdict
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from kiidweb.corpus.models import Label, LabelEvent
+from kiidweb.transfer.models import Edit, Import, Remark, Statement
+from kiidweb.transfer.selectors import written_time
+
+Said = dict[str, dict[str, str]]
+"""Values by field, then by the share class's id."""
+
+
+class EarlierLabel(NamedTuple):
+    taxonomy: str
+    category: str
+    source: str
+
+
+class Memory:
+    """Each part is read only when a row needs it."""
+
+    def __init__(self) -> None:
+        self.news: dict[str, Said] = defaultdict(lambda: defaultdict(dict))  # by source
+        self._said = cache(_said_by)
+        self.earlier_values = cache(_earlier_values)
+        self.earlier_labels = cache(_earlier_labels)
+
+    def last_said(self, source: str, field: str, code: str) -> str:
+        return self._said(source)[field].get(code, "")
+
+    def note(self, source: str, field: str, code: str, value: str) -> None:
+        if value and self._said(source)[field].get(code) != value:
+            self.news[source][field][code] = value
+
+    def settled(self, code: str, field: str, ours: str, theirs: str) -> str:
+        """How an expert settled this very conflict before, if one did."""
+        return self._settlements.get((code, field, ours, theirs), "")
+
+    @cached_property
+    def _settlements(self) -> dict[tuple[str, ...], str]:
+        rows = Remark.objects.exclude(settled="").values_list("code", "field", "offer", "settled")
+        return {(code, field, o["ours"], o["theirs"]): how for code, field, o, how in rows}
+
+
+def decided_at(fund_id: int, taxonomy: str) -> str:
+    """As the export writes it."""
+    labels = Label.objects.filter(fund=fund_id, taxonomy__key=taxonomy)
+    at = labels.values_list("event__changeset__at", flat=True).first()
+    return written_time(at) if at else ""
+
+
+def _said_by(source: str) -> Said:
+    said: Said = defaultdict(dict)
+    statements = Statement.objects.filter(source=source, batch__state=Import.State.APPLIED)
+    for news in statements.order_by("batch__applied_at").values_list("news", flat=True).iterator(1):
+        for field, values in json.loads(news).items():
+            said[field].update(values)
+    return said
+
+
+def _earlier_values(field: Edit.Field) -> set[tuple[int, str]]:
+    """Each row's id with each value that an import has replaced in it."""
+    return set(Edit.objects.filter(field=field).values_list("row", "before"))
+
+
+def _earlier_labels(fund_id: int) -> list[EarlierLabel]:
+    events = LabelEvent.objects.filter(fund=fund_id)
+    return [EarlierLabel(*row) for row in events.values_list("taxonomy__key", "category", "source")]

@@ -1,0 +1,199 @@
+"""Take out of a row what must not replace the stored fund's: people's work, and later news."""
+
+from dataclasses import dataclass
+
+from kiidweb.corpus.models import Source
+from kiidweb.corpus.precedence import may_replace
+from kiidweb.readers.sheets.records import EXPORT
+from kiidweb.transfer.imports.columns import Proposal
+from kiidweb.transfer.imports.drafts import Entry, Plan, Withheld
+from kiidweb.transfer.imports.memory import decided_at
+from kiidweb.transfer.imports.stored import NO_LABEL, NO_VALUE, StoredFund, StoredLabel
+from kiidweb.transfer.imports.texts import Text, is_news, last_imported
+from kiidweb.transfer.models import Edit, Remark
+
+NAME, HOUSE, TEXT, LABEL, ATTRIBUTE = "name", "house", "text", "label", "attribute"
+"""The fields of statements and conflicts. The last three are followed by `:` and a key."""
+
+
+def withhold(plan: Plan, fund: StoredFund, entry: Entry) -> None:
+    weighing = _Weighing(plan, fund, entry)
+    weighing.name()
+    weighing.house()
+    for slot, text in list(entry.texts.items()):
+        weighing.text(slot, text)
+    for key, proposal in list(entry.labels.items()):
+        if fund.labels.get(key, NO_LABEL).category != proposal.category:
+            weighing.label(key, proposal)
+    for key, value in list(entry.values.items()):
+        weighing.value(key, value)
+
+
+def remember(plan: Plan) -> None:
+    """Note what each source has said. A conflict is not noted, so that it stays news."""
+    withheld = {(each.code, each.field) for each in plan.withheld}
+    note = plan.memory.note
+    fields = {key: f"{LABEL}:{key}" for key in plan.columns}
+    for entry in plan.entries:
+        source, code = entry.record.source, entry.code
+        if source == EXPORT:
+            continue
+        said = [
+            *((NAME, entry.name), (HOUSE, entry.house)),
+            *[(f"{TEXT}:{slot}", digest) for slot, digest in entry.digests.items()],
+            *[(fields[key], proposal.category) for key, proposal in entry.labels.items()],
+            *[(f"{ATTRIBUTE}:{key}", value) for key, value in entry.values.items()],
+        ]
+        for field, value in said:
+            if not withheld or (code, field) not in withheld:
+                note(source, field, code, value)
+
+
+@dataclass(frozen=True)
+class _Clash:
+    """A field in which the file and the corpus differ."""
+
+    field: str
+    title: str
+    ours: str
+    theirs: str
+    ours_shown: str
+    theirs_shown: str
+
+
+@dataclass(frozen=True)
+class _Weighing:
+    """A value that is no news is put back to the stored one, so that it parts no share classes."""
+
+    plan: Plan
+    fund: StoredFund
+    entry: Entry
+
+    def name(self) -> None:
+        entry, known = self.entry, self.entry.share_class
+        if known and entry.name not in ("", known.name):
+            clash = _plain(NAME, "The name", known.name, entry.name)
+            if self._outranked(clash, known.is_named_by_hand) or self._is_stale(
+                clash, self._was_held(Edit.Field.SHARE_CLASS_NAME, known.pk, entry.name)
+            ):
+                entry.name = ""
+
+    def house(self) -> None:
+        entry, fund = self.entry, self.fund
+        if entry.house.casefold() not in ("", fund.house.casefold()):
+            clash = _plain(HOUSE, "The house", fund.house, entry.house)
+            if self._outranked(clash, bool(fund.house_by)):
+                entry.house = ""
+            elif self._is_stale(clash, self._was_held(Edit.Field.HOUSE, fund.pk, entry.house)):
+                entry.house = fund.house
+
+    def value(self, key: str, said: str) -> None:
+        known = self.entry.share_class
+        if known and (stored := known.values.get(key, NO_VALUE)).text != said:
+            clash = _plain(f"{ATTRIBUTE}:{key}", self.plan.attributes[key], stored.text, said)
+            if self._outranked(clash, bool(stored.by)) or self._is_stale(
+                clash, self._was_held(Edit.Field.ATTRIBUTE_TEXT, stored.pk, said)
+            ):
+                del self.entry.values[key]
+
+    def text(self, slot: str, text: Text) -> None:
+        entry, fund, current = self.entry, self.fund, self.fund.texts.get(text.kind)
+        if is_news(fund, text):
+            if not current:
+                return
+            field, title, more = f"{TEXT}:{slot}", f"The {text.kind}", {"text": text._asdict()}
+            shown = f"“{text.text[:120]}{'…' * (len(text.text) > 120)}”"
+            clash = _Clash(field, title, current.digest, text.digest, "another text", shown)
+            held = any(version.digest == text.digest for version in fund.versions)
+            if not self._outranked(clash, bool(current.by), **more) and (
+                text.original or not self._is_stale(clash, held, **more)
+            ):
+                return
+        del entry.texts[slot]
+        last = last_imported(fund, slot)
+        entry.digests[slot] = last.digest if last else ""
+
+    def label(self, key: str, proposal: Proposal) -> None:
+        column, labels = self.plan.columns[key], self.entry.labels
+        stored, said = self.fund.labels.get(key, NO_LABEL), proposal.category
+        if proposal.source == Source.MODEL and self._is_a_correction(key, said):
+            proposal = labels[key] = proposal._replace(source=Source.IMPORT.value)
+        outranked = not may_replace(stored.source, proposal.source)
+        if column.repeats(said, stored.category) or (
+            outranked and column.rules.same(said, stored.category)
+        ):
+            if column.is_merged(said, stored.category):
+                self.plan.merged_repeats[key].add(self.fund.pk)
+            labels[key] = proposal._replace(category=stored.category)
+            return
+        shown = column.describe(stored.category), column.describe(said)
+        clash = _Clash(f"{LABEL}:{key}", column.name, stored.category, said, *shown)
+        who = "a person chose" if stored.source == Source.PERSON else "an import gave"
+        if self._outranked(clash, outranked, who, name=column.rules.name_of(said)):
+            del labels[key]
+        elif self._is_stale_label(clash, key, proposal, stored):
+            labels[key] = proposal._replace(category=stored.category)
+            if not stored.category:
+                del labels[key]
+
+    def _is_a_correction(self, key: str, said: str) -> bool:
+        """A row says `model` of a class that the model never gave this fund."""
+        given = [
+            earlier.category
+            for earlier in self.plan.memory.earlier_labels(self.fund.pk)
+            if earlier.taxonomy == key and earlier.source == Source.MODEL
+        ]
+        return bool(given) and not any(self.plan.columns[key].rules.same(said, c) for c in given)
+
+    def _is_stale_label(self, clash: _Clash, key: str, said: Proposal, stored: StoredLabel) -> bool:
+        name = self.plan.columns[key].rules.name_of(said.category)
+        if self.entry.record.source != EXPORT:
+            return stored.source != Source.MODEL and self._is_stale(clash, False, name=name)
+        held = any(
+            earlier.taxonomy == key
+            and self.plan.columns[key].repeats(said.category, earlier.category)
+            for earlier in self.plan.memory.earlier_labels(self.fund.pk)
+        )
+        # A row that bears the time of today's label was changed after it was exported.
+        is_old = held and said.at != decided_at(self.fund.pk, key)
+        return self._is_stale(clash, is_old, name=name)
+
+    def _was_held(self, field: Edit.Field, row: int, value: str) -> bool:
+        is_export = self.entry.record.source == EXPORT
+        return is_export and (row, value) in self.plan.memory.earlier_values(field)
+
+    def _outranked(
+        self, clash: _Clash, by_person: bool, who: str = "a person put", **offer: object
+    ) -> bool:
+        if by_person:
+            self._list(Remark.Kind.CONFLICT, clash, f"but {who} {clash.ours_shown}", offer)
+        return by_person
+
+    def _is_stale(self, clash: _Clash, was_held: bool, **offer: object) -> bool:
+        """Whether the source says what it said last time, or an export what is long replaced."""
+        source = self.entry.record.source
+        if source == EXPORT:
+            stale, why = was_held, "as it was at an earlier time"
+        else:
+            last = self.plan.memory.last_said(source, clash.field, self.entry.code)
+            stale, why = bool(clash.ours) and last == clash.theirs, "as it did last time"
+        if stale:
+            self._list(
+                Remark.Kind.REPEAT, clash, f"{why}. Since then came {clash.ours_shown}", offer
+            )
+        return stale
+
+    def _list(self, kind: Remark.Kind, clash: _Clash, why: str, more: dict[str, object]) -> None:
+        code = self.entry.code
+        settled = self.plan.memory.settled(code, clash.field, clash.ours, clash.theirs)
+        listed_as = None if settled == Remark.Settled.KEPT else kind
+        reason = f"{clash.title} of {code}: the file says {clash.theirs_shown}, {why}, which stays."
+        offer = {"ours": clash.ours, "theirs": clash.theirs, **more}
+        self.plan.withheld.append(
+            Withheld(listed_as, self.entry.record, self.fund, code, clash.field, reason, offer)
+        )
+
+
+def _plain(field: str, title: str, ours: str, theirs: str) -> _Clash:
+    shown = (f"“{value[:300]}”" if value else "a blank" for value in (ours, theirs))
+    return _Clash(field, title, ours, theirs, *shown)

@@ -1,0 +1,127 @@
+"""Write on an import what its plan comes to: counts, notes, remarks and changes."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from django.utils.text import Truncator
+
+from kiidweb.core.bulk import delete_rows, insert_rows
+from kiidweb.corpus.models import Fund
+from kiidweb.corpus.selectors.attributes import visible_attributes
+from kiidweb.transfer.imports.changes import listed_changes
+from kiidweb.transfer.imports.drafts import Plan
+from kiidweb.transfer.imports.sources import Contents
+from kiidweb.transfer.models import Change, Import, Remark
+
+Kind = Remark.Kind
+PASSED_OVER = "It is not a sheet, a PDF or a fund's text, so it was not read."
+
+
+def record_plan(batch: Import, plan: Plan, contents: Contents) -> None:
+    delete_rows(batch.remarks.all())
+    insert_rows(
+        Remark,
+        ("batch", "kind", "file", "row", "reason", "fund", "code", "field", "offer", "settled"),
+        ((batch.pk, *row, "") for row in _remarks(plan, contents)),
+    )
+    delete_rows(batch.changes.all())
+    insert_rows(
+        Change,
+        ("batch", "file", "row", "code", "fund", "field", "before", "after"),
+        (
+            (batch.pk, e.record.file, e.record.row or None, e.code, fund.pk, *change[:3])
+            for e, fund, change in listed_changes(plan)
+        ),
+    )
+    batch.counts = {
+        **{outcome: plan.outcomes[outcome] for outcome in ("created", "updated", "unchanged")},
+        "rejected": len(plan.rejections),
+        "conflicts": sum(each.kind == Kind.CONFLICT for each in plan.withheld),
+        "new_funds": sum(draft.is_new for draft in plan.drafts),
+    }
+    batch.notes = [*_consequences(plan), *_new_columns(plan), *contents.notes]
+    if contents.passed_over:
+        batch.notes.append(f"Files passed over: {_listed(contents.passed_over)}")
+    batch.save(update_fields=["counts", "notes"])
+
+
+def new_classes(plan: Plan) -> dict[str, list[str]]:
+    """By taxonomy key. A class that only rejected rows name is not among them."""
+    used = defaultdict(set)
+    for labels in {tuple(draft.labels.items()) for draft in plan.drafts}:
+        for key, proposal in labels:
+            used[key].add(proposal.category)
+    return {key: own.new_classes(used[key]) for key, own in plan.columns.items() if own.in_file}
+
+
+def _remarks(plan: Plan, contents: Contents) -> Iterator[tuple[object, ...]]:
+    for each in plan.withheld:
+        if each.kind:
+            yield (
+                *(each.kind.value, each.record.file, each.record.row or None, each.reason),
+                *(each.fund.pk, each.code, each.field, json.dumps(each.offer)),
+            )
+    no_offer = None, "", "", "{}"
+    for rejection in plan.rejections:
+        yield (
+            Kind.REJECTED.value,
+            rejection.file,
+            rejection.row or None,
+            rejection.reason,
+            *no_offer,
+        )
+    for file in contents.passed_over:
+        yield Kind.PASSED_OVER.value, file, None, PASSED_OVER, *no_offer
+
+
+def _consequences(plan: Plan) -> Iterator[str]:
+    """What the counts of rows do not tell."""
+    new_funds = sum(draft.origin is None for draft in plan.drafts)
+    known = [draft for draft in plan.drafts if draft.origin]
+    states = [draft.final_state for draft in plan.drafts]
+    for count, meaning in (
+        (plan.outcomes["created"] - new_funds, "New rows that are share classes of another fund"),
+        (
+            sum(draft.revises_a_text for draft in known),
+            "Funds with a new version of their text, to review in the “changed” queue",
+        ),
+        (
+            sum(draft.splits_off for draft in known),
+            "Funds split off, since their rows now differ from their other share classes",
+        ),
+        (states.count(Fund.State.ARCHIVED), "Funds that are archived, and stay so"),
+        (
+            states.count(Fund.State.WAITING),
+            "Funds that wait for their text, from a later sheet or from a PDF with their ISIN",
+        ),
+        (
+            sum(entry.record.doubtful_id for entry in plan.entries),
+            "Ids that are not valid ISINs, so that no PDF will find them",
+        ),
+        (
+            sum(each.kind == Kind.REPEAT for each in plan.withheld),
+            "Values that are no news, and leave a later one in place",
+        ),
+        (sum(not each.kind for each in plan.withheld), "Conflicts that an expert settled earlier"),
+    ):
+        if count:
+            yield f"{meaning}: {count:,}."
+
+
+def _new_columns(plan: Plan) -> Iterator[str]:
+    for key, names in new_classes(plan).items():
+        column = plan.columns[key]
+        if not column.existing:
+            yield f"New taxonomy “{column.name}”: {_listed(names) or 'no classes yet'}"
+        elif names:
+            yield f"New classes in “{column.name}”: {_listed(names)}"
+    for name in plan.archived:
+        yield f"The taxonomy “{name}” is archived, so its column is left out."
+    known = {attribute.key for attribute in visible_attributes()} if plan.attributes else set()
+    if names := [name for key, name in plan.attributes.items() if key not in known]:
+        yield f"New attributes: {_listed(names)}"
+
+
+def _listed(names: Iterable[str]) -> str:
+    return Truncator(" · ".join(names)).chars(200)

@@ -1,0 +1,48 @@
+"""Write a plan's attributes unseen. A stored share class gets a blank, and an edit to fill it."""
+
+from collections.abc import Iterator
+
+from kiidweb.core.bulk import insert_rows
+from kiidweb.corpus.models import AttributeValue, Fund, ShareClass
+from kiidweb.corpus.services.attributes import ensure_attribute
+from kiidweb.readers.sheets.values import sort_keys
+from kiidweb.transfer.imports.drafts import Plan
+from kiidweb.transfer.imports.edits import Change, Field
+from kiidweb.transfer.imports.stored import NO_VALUE
+
+FIELDS = ("attribute", "share_class", "text", "number", "page")
+
+
+def stage_attributes(plan: Plan) -> list[Change]:
+    """Once the new share classes are staged. Returns the edits to stored ones."""
+    if not plan.attributes:
+        return []
+    staged = ShareClass.objects.filter(fund__state=Fund.State.STAGED)
+    new_ids = dict(staged.values_list("code", "pk"))
+    return [change for key in plan.attributes for change in _stage(plan, key, new_ids)]
+
+
+def _stage(plan: Plan, key: str, new_ids: dict[str, int]) -> Iterator[Change]:
+    entries = [entry for entry in plan.entries if key in entry.values]
+    if not entries:
+        return
+    cells = {entry.values[key] for entry in entries}
+    attribute = ensure_attribute(name=plan.attributes[key], cells=cells)
+    numbers = sort_keys(cells, attribute.type)
+    rows, changed = [], []
+    for entry in entries:
+        text, page = entry.values[key], entry.pages.get(key) if entry.pages else None
+        if not (known := entry.share_class):
+            rows.append((attribute.pk, new_ids[entry.code], text, numbers[text], page))
+        elif (stored := known.values.get(key, NO_VALUE)).text != text:
+            changed.append((known.pk, stored, text, page))
+            if not stored.pk:
+                rows.append((attribute.pk, known.pk, "", None, None))
+    insert_rows(AttributeValue, FIELDS, rows)
+
+    blanks = dict(attribute.values.filter(text="").values_list("share_class", "pk"))
+    for share_class, stored, text, page in changed:
+        row = stored.pk or blanks[share_class]
+        yield Field.ATTRIBUTE_TEXT, row, stored.text, text
+        yield Field.ATTRIBUTE_NUMBER, row, stored.number, numbers[text]
+        yield Field.ATTRIBUTE_PAGE, row, stored.page, page

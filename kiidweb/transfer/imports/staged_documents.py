@@ -1,0 +1,69 @@
+"""Write a plan's texts unseen."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import cache
+
+from django.db import connection
+from django.db.models import OuterRef, Subquery
+from django.utils import timezone
+
+from kiidweb.core.bulk import batches, insert_rows
+from kiidweb.corpus.models import Document, Fund
+from kiidweb.readers.language import language_of
+from kiidweb.transfer.imports.drafts import Draft, Plan
+from kiidweb.transfer.imports.edits import CURRENT_TEXT, Change, Field
+from kiidweb.transfer.imports.sources import Report
+from kiidweb.transfer.imports.texts import Text
+
+FIELDS = ("fund", "kind", "version", "digest", "text", "language", "original", "page", "created_at")
+
+
+def stage_documents(
+    plan: Plan, homes: Mapping[Draft, int], holder: int, report: Report
+) -> list[Change]:
+    """`homes` are the funds that hold the rows meanwhile. Returns the edits to stored funds."""
+    texts = [(draft, *numbered) for draft in plan.drafts for numbered in _numbered(draft)]
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    detect = cache(language_of)
+
+    def rows() -> Iterator[tuple[object, ...]]:
+        for done, (draft, version, text) in enumerate(texts):
+            if done % 1000 == 0:
+                report(0.3 + 0.7 * done / len(texts), "Writing the texts")
+            yield (
+                *(homes[draft], text.kind, version, text.digest, text.text),
+                *(text.language or detect(text.text), text.original, text.page, now),
+            )
+
+    insert_rows(Document, FIELDS, rows())
+    _point_at_newest([homes[draft] for draft in plan.drafts if not draft.origin])
+
+    waiting = Document.objects.filter(fund=holder).order_by("pk").values_list("pk", flat=True)
+    updates = [(draft, draft.origin, text) for draft, _, text in texts if draft.origin]
+    changes: list[Change] = []
+    for (draft, fund, text), document in zip(updates, waiting, strict=True):
+        changes.append((Field.DOCUMENT_FUND, document, holder, fund.pk))
+        if draft.current_texts.get(text.kind) is text:
+            old = fund.texts.get(text.kind)
+            changes.append((CURRENT_TEXT[text.kind], fund.pk, old.pk if old else None, document))
+    return changes
+
+
+def _numbered(draft: Draft) -> Iterator[tuple[int, Text]]:
+    """Its new texts with their versions, the current one of each kind coming last."""
+    texts = list(draft.texts.values())
+    if len(texts) == 1 and not draft.origin:
+        yield 1, texts[0]
+        return
+    versions = Counter({t.kind: t.version for t in (draft.origin.versions if draft.origin else ())})
+    for text in sorted(texts, key=lambda text: draft.current_texts.get(text.kind) is text):
+        versions[text.kind] += 1
+        yield versions[text.kind], text
+
+
+def _point_at_newest(fund_ids: list[int]) -> None:
+    newest = Document.objects.filter(fund=OuterRef("pk")).order_by("-version").values("pk")
+    pointers = {kind: Subquery(newest.filter(kind=kind)[:1]) for kind in Document.Kind.values}
+    for ids in batches(fund_ids):
+        Fund.every.filter(pk__in=ids).update(**pointers)

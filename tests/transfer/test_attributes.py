@@ -1,0 +1,102 @@
+import io
+
+import pytest
+from django.core.management import call_command
+
+from kiidweb.corpus.models import Fund
+from kiidweb.corpus.services.regroupings import split_off_share_classes
+from kiidweb.review.models import Comment, DeskAction
+from kiidweb.taxonomy.selectors import live_taxonomies
+from kiidweb.transfer.column_kinds import columns
+from tests.builders import set_label
+from tests.transfer.steps import BONDS, counts, fund
+
+LINES = (
+    "fund_id,name,company,policy,asset,TER,Notes,Region",
+    f"A,Acme Class A,Acme,{BONDS},Bond,1.20,=AT&amp;T,Europe",
+    f'B,Acme Class B,Acme,{BONDS},Bond,"0,5 %",,Europe',
+    "C,Zeta,Zeta,Gold,Other,007,<b>,Asia",
+)
+
+
+def kinds():
+    return {column.name: column.kind for column in columns()}
+
+
+def test_a_cell_is_kept_for_its_share_class_and_shown_everywhere_as_written(
+    imported, exported, signed_in, api
+):
+    imported(*LINES)
+    assert [(row["TER"], row["Notes"]) for row in exported().values()] == [
+        ("1.20", "'=AT&amp;T"),
+        ("0,5 %", ""),
+        ("007", "<b>"),
+    ]
+    page = signed_in("analyst").get(fund("C").get_absolute_url()).text
+    assert "007" in page
+    assert "&lt;b&gt;" in page
+    values = api("manager").get(f"/api/funds/{fund('A').pk}/").json()["attributes"]
+    assert [(v["code"], v["value"]) for v in values if v["name"] == "TER"] == [
+        ("A", "1.20"),
+        ("B", "0,5 %"),
+    ]
+
+
+def test_a_mapping_is_remembered_for_the_same_headings(imported):
+    imported(*LINES[:2], flags=["--keep", "region", "--ignore", "notes", "--label", "TER"])
+    mapping = imported(LINES[0].upper(), LINES[3])["mapping"]
+    assert (mapping["labels"], mapping["ignore"]) == (["TER"], ["NOTES"])
+    assert mapping["reasons"]["REGION"] == "It was read so last time."
+
+
+def test_a_column_turns_into_the_other_kind_and_back_and_imports_follow(imported, exported, api):
+    imported(*LINES, flags=["--label", "asset", "--label", "Region"])
+    set_label(fund("C"), "Region", "Europe")
+    call_command("column", "to-attribute", "region", stdout=io.StringIO())
+    assert (kinds()["Region"], exported()["C"]["Region"]) == ("attribute", "Europe")
+    imported(LINES[0], "D,Eta,Eta,Oil,Other,1,,Africa")
+    api("expert").post("/api/columns/turn/", {"name": "Region", "kind": "taxonomy"})
+    assert [(row["Region"], row["Region_source"]) for row in exported().values()][2:] == [
+        ("Europe", "person"),
+        ("Africa", "import"),
+    ]
+    assert imported(*LINES)["mapping"]["labels"] == ["asset", "Region"]
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx"])
+def test_an_export_gives_the_same_funds_in_an_empty_installation(
+    imported, exported, correct, user, tmp_path, form
+):
+    imported(*LINES, f"D,Acme Class B,Acme,{BONDS},Bond,,,Europe", "W,Waits,Eta,,Bond,,,")
+    split_off_share_classes(fund=fund("A"), codes=["D"], by=user("analyst"))
+    correct("A", name="Our own name")
+    before = exported()
+    call_command(
+        "export", str(path := tmp_path / f"out.{form}"), "--comments", stdout=io.StringIO()
+    )
+    call_command("flush", interactive=False)
+    imported(path=path)
+    assert (exported(), Fund.every.count()) == (before, 4)
+
+
+def test_three_hundred_taxonomies_come_back_from_an_export(imported, exported, tmp_path):
+    names = [f"label {number}" for number in range(300)]
+    imported(",".join(["fund_id,policy", *names]), "1,Gold" + ",Yes" * 300)
+    before = exported()
+    call_command("flush", interactive=False)
+    assert counts(imported(path=tmp_path / "export.csv")) == [1, 0, 0, 0]
+    assert (exported(), live_taxonomies().count()) == (before, 300)
+
+
+def test_the_export_says_who_decided_and_when_and_on_request_the_comments(
+    imported, exported, user, tmp_path
+):
+    imported(*LINES)
+    ann = user("analyst", "ann")
+    decision = set_label(fund("C"), "asset", "Bond", by=ann)
+    action = DeskAction.objects.create(fund=fund("C"), user=ann)
+    Comment.objects.create(fund=fund("C"), desk_action=action, text="A feeder?")
+    row = exported("--comments", with_deciders=True)["C"]
+    assert (row["asset_by"], row["fund_comments"]) == ("ann", "ann: A feeder?")
+    assert row["asset_at"].startswith(f"{decision.at:%Y-%m-%dT%H:%M:%S}")
+    assert (tmp_path / "export.csv").read_bytes().startswith(b"\xef\xbb\xbffund_id,")
