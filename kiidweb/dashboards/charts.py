@@ -36,7 +36,9 @@ def throughput_chart(throughput: Throughput, language: str) -> Chart:
 
 
 def class_sizes_chart(coverage: Coverage) -> Chart:
-    classes = sorted(coverage.taxonomy.rules.classes, key=lambda c: coverage.sizes[c.key])
+    rules = coverage.taxonomy.rules
+    given = (c for c in rules.classes if coverage.sizes[c.key] or c in rules.to_learn)
+    classes = sorted(given, key=lambda c: coverage.sizes[c.key])
     sizes, places = [coverage.sizes[c.key] for c in classes], range(len(classes))
     trusted = f"{coverage.url}&source=trusted"
     bars = {

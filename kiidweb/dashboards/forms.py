@@ -13,6 +13,7 @@ from kiidweb.core.forms import LARGEST_ID
 from kiidweb.dashboards.selectors.pairings import OUTCOMES
 from kiidweb.dashboards.selectors.tables import MATRIX_VIEWS
 from kiidweb.runs.models import Fit, Run
+from kiidweb.taxonomy.classes import MAX_LEVELS
 from kiidweb.taxonomy.selectors import live_taxonomies, visible_taxonomies
 
 FINISHED_RUNS = Run.objects.exclude(finished_at=None)
@@ -37,6 +38,7 @@ class ScopeForm(forms.Form):
 
 class QualityForm(ScopeForm):
     matrix = forms.ChoiceField(choices=MATRIX_VIEWS.items(), required=False)
+    level = forms.IntegerField(min_value=1, max_value=MAX_LEVELS, required=False)
 
 
 class DecisionsForm(ScopeForm):

@@ -10,6 +10,7 @@ from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.corpus.models import Fund
 from kiidweb.readers.sheets.limits import CELL_CHARACTERS
 from kiidweb.readers.sheets.records import LONGEST_ID, LONGEST_NAME
+from kiidweb.taxonomy.classes import MAX_LEVELS, joined
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
 
@@ -21,12 +22,20 @@ PLAUSIBLE_TIME = [
 
 class PageForm(forms.Form):
     page = forms.IntegerField(min_value=1, max_value=1_000_000, required=False)
+    level = forms.IntegerField(min_value=1, max_value=MAX_LEVELS, required=False)
 
 
 class LabelForm(forms.Form):
     taxonomy = forms.ModelChoiceField(live_taxonomies())
     category = forms.CharField(required=False)
+    several = forms.BooleanField(required=False)
+    classes = forms.Field(widget=forms.MultipleHiddenInput, required=False)
     seen_revision = forms.IntegerField(min_value=0, max_value=LARGEST_ID)
+
+    def clean(self) -> dict[str, Any]:
+        if self.cleaned_data["several"]:
+            self.cleaned_data["category"] = joined(self.cleaned_data["classes"])
+        return self.cleaned_data
 
 
 class CorrectionForm(forms.Form):
@@ -49,21 +58,22 @@ class AttributeForm(forms.Form):
 
 
 class BulkEditForm(forms.Form):
-    """`answer` is a taxonomy's id and, after a colon, what to store in it."""
+    """`answer` is a taxonomy's id, then + or - to add or remove a class, a colon, and a key."""
 
     answer = forms.RegexField(
-        r"^\d{1,9}:", label="Label", error_messages={"required": "Choose the label to give."}
+        r"^\d{1,9}[+-]?:", label="Label", error_messages={"required": "Choose the label to give."}
     )
     scope = forms.ChoiceField(choices=[("selection", "selection"), ("filter", "filter")])
     funds = forms.Field(widget=forms.MultipleHiddenInput, required=False)
     query = forms.CharField(required=False)
 
-    def clean_answer(self) -> tuple[Taxonomy, str]:
-        pk, _, category = self.cleaned_data["answer"].partition(":")
+    def clean_answer(self) -> tuple[Taxonomy, str, str]:
+        before, _, category = self.cleaned_data["answer"].partition(":")
+        pk = before.rstrip("+-")
         taxonomy = live_taxonomies().filter(pk=pk).first()
         if taxonomy is None:
             raise forms.ValidationError("That taxonomy is no longer there.")
-        return taxonomy, category
+        return taxonomy, category, before.removeprefix(pk)
 
     def clean_funds(self) -> QuerySet[Fund]:
         pk = forms.IntegerField(min_value=1, max_value=LARGEST_ID)

@@ -1,41 +1,53 @@
 """Where funds stand in each taxonomy, as the table, a fund's page and the API all show it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Self
 
-from kiidweb.corpus.models import UNSTATED, Fund
-from kiidweb.corpus.selectors.labels import labels_of
-from kiidweb.runs.selectors.fits import active_fits
-from kiidweb.runs.selectors.suggestions import Suggested, suggestions_for
+from kiidweb.corpus.models import Fund
+from kiidweb.corpus.selectors.readings import Reader, Reading
+from kiidweb.runs.selectors.ruled import BLANK, ruled_suggestions
+from kiidweb.runs.selectors.suggestions import Suggested
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Category
 
 
-class Classification(NamedTuple):
+@dataclass(frozen=True)
+class Classification:
     taxonomy: Taxonomy
-    category: Category | None
-    unstated: bool
-    source: str
-    revision: int
+    reading: Reading
     suggested: Suggested | None
+
+    @property
+    def path(self) -> tuple[Category, ...]:
+        """From the top level down to the fund's class."""
+        category = self.reading.category
+        return self.taxonomy.rules.path(category) if category else ()
+
+    @property
+    def classes(self) -> list[dict[str, object]]:
+        parts = self.reading.category.parts if self.reading.category else ()
+        return [
+            {"name": c.name, "code": c.code, "path": self.taxonomy.rules.path(c)} for c in parts
+        ]
+
+    def rolled_up(self, level: int | None) -> Self:
+        rules, reading = self.taxonomy.rules, self.reading
+        if reading.category:
+            reading = reading._replace(category=rules.roll_up(reading.category, level))
+        suggested = self.suggested.rolled_up(rules, level) if self.suggested else None
+        return replace(self, reading=reading, suggested=suggested)
 
 
 def classifications_of(
     funds: Sequence[Fund], taxonomies: Sequence[Taxonomy]
 ) -> dict[int, list[Classification]]:
     """By fund id, in the order of the taxonomies."""
-    ids = [fund.pk for fund in funds]
-    labels = labels_of(ids)
-    fits = active_fits()
-    suggestions = suggestions_for(ids, {t.pk: fits[t.pk] for t in taxonomies if t.pk in fits})
-
-    def classification(fund_id: int, taxonomy: Taxonomy) -> Classification:
-        suggested = suggestions.get((fund_id, taxonomy.pk))
-        label = labels.get((fund_id, taxonomy.pk))
-        if label is None:
-            return Classification(taxonomy, None, False, "", 0, suggested)
-        category, unstated = taxonomy.rules.resolve(label.category), label.category == UNSTATED
-        source = label.source if category or unstated else ""
-        return Classification(taxonomy, category, unstated, source, label.revision, suggested)
-
-    return {pk: [classification(pk, taxonomy) for taxonomy in taxonomies] for pk in ids}
+    reader = Reader()
+    readings = reader.of_funds(fund.pk for fund in funds)
+    found = ruled_suggestions(reader, readings)
+    suggestions = {place: found[place] for place in found if found[place].category != BLANK}
+    return {
+        pk: [Classification(t, own[t.pk], suggestions.get((pk, t.pk))) for t in taxonomies]
+        for pk, own in readings.items()
+    }

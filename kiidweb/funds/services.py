@@ -1,17 +1,25 @@
 """Giving many funds one label, with a count first and one undo."""
 
+from collections import Counter
 from datetime import datetime
-from typing import NamedTuple
+from functools import cache, partial
+from typing import Literal, NamedTuple
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, QuerySet
 
 from kiidweb.accounts.models import Role, User
 from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.models import UNSTATED, Changeset, Fund, Source
-from kiidweb.corpus.selectors.labels import answered
+from kiidweb.corpus.selectors.conditions import ruled_out
+from kiidweb.corpus.selectors.readings import NOTHING_STORED
 from kiidweb.corpus.services.labels import Decision, check_answer, write_labels
 from kiidweb.corpus.services.undo import Undone, undo_labels
+from kiidweb.taxonomy.classes import joined, listed
 from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.rules import Rules
+
+Mode = Literal["", "+", "-"]
+"""Whether a class takes the place of a fund's classes, joins them, or leaves them."""
 
 
 class Effect(NamedTuple):
@@ -22,6 +30,8 @@ class Effect(NamedTuple):
     from_people: int
     from_imports: int
     from_model: int
+    ruled_out: int = 0
+    """Of the unchanged, those to which the taxonomy does not apply."""
 
     @property
     def changed(self) -> int:
@@ -32,13 +42,18 @@ class Effect(NamedTuple):
         return self.changed - self.from_people - self.from_imports - self.from_model
 
 
-def effect_of(funds: QuerySet[Fund], taxonomy: Taxonomy, category: str) -> Effect:
+def effect_of(funds: QuerySet[Fund], taxonomy: Taxonomy, category: str, mode: Mode = "") -> Effect:
     """`category` is a class key, UNSTATED, or blank to clear the labels."""
-    same, count = _says_so(taxonomy, category), funds.count()
-    labels = answered(taxonomy).filter(fund__in=funds.values("pk"))
-    replaced = dict(labels.exclude(same).values_list("source").annotate(Count("pk")))
-    unchanged = labels.filter(same).count() if category else count - sum(replaced.values())
-    return Effect(count, unchanged, *(replaced.get(source, 0) for source in Source.values))
+    _check(taxonomy, category, mode)
+    count, reached = funds.count(), _reached(funds, taxonomy, category)
+    labels = taxonomy.labels.filter(fund__in=reached.values("pk"))
+    changed, in_reach = Counter[str](), reached.count()
+    stored = list(labels.values_list("category", "source").annotate(Count("pk")))
+    for key, source, held in [*stored, ("", "", in_reach - sum(row[2] for row in stored))]:
+        if _outcome(taxonomy.rules, key, source, category, mode) is not None:
+            changed[source if _is_answer(taxonomy.rules, key) else ""] += held
+    replaced = (changed[source] for source in (Source.PERSON, Source.IMPORT, Source.MODEL))
+    return Effect._make((count, count - changed.total(), *replaced, count - in_reach))
 
 
 def edit_labels(
@@ -49,23 +64,25 @@ def edit_labels(
     seen_count: int,
     seen_at: datetime,
     by: User,
+    mode: Mode = "",
 ) -> Changeset:
     """Label the funds as a person's decision, unless they or their labels changed since counted."""
-    check_answer(taxonomy, category)
-    ids = set(funds.values_list("pk", flat=True))
+    _check(taxonomy, category, mode)
     labels = taxonomy.labels.filter(fund__in=funds.values("pk"))
-    revisions = dict(labels.values_list("fund", "revision"))
+    stored = {
+        row[0]: row[1:] for row in labels.values_list("fund", "category", "source", "revision")
+    }
     since = labels.filter(changeset__at__gt=seen_at).exclude(source=Source.MODEL)
-    if len(ids) != seen_count or since.exists():
+    if funds.count() != seen_count or since.exists():
         raise Stale("These funds or their labels changed since they were counted. Look again.")
 
-    if category:
-        ids -= set(labels.filter(_says_so(taxonomy, category)).values_list("fund", flat=True))
-    else:
-        ids &= set(answered(taxonomy).values_list("fund", flat=True))
-    if not ids:
-        raise Refused("There is nothing to change: these funds have that answer already.")
-    decisions = (Decision(pk, taxonomy.pk, category, revisions.get(pk, 0)) for pk in sorted(ids))
+    outcome, decisions = cache(partial(_outcome, taxonomy.rules)), []
+    for pk in sorted(_reached(funds, taxonomy, category).values_list("pk", flat=True)):
+        key, source, revision = stored.get(pk, NOTHING_STORED)
+        if (new := outcome(key, source, category, mode)) is not None:
+            decisions.append(Decision(pk, taxonomy.pk, new, revision))
+    if not decisions:
+        raise Refused("There is nothing to change: these funds have that answer, or take none.")
     changeset = Changeset(kind=Changeset.Kind.BULK, by=by)
     write_labels(changeset=changeset, decisions=decisions)
     return changeset
@@ -87,7 +104,31 @@ def bulk_edits() -> QuerySet[Changeset]:
     return edits.exclude(state=Changeset.State.STAGED).select_related("by").order_by("-at")
 
 
-def _says_so(taxonomy: Taxonomy, category: str) -> Q:
-    """The labels that need no change. One that the model accepted still needs a person's word."""
-    keys = [category] if category in ("", UNSTATED) else taxonomy.rules.members(category)
-    return Q(category__in=keys) & ~Q(source=Source.MODEL)
+def _check(taxonomy: Taxonomy, category: str, mode: Mode) -> None:
+    check_answer(taxonomy, category)
+    if mode and not (taxonomy.rules.multiple and taxonomy.rules.is_key(category)):
+        raise Refused("A class can be added or removed only where a fund may have several.")
+
+
+def _reached(funds: QuerySet[Fund], taxonomy: Taxonomy, category: str) -> QuerySet[Fund]:
+    """Where the taxonomy does not apply, a label can only be cleared."""
+    return funds.filter(~ruled_out(taxonomy)) if category else funds
+
+
+def _outcome(rules: Rules, stored: str, source: str, category: str, mode: Mode) -> str | None:
+    """The key to store, or None for no change. What a model accepted needs a person's word."""
+    is_classified = rules.resolve(stored) is not None
+    if not category:
+        return "" if _is_answer(rules, stored) else None
+    if mode:
+        held = [rules.resolve(key) for key in listed(stored)] if is_classified else []
+        target = rules.resolve(category)
+        others = [c.key for c in held if c and target not in rules.heirs(c)]
+        if mode == "-" and target not in held:
+            return None
+        category = joined([*others, category] if mode == "+" else others)
+    return None if rules.same(stored, category) and source != Source.MODEL else category
+
+
+def _is_answer(rules: Rules, stored: str) -> bool:
+    return stored == UNSTATED or rules.resolve(stored) is not None

@@ -6,6 +6,7 @@ app_name = "funds"
 urlpatterns = [
     path("funds/", table.funds, name="funds"),
     path("funds/count/", table.count, name="count"),
+    path("funds/columns/", table.columns, name="columns"),
     path("funds/bulk/", bulk.edits, name="bulk_edits"),
     path("funds/bulk/preview/", bulk.preview, name="bulk_preview"),
     path("funds/bulk/apply/", bulk.apply, name="bulk_apply"),

@@ -1,28 +1,43 @@
 """The one filter behind the funds table, the API, bulk edits and saved queues."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import reduce
 from operator import or_
-from typing import Any
+from typing import Any, TypeVar
 
 from django import forms
 from django.conf.locale import LANG_INFO
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OrderBy, OuterRef, Q, QuerySet
 from django.db.models.functions import Lower
 from django.http import QueryDict
 from django_filters import rest_framework as filters
 
 from classifier.terms.concepts import Concept
+from kiidweb.core.errors import Refused
 from kiidweb.core.forms import cleaned
 from kiidweb.core.spelling import spelling_key
-from kiidweb.corpus.models import UNSTATED, Document, Fund, Label, Source
-from kiidweb.corpus.selectors.labels import answered
+from kiidweb.corpus.models import UNSTATED, Attribute, Document, Fund, Source
+from kiidweb.corpus.selectors.attributes import attribute_filter, attribute_order, get_attribute
+from kiidweb.corpus.selectors.conditions import NO_FUND, ruled_out
+from kiidweb.corpus.selectors.labels import answered, contradicting, in_split, open_in, readable
 from kiidweb.corpus.selectors.search import FEW, searched_for
 from kiidweb.readers.language import LANGUAGES
-from kiidweb.runs.models import Suggestion
+from kiidweb.review.selectors.by_class import (
+    class_named,
+    disputed_labels,
+    labels_within,
+    own_suggestions,
+    ruled_within,
+    suggestions_within,
+)
 from kiidweb.runs.selectors.fits import active_fit
 from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.rules import Category
 from kiidweb.taxonomy.selectors import live_taxonomies
 from kiidweb.terms.selectors.glossary import find_concept, mentioning
+
+T = TypeVar("T")
 
 WITHIN_TAXONOMY = ("label", "source", "suggested", "below")
 
@@ -36,6 +51,9 @@ STATUSES = [
     ("unlabelled", "Not labelled"),
     ("unstated", "The text does not say"),
     ("disputed", "Label and suggestion differ"),
+    ("ruled", "It does not apply"),
+    ("contradicts", "Label contradicts a condition"),
+    ("split", "Its class was split"),
 ]
 SOURCES = [
     (Source.PERSON.value, "A person"),
@@ -54,11 +72,49 @@ ORDERS: dict[str, list[Any]] = {
     "added": ["pk"],
     "confidence": ["suggestions__confidence", "suggestions__fund"],
 }
-SORTS = [(sign + order, sign + order) for order in ORDERS for sign in ("", "-")]
+ATTRIBUTE = "attribute:"
+MOST_REPEATS = 30
+
+
+class RepeatedField(forms.Field):
+    """A parameter that may come several times, each time as "name:value"."""
+
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Any) -> list[str]:
+        given = [forms.CharField(max_length=600).clean(each) for each in value or () if each]
+        if len(given) > MOST_REPEATS:
+            raise forms.ValidationError(f"Give at most {MOST_REPEATS} of these filters.")
+        return given
+
+
+class RepeatedFilter(filters.Filter):
+    field_class = RepeatedField
 
 
 class FundFilterForm(forms.Form):
-    """Turns the taxonomy into its row, and each class into the keys that stand for it."""
+    """Turns each name into the taxonomy, class or attribute that it stands for."""
+
+    def clean_has(self) -> list[tuple[Taxonomy, Category]]:
+        with _as_invalid():
+            named = [_named(each, _taxonomy) for each in self.cleaned_data["has"]]
+            return [(taxonomy, class_named(taxonomy, name)) for taxonomy, name in named]
+
+    def clean_attribute(self) -> list[tuple[Attribute, str]]:
+        with _as_invalid():
+            named = [_named(each, get_attribute) for each in self.cleaned_data["attribute"]]
+            for attribute, wanted in named:
+                attribute_filter(attribute, wanted)
+            return named
+
+    def clean_sort(self) -> str:
+        order = self.cleaned_data["sort"].removeprefix("-")
+        if order.startswith(ATTRIBUTE):
+            with _as_invalid():
+                get_attribute(order.removeprefix(ATTRIBUTE))
+        elif order and order not in ORDERS:
+            raise forms.ValidationError(f"Sort by {', '.join(ORDERS)} or {ATTRIBUTE}NAME.")
+        return self.cleaned_data["sort"]
 
     def clean(self) -> dict[str, Any]:
         given = self.cleaned_data
@@ -71,13 +127,11 @@ class FundFilterForm(forms.Form):
             if needs_one or any(given.get(name) for name in WITHIN_TAXONOMY):
                 raise forms.ValidationError("Choose a taxonomy to filter by label or suggestion.")
             return given
-        taxonomy = given["taxonomy"] = _taxonomy(given["taxonomy"])
-        for field in ("label", "suggested"):
-            if name := given.get(field):
-                category = taxonomy.rules.resolve(taxonomy.rules.find(name))
-                if category is None:
-                    raise forms.ValidationError(f"{taxonomy} has no class “{name}”.")
-                given[field] = taxonomy.rules.members(category.key)
+        with _as_invalid():
+            taxonomy = given["taxonomy"] = _taxonomy(given["taxonomy"])
+            for field in ("label", "suggested"):
+                if name := given.get(field):
+                    given[field] = class_named(taxonomy, name)
         return given
 
 
@@ -95,6 +149,14 @@ class FundFilter(filters.FilterSet):
         label="Show", method="in_state", choices=STATES, empty_label="All live funds"
     )
     concept = filters.CharFilter(label="Instrument named", method="naming", max_length=200)
+    has = RepeatedFilter(
+        label="`taxonomy:class`. Repeat it: a fund needs one of those given for each taxonomy.",
+        method="with_classes",
+    )
+    attribute = RepeatedFilter(
+        label="`name:value`, with a value such as `EUR`, `>4`, `0.5..1` or `(blank)`.",
+        method="with_attributes",
+    )
     taxonomy = filters.CharFilter(label="Taxonomy", method="unchanged", max_length=200)
     label = filters.CharFilter(label="Label", method="labelled", max_length=200)
     status = filters.ChoiceFilter(
@@ -107,7 +169,11 @@ class FundFilter(filters.FilterSet):
     below = filters.NumberFilter(
         label="Less sure than, %", method="less_sure", min_value=1, max_value=100
     )
-    sort = filters.ChoiceFilter(label="Sort", method="unchanged", choices=SORTS)
+    sort = filters.CharFilter(
+        label=f"{', '.join(ORDERS)} or {ATTRIBUTE}NAME; with - in front, in reverse.",
+        method="unchanged",
+        max_length=300,
+    )
 
     class Meta:
         form = FundFilterForm
@@ -143,46 +209,52 @@ class FundFilter(filters.FilterSet):
     def naming(self, funds: QuerySet[Fund], _: str, concept: Concept) -> QuerySet[Fund]:
         return mentioning(funds, concept.name)
 
-    def labelled(self, funds: QuerySet[Fund], _: str, keys: list[str]) -> QuerySet[Fund]:
-        return funds.filter(self._having(self.chosen.labels.filter(category__in=keys)))
+    def with_classes(
+        self, funds: QuerySet[Fund], _: str, wanted: list[tuple[Taxonomy, Category]]
+    ) -> QuerySet[Fund]:
+        either: dict[Taxonomy, Q] = {}
+        for taxonomy, category in wanted:
+            labelled = self._having(labels_within(taxonomy, category))
+            found = labelled | ruled_within(taxonomy, category)
+            either[taxonomy] = either.get(taxonomy, NO_FUND) | found
+        return funds.filter(*either.values())
+
+    def with_attributes(
+        self, funds: QuerySet[Fund], _: str, wanted: list[tuple[Attribute, str]]
+    ) -> QuerySet[Fund]:
+        return funds.filter(*(attribute_filter(attribute, value) for attribute, value in wanted))
+
+    def labelled(self, funds: QuerySet[Fund], name: str, wanted: Category) -> QuerySet[Fund]:
+        return self.with_classes(funds, name, [(self.chosen, wanted)])
 
     def with_status(self, funds: QuerySet[Fund], _: str, status: str) -> QuerySet[Fund]:
-        if status == "unlabelled":
-            taxonomies = [self.chosen] if self.chosen else live_taxonomies()
-            lacking = [~_exists(answered(taxonomy)) for taxonomy in taxonomies]
-            return funds.filter(reduce(or_, lacking, Q(pk__in=[])))
-        if status == "disputed":
-            return funds.filter(_exists(self._disputed()))
-        unstated = self.chosen.labels.filter(category=UNSTATED)
-        labels = unstated if status == "unstated" else answered(self.chosen)
+        taxonomy = self.chosen
+        match status:
+            case "unlabelled":
+                lacking = map(open_in, [taxonomy] if taxonomy else live_taxonomies())
+                return funds.filter(reduce(or_, lacking, NO_FUND))
+            case "labelled":
+                return funds.filter(self._having(answered(taxonomy)) | ruled_out(taxonomy))
+            case "ruled":
+                return funds.filter(ruled_out(taxonomy))
+            case "disputed":
+                return funds.filter(_exists(disputed_labels(taxonomy)))
+            case "unstated":
+                return funds.filter(self._having(readable(taxonomy).filter(category=UNSTATED)))
+        labels = contradicting(taxonomy) if status == "contradicts" else in_split(taxonomy)
         return funds.filter(self._having(labels))
 
     def from_source(self, funds: QuerySet[Fund], _: str, source: str) -> QuerySet[Fund]:
         sources = [Source.PERSON, Source.IMPORT] if source == "trusted" else [source]
         return funds.filter(self._having(answered(self.chosen).filter(source__in=sources)))
 
-    def suggesting(self, funds: QuerySet[Fund], _: str, keys: list[str]) -> QuerySet[Fund]:
-        return funds.filter(_exists(self._suggestions().filter(category__in=keys)))
+    def suggesting(self, funds: QuerySet[Fund], _: str, wanted: Category) -> QuerySet[Fund]:
+        own = _exists(suggestions_within(self.chosen, wanted))
+        return funds.filter(own | ruled_within(self.chosen, wanted, suggested=True))
 
     def less_sure(self, funds: QuerySet[Fund], _: str, percent: float) -> QuerySet[Fund]:
-        unsure = self._suggestions().filter(confidence__lt=float(percent) / 100)
+        unsure = own_suggestions(self.chosen).filter(confidence__lt=float(percent) / 100)
         return funds.filter(self._having(unsure))
-
-    def _suggestions(self) -> QuerySet[Suggestion]:
-        fit = active_fit(self.chosen)
-        return fit.suggestions.all() if fit else Suggestion.objects.none()
-
-    def _disputed(self) -> QuerySet[Label]:
-        rules = self.chosen.rules
-        other = self._suggestions().filter(fund=OuterRef("fund"), category__in=rules.live_keys)
-        labels = self.chosen.labels.filter(category__in=rules.live_keys)
-        labels = labels.filter(Exists(other.exclude(category=OuterRef("category"))))
-        for category in rules.classes:
-            if len(merged := rules.members(category.key)) > 1:
-                labels = labels.exclude(
-                    Exists(other.filter(category__in=merged)), category__in=merged
-                )
-        return labels
 
     def _having(self, rows: QuerySet[Any]) -> Q:
         if self.one_page and rows[FEW:].exists():
@@ -191,6 +263,9 @@ class FundFilter(filters.FilterSet):
 
     def _sorted(self, funds: QuerySet[Fund], sort: str) -> QuerySet[Fund]:
         order = sort.removeprefix("-") or "name"
+        if order.startswith(ATTRIBUTE):
+            value = attribute_order(get_attribute(order.removeprefix(ATTRIBUTE)))
+            return funds.order_by(OrderBy(value, sort.startswith("-"), nulls_last=True), "pk")
         if order == "confidence":
             fit = active_fit(self.chosen) if self.chosen else None
             if fit and fit.suggestions.exists():
@@ -212,7 +287,26 @@ def _taxonomy(given: str) -> Taxonomy:
     for taxonomy in live_taxonomies():
         if given == str(taxonomy.pk) or spelling_key(given) == taxonomy.key:
             return taxonomy
-    raise forms.ValidationError(f"There is no taxonomy “{given}”.")
+    raise Refused(f"There is no taxonomy “{given}”.")
+
+
+def _named(given: str, find: Callable[[str], T]) -> tuple[T, str]:
+    """What stands before a colon, and the rest. Either may hold colons of its own."""
+    parts = given.split(":")
+    for cut in reversed(range(2, len(parts))):
+        with suppress(Refused):
+            return find(":".join(parts[:cut])), ":".join(parts[cut:])
+    if len(parts) < 2:
+        raise Refused(f"Write “{given}” as name:value.")
+    return find(parts[0]), ":".join(parts[1:])
+
+
+@contextmanager
+def _as_invalid() -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        raise forms.ValidationError(str(refusal)) from refusal
 
 
 def _exists(rows: QuerySet[Any]) -> Q:

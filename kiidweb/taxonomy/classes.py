@@ -216,12 +216,21 @@ class ClassTree:
         return tuple(sorted(self.classes, key=lambda c: [place[p.key] for p in self.path(c)]))
 
     @cached_property
+    def choices(self) -> tuple[tuple[Category, str], ...]:
+        """The outline, each class with its path in words: "Europe › Italy"."""
+        return tuple((c, " › ".join(map(str, self.path(c)))) for c in self.outline)
+
+    @cached_property
     def levels(self) -> int:
         return max((len(self.path(category)) for category in self.classes), default=1)
 
     def roll_up(self, answer: Category, level: int | None) -> Category:
         """The answer at a level, of which 1 is the top. One that is higher already stays."""
-        if not level:
+        if (
+            not level
+            or level >= self.levels
+            or all(len(self.path(p)) <= level for p in answer.parts)
+        ):
             return answer
         return self.combine(self.path(part)[:level][-1] for part in answer.parts)
 

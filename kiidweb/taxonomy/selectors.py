@@ -23,6 +23,17 @@ def scheme_of(taxonomies: Iterable[Taxonomy]) -> Scheme:
     return Scheme({taxonomy.name: taxonomy.rules for taxonomy in taxonomies})
 
 
+def name_styles() -> list[str]:
+    """The other ways in which classes can be written: "code", and languages."""
+    classes = [category for taxonomy in live_taxonomies() for category in taxonomy.rules.classes]
+    languages = sorted({language for category in classes for language, _ in category.names})
+    return ["code"] * any(category.code for category in classes) + languages
+
+
+def deepest_level() -> int:
+    return max((taxonomy.rules.levels for taxonomy in live_taxonomies()), default=1)
+
+
 def checked_rules(taxonomy: Taxonomy, rules: Rules) -> Rules:
     """Rules that are sound beside those of the other taxonomies, or Refused."""
     check_structure(rules)

@@ -24,6 +24,7 @@ from kiidweb.transfer import services
 from kiidweb.transfer.column_kinds import KINDS, columns, turn_column
 from kiidweb.transfer.conflicts import CHOICES, settle
 from kiidweb.transfer.downloads import export_file
+from kiidweb.transfer.exports import MAX_VIEW_LENGTH
 from kiidweb.transfer.models import Change, Import, Remark
 from kiidweb.transfer.selectors import exports, imports
 
@@ -193,6 +194,16 @@ def _under_way(batch: Import) -> Response:
 class ExportSerializer(serializers.Serializer[Any]):
     format = serializers.ChoiceField(FORMATS, default="csv")
     comments = serializers.BooleanField(default=False, help_text="Add the desk's comments.")
+    level = serializers.IntegerField(required=False, help_text="Roll classes up; 1 is the top.")
+    names = serializers.CharField(
+        required=False, help_text="Write classes by `code`, or in a language."
+    )
+    view = serializers.CharField(
+        required=False,
+        allow_blank=True,
+        max_length=MAX_VIEW_LENGTH,
+        help_text="A query string of the funds table, to export that view in your columns.",
+    )
 
 
 @signed_in

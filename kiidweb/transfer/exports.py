@@ -5,22 +5,30 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from django.db.models import Min
+from django.http import QueryDict
 
+from kiidweb.accounts.models import User
 from kiidweb.core.bulk import batches
+from kiidweb.core.errors import Refused
+from kiidweb.core.forms import cleaned
 from kiidweb.core.tables import Cell
 from kiidweb.corpus.models import AttributeValue, Changeset, Fund, Label, ShareClass
 from kiidweb.corpus.selectors.attributes import visible_attributes
 from kiidweb.corpus.selectors.readings import RULE, Reader, Reading, Stored
+from kiidweb.funds.table import TableView
 from kiidweb.readers.sheets import export_columns
 from kiidweb.readers.sheets.records import UNSTATED_SOURCE
 from kiidweb.review.models import Comment
 from kiidweb.review.selectors.blind_checks import Opinions, second_opinions
 from kiidweb.runs.selectors.fits import active_fits
 from kiidweb.runs.selectors.ruled import ruled_suggestions
+from kiidweb.taxonomy.classes import MAX_LEVELS
+from kiidweb.taxonomy.selectors import name_styles
 from kiidweb.transfer.selectors import exported_share_classes, written_time
 
 NO_OPINIONS = Opinions("", "", "", "")
 NOBODY = ("", "")
+MAX_VIEW_LENGTH = 20_000
 CELLS_AT_ONCE = 20_000
 
 Labels = tuple[tuple[int, str, str], ...]
@@ -28,10 +36,23 @@ Labels = tuple[tuple[int, str, str], ...]
 
 
 def export_table(
-    report: Callable[[float, str], None] = lambda share, step: None, *, comments: bool = False
+    report: Callable[[float, str], None] = lambda share, step: None,
+    *,
+    comments: bool = False,
+    level: int | None = None,
+    names: str = "",
+    view: str | None = None,
+    by: User | None = None,
 ) -> tuple[list[str], Iterator[list[Cell]]]:
-    """The header, and rows that are read as they are asked for."""
-    export = _Export(comments=comments)
+    """The header, and rows that are read as they are asked for.
+
+    Classes are rolled up to `level`, and written by "code" or in the language `names`. `view` is
+    a query string of the funds table, which is then exported in the columns of the user `by`.
+    """
+    check_export(level=level, names=names, view=view)
+    if view is not None:
+        return _view(view, by).as_table(report, level, names.lower())
+    export = _Export(comments=comments, level=level, names=names.lower())
     ids = list(exported_share_classes().values_list("pk", flat=True))
     at_once = CELLS_AT_ONCE // max(len(export.reader.taxonomies), 10)
 
@@ -43,10 +64,27 @@ def export_table(
     return export.header(), rows()
 
 
+def check_export(*, level: int | None, names: str, view: str | None) -> None:
+    if level is not None and not 1 <= level <= MAX_LEVELS:
+        raise Refused(f"A level is from 1, the top, to {MAX_LEVELS}.")
+    if names and names.lower() not in (known := name_styles()):
+        hint = (
+            f"Choose from: {', '.join(known)}." if known else "Give classes some under Taxonomies."
+        )
+        raise Refused(f"No class has a code or a name for “{names}”. {hint}")
+    if view is not None:
+        cleaned(_view(view, None).filter.form)
+
+
+def _view(query: str, user: User | None) -> TableView:
+    return TableView(QueryDict(query.removeprefix("?")), user)
+
+
 class _Export:
-    def __init__(self, *, comments: bool) -> None:
-        self.with_comments = comments
+    def __init__(self, *, comments: bool, level: int | None, names: str) -> None:
+        self.with_comments, self.level, self.names = comments, level, names
         self.reader = Reader()
+        self.rules = {taxonomy.pk: taxonomy.rules for taxonomy in self.reader.taxonomies}
         self.attributes = list(visible_attributes())
         self.opinions = second_opinions()
         self.disputed = {taxonomy_id for _, taxonomy_id in self.opinions}
@@ -123,7 +161,13 @@ class _Export:
             for pk, name, source in answers:
                 suggested = suggestions.get((fund, pk))
                 if suggested:
-                    row += name, source, suggested.category.name, suggested.confidence
+                    suggested = suggested.rolled_up(self.rules[pk], self.level)
+                    row += (
+                        name,
+                        source,
+                        suggested.category.written(self.names),
+                        suggested.confidence,
+                    )
                 else:
                     row += name, source, "", None
                 if pk in self.guessed:
@@ -135,18 +179,18 @@ class _Export:
 
     def _read(self, labels: Labels) -> tuple[dict[int, Reading], list[tuple[int, str, str]]]:
         readings = self.reader.read({pk: Stored(key, source) for pk, key, source in labels})
-        return readings, [(pk, *_label(reading)) for pk, reading in readings.items()]
+        return readings, [(pk, *self._label(pk, reading)) for pk, reading in readings.items()]
+
+    def _label(self, taxonomy_id: int, reading: Reading) -> tuple[str, str]:
+        if reading.category is None:
+            return "", UNSTATED_SOURCE if reading.unstated else reading.source
+        category = self.rules[taxonomy_id].roll_up(reading.category, self.level)
+        return category.written(self.names), reading.source
 
     def _load_deciders(self, ids: set[int]) -> None:
         changesets = Changeset.objects.filter(pk__in=ids - self.deciders.keys())
         for pk, by, at in changesets.values_list("pk", "by__username", "at"):
             self.deciders[pk] = by or "", written_time(at)
-
-
-def _label(reading: Reading) -> tuple[str, str]:
-    if reading.unstated:
-        return "", UNSTATED_SOURCE
-    return reading.category.name if reading.category else "", reading.source
 
 
 def _comments(funds: set[int]) -> dict[int, list[str]]:

@@ -6,6 +6,7 @@ from django.http import QueryDict
 
 from kiidweb.readers.sheets.decoding import CODE_PAGES
 from kiidweb.readers.sheets.mapping import Mapping
+from kiidweb.transfer.exports import MAX_VIEW_LENGTH
 from kiidweb.transfer.models import Import
 
 PARTS = {
@@ -86,3 +87,11 @@ def _part_of(heading: str, mapping: Mapping) -> str:
         return "excerpt"
     listed = (part for part in ("labels", "keep") if heading in (getattr(mapping, part) or ()))
     return next(listed, "") or next((p for p in SINGLE if getattr(mapping, p) == heading), "")
+
+
+class ExportForm(forms.Form):
+    format = forms.CharField(required=False)
+    comments = forms.BooleanField(required=False)
+    level = forms.IntegerField(required=False)
+    names = forms.CharField(required=False)
+    view = forms.CharField(required=False, empty_value=None, max_length=MAX_VIEW_LENGTH)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -25,6 +25,7 @@ from kiidweb.readers.sheets.decoding import check_encoding
 from kiidweb.readers.sheets.limits import check_size
 from kiidweb.readers.sheets.mapping import Mapping
 from kiidweb.readers.sheets.mending import mend, one_line
+from kiidweb.transfer.exports import check_export
 from kiidweb.transfer.imports.undo import check_undoable
 from kiidweb.transfer.models import Import, Remark
 from kiidweb.transfer.selectors import EXPORT, loaded_demo
@@ -143,10 +144,21 @@ def remove_demo(*, by: User | None, here: bool = False) -> Job:
     raise Refused("The demo is not loaded.")
 
 
-def export(*, form: str, by: User | None, comments: bool = False) -> Job:
+def export(
+    *,
+    form: str,
+    by: User | None,
+    comments: bool = False,
+    level: int | None = None,
+    names: str = "",
+    view: str | None = None,
+) -> Job:
     if form not in FORMATS:
         raise Refused(f"The format must be one of: {', '.join(FORMATS)}.")
-    return enqueue(EXPORT, by=by, title=f"Export the funds as {form}", form=form, comments=comments)
+    check_export(level=level, names=names, view=view)
+    title = f"Export {'the funds' if view is None else 'a view of the funds'} as {form}"
+    options: dict[str, Any] = {"comments": comments, "level": level, "names": names, "view": view}
+    return enqueue(EXPORT, by=by, title=title, form=form, **options)
 
 
 def release_upload(batch: Import) -> None:

@@ -54,10 +54,11 @@ def undo(progress: Progress, *, import_id: int) -> None:
 
 
 @job("Export the funds", queue=JobQueue.BULK)
-def export(progress: Progress, *, form: str, comments: bool = False) -> dict[str, Any]:
+def export(progress: Progress, *, form: str, **options: Any) -> dict[str, Any]:
     _delete_old_exports()
     with scratch_folder() as scratch, (scratch / "export").open("w+b") as file:
-        write_table(file, form, *export_table(progress, comments=comments), for_excel=True)
+        header, rows = export_table(progress, by=progress.job.by, **options)
+        write_table(file, form, header, rows, for_excel=True)
         name = default_storage.save(f"{EXPORTS}/{progress.job.pk}.{form}", File(file))
     return {"file": name, "bytes": default_storage.size(name)}
 

@@ -20,11 +20,12 @@ from kiidweb.jobs.services import wait_for
 from kiidweb.readers.pdf import batch as zips
 from kiidweb.readers.pdf import files as pdfs
 from kiidweb.readers.sheets import limits
+from kiidweb.taxonomy.selectors import deepest_level, name_styles
 from kiidweb.transfer import services
 from kiidweb.transfer.column_kinds import columns, turn_column
 from kiidweb.transfer.conflicts import settle
 from kiidweb.transfer.downloads import export_file
-from kiidweb.transfer.forms import EncodingForm, mapping_forms
+from kiidweb.transfer.forms import EncodingForm, ExportForm, mapping_forms
 from kiidweb.transfer.models import Import, Remark
 from kiidweb.transfer.selectors import (
     applied_imports,
@@ -185,12 +186,14 @@ def load_demo(request: HttpRequest) -> HttpResponse:
 @signed_in
 def export(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
-        form, comments = request.POST.get("format", ""), "comments" in request.POST
-        wait_for(services.export(form=form, comments=comments, by=user_of(request)), MOMENT)
+        asked = cleaned(ExportForm(request.POST))
+        wait_for(services.export(form=asked.pop("format"), by=user_of(request), **asked), MOMENT)
         return redirect("transfer:export")
     own = exports().filter(by=user_of(request))
     context = {
         "rows": exported_share_classes().count(),
+        "levels": range(1, deepest_level()),
+        "styles": name_styles(),
         "jobs": own.filter(created_at__gt=timezone.now() - EXPORTS_LAST)[:5],
     }
     return render(request, "transfer/export.html", context)

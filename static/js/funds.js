@@ -1,16 +1,21 @@
-// The funds table: filters that apply as they change, and ticks for a bulk edit.
+// The funds table: filters that apply as they change, ticks for a bulk edit, and the columns.
 
 const filters = document.querySelector("[data-filters]");
 const bulk = document.querySelector("[data-bulk]");
+const columns = document.querySelector("[data-columns]");
 
 filters?.addEventListener("change", ({ target }) => {
   // Another taxonomy has other classes.
   if (target.name === "taxonomy") filters.querySelector("[data-within]")?.remove();
-  if (target.matches("select")) filters.requestSubmit();
+  if (target.matches("select[name]")) filters.requestSubmit();
 });
 
 filters?.addEventListener("formdata", ({ formData }) => {
-  for (const [name, value] of [...formData]) if (!value) formData.delete(name);
+  const filled = [...formData].filter(([, value]) => value);
+  const wanted = filters.querySelector("[data-attribute-value]")?.value.trim();
+  if (wanted) filled.push(["attribute", `${filters.querySelector("[data-attribute]").value}:${wanted}`]);
+  for (const name of [...formData.keys()]) formData.delete(name);
+  for (const [name, value] of filled) formData.append(name, value);
 });
 
 bulk?.addEventListener("change", ({ target }) => {
@@ -23,4 +28,11 @@ bulk?.addEventListener("change", ({ target }) => {
   scope.options[0].text = ticked ? `the ${ticked} ticked` : "the ticked funds";
   const isEmpty = scope.value === "selection" && !ticked;
   scope.setCustomValidity(isEmpty ? "Tick some funds, or choose every fund here." : "");
+});
+
+columns?.addEventListener("click", ({ target }) => {
+  const row = target.closest("li");
+  if (target.dataset.move === "up") row.previousElementSibling?.before(row);
+  if (target.dataset.move === "down") row.nextElementSibling?.after(row);
+  if (target.dataset.move) target.focus();
 });

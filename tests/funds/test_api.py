@@ -15,8 +15,12 @@ def test_funds_come_with_ids_text_and_labels_under_the_tables_filters(four, api)
         {
             "taxonomy": "asset",
             "name": "Bond",
+            "classes": [{"name": "Bond", "code": "", "path": ["Bond"]}],
             "not_stated": False,
             "labelled_by": "import",
+            "applies": True,
+            "contradiction": None,
+            "is_split": False,
             "revision": 1,
             "suggestion": None,
         }

@@ -113,7 +113,7 @@ def test_suggestions_filter_and_sort(suggested_funds, signed_in):
 
     def classifications(**given):
         rows = client.get("/funds/", {"taxonomy": "Asset class", **given}).context["rows"]
-        return [classification for _, [classification] in rows]
+        return [cells[-1].classification for _, cells in rows]
 
     sureness = [
         classification.suggested.confidence for classification in classifications(sort="confidence")

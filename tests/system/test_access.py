@@ -27,6 +27,7 @@ TO_CHANGE = [
     (OPEN_TO_ALL, "nobody"),
     (ADMINS_ONLY, "admin"),
     ("accounts:* transfer:export api:export-list terms:rank api:classify api:term-rank", "manager"),
+    ("funds:columns", "manager"),
     (
         "funds:archive api:fund-archive review:second_opinions review:set_promise review:withdraw",
         "expert",

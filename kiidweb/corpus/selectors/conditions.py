@@ -11,12 +11,14 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from kiidweb.corpus.models import Source
+from kiidweb.corpus.models import UNSTATED, Source
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Category
 from kiidweb.taxonomy.selectors import live_taxonomies, scheme_of
 
 NO_FUND = Q(pk__in=[])
+
+Guesses = Callable[[Taxonomy], QuerySet[Any]]
 
 
 def keys_where(
@@ -37,15 +39,22 @@ def keys_where(
 
 
 def ruled_out(
-    taxonomy: Taxonomy, fund: str = "pk", *, by_model: bool = True, beside: Taxonomy | None = None
+    taxonomy: Taxonomy,
+    fund: str = "pk",
+    *,
+    by_model: bool = True,
+    beside: Taxonomy | None = None,
+    guesses: Guesses | None = None,
 ) -> Q:
     """The funds to which it does not apply. Without `by_model`, accepted labels rule nothing.
 
-    `beside` is a copy of another taxonomy that carries other rules, for a preview.
+    `beside` is a copy of another taxonomy that carries other rules, for a preview. With `guesses`,
+    a ruling taxonomy's suggestions rule where it has no label.
     """
     if not taxonomy.rules.applies_when:
         return NO_FUND
-    return _Conditions([beside or taxonomy, taxonomy], fund, by_model).ruled_out(taxonomy.key)
+    given = [beside or taxonomy, taxonomy]
+    return _Conditions(given, fund, by_model, guesses).ruled_out(taxonomy.key)
 
 
 def ruled_in(taxonomy: Taxonomy, fund: str = "pk", *, by_model: bool = True) -> Q:
@@ -56,10 +65,12 @@ def ruled_in(taxonomy: Taxonomy, fund: str = "pk", *, by_model: bool = True) -> 
 
 
 class _Conditions:
-    def __init__(self, given: list[Taxonomy], fund: str, by_model: bool) -> None:
+    def __init__(
+        self, given: list[Taxonomy], fund: str, by_model: bool, guesses: Guesses | None = None
+    ) -> None:
         self.taxonomies = {t.key: t for t in (*live_taxonomies(), *given)}
         self.scheme = scheme_of(self.taxonomies.values())
-        self.fund, self.by_model = fund, by_model
+        self.fund, self.by_model, self.guesses = fund, by_model, guesses
 
     def ruled_out(self, key: str) -> Q:
         failed = (self._judged(key, ruling, False) for ruling in self.scheme.conditions[key])
@@ -71,9 +82,17 @@ class _Conditions:
 
     def _judged(self, key: str, ruling: str, verdict: bool) -> Q:
         taxonomy, scheme = self.taxonomies[ruling], self.scheme
-        keys = keys_where(taxonomy, lambda answer: scheme.meets(key, ruling, answer) is verdict)
-        labels = taxonomy.labels.filter(fund=OuterRef(self.fund), category__in=keys)
-        said = Q(Exists(labels if self.by_model else labels.exclude(source=Source.MODEL)))
+
+        def says_so(rows: QuerySet[Any]) -> Q:
+            keys = keys_where(taxonomy, lambda a: scheme.meets(key, ruling, a) is verdict, rows)
+            return Q(Exists(rows.filter(fund=OuterRef(self.fund), category__in=keys)))
+
+        labels = taxonomy.labels.all()
+        said = says_so(labels if self.by_model else labels.exclude(source=Source.MODEL))
+        if self.guesses:
+            answers = labels.filter(category__in=[UNSTATED, *keys_where(taxonomy)])
+            unlabelled = ~Q(Exists(answers.filter(fund=OuterRef(self.fund))))
+            said |= unlabelled & says_so(self.guesses(taxonomy))
         if scheme.meets_when_ruled_out(key, ruling) is verdict:
             return said | self.ruled_out(ruling)
         return said & ~self.ruled_out(ruling)

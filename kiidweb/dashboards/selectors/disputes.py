@@ -8,7 +8,8 @@ import numpy as np
 from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef
 
-from classifier.dataset import Fold, Mask
+from classifier.combinations import parts_of
+from classifier.dataset import Fold, Indices, Mask
 from classifier.held_out import HeldOut
 from classifier.scores import ErrorKind
 from kiidweb.corpus.models import Changeset, Fund, Label, LabelEvent, Source
@@ -39,21 +40,23 @@ class Filters:
     fold: str = ""
 
     def select(self, funds: HeldOut) -> Mask:
-        keys, sure = np.array(funds.classes), funds.confidence.astype(float)
-        kept = np.ones(len(funds), dtype=bool)
-        for wanted, values in (
-            (self.truth, keys[funds.truth]),
-            (self.predicted, keys[funds.predicted]),
-            (self.length, funds.length_bands),
-            (self.language, funds.languages),
-        ):
+        sure = funds.confidence.astype(float)
+        # One cell of the matrix is two whole answers. A class alone is found in any combination.
+        whole = not funds.multiple or bool(self.truth and self.predicted)
+
+        def says(answers: Indices, key: str) -> Mask:
+            has = [key == each or (not whole and key in parts_of(each)) for each in funds.classes]
+            return np.array(has)[answers]
+
+        kept = funds.folds == self.fold if self.fold else funds.folds != Fold.TEST.value
+        for wanted, values in ((self.length, funds.length_bands), (self.language, funds.languages)):
             if wanted not in ("", None):
                 kept &= values == wanted
-        kept &= funds.folds == self.fold if self.fold else funds.folds != Fold.TEST.value
+        for key, answers in ((self.truth, funds.truth), (self.predicted, funds.predicted)):
+            if key:
+                kept &= says(answers, key)
         if self.involving:
-            kept &= (keys[funds.truth] == self.involving) | (
-                keys[funds.predicted] == self.involving
-            )
+            kept &= says(funds.truth, self.involving) | says(funds.predicted, self.involving)
         if self.above:
             kept &= sure > self.above / 100
         if self.up_to is not None:

@@ -1,5 +1,6 @@
 """A grade class by class: its scores, and its confusion matrix."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -45,6 +46,8 @@ class Matrix:
 
 def class_scores(grade: Grade) -> list[ClassScores]:
     """Largest class first. A score with no funds below its fraction is missing, not zero."""
+    if grade.test.multiple:
+        return sorted(_single_classes(grade), key=lambda row: -row.support)
     scores, claimed = grade.scores, np.sum(grade.scores.confusion, axis=0)
     rows = []
     for index, (key, name) in enumerate(grade.names.items()):
@@ -57,6 +60,12 @@ def class_scores(grade: Grade) -> list[ClassScores]:
         right = scores.confusion[index][index]
         rows.append(ClassScores(key, name, support, precision, recall, f1, soft_f1, right))
     return sorted(rows, key=lambda row: -row.support)
+
+
+def _single_classes(grade: Grade) -> Iterator[ClassScores]:
+    for key, (funds, precision, recall, f1) in grade.test.class_scores().items():
+        name = grade.fit.taxonomy.rules.name_of(key)
+        yield ClassScores(key, name, funds, precision, recall, f1, None, round(recall * funds))
 
 
 def confusion(grade: Grade, view: str) -> Matrix:

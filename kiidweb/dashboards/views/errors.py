@@ -12,6 +12,7 @@ from kiidweb.accounts.models import Role
 from kiidweb.core.errors import Stale
 from kiidweb.core.forms import cleaned
 from kiidweb.corpus.models import Fund
+from kiidweb.corpus.selectors.conditions import keys_where
 from kiidweb.dashboards.forms import FiltersForm, ScopeForm, VerdictForm
 from kiidweb.dashboards.fund_map import draw_map
 from kiidweb.dashboards.selectors.coverage import languages
@@ -19,6 +20,7 @@ from kiidweb.dashboards.selectors.disputes import Board, Filters, dispute_of
 from kiidweb.review.services.verdicts import confirm_label, correct_label, undo_verdict
 from kiidweb.runs.selectors.fits import active_fit, current_held_out
 from kiidweb.runs.selectors.grades import Grade, class_names, live_names
+from kiidweb.taxonomy.classes import NONE
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
 
@@ -88,5 +90,8 @@ def _scope(request: HttpRequest) -> dict[str, Any]:
 
 def _class_options(taxonomy: Taxonomy) -> str:
     """Rendered once, for all the cards of a page."""
-    options = ((category.key, category.name) for category in taxonomy.rules.classes)
+    rules = taxonomy.rules
+    options = [(category.key, path) for category, path in rules.choices]
+    used = rules.answers([NONE, *keys_where(taxonomy)])[len(options) :]
+    options += [(answer.key, answer.name) for answer in used if answer.is_live]
     return format_html_join("", '<option value="{}">{}</option>', options)

@@ -24,6 +24,7 @@ from kiidweb.dashboards.selectors.activity import (
     overruling_of,
 )
 from kiidweb.dashboards.selectors.coverage import coverage_of, languages
+from kiidweb.dashboards.selectors.levels import rolled_up
 from kiidweb.dashboards.selectors.overview import Overview, TaxonomyRow
 from kiidweb.dashboards.selectors.tables import MATRIX_VIEWS, class_scores, confusion
 from kiidweb.dashboards.selectors.trend import trend_of
@@ -83,6 +84,10 @@ def taxonomy_page(request: HttpRequest, pk: int) -> HttpResponse:
             "matrix_views": MATRIX_VIEWS,
             "reliability_chart": reliability_chart(grade),
         }
+    if (levels := taxonomy.rules.levels) > 1:
+        level = asked["level"] or 1
+        rows = rolled_up(taxonomy, level, grade, language)
+        context |= {"levels": range(1, levels + 1), "level": level, "level_rows": rows}
     return render(request, "dashboards/taxonomy.html", context)
 
 

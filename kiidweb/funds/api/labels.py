@@ -32,7 +32,9 @@ class DecisionSerializer(serializers.Serializer[Any]):
     fund = serializers.IntegerField(min_value=1, max_value=LARGEST_ID)
     taxonomy = serializers.CharField(max_length=MAX_NAME_LENGTH)
     name = serializers.CharField(
-        max_length=MAX_NAME_LENGTH, allow_null=True, help_text="A class, or null for no label."
+        max_length=20 * MAX_NAME_LENGTH,
+        allow_null=True,
+        help_text="A class's name or code, several joined by ; or null for no label.",
     )
     not_stated = serializers.BooleanField(
         default=False, help_text="With a null name: the text does not say."

@@ -16,14 +16,34 @@ class FundSuggestionSerializer(serializers.Serializer[Any]):
     from_definition = serializers.BooleanField(help_text="From a class's wording, not from labels.")
 
 
+class LabelClassSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    code = serializers.CharField(allow_blank=True)
+    path = serializers.ListField(child=serializers.CharField(), help_text="From the top level.")
+
+
 class ClassificationSerializer(serializers.Serializer[Classification]):
     taxonomy = serializers.CharField()
-    name = serializers.CharField(source="category", allow_null=True, help_text="The label.")
-    not_stated = serializers.BooleanField(source="unstated")
-    labelled_by = serializers.CharField(
-        source="source", allow_blank=True, help_text="person, import or model."
+    name = serializers.CharField(
+        source="reading.category", allow_null=True, help_text="The label. Several are joined by ;"
     )
-    revision = serializers.IntegerField(help_text="To send back with a change of this label.")
+    classes = LabelClassSerializer(many=True, help_text="The same, class by class.")
+    not_stated = serializers.BooleanField(source="reading.unstated")
+    labelled_by = serializers.CharField(
+        source="reading.source", allow_blank=True, help_text="person, import, model or rule."
+    )
+    applies = serializers.BooleanField(
+        source="reading.applies", allow_null=True, help_text="Null until a ruling label is given."
+    )
+    contradiction = serializers.CharField(
+        source="reading.contradiction", allow_null=True, help_text="A label that cannot apply."
+    )
+    is_split = serializers.BooleanField(
+        source="reading.is_split", help_text="Its class was split, and it waits for a new one."
+    )
+    revision = serializers.IntegerField(
+        source="reading.revision", help_text="To send back with a change of this label."
+    )
     suggestion = FundSuggestionSerializer(source="suggested", allow_null=True)
 
 

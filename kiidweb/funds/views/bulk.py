@@ -25,12 +25,13 @@ RECENT = 20
 @requires(Role.ANALYST)
 def preview(request: HttpRequest) -> HttpResponse:
     asked, seen_at = cleaned(BulkEditForm(request.GET)), timezone.now()
-    funds, (taxonomy, category) = _funds(asked, request), asked["answer"]
+    funds, (taxonomy, category, mode) = _funds(asked, request), asked["answer"]
     context = {
         "asked": asked,
         "taxonomy": taxonomy,
         "answer": answer_name(taxonomy, category),
-        "effect": effect_of(funds, taxonomy, category),
+        "effect": effect_of(funds, taxonomy, category, mode),
+        "mode": mode,
         "examples": funds[:EXAMPLES],
         "seen_at": seen_at,
     }
@@ -41,11 +42,12 @@ def preview(request: HttpRequest) -> HttpResponse:
 @require_POST
 def apply(request: HttpRequest) -> HttpResponse:
     asked = cleaned(ConfirmedBulkEditForm(request.POST))
-    taxonomy, category = asked["answer"]
+    taxonomy, category, mode = asked["answer"]
     changeset = edit_labels(
         funds=_funds(asked, request),
         taxonomy=taxonomy,
         category=category,
+        mode=mode,
         seen_count=asked["seen_count"],
         seen_at=asked["seen_at"],
         by=user_of(request),
@@ -86,10 +88,12 @@ def _row(changeset: Changeset, request: HttpRequest) -> dict[str, Any] | None:
     event = changeset.events.select_related("taxonomy").first()
     if event is None:
         return None
+    rules, keys = event.taxonomy.rules, changeset.events.values_list("category", flat=True)
+    is_one = all(rules.same(key, event.category) for key in keys.distinct())
     return {
         "changeset": changeset,
         "taxonomy": event.taxonomy,
-        "answer": answer_name(event.taxonomy, event.category),
+        "answer": answer_name(event.taxonomy, event.category) if is_one else "Various",
         "count": changeset.events.count(),
         "may_undo": may_undo(changeset, user_of(request)),
     }

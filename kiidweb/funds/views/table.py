@@ -1,20 +1,19 @@
 """The funds table. A page costs the same however many funds there are, so it counts them apart."""
 
-from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import render
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
 
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.core.forms import cleaned
-from kiidweb.corpus.models import Fund
 from kiidweb.corpus.selectors.history import published_funds
+from kiidweb.funds.columns import cells_of, keep_layout
 from kiidweb.funds.forms import PageForm
-from kiidweb.funds.selectors import classifications_of
-from kiidweb.review.filters import FundFilter, funds_matching
-from kiidweb.review.selectors.blind_checks import without_held
+from kiidweb.funds.table import TableView
 from kiidweb.review.services.sightings import show_on_page
-from kiidweb.taxonomy.selectors import live_taxonomies
+from kiidweb.taxonomy.selectors import deepest_level, live_taxonomies
 from kiidweb.terms.selectors.glossary import all_concepts
 
 PAGE_SIZE = 50
@@ -24,23 +23,30 @@ PAGE_SIZE = 50
 def funds(request: HttpRequest) -> HttpResponse:
     number = cleaned(PageForm(request.GET))["page"] or 1
     skipped = (number - 1) * PAGE_SIZE
-    matching = FundFilter(request.GET, one_page=True)
-    is_valid = matching.is_valid()
-    found = list(_visible(matching.qs, request)[skipped:][: PAGE_SIZE + 1]) if is_valid else []
+    view = TableView(request.GET, user_of(request), one_page=True)
+    found = list(view.funds[skipped:][: PAGE_SIZE + 1])
     shown, taxonomies = found[:PAGE_SIZE], list(live_taxonomies())
-    given = matching.form.cleaned_data
-    chosen = next((taxonomy for taxonomy in taxonomies if taxonomy == given.get("taxonomy")), None)
-    by_fund = classifications_of(shown, [chosen] if chosen else taxonomies)
-    hidden = show_on_page(user=user_of(request), fund_ids=list(by_fund))
+    given = view.filter.form.cleaned_data
+    cells = cells_of(shown, view.columns, view.level)
+    every_column = [*view.layout.shown, *view.layout.hidden]
     context = {
-        "form": matching.form,
+        "form": view.filter.form,
         "given": given,
-        "query": filter_query(request.GET),
-        "sort": given.get("sort") or "name",
+        "query": view.narrowing.urlencode(),
+        "chips": view.chips,
+        "sort": request.GET.get("sort") or "name",
+        "level": view.level,
+        "levels": range(1, deepest_level()),
         "taxonomies": taxonomies,
-        "chosen": chosen,
+        "chosen": next((t for t in taxonomies if t == given.get("taxonomy")), None),
+        "attributes": [column.attribute for column in every_column if column.attribute],
         "concepts": all_concepts(),
-        "rows": [(fund, None if fund.pk in hidden else by_fund[fund.pk]) for fund in shown],
+        "layout": view.layout,
+        "columns": view.columns,
+        "first_taxonomy": next((c.taxonomy for c in view.columns if c.taxonomy), None),
+        "rows": [(fund, cells[fund.pk]) for fund in shown],
+        "hidden": show_on_page(user=user_of(request), fund_ids=list(cells)),
+        "out_of_sight": view.out_of_sight(),
         "first": skipped + 1,
         "last": skipped + len(shown),
         "previous": number - 1,
@@ -52,18 +58,14 @@ def funds(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.MANAGER)
 def count(request: HttpRequest) -> HttpResponse:
-    funds = _visible(funds_matching(filter_query(request.GET)), request)
-    return HttpResponse(f"{funds.count():,}")
+    view = TableView(request.GET, user_of(request))
+    cleaned(view.filter.form)
+    return HttpResponse(f"{view.funds.order_by().count():,}")
 
 
-def _visible(funds: QuerySet[Fund], request: HttpRequest) -> QuerySet[Fund]:
-    return without_held(funds, user_of(request), QueryDict(filter_query(request.GET)))
-
-
-def filter_query(parameters: QueryDict) -> str:
-    """The part of a query string that decides which funds match."""
-    kept = QueryDict(mutable=True)
-    for name in FundFilter.base_filters:
-        if name != "sort" and (value := parameters.get(name)):
-            kept[name] = str(value)
-    return kept.urlencode()
+@requires(Role.MANAGER, to_change=Role.MANAGER)
+@require_POST
+def columns(request: HttpRequest) -> HttpResponse:
+    shown = None if "reset" in request.POST else request.POST.getlist("shown")
+    keep_layout(user=user_of(request), shown=shown)
+    return redirect(f"{reverse('funds:funds')}?{request.GET.urlencode()}".rstrip("?"))

@@ -23,7 +23,7 @@ from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Rules
 from kiidweb.taxonomy.selectors import live_taxonomies
 
-BLIND_FILTERS = {"q", "house", "language", "state", "concept", "taxonomy"}
+BLIND_FILTERS = {"q", "house", "language", "state", "concept", "attribute", "taxonomy"}
 """The filters that tell nothing of a fund's classes."""
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, product
 from typing import NamedTuple, Self
 
@@ -76,6 +76,15 @@ class Suggested:
             parent=None if from_definition else _sure_parent(rules, best, shares),
             from_split=shares[best.category] - own.get(best.category, 0) > FAINT,
         )
+
+    def rolled_up(self, rules: Rules, level: int | None) -> Self:
+        """At a level of the hierarchy, where the runners-up under the same parent add to it."""
+        if not level:
+            return self
+        above = rules.roll_up(self.category, level)
+        others = (c for c in self.runners_up if rules.roll_up(c.category, level) == above)
+        confidence = min(round(self.confidence + sum(c.confidence for c in others), 4), 1.0)
+        return replace(self, category=above, confidence=confidence, runners_up=[], parent=None)
 
     @property
     def is_weak(self) -> bool:

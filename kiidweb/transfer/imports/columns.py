@@ -52,18 +52,26 @@ class LabelColumn:
         return proposal
 
     def repeats(self, said: str, stored: str) -> bool:
-        """Whether a key is the stored class, under its own name or one that it is merged into."""
+        """Whether a key is the stored class, by its own name, a merged one or a parent's."""
         if not stored or UNSTATED in (said, stored):
             return said == stored
         reads_as = self.rules.follow(stored)
         return (
             said in (self.rules.find(stored), reads_as and reads_as.key)
             or kept_key(self.rules, said, stored) == stored
+            or self.rolls_up(said, stored)
         )
+
+    def rolls_up(self, said: str, stored: str) -> bool:
+        """Whether a key says less than the stored one, as an export at a higher level does."""
+        rules, broad, own = self.rules, self.rules.resolve(said), self.rules.resolve(stored)
+        if own is None or broad == own:
+            return False
+        return any(rules.roll_up(own, level) == broad for level in range(1, rules.levels))
 
     def is_merged(self, said: str, stored: str) -> bool:
         """Whether two keys that read alike are so only by a merge."""
-        return self.rules.find(said) != self.rules.find(stored)
+        return self.rules.same(said, stored) and self.rules.find(said) != self.rules.find(stored)
 
     def name_of(self, key: str) -> str:
         return "the text does not say" if key == UNSTATED else self.rules.name_of(key)

@@ -143,7 +143,9 @@ class _Weighing:
             for earlier in self.plan.memory.earlier_labels(self.fund.pk)
             if earlier.taxonomy == key and earlier.source == Source.MODEL
         ]
-        return bool(given) and not any(self.plan.columns[key].rules.same(said, c) for c in given)
+        column = self.plan.columns[key]
+        alike = (column.rules.same(said, c) or column.rolls_up(said, c) for c in given)
+        return bool(given) and not any(alike)
 
     def _is_stale_label(self, clash: _Clash, key: str, said: Proposal, stored: StoredLabel) -> bool:
         name = self.plan.columns[key].rules.name_of(said.category)

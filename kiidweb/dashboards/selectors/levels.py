@@ -1,0 +1,53 @@
+"""A taxonomy's funds and scores, rolled up to a level of its hierarchy."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from django.db.models import Count
+
+from kiidweb.corpus.models import Fund
+from kiidweb.corpus.selectors.conditions import ruled_out
+from kiidweb.corpus.selectors.labels import readable
+from kiidweb.dashboards.selectors.coverage import in_language
+from kiidweb.runs.selectors.grades import ENOUGH_TO_JUDGE, Grade
+from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.rules import Category
+
+
+class LevelRow(NamedTuple):
+    """`funds` counts those under the class too. A tested fund is right if it is at this level."""
+
+    category: Category
+    path: str
+    funds: int
+    tested: int
+    right: int
+
+    @property
+    def share_right(self) -> float | None:
+        return self.right / self.tested if self.tested >= ENOUGH_TO_JUDGE else None
+
+
+def rolled_up(taxonomy: Taxonomy, level: int, grade: Grade | None, language: str) -> list[LevelRow]:
+    rules, funds = taxonomy.rules, in_language(Fund.objects.all(), language)
+
+    def above(key: str | None) -> set[Category]:
+        """The classes that the answer is within, down to this level."""
+        answer = rules.resolve(key)
+        return {c for part in answer.parts for c in rules.path(part)[:level]} if answer else set()
+
+    sizes, tested, right = Counter[Category](), Counter[Category](), Counter[Category]()
+    labels = readable(taxonomy).filter(fund__in=funds).values_list("category")
+    ruled = rules.otherwise, funds.filter(ruled_out(taxonomy)).count()
+    for key, count in [*labels.annotate(Count("fund")), ruled]:
+        sizes.update(dict.fromkeys(above(key), count))
+    if grade:
+        keys, pairs = grade.test.classes, zip(grade.test.truth, grade.test.predicted, strict=True)
+        for (truth, predicted), count in Counter(pairs).items():
+            tested.update(dict.fromkeys(above(keys[truth]), count))
+            right.update(dict.fromkeys(above(keys[truth]) & above(keys[predicted]), count))
+    return [
+        LevelRow(category, path, sizes[category], tested[category], right[category])
+        for category, path in rules.choices
+        if len(rules.path(category)) <= level
+    ]
