@@ -7,13 +7,14 @@ from pydantic import BaseModel, Field, ValidationError
 from kiidweb.core.errors import Refused
 from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.review.models import MAX_COMMENT_LENGTH
+from kiidweb.taxonomy.rules import MAX_CLASSES
 
 NO_NULLS = r"^[^\x00]*$"
 
 Id = Annotated[int, Field(ge=0, lt=2**31)]
 Ids = Annotated[list[Id], Field(max_length=500)]
 Slug = Annotated[str, Field(pattern=r"^[\w-]{1,30}$")]
-Key = Annotated[str, Field(max_length=MAX_NAME_LENGTH, pattern=NO_NULLS)]
+Key = Annotated[str, Field(max_length=MAX_CLASSES * (MAX_NAME_LENGTH + 1), pattern=NO_NULLS)]
 
 
 class Message(BaseModel):
@@ -47,7 +48,8 @@ class Hold(FromTab):
 class Answer(BaseModel):
     fund: Id
     taxonomy: Id
-    category: Annotated[Key, Field(min_length=1)]
+    category: Key
+    """Blank to clear a label that contradicts a condition."""
     revision: Id
     suggested: Key = ""
 

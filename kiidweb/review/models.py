@@ -3,7 +3,6 @@ from django.db import models
 from django.utils import timezone
 
 from classifier.audit import DEFAULT_PRECISION
-from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.corpus.models import Changeset, Fund
 from kiidweb.taxonomy.models import Taxonomy
 
@@ -106,7 +105,7 @@ class BlindCheck(models.Model):
     fund = models.ForeignKey(Fund, models.CASCADE, related_name="+")
     taxonomy = models.ForeignKey(Taxonomy, models.CASCADE, related_name="checks")
     drawn_at = models.DateTimeField(default=timezone.now)
-    suggested = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    suggested = models.TextField(blank=True)
     holder = models.ForeignKey(
         settings.AUTH_USER_MODEL,
         models.SET_NULL,
@@ -116,9 +115,9 @@ class BlindCheck(models.Model):
     )
 
     first_at = models.DateTimeField(default=timezone.now)
-    first = models.CharField(max_length=MAX_NAME_LENGTH)
+    first = models.TextField()
     first_action = models.ForeignKey(DeskAction, models.CASCADE, null=True, related_name="+")
-    second = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    second = models.TextField(blank=True)
     second_action = models.ForeignKey(
         DeskAction,
         models.SET_NULL,

@@ -22,7 +22,8 @@ def after_new_suggestions(**_: Any) -> None:
 def after_edits(before: Rules, after: Rules, **_: Any) -> None:
     """An import only adds classes, and new suggestions follow it anyway."""
     kept = after.classes[: len(before.classes)] == before.classes
-    if not kept or (before.pointers, before.links) != (after.pointers, after.links):
+    was, now = ((rules.pointers, rules.links, rules.applies_when) for rules in (before, after))
+    if not kept or was != now:
         request_rebuild()
 
 

@@ -32,7 +32,7 @@ TO_CHANGE = [
         "funds:archive api:fund-archive review:second_opinions review:set_promise review:withdraw",
         "expert",
     ),
-    ("review:undo_withdrawal", "expert"),
+    ("review:undo_withdrawal review:set_all_promises", "expert"),
     ("funds:* review:* api:fund-* api:label-* dashboards:verdict", "analyst"),
     ("terms:decide terms:undo terms:add api:term-list api:term-decide api:term-undo", "analyst"),
     ("*", "expert"),

@@ -12,6 +12,7 @@ from classifier.audit import AuditSample
 from classifier.dataset import adjacency
 from kiidweb.accounts.models import User
 from kiidweb.corpus.models import Fund, Label, Source
+from kiidweb.corpus.selectors.conditions import ruled_out
 from kiidweb.corpus.selectors.history import answer_name
 from kiidweb.review.models import AutoAcceptPolicy, BlindCheck, Sighting
 from kiidweb.review.selectors.waiting import (
@@ -108,10 +109,10 @@ def audit_errors(promise: AutoAcceptPolicy) -> list[bool]:
     """Whether each answer since it was switched on went against the model, the oldest first."""
     rules = promise.taxonomy.rules
     checks = _answered(BlindCheck.Kind.AUDIT).filter(
-        taxonomy=promise.pk, drawn_at__gte=promise.since
+        ~ruled_out(promise.taxonomy, "fund"), taxonomy=promise.pk, drawn_at__gte=promise.since
     )
     pairs = checks.order_by("second_action_id").values_list("first", "second")
-    return [rules.follow(first) != rules.follow(second) for first, second in pairs]
+    return [not rules.same(first, second) for first, second in pairs]
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,9 @@ def agreements() -> list[Agreements]:
     """For each taxonomy that has second opinions."""
     found = []
     for taxonomy in live_taxonomies():
-        checks = _answered(BlindCheck.Kind.SECOND).filter(taxonomy=taxonomy)
+        checks = _answered(BlindCheck.Kind.SECOND).filter(
+            ~ruled_out(taxonomy, "fund"), taxonomy=taxonomy
+        )
         rows = list(checks.values_list("first", "suggested", "second"))
         if analysts := _agreement(taxonomy.rules, [(first, second) for first, _, second in rows]):
             model = _agreement(taxonomy.rules, [row[1:] for row in rows])
@@ -164,7 +167,7 @@ def _answered(kind: str) -> QuerySet[BlindCheck]:
 
 
 def _agreement(rules: Rules, pairs: Sequence[tuple[str, str]]) -> Agreement | None:
-    classes = [*rules.classes, UNSTATED_CLASS]
+    classes = [*rules.answers(key for pair in pairs for key in pair), UNSTATED_CLASS]
     answers = ([answer_of(rules, key) for key in pair] for pair in pairs)
     indices = [(classes.index(a), classes.index(b)) for a, b in answers if a and b]
     first, second = np.array(indices, dtype=np.int64).reshape(-1, 2).T

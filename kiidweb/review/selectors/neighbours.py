@@ -9,17 +9,16 @@ from classifier.similar import TextIndex
 from kiidweb.accounts.models import User
 from kiidweb.core.difference import Piece, word_difference
 from kiidweb.core.storage import fetch_folder
-from kiidweb.corpus.models import Fund, Label
-from kiidweb.corpus.selectors.labels import labels_of
+from kiidweb.corpus.models import Fund
+from kiidweb.corpus.selectors.readings import Reader
 from kiidweb.review.models import ReviewSettings
 from kiidweb.review.selectors.blind_checks import checks_for
 from kiidweb.review.selectors.cards import abridged
-from kiidweb.review.selectors.waiting import answer_of, with_others
+from kiidweb.review.selectors.waiting import UNSTATED_CLASS, with_others
 from kiidweb.runs.selectors.fits import active_fits
 from kiidweb.runs.selectors.suggestions import suggestions_for
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Category
-from kiidweb.taxonomy.selectors import live_taxonomies
 
 NEIGHBOURS = 8
 SHOWN = 3
@@ -63,17 +62,20 @@ def neighbours(fund: Fund, user: User) -> list[Neighbour]:
     others = Fund.objects.exclude(pk__in=checks_for(user).filter(fund__in=ids).values("fund"))
     found = others.select_related("policy", "excerpt").in_bulk(ids)
     busy = with_others(ids, user)
-    labels, taxonomies = labels_of(ids), list(live_taxonomies())
+    reader = Reader()
+    readings = reader.of_funds(ids)
     suggestions = suggestions_for([fund.pk, *ids], active_fits())
 
     def neighbour(other: Fund) -> Neighbour:
         given, waiting, otherwise = {}, {}, {}
-        for taxonomy in taxonomies:
-            label = labels.get((other.pk, taxonomy.pk)) or Label(revision=0)
-            if answer := answer_of(taxonomy.rules, label.category):
-                given[taxonomy] = answer
+        for taxonomy in reader.taxonomies:
+            reading = readings[other.pk][taxonomy.pk]
+            if reading.applies is False:
+                continue
+            if not reading.is_open:
+                given[taxonomy] = reading.category or UNSTATED_CLASS
             elif other.pk not in busy:
-                waiting[taxonomy.pk] = label.revision
+                waiting[taxonomy.pk] = reading.revision
                 ours, its = (suggestions.get((f.pk, taxonomy.pk)) for f in (fund, other))
                 if ours and its and its.category != ours.category:
                     otherwise[taxonomy] = its.category

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from django.db.models import F, IntegerField, OuterRef, QuerySet, Value
@@ -10,6 +12,7 @@ from django.db.models.functions import Coalesce
 from kiidweb.accounts.models import Role, User
 from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Fund, Label
+from kiidweb.corpus.selectors.labels import contradicting, in_split
 from kiidweb.review.filters import funds_matching
 from kiidweb.review.models import BlindCheck, QueueItem, SavedFilter
 from kiidweb.review.selectors.blind_checks import checks_for, with_unchanged_label
@@ -32,6 +35,8 @@ class ReviewQueue:
     blind: bool = False
     reconfirms: bool = False
     """Whether the doubt is about a label, which Enter then stands by."""
+    is_rare: bool = False
+    """Whether it is offered only while it holds a fund."""
 
     def items(self, user: User, taxonomy: Taxonomy | None = None) -> Iterator[Items]:
         return self.sources(self, user, taxonomy)
@@ -69,6 +74,17 @@ def _blind(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterato
 
 def _referred(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterator[Items]:
     yield _about(taxonomy, open_referrals()).annotate(reason=F("text"))
+
+
+def _labels(
+    of: Callable[[Taxonomy], QuerySet[Label]], reason: str
+) -> Callable[[ReviewQueue, User, Taxonomy | None], Iterator[Items]]:
+    def sources(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterator[Items]:
+        each = map(of, [taxonomy] if taxonomy else live_taxonomies())
+        labels = reduce(or_, each, Label.objects.none())
+        yield labels.annotate(reason=Value(reason)).order_by("fund_id", "taxonomy_id")
+
+    return sources
 
 
 def _about(taxonomy: Taxonomy | None, rows: Items) -> Items:
@@ -110,6 +126,23 @@ COMBINATIONS = ReviewQueue(
     _ranked,
     reconfirms=True,
 )
+CONTRADICTIONS = ReviewQueue(
+    "contradictions",
+    "Contradicting labels",
+    "Labels in a taxonomy that does not apply to the fund. They are not exported.",
+    _labels(
+        contradicting, "Clear the label that does not apply, or change the answer that rules it."
+    ),
+    reconfirms=True,
+    is_rare=True,
+)
+SPLIT = ReviewQueue(
+    "split",
+    "Split classes",
+    "Funds of a class that was split. They read as the old class until someone decides.",
+    _labels(in_split, "Its class was split. Choose among the new ones."),
+    is_rare=True,
+)
 CHANGED = ReviewQueue(
     "changed", "Changed", "Funds with a new text, first those whose suggestion changed.", _changed
 )
@@ -135,7 +168,19 @@ EXPERT = ReviewQueue(
     role=Role.EXPERT,
     reconfirms=True,
 )
-STANDING = (UNSURE, LEARNING, SUSPECTS, GUARDRAILS, COMBINATIONS, CHANGED, AUDIT, SECOND, EXPERT)
+STANDING = (
+    UNSURE,
+    LEARNING,
+    SUSPECTS,
+    GUARDRAILS,
+    COMBINATIONS,
+    CONTRADICTIONS,
+    SPLIT,
+    CHANGED,
+    AUDIT,
+    SECOND,
+    EXPERT,
+)
 
 
 def filter_queue(saved: SavedFilter) -> ReviewQueue:
@@ -149,6 +194,14 @@ def filter_queue(saved: SavedFilter) -> ReviewQueue:
 def all_queues() -> Iterator[ReviewQueue]:
     yield from STANDING
     yield from map(filter_queue, SavedFilter.objects.all())
+
+
+def offered_queues(user: User) -> list[ReviewQueue]:
+    return [
+        queue
+        for queue in all_queues()
+        if not queue.is_rare or any(items.exists() for items in queue.items(user))
+    ]
 
 
 def get_queue(key: str, user: User) -> ReviewQueue:

@@ -1,14 +1,17 @@
 """What is waiting for an analyst or an expert."""
 
 from collections.abc import Collection, Sequence
+from functools import reduce
+from operator import or_
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from kiidweb.accounts.models import User
 from kiidweb.corpus.models import UNSTATED, Changeset, Fund, Label, Source
+from kiidweb.corpus.selectors.conditions import NO_FUND
 from kiidweb.corpus.selectors.history import UNSTATED_NAME
-from kiidweb.corpus.selectors.labels import answered
+from kiidweb.corpus.selectors.labels import open_in, readable
 from kiidweb.review.models import AutoAcceptPolicy, Claim, Comment
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Category, Rules
@@ -21,16 +24,18 @@ def answer_of(rules: Rules, key: str | None) -> Category | None:
     return UNSTATED_CLASS if key == UNSTATED else rules.resolve(key)
 
 
+def lacking(taxonomies: Sequence[Taxonomy]) -> Q:
+    """For a query of funds: those that still lack an answer in any of these taxonomies."""
+    return reduce(or_, map(open_in, taxonomies), NO_FUND)
+
+
 def waiting_funds(taxonomies: Sequence[Taxonomy]) -> QuerySet[Fund]:
-    """The funds that still lack an answer in any of these taxonomies."""
-    lacking = Q(pk__in=[])
-    for taxonomy in taxonomies:
-        lacking |= ~Q(Exists(answered(taxonomy).filter(fund=OuterRef("pk"))))
-    return Fund.objects.filter(lacking)
+    return Fund.objects.filter(lacking(taxonomies))
 
 
 def accepted_labels(taxonomy: Taxonomy) -> QuerySet[Label]:
-    return taxonomy.labels.filter(source=Source.MODEL)
+    """The model's real decisions: its labels of live funds to which the taxonomy applies."""
+    return readable(taxonomy).filter(source=Source.MODEL, fund__state=Fund.State.LIVE)
 
 
 def open_referrals() -> QuerySet[Comment]:

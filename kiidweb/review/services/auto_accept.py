@@ -45,7 +45,7 @@ def withdraw_accepted(*, taxonomy: Taxonomy, by: User) -> int:
     """Switch off, and clear every label that the model gave. Returns how many."""
     stored = AutoAcceptPolicy.objects.filter(taxonomy=taxonomy)
     stored.update(enabled_before_withdrawal=F("enabled"), enabled=False)
-    labels = accepted_labels(taxonomy).values_list("fund", "revision")
+    labels = taxonomy.labels.filter(source=Source.MODEL).values_list("fund", "revision")
     changeset = Changeset.objects.create(kind=Changeset.Kind.WITHDRAW, withdraws=taxonomy, by=by)
     cleared = [Decision(pk, taxonomy.pk, "", revision, Source.MODEL) for pk, revision in labels]
     stage_labels(changeset=changeset, decisions=cleared)

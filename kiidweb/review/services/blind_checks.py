@@ -11,6 +11,8 @@ from django.utils.crypto import salted_hmac
 from classifier.audit import AuditSample
 from kiidweb.core.errors import Stale
 from kiidweb.corpus.models import Label, LabelEvent
+from kiidweb.corpus.selectors.conditions import ruled_out
+from kiidweb.corpus.selectors.readings import Reader
 from kiidweb.corpus.services.labels import Decision
 from kiidweb.review.models import AutoAcceptPolicy, BlindCheck, Comment, DeskAction, ReviewSettings
 from kiidweb.review.selectors.blind_checks import (
@@ -21,6 +23,7 @@ from kiidweb.review.selectors.blind_checks import (
 )
 from kiidweb.review.selectors.waiting import accepted_labels, answer_of
 from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.selectors import live_taxonomies
 
 AUDIT_SIZE = 50
 LEAST_AUDITED, MOST_AUDITED = 0.02, 0.25
@@ -55,6 +58,7 @@ def draw_second_opinions(*, desk_action: DeskAction) -> None:
     events = LabelEvent.objects.filter(
         changeset=desk_action.changeset, fund=desk_action.fund, previous=""
     )
+    events = events.exclude(category="")
     BlindCheck.objects.bulk_create(
         BlindCheck(
             kind=BlindCheck.Kind.SECOND,
@@ -69,23 +73,33 @@ def draw_second_opinions(*, desk_action: DeskAction) -> None:
 
 
 def drop_lapsed_checks() -> None:
+    """Those whose label has changed, or whose taxonomy turns out not to apply."""
     open_checks().exclude(pk__in=with_unchanged_label(open_checks())).delete()
+    for taxonomy in live_taxonomies():
+        open_checks().filter(ruled_out(taxonomy, "fund"), taxonomy=taxonomy).delete()
 
 
 def blind_checks(
     *, desk_action: DeskAction, decisions: Sequence[Decision]
 ) -> dict[BlindCheck, str]:
-    """The open check that each decision answers, with the answer."""
+    """The open check that each decision answers, with the answer.
+
+    An auditor also gives the ruling answers that are missing, and those check nothing.
+    """
+    fund, reader = desk_action.fund, Reader()
     waiting = with_unchanged_label(
-        checks_for(desk_action.user).filter(kind=desk_action.queue, fund=desk_action.fund)
+        checks_for(desk_action.user).filter(kind=desk_action.queue, fund=fund)
     )
     by_place = {(check.fund_id, check.taxonomy_id): check for check in waiting}
+    readings = reader.of_funds([fund.pk])[fund.pk]
+    missing = {(fund.pk, pk) for pk, reading in readings.items() if reading.is_open}
     answers = {}
     for decision in decisions:
         check = by_place.get(decision[:2])
-        if check is None or not answer_of(check.taxonomy.rules, decision.category):
+        if check and answer_of(check.taxonomy.rules, decision.category):
+            answers[check] = decision.category
+        elif not (by_place and decision[:2] in missing):
             raise Stale("This check was answered, withdrawn or passed on since you looked.")
-        answers[check] = decision.category
     return answers
 
 

@@ -10,9 +10,11 @@ from kiidweb.accounts.models import User
 from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.models import Changeset, Fund, Label
 from kiidweb.corpus.selectors.labels import labels_of
+from kiidweb.corpus.selectors.readings import Reader
 from kiidweb.corpus.services.labels import Decision, record_labels
 from kiidweb.review.messages import Save
-from kiidweb.review.models import Comment, DeskAction
+from kiidweb.review.models import Comment, DeskAction, QueueItem
+from kiidweb.review.selectors.blind_checks import open_checks
 from kiidweb.review.selectors.queues import AUDIT, CHANGED, EXPERT, SECOND
 from kiidweb.review.selectors.waiting import answer_of, with_others
 from kiidweb.review.services.blind_checks import (
@@ -57,6 +59,8 @@ def save_action(*, sent: Save, by: User) -> None:
     desk_action.save()
 
     answer_checks(desk_action=desk_action, answers=answers)
+    if desk_action.changeset and any(d.category != d.suggested for d in decisions):
+        _drop_ruled_out_doubts(fund)
     if sent.queue == EXPERT.key and confirms:
         if settle_questions(desk_action=desk_action):
             DeskAction.objects.filter(pk=desk_action.pk).update(aside_until=None)
@@ -95,6 +99,16 @@ def _record(decisions: Sequence[Decision], by: User) -> Changeset:
     if changed := [label for label, revision in seen if label and label.revision != revision]:
         raise Stale(" ".join(map(_what_changed, changed)))
     return record_labels(decisions=decisions, by=by)
+
+
+def _drop_ruled_out_doubts(fund: Fund) -> None:
+    """The queues were ranked as if the model's ruling answers were right."""
+    reader = Reader()
+    if reader.has_conditions:
+        readings = reader.of_funds([fund.pk])[fund.pk]
+        ruled_out = [pk for pk, reading in readings.items() if reading.applies is False]
+        QueueItem.objects.filter(fund=fund, taxonomy__in=ruled_out).delete()
+        open_checks().filter(fund=fund, taxonomy__in=ruled_out).delete()
 
 
 def _what_changed(label: Label) -> str:

@@ -2,29 +2,24 @@
 
 from collections.abc import Iterable
 
-from kiidweb.corpus.models import Source
-from kiidweb.corpus.selectors.labels import labels_of
+from kiidweb.corpus.models import UNSTATED, Source
+from kiidweb.corpus.selectors.readings import Reader
 from kiidweb.review.models import Comment, DeskAction
-from kiidweb.review.selectors.waiting import answer_of, open_referrals
-from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.review.selectors.waiting import open_referrals
 
 
 def settle_questions(*, desk_action: DeskAction) -> bool:
-    """Settle those whose taxonomy has a person's answer. Returns whether none is left open."""
+    """Settle those whose taxonomy has more than the model's answer. Returns whether all are."""
     fund_id, all_settled = desk_action.fund_id, True
-    labels = labels_of([fund_id])
-    for question in open_referrals().filter(fund=fund_id).select_related("taxonomy"):
-        taxonomy = question.taxonomy
-        if taxonomy and taxonomy.state == Taxonomy.State.LIVE:
-            label = labels.get((fund_id, taxonomy.pk))
-            if (
-                not label
-                or label.source == Source.MODEL
-                or not answer_of(taxonomy.rules, label.category)
-            ):
+    readings = Reader().of_funds([fund_id])[fund_id]
+    for question in open_referrals().filter(fund=fund_id):
+        if reading := readings.get(question.taxonomy_id or 0):
+            if reading.is_open or reading.source == Source.MODEL:
                 all_settled = False
                 continue
-            question.answer = label.category
+            question.answer = (
+                reading.category.key if reading.category else UNSTATED * reading.unstated
+            )
         question.settled_in = desk_action
         question.answer_read = question.desk_action.user_id == desk_action.user_id
         question.save()

@@ -1,6 +1,7 @@
 """Ranking the stored queues. The desk then only reads the top of an index."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from django.db import transaction
 from django.db.models import OuterRef, Subquery
 from django.db.models.functions import Coalesce
 
-from classifier.dataset import UNKNOWN, Indices
+from classifier.dataset import UNKNOWN, Fold, Indices
 from classifier.learning_order import learning_order
 from classifier.similar import TextIndex
 from classifier.suspects import suspects, unseen_combinations
@@ -32,7 +33,7 @@ from kiidweb.review.selectors.queues import (
 from kiidweb.runs.selectors.fits import active_fits, current_held_out
 from kiidweb.runs.selectors.suggestions import WEAK_BELOW
 from kiidweb.runs.services.predictions import classify
-from kiidweb.taxonomy.selectors import live_taxonomies
+from kiidweb.taxonomy.selectors import live_taxonomies, scheme_of
 
 MOST_ITEMS = 5000
 """Per queue. The next ranking comes long before a team gets through them."""
@@ -50,6 +51,7 @@ def rank_queues(*, index: TextIndex, progress: Progress) -> None:
     ids, fits = index.ids, active_fits()
     taxonomies = [taxonomy for taxonomy in live_taxonomies() if taxonomy.rules.classes]
     columns = [TaxonomyArrays.of(taxonomy, fits.get(taxonomy.pk), ids) for taxonomy in taxonomies]
+    columns = _as_if_suggestions_ruled(columns)
     orders = {
         UNSURE: _least_sure(columns),
         CHANGED: _changed(columns, ids),
@@ -61,6 +63,22 @@ def rank_queues(*, index: TextIndex, progress: Progress) -> None:
     for done, (queue, doubts) in enumerate(orders.items()):
         progress(0.5 + done / len(orders) / 2, f"Ranking: {queue.title}")
         _store(queue, doubts, ids, progress)
+
+
+def _as_if_suggestions_ruled(columns: Sequence[TaxonomyArrays]) -> list[TaxonomyArrays]:
+    """Being unsure of the rating of what reads as an equity fund is no reason to open it."""
+    scheme, by_key = scheme_of(c.taxonomy for c in columns), {c.taxonomy.key: c for c in columns}
+    for key in scheme.order:
+        for ruling in scheme.conditions[key]:
+            column, above = by_key[key], by_key[ruling]
+            fails = [scheme.meets(key, ruling, answer) is False for answer in above.answers]
+            unlikely = column.waiting & np.array([*fails, False])[above.believed()]
+            by_key[key] = replace(
+                column,
+                waiting=column.waiting & ~unlikely,
+                probabilities=column.probabilities * ~unlikely[:, None],
+            )
+    return list(by_key.values())
 
 
 def _store(queue: ReviewQueue, doubts: Iterable[Doubt], ids: Indices, progress: Progress) -> None:
@@ -118,6 +136,8 @@ def _suspects(columns: Sequence[TaxonomyArrays], ids: Indices) -> Iterator[Doubt
     for column in columns:
         held_out = current_held_out(column.taxonomy, column.taxonomy.rules)
         if held_out:
+            # Mending only the test labels that a model contradicts would raise its score.
+            held_out = held_out.take(held_out.folds != Fold.TEST)
             predicted = np.full_like(column.probabilities, np.nan)
             _, rows, its_rows = np.intersect1d(ids, held_out.ids, return_indices=True)
             predicted[rows] = column.in_columns(held_out.classes, held_out.probabilities[its_rows])

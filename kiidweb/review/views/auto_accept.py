@@ -1,4 +1,5 @@
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_POST
@@ -10,6 +11,7 @@ from kiidweb.jobs.models import Job
 from kiidweb.review.forms import PromiseForm
 from kiidweb.review.selectors.auto_accept import Preview
 from kiidweb.review.selectors.blind_checks import audits
+from kiidweb.review.selectors.savings import forecast, savings_so_far
 from kiidweb.review.selectors.waiting import accepted_labels, last_withdrawal, policy_of
 from kiidweb.review.services.auto_accept import set_promise, undo_withdrawal, withdraw_accepted
 from kiidweb.review.services.rebuilds import REBUILD
@@ -19,11 +21,14 @@ from kiidweb.taxonomy.selectors import live_taxonomies
 @requires(Role.MANAGER)
 @require_GET
 def promises(request: HttpRequest) -> HttpResponse:
+    trial = PromiseForm(request.GET)
     context = {
         "promises": [
             (p, accepted_labels(p.taxonomy).count(), last_withdrawal(p))
             for p in map(policy_of, live_taxonomies())
         ],
+        "savings": savings_so_far(),
+        "trial": trial.cleaned_data["precision"] if trial.is_valid() else None,
         "audits": audits(),
         "job": Job.objects.filter(kind=REBUILD, state__in=Job.UNFINISHED).first(),
     }
@@ -36,6 +41,31 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     taxonomy, form = get_object_or_404(live_taxonomies(), pk=pk), PromiseForm(request.GET)
     found = Preview.of(taxonomy, form.cleaned_data["precision"] / 100) if form.is_valid() else None
     return render(request, "review/preview.html", {"preview": found, "form": form})
+
+
+@requires(Role.MANAGER)
+@require_GET
+def funds_cleared(request: HttpRequest) -> HttpResponse:
+    """What the promises on the page would do, given in the order of the taxonomies."""
+    forms = [PromiseForm({"precision": given}) for given in request.GET.getlist("precision")]
+    precisions = {
+        taxonomy: form.cleaned_data["precision"] / 100
+        for taxonomy, form in zip(live_taxonomies(), forms, strict=False)
+        if form.is_valid()
+    }
+    return render(request, "review/forecast.html", {"forecast": forecast(precisions)})
+
+
+@requires(Role.EXPERT)
+@require_POST
+@transaction.atomic
+def switch_all_on(request: HttpRequest) -> HttpResponse:
+    precision = cleaned(PromiseForm(request.POST))["precision"]
+    for taxonomy in live_taxonomies():
+        if not policy_of(taxonomy).paused_at:
+            set_promise(taxonomy=taxonomy, precision=precision / 100, enabled=True)
+    messages.success(request, f"Auto-accept is on at {precision:g}%, wherever it is not paused.")
+    return redirect("review:auto_accept")
 
 
 @requires(Role.EXPERT)

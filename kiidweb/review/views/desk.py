@@ -15,7 +15,7 @@ from kiidweb.review.models import MAX_COMMENT_LENGTH, AutoAcceptPolicy
 from kiidweb.review.selectors.cards import card_of
 from kiidweb.review.selectors.neighbours import SHOWN, neighbours
 from kiidweb.review.selectors.questions import unread_answers
-from kiidweb.review.selectors.queues import EXPERT, UNSURE, all_queues, get_queue
+from kiidweb.review.selectors.queues import EXPERT, UNSURE, get_queue, offered_queues
 from kiidweb.review.services.claims import (
     ClaimedFund,
     Desk,
@@ -37,13 +37,14 @@ analysts = requires(Role.ANALYST)
 @require_GET
 def page(request: HttpRequest) -> HttpResponse:
     asked, user = cleaned(DeskForm(request.GET)), user_of(request)
+    queue = get_queue(asked["queue"] or UNSURE.key, user)
     paused = AutoAcceptPolicy.objects.filter(enabled=True, taxonomy__in=live_taxonomies()).exclude(
         paused_at=None
     )
     context = {
         **asked,
-        "queue": get_queue(asked["queue"] or UNSURE.key, user),
-        "queues": [queue for queue in all_queues() if user.can(queue.role)],
+        "queue": queue,
+        "queues": {q.key: q for q in (*offered_queues(user), queue) if user.can(q.role)}.values(),
         "taxonomies": live_taxonomies(),
         "paused": paused.select_related("taxonomy"),
         "unread_answers": unread_answers(user).count(),

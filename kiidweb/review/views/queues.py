@@ -20,8 +20,9 @@ from kiidweb.review.services.saved_filters import create_saved_filter, delete_sa
 @require_GET
 def queues(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
+    counted = ((queue, queue.count(user)) for queue in STANDING)
     context = {
-        "queues": [(queue, queue.count(user), user.can(queue.role)) for queue in STANDING],
+        "queues": [(q, count, user.can(q.role)) for q, count in counted if count or not q.is_rare],
         "filters": [_standing(saved, user) for saved in SavedFilter.objects.select_related("by")],
         "share": 100 * ReviewSettings.current().second_opinion_share,
         "agreements": agreements(),

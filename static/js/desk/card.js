@@ -1,79 +1,13 @@
 // One fund on the screen: which taxonomy has the focus, and what is chosen in each.
 
-import { copyOf } from "./requests.js";
+import { pathOf, Row } from "./row.js";
 
-export const UNSTATED = "UNSTATED";
-
-class Row {
-  /** Whether the analyst picked a class here, as opposed to finding it selected. */
-  picked = false;
-  left = false;
-
-  constructor(element) {
-    this.element = element;
-    this.taxonomy = Number(element.dataset.taxonomy);
-    this.revision = Number(element.dataset.revision);
-    this.name = element.getAttribute("aria-label");
-    this.label = element.dataset.label;
-    this.classes = JSON.parse(element.dataset.classes);
-  }
-
-  get radios() {
-    return [...this.element.querySelectorAll("input")];
-  }
-
-  get chosen() {
-    return this.classOf(this.radios.find((radio) => radio.checked)?.value);
-  }
-
-  /** A label that is already there is only saved again if it was picked, or is in doubt. */
-  get willSave() {
-    return Boolean(this.chosen) && (!this.label || this.picked || "asks" in this.element.dataset);
-  }
-
-  classOf(key) {
-    return this.classes.find((category) => category.key === key);
-  }
-
-  pick(key) {
-    (this.radios.find((radio) => radio.value === key) ?? this.#addOption(key)).checked = true;
-    this.picked = true;
-    this.left = false;
-  }
-
-  leave() {
-    for (const radio of this.radios) radio.checked = radio.value === this.label;
-    this.picked = false;
-    this.left = true;
-    delete this.element.dataset.asks;
-  }
-
-  markChanged({ picked }) {
-    const mark = Object.assign(this.element.querySelector("[data-changed]"), { hidden: false });
-    if (this.classOf(picked)) mark.append(`; you picked ${this.classOf(picked).name}`);
-  }
-
-  draw() {
-    const state = this.element.querySelector("[data-state]");
-    const verb = !this.label ? "confirm" : this.chosen?.key === this.label ? "keep" : "change";
-    state.textContent = this.willSave ? `will ${verb}` : state.dataset.atRest;
-    this.element.dataset.status = this.willSave ? "saving" : this.label ? "labelled" : "open";
-  }
-
-  #addOption(key) {
-    const option = copyOf("option");
-    const [radio, number, name] = option.children;
-    Object.assign(radio, { name: `t${this.taxonomy}`, value: key });
-    number.textContent = key === UNSTATED ? 0 : this.radios.filter((r) => r.value !== UNSTATED).length + 1;
-    name.textContent = this.classOf(key).name;
-    this.element.querySelector(".options").append(option);
-    return radio;
-  }
-}
+const numbers = (text) => text.split(" ").filter(Boolean).map(Number);
 
 export class Card {
   /** A comment that was undone, to start the next one from. */
   draft = "";
+  #shownEvidenceOf;
 
   constructor(element) {
     this.element = element;
@@ -82,14 +16,28 @@ export class Card {
     this.queue = element.dataset.queue;
     this.name = this.part("name").textContent;
     this.rows = [...element.querySelectorAll(".taxonomy")].map((row) => new Row(row));
-    this.row = this.rowOf(Number(element.dataset.opensOn));
+    this.doubts = numbers(element.dataset.doubts);
+    this.#follow();
+    const byNeed = numbers(element.dataset.byNeed).map((taxonomy) => this.rowOf(taxonomy));
+    this.row = this.#isBlind ? this.#shown[0] : byNeed.find((row) => row.isShown);
     for (const row of this.rows) {
       row.element.addEventListener("focusin", () => this.#draw(row));
       row.element.addEventListener("click", ({ target }) => {
-        if (target.matches("input")) row.pick(target.value);
+        if (target.matches("input")) {
+          if (row.multiple) target.checked = !target.checked;
+          row.pick(target.value);
+        }
         this.#draw(row);
       });
     }
+  }
+
+  get #isBlind() {
+    return "blind" in this.element.dataset;
+  }
+
+  get #shown() {
+    return this.rows.filter((row) => row.isShown);
   }
 
   part(name) {
@@ -101,27 +49,30 @@ export class Card {
   }
 
   focus(row = this.row) {
-    row?.element.focus({ preventScroll: true });
-    row?.element.scrollIntoView({ block: "nearest" });
     this.#draw(row);
+    this.row?.element.focus({ preventScroll: true });
+    this.row?.element.scrollIntoView({ block: "nearest" });
   }
 
   move(steps) {
-    this.focus(this.rows.at((this.rows.indexOf(this.row) + steps) % this.rows.length));
+    const rows = this.#shown;
+    this.focus(rows.at((rows.indexOf(this.row) + steps) % rows.length));
   }
 
   /** Choose a class, and go on to the next taxonomy that has none. */
   pick(key) {
-    if (!this.row?.classOf(key)) return;
-    const hadNone = !this.row.chosen;
+    if (!this.row?.classOf(key) || this.row.standing !== "asked") return;
+    const goesOn = !this.row.chosen && !this.row.multiple;
+    const wereOpen = this.rows.filter((row) => row.isOpen);
     this.row.pick(key);
+    this.#follow();
     const at = this.rows.indexOf(this.row);
-    const around = [...this.rows.slice(at), ...this.rows.slice(0, at)];
-    this.focus(hadNone ? around.find((row) => !row.chosen) : this.row);
+    const open = [...this.rows.slice(at), ...this.rows.slice(0, at)].filter((row) => row.isOpen);
+    this.focus(open.find((row) => goesOn || (!this.row.multiple && !wereOpen.includes(row))));
   }
 
   pickNumber(number) {
-    this.pick(this.row?.radios.find((radio) => radio.nextSibling.textContent === number)?.value);
+    this.pick(this.row?.inputs.find((input) => input.nextSibling.textContent === number)?.value);
   }
 
   leave() {
@@ -131,11 +82,11 @@ export class Card {
 
   answers(rows = this.rows) {
     return rows
-      .filter((row) => row.willSave)
+      .filter((row) => row.answer !== undefined)
       .map((row) => ({
         fund: this.fund,
         taxonomy: row.taxonomy,
-        category: row.chosen.key,
+        category: row.answer,
         revision: row.revision,
         suggested: row.element.dataset.suggested,
       }));
@@ -143,8 +94,7 @@ export class Card {
 
   /** The taxonomies in doubt that have no class. */
   get unanswered() {
-    const doubts = this.element.dataset.doubts.split(" ").map(Number);
-    return this.rows.filter((row) => doubts.includes(row.taxonomy) && !row.chosen);
+    return this.rows.filter((row) => this.doubts.includes(row.taxonomy) && row.isOpen);
   }
 
   /** What the analyst sees here, and what they have picked. */
@@ -169,7 +119,7 @@ export class Card {
       if (changed) (this.row = row).markChanged(before);
       if (changed && row.label) continue;
       if (before.left) row.leave();
-      else if (row.classOf(before.picked)) row.pick(before.picked);
+      else if (row.classOf(before.picked)) row.choose(before.picked);
     }
   }
 
@@ -185,8 +135,24 @@ export class Card {
     }
   }
 
-  #draw(focused) {
-    this.row = focused;
+  #follow() {
+    // On a blind card, asking a taxonomy at once would give its ruling answer away.
+    const inDoubt = (row) => !this.#isBlind && this.doubts.includes(row.taxonomy) && this.queue !== "unsure";
+    for (const row of this.rows) row.follow((taxonomy) => this.rowOf(taxonomy), inDoubt(row));
+  }
+
+  #drawNotAsked() {
+    const lines = [["waits", "Waiting for an answer above"], ["ruled out", "Does not apply"]].flatMap(([standing, title]) => {
+      const names = this.rows.filter((row) => !row.isShown && row.standing === standing).map((row) => row.name);
+      return names.length && !this.#isBlind ? `${title}: ${names.join(", ")}.` : [];
+    });
+    this.part("not-asked").textContent = lines.join(" ");
+  }
+
+  #draw(wanted) {
+    this.#follow();
+    this.#drawNotAsked();
+    const focused = (this.row = wanted?.isShown ? wanted : this.#shown[0]);
     for (const row of this.rows) {
       row.element.classList.toggle("focused", row === focused);
       row.draw();
@@ -200,7 +166,17 @@ export class Card {
     this.part("confirm-text").textContent = saving ? `Confirm ${saving}` : "Next";
     this.part("legend").textContent = focused?.element.dataset.legendText ?? "";
     const category = focused?.chosen ?? focused?.classOf(focused.element.dataset.suggested);
-    this.part("definition").textContent = category?.definition ? `${category.name}: ${category.definition}` : "";
+    const saysMore = category?.definition || category?.above?.length;
+    this.part("definition").textContent = saysMore ? [pathOf(category), category.definition].filter(Boolean).join(": ") : "";
     this.drawSimilar();
+    if (focused !== this.#shownEvidenceOf) this.#showEvidence();
+    this.#shownEvidenceOf = focused;
+  }
+
+  /** Scroll a long text to the word that counts most, unless it is in view. */
+  #showEvidence() {
+    const strength = (word) => Number(word.style.getPropertyValue("--strength"));
+    const [strongest] = [...this.part("policy").querySelectorAll(".lit")].sort((a, b) => strength(b) - strength(a));
+    strongest?.scrollIntoView({ block: "nearest" });
   }
 }

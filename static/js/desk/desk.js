@@ -2,12 +2,12 @@
 
 import { toast } from "../app.js";
 import { bindKeys, clicking } from "../keys.js";
-import { UNSTATED } from "./card.js";
 import { askAboutTwins, askForClass, askForComment } from "./dialogs.js";
 import { Hand } from "./hand.js";
 import { Outbox } from "./outbox.js";
 import { leavePlace, takePlace } from "./place.js";
 import { request, tab } from "./requests.js";
+import { UNSTATED } from "./row.js";
 
 const desk = document.getElementById("desk");
 const undoButton = document.getElementById("undo");
@@ -121,7 +121,7 @@ const actions = {
   async refer(card, draft = card.draft) {
     const question = `What should the expert look at${card.row ? ` in ${card.row.name}` : ""}?`;
     const comment = await askForComment(question, { required: false, draft });
-    const answers = card.answers(card.rows.filter((row) => row.picked));
+    const answers = card.answers(card.rows.filter((row) => row.picked || row.clears));
     if (comment !== undefined) finish(card, "refer", { answers, comment });
   },
 

@@ -1,5 +1,7 @@
 // The desk's questions. Each resolves with the answer, or with nothing if it was cancelled.
 
+import { pathOf } from "./row.js";
+
 // A dialog's own "close" event comes a frame late, by when a quick typist has pressed Enter again.
 function ask(dialog) {
   dialog.showModal();
@@ -18,12 +20,12 @@ function ask(dialog) {
 
 const plain = (text) => text.normalize("NFD").replace(/\p{Diacritic}/gu, "").toLowerCase();
 
-/** Classes whose name has all the typed words, those that start with them first. */
+/** Classes whose path or code has all the typed words, those that start with them first. */
 function matching(classes, typed) {
   const words = plain(typed).split(/\s+/).filter(Boolean);
   const starts = ({ name }) => plain(name).startsWith(words.join(" "));
   return classes
-    .filter(({ name }) => words.every((word) => plain(name).includes(word)))
+    .filter((category) => words.every((word) => plain(`${pathOf(category)} ${category.code}`).includes(word)))
     .sort((a, b) => starts(b) - starts(a));
 }
 
@@ -36,7 +38,9 @@ export function askForClass(row) {
   function option(category, place) {
     const item = Object.assign(document.createElement("li"), { id: `class-${place}`, role: "option" });
     const definition = Object.assign(document.createElement("small"), { textContent: category.definition });
-    item.append(category.name, definition);
+    const above = Object.assign(document.createElement("span"), { className: "soft" });
+    above.append(...category.above.map((name) => `${name} › `));
+    item.append(above, category.name, definition);
     item.onclick = () => dialog.answer(category.key);
     return item;
   }
@@ -80,7 +84,7 @@ export async function askForComment(question, { required, draft = "" }) {
 /** Resolves with answers that give the card's classes to the ticked funds, where they have none. */
 export async function askAboutTwins(card) {
   const dialog = card.element.querySelector(".twins");
-  const rows = card.rows.filter((row) => row.willSave);
+  const rows = card.rows.filter((row) => row.answer);
   dialog.querySelector("[data-decision]").textContent =
     rows.map((row) => `${row.name}: ${row.chosen.name}`).join(" · ") || "nothing, as you have decided nothing here";
   for (const twin of dialog.querySelectorAll(".twin")) {
