@@ -28,7 +28,7 @@ _VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 @dataclass
 class Markup:
     formats: dict[Place, str] = field(default_factory=dict)  # such as 000000 or 0.00%
-    merged: list[tuple[Place, Place]] = field(default_factory=list)
+    merged: list[tuple[Place, Place]] | None = None  # None where calamine reads them
 
 
 def xlsx_markup(archive: ZipFile, only: str = "") -> dict[str, Markup]:
@@ -51,7 +51,7 @@ def xlsx_markup(archive: ZipFile, only: str = "") -> dict[str, Markup]:
 
 
 def ods_markup(archive: ZipFile) -> dict[str, Markup]:
-    markups, markup, down, widest = {}, Markup(), 0, 1
+    markups, markup, down, widest = {}, Markup(merged=[]), 0, 1
     with archive.open("content.xml") as xml:
         for _, element in ElementTree.iterparse(xml):
             if element.tag == f"{_TABLE}table-row":
@@ -66,7 +66,7 @@ def ods_markup(archive: ZipFile) -> dict[str, Markup]:
                 element.clear()
             elif element.tag == f"{_TABLE}table":
                 markups[element.attrib[f"{_TABLE}name"]] = markup
-                markup, down, widest = Markup(), 0, 1
+                markup, down, widest = Markup(merged=[]), 0, 1
     return markups
 
 
@@ -75,7 +75,7 @@ def _count(element: ElementTree.Element, what: str) -> int:
 
 
 def _note_ods_cell(markup: Markup, cell: ElementTree.Element, rows: range, columns: range) -> None:
-    if (spanned := _count(cell, "rows-spanned")) > 1:
+    if (spanned := _count(cell, "rows-spanned")) > 1 and markup.merged is not None:
         markup.merged.append(((rows[0], columns[0]), (rows[0] + spanned - 1, columns[0])))
     if cell.get(_VALUE_TYPE) != "string" and _SHOWN_NUMBER.fullmatch(
         shown := "".join(cell.itertext())

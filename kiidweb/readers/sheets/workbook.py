@@ -94,7 +94,7 @@ def _markups(data: bytes, sheet: str) -> dict[str, Markup]:
 
 
 def _rows(book: CalamineWorkbook, name: str, markup: Markup) -> list[Row]:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=markup.merged is None)
     grid = [
         [
             _text(value, markup.formats.get((down, across), ""))
@@ -102,8 +102,9 @@ def _rows(book: CalamineWorkbook, name: str, markup: Markup) -> list[Row]:
         ]
         for down, values in enumerate(sheet.to_python(skip_empty_area=False))
     ]
+    merged = sheet.merged_cell_ranges if markup.merged is None else markup.merged
     # A cell merged down several rows, such as their house, speaks for each of them.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or markup.merged:
+    for (top, left), (bottom, _) in merged or ():
         for cells in grid[top + 1 : bottom + 1]:
             if left < len(cells) and any(cells):
                 cells[left] = grid[top][left]

@@ -36,16 +36,18 @@ def changes_of(plan: Plan, fund: StoredFund, entry: Entry) -> Iterator[FieldChan
                 yield FieldChange(plan.attributes[key], stored, value)
     if entry.house.casefold() not in ("", fund.house.casefold()):
         yield FieldChange("House", fund.house, entry.house)
-    side = fund.stated_fold or Fund.side_of(fund.group, fund.fold)
-    if entry.record.stated_fold not in ("", side):
-        yield FieldChange("Split", side, entry.record.stated_fold)
+    side = Fund.side_of(fund.group, fund.fold)
+    if entry.record.stated_fold not in ("", fund.stated_fold, side):
+        yield FieldChange("Split", fund.stated_fold or side, entry.record.stated_fold)
     for slot, text in entry.texts.items():
         old = last_imported(fund, slot) or fund.texts.get(text.kind)
         yield FieldChange(text.kind.capitalize(), "", text.text, old.pk if old else None)
     for key, proposal in entry.labels.items():
         if plan.differs(fund, key, proposal):
             column, before = plan.columns[key], fund.labels.get(key, NO_LABEL).category
-            yield FieldChange(column.name, *map(column.name_of, (before, proposal.category)))
+            yield FieldChange(
+                column.name, column.name_of(before), column.name_of(proposal.category)
+            )
 
 
 def listed_changes(plan: Plan) -> Iterator[tuple[Entry, StoredFund, FieldChange]]:

@@ -150,7 +150,7 @@ class Homes:
                 return False
         if not (fund := draft.origin):
             return draft.admits(entry) or any(text.original for text in entry.texts.values())
-        known = {text.digest for text in (*fund.versions, *draft.texts.values())}
+        known = {text.digest for text in fund.versions} | {t.digest for t in draft.texts.values()}
         return all(
             text.digest in known or text.kind not in fund.texts or text.original
             for text in entry.texts.values()

@@ -105,7 +105,7 @@ class _Weighing:
             shown = f"“{text.text[:120]}{'…' * (len(text.text) > 120)}”"
             clash = _Clash(field, title, current.digest, text.digest, "another text", shown)
             held = any(version.digest == text.digest for version in fund.versions)
-            if not self._outranked(clash, bool(current.by), **more) and (
+            if not self._outranked(clash, bool(current.by), "a person put", **more) and (
                 text.original or not self._is_stale(clash, held, **more)
             ):
                 return

@@ -1,6 +1,7 @@
 """Edits stored the names of model fields, and work by hand was told only by its traces."""
 
 from datetime import timedelta
+from typing import Any
 
 from django.db import migrations
 from django.db.models import Exists, OuterRef, Subquery
@@ -22,18 +23,18 @@ FIELDS = {
 }
 
 
-def rename_fields(apps, schema_editor):
+def rename_fields(apps: Any, schema_editor: Any) -> None:
     for old, new in FIELDS.items():
         apps.get_model("transfer", "Edit").objects.filter(field=old).update(field=new)
 
 
-def reread_drafts(apps, schema_editor):
+def reread_drafts(apps: Any, schema_editor: Any) -> None:
     """What a draft's PDFs said is only a copy."""
     drafts = apps.get_model("transfer", "Import").objects.filter(state="draft")
     drafts.update(extracts="")
 
 
-def mark_corrections(apps, schema_editor):
+def mark_corrections(apps: Any, schema_editor: Any) -> None:
     """A correction did not say what it changed, so name and house both count as the person's."""
     corrections = apps.get_model("corpus", "Document").objects.filter(
         fund=OuterRef("pk"), created_by__isnull=False
@@ -44,7 +45,7 @@ def mark_corrections(apps, schema_editor):
     )
 
 
-def trace_splits(apps, schema_editor):
+def trace_splits(apps: Any, schema_editor: Any) -> None:
     """A fund that no import brought was split off by hand, with copies of its parent's texts."""
     Fund, Document = apps.get_model("corpus", "Fund"), apps.get_model("corpus", "Document")
     Regrouping, Import = apps.get_model("corpus", "Regrouping"), apps.get_model("transfer", "Import")
@@ -71,7 +72,7 @@ def trace_splits(apps, schema_editor):
             )
 
 
-def fill_isins(apps, schema_editor):
+def fill_isins(apps: Any, schema_editor: Any) -> None:
     ShareClass = apps.get_model("corpus", "ShareClass")
     candidates = ShareClass.objects.filter(isin="", code__regex=r"^[A-Za-z]{2}[A-Za-z0-9]{9}[0-9]$")
     filled = [
