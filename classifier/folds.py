@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from hashlib import sha256
 from itertools import pairwise
@@ -39,6 +39,8 @@ class Member:
     """TRAIN or TEST, where a `split` column said so."""
     group: str = ""
     fold: Fold | None = None
+    owner: str = ""
+    """Equal for houses that are known to be one, or to belong to one group."""
 
 
 @cache
@@ -56,6 +58,7 @@ def house_family(house: str) -> str:
 
 def deal_folds(members: Sequence[Member]) -> list[tuple[str, Fold]]:
     """Each member's group and fold. A group that was dealt before keeps its fold."""
+    members = _with_owners_on_one_side(members)
     groups = _join(members, by_house=True)
     by_text = len(set(groups)) < FEWEST_GROUPS and not any(member.split for member in members)
     if by_text:
@@ -86,6 +89,17 @@ def deal_folds(members: Sequence[Member]) -> list[tuple[str, Fold]]:
     return [(group, folds[group] or Fold.TRAIN) for group in groups]
 
 
+def _with_owners_on_one_side(members: Sequence[Member]) -> Sequence[Member]:
+    """A group that has any training fund goes to training, whatever a `split` column said."""
+    tested = {m.owner for m in members if m.owner and m.split is Fold.TEST}
+    trained = {
+        m.owner
+        for m in members
+        if m.owner in tested and (m.split or m.fold) in (Fold.TRAIN, Fold.VALIDATION)
+    }
+    return [replace(m, split=Fold.TRAIN) if m.owner in trained else m for m in members]
+
+
 def _join(members: Sequence[Member], *, by_house: bool) -> list[str]:
     """Join funds of one house, of related houses, and with one text, but never across a split."""
     joined = DisjointSet(range(len(members)))
@@ -93,7 +107,12 @@ def _join(members: Sequence[Member], *, by_house: bool) -> list[str]:
     ties = [[member.digest for member in members]]
     if by_house:
         houses = [member.house.casefold() for member in members]
-        ties = [houses, *ties, [house_family(house) for house in houses]]
+        ties = [
+            houses,
+            [member.owner for member in members],
+            *ties,
+            [house_family(house) for house in houses],
+        ]
     for keys in ties:
         firsts: dict[tuple[str, Fold | None], int] = {}
         for row, key in enumerate(keys):

@@ -194,6 +194,7 @@ STORAGES = {
 
 # Jobs
 
+WATCHED_FOLDER = env.str("KIIDWEB_WATCH", "")
 BROKER_URL = env.str("KIIDWEB_BROKER_URL", "") or f"sqla+sqlite:///{DATA_DIR / 'broker.sqlite3'}"
 JOB_SILENCE = timedelta(seconds=_setting("KIIDWEB_JOB_SILENCE", 60, float))
 """How long a running job may go without a heartbeat before it is taken for dead."""

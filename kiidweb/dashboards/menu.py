@@ -42,6 +42,8 @@ SECTIONS = {
         Page("All funds", "funds:funds", "table list"),
         Page("Bulk edits", "funds:bulk_edits", "undo", Role.ANALYST),
         Page("Import", "transfer:list", "upload sheet pdf", Role.EXPERT),
+        Page("Houses", "funds:houses", "companies groups aliases"),
+        Page("Duplicates", "funds:duplicates", "merge funds", Role.EXPERT),
         Page("Columns", "transfer:columns", "attributes taxonomy turn", Role.EXPERT),
     ],
     "Quality": [

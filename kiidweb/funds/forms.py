@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from kiidweb.core.forms import LARGEST_ID
 from kiidweb.core.spelling import MAX_NAME_LENGTH
-from kiidweb.corpus.models import Fund
+from kiidweb.corpus.models import Fund, HouseChange
 from kiidweb.readers.sheets.limits import CELL_CHARACTERS
 from kiidweb.readers.sheets.records import LONGEST_ID, LONGEST_NAME
 from kiidweb.taxonomy.classes import MAX_LEVELS, joined
@@ -55,6 +55,12 @@ class AttributeForm(forms.Form):
     name = forms.CharField(max_length=MAX_NAME_LENGTH)
     text = forms.CharField(max_length=CELL_CHARACTERS, required=False)
     code = forms.CharField(max_length=LONGEST_ID, required=False)
+
+
+class HouseChangeForm(forms.Form):
+    kind = forms.ChoiceField(choices=HouseChange.Kind.choices)
+    house = forms.CharField(max_length=LONGEST_NAME)
+    other = forms.CharField(max_length=LONGEST_NAME, required=False)
 
 
 class BulkEditForm(forms.Form):

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from kiidweb.funds.views import bulk, fund, originals, table
+from kiidweb.funds.views import bulk, fund, houses, merges, originals, table
 
 app_name = "funds"
 urlpatterns = [
@@ -11,6 +11,12 @@ urlpatterns = [
     path("funds/bulk/preview/", bulk.preview, name="bulk_preview"),
     path("funds/bulk/apply/", bulk.apply, name="bulk_apply"),
     path("funds/bulk/<int:pk>/undo/", bulk.undo, name="bulk_undo"),
+    path("funds/duplicates/", merges.duplicates, name="duplicates"),
+    path("funds/duplicates/<int:pk>/<int:other_pk>/", merges.merge, name="merge"),
+    path("funds/duplicates/<int:pk>/<int:other_pk>/apart/", merges.dismiss, name="keep_apart"),
+    path("houses/", houses.house_list, name="houses"),
+    path("houses/changes/", houses.change, name="change_house"),
+    path("houses/changes/<int:pk>/undo/", houses.undo, name="undo_house_change"),
     path("funds/<int:pk>/", fund.page, name="fund"),
     path("funds/<int:pk>/label/", fund.label, name="label"),
     path("funds/<int:pk>/correct/", fund.correct, name="correct"),

@@ -21,9 +21,13 @@ HANDLERS = {
     "runs.prune": "kiidweb.runs.tasks.prune",
     "runs.estimate": "kiidweb.runs.tasks.estimate",
     "runs.classify": "kiidweb.runs.tasks.classify",
+    "transfer.watch": "kiidweb.transfer.tasks.watch",
     "terms.rank": "kiidweb.terms.tasks.rank",
     "terms.learn": "kiidweb.terms.tasks.learn",
     "terms.index": "kiidweb.terms.tasks.index",
     "terms.train": "kiidweb.terms.tasks.train",
     "terms.measure": "kiidweb.terms.tasks.measure",
 }
+
+LOOKOUTS = {"bulk": ["kiidweb.transfer.watching.look"]}
+"""By queue: what its worker calls now and then, to ask for work that no user asks for."""

@@ -12,11 +12,12 @@ import warnings
 from celery.exceptions import SecurityWarning
 from django.db import close_old_connections
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from kiidweb.jobs import broker
 from kiidweb.jobs.execution import claim, execute
 from kiidweb.jobs.handlers import handler_for
-from kiidweb.jobs.kinds import HANDLERS
+from kiidweb.jobs.kinds import HANDLERS, LOOKOUTS
 from kiidweb.jobs.models import JobQueue, Worker
 from kiidweb.jobs.sweeper import forget_old_jobs, requeue, sweep
 
@@ -83,6 +84,8 @@ def _keep_watch(name: str, queue: JobQueue) -> None:
                 forget_old_jobs()
                 broker.forget_delivered()
                 reported = time.monotonic()
+                for lookout in LOOKOUTS.get(queue, ()):
+                    import_string(lookout)()
         except Exception:
             log.exception("A sweep failed")
         time.sleep(SWEEP_SECONDS)

@@ -20,6 +20,7 @@ from kiidweb.core.spelling import spelling_key
 from kiidweb.corpus.models import UNSTATED, Attribute, Document, Fund, Source
 from kiidweb.corpus.selectors.attributes import attribute_filter, attribute_order, get_attribute
 from kiidweb.corpus.selectors.conditions import NO_FUND, ruled_out
+from kiidweb.corpus.selectors.houses import spellings_of
 from kiidweb.corpus.selectors.labels import answered, contradicting, in_split, open_in, readable
 from kiidweb.corpus.selectors.search import FEW, searched_for
 from kiidweb.readers.language import LANGUAGES
@@ -141,7 +142,7 @@ class FundFilter(filters.FilterSet):
     q = filters.CharFilter(
         label='Words, "phrases", an id or an ISIN', method="searching", max_length=200
     )
-    house = filters.CharFilter(label="House", max_length=300)
+    house = filters.CharFilter(label="House", method="of_house", max_length=300)
     language = filters.ChoiceFilter(
         label="Language", method="in_language", choices=LANGUAGE_NAMES, empty_label="Any"
     )
@@ -202,6 +203,9 @@ class FundFilter(filters.FilterSet):
         ever = self._having(Document.objects.filter(language=code))
         now = Q(policy__language=code) | Q(policy=None, excerpt__language=code)
         return funds.filter(ever, now)
+
+    def of_house(self, funds: QuerySet[Fund], _: str, name: str) -> QuerySet[Fund]:
+        return funds.filter(house__in=list(spellings_of(name)))
 
     def in_state(self, funds: QuerySet[Fund], _: str, state: str) -> QuerySet[Fund]:
         return funds.filter(changed_at__isnull=False) if state == "changed" else funds

@@ -25,7 +25,7 @@ from kiidweb.transfer.column_kinds import KINDS, columns, turn_column
 from kiidweb.transfer.conflicts import CHOICES, settle
 from kiidweb.transfer.downloads import export_file
 from kiidweb.transfer.exports import MAX_VIEW_LENGTH
-from kiidweb.transfer.models import Change, Import, Remark
+from kiidweb.transfer.models import Change, Import, Remark, WatchedFile
 from kiidweb.transfer.selectors import exports, imports
 
 
@@ -257,7 +257,23 @@ class ColumnViewSet(viewsets.ViewSet):
         return Response({"outcome": outcome})
 
 
+class WatchedFileSerializer(serializers.ModelSerializer[WatchedFile]):
+    class Meta:
+        model = WatchedFile
+        fields = ("name", "outcome", "reason", "batch", "at")
+
+
+@requires(Role.EXPERT)
+class WatchedFileViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[WatchedFile]):
+    """What became of each file in the watched folder. `batch` is its import."""
+
+    queryset = WatchedFile.objects.all()
+    serializer_class = WatchedFileSerializer
+    filterset_fields = ("outcome",)
+
+
 router = SimpleRouter()
+router.register("watched-files", WatchedFileViewSet, basename="watched-file")
 router.register("columns", ColumnViewSet, basename="column")
 router.register("imports", ImportViewSet)
 router.register("exports", ExportViewSet, basename="export")

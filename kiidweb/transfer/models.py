@@ -174,3 +174,26 @@ class Edit(models.Model):
 
     def __str__(self) -> str:
         return f"{self.field}: {self.before} → {self.after}"
+
+
+class WatchedFile(models.Model):
+    """A file that was seen in a watched folder, and what became of it."""
+
+    class Outcome(models.TextChoices):
+        IMPORTED = "imported"
+        REFUSED = "refused"
+        REPEATED = "repeated", "Imported before"
+
+    name = models.TextField()
+    stamp = models.CharField(max_length=50, help_text="Its size and time.")
+    digest = models.CharField(max_length=64, blank=True, db_index=True)
+    outcome = models.CharField(max_length=10, choices=Outcome)
+    reason = models.TextField(blank=True)
+    batch = models.ForeignKey(Import, models.SET_NULL, null=True, related_name="+")
+    at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ("-pk",)
+
+    def __str__(self) -> str:
+        return f"{self.get_outcome_display()}: {self.name}. {self.reason}".strip()

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 from django.core.files import File
@@ -18,6 +19,7 @@ from kiidweb.transfer.exports import export_table
 from kiidweb.transfer.imports.application import apply_import, write_preview
 from kiidweb.transfer.imports.undo import undo_import
 from kiidweb.transfer.models import Import
+from kiidweb.transfer.watching import import_arrivals
 
 EXPORTS = "exports"
 EXPORTS_LAST = timedelta(days=1)
@@ -51,6 +53,11 @@ def undo(progress: Progress, *, import_id: int) -> None:
             services.delete_unused_originals(undone)
     # Funds that were kept, or moved to another house since, may no longer fit the old folds.
     reassign_folds(progress.confirm)
+
+
+@job("Import the watched folder", queue=JobQueue.BULK)
+def watch(progress: Progress, *, folder: str, quiet: float) -> None:
+    import_arrivals(Path(folder), quiet, progress)
 
 
 @job("Export the funds", queue=JobQueue.BULK)

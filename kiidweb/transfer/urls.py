@@ -5,6 +5,7 @@ from kiidweb.transfer import views
 app_name = "transfer"
 urlpatterns = [
     path("imports/", views.import_list, name="list"),
+    path("imports/watched/", views.watched_files, name="watched"),
     path("imports/demo/", views.load_demo, name="load_demo"),
     path("imports/<int:pk>/", views.import_page, name="import"),
     path("imports/<int:pk>/sheet/", views.choose_sheet, name="choose_sheet"),

@@ -1,7 +1,9 @@
 from io import BytesIO
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
+from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
@@ -26,7 +28,7 @@ from kiidweb.transfer.column_kinds import columns, turn_column
 from kiidweb.transfer.conflicts import settle
 from kiidweb.transfer.downloads import export_file
 from kiidweb.transfer.forms import EncodingForm, ExportForm, mapping_forms
-from kiidweb.transfer.models import Import, Remark
+from kiidweb.transfer.models import Import, Remark, WatchedFile
 from kiidweb.transfer.selectors import (
     applied_imports,
     exported_share_classes,
@@ -51,6 +53,7 @@ def import_list(request: HttpRequest) -> HttpResponse:
     context = {
         "page": Paginator(imports(), 25).get_page(request.GET.get("page")),
         "demo": loaded_demo(),
+        "is_watching": settings.WATCHED_FOLDER or WatchedFile.objects.exists(),
         "is_empty": not Fund.objects.exists(),
         "limits": {
             "sheet": limits.FILE_BYTES // limits.MEGABYTE,
@@ -165,6 +168,20 @@ def _csv(rows: QuerySet[Any], header: list[str], name: str) -> FileResponse:
     write_table(file, "csv", header, rows.values_list(*header), for_excel=True)
     file.seek(0)
     return FileResponse(file, as_attachment=True, filename=name)
+
+
+@requires(Role.EXPERT)
+def watched_files(request: HttpRequest) -> HttpResponse:
+    files, folder = WatchedFile.objects.select_related("batch"), settings.WATCHED_FOLDER
+    if only_refused := request.GET.get("outcome") == WatchedFile.Outcome.REFUSED:
+        files = files.filter(outcome=WatchedFile.Outcome.REFUSED)
+    context = {
+        "folder": folder,
+        "is_missing": folder and not Path(folder).is_dir(),
+        "only_refused": only_refused,
+        "page": Paginator(files.defer("batch__extracts"), 50).get_page(request.GET.get("page")),
+    }
+    return render(request, "transfer/watched.html", context)
 
 
 @requires(Role.EXPERT)

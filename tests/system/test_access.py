@@ -21,6 +21,7 @@ TO_READ = [
     (ADMINS_ONLY, "admin"),
     ("transfer:export transfer:download", "manager"),
     ("transfer:* augments:* api:import-* api:augment-*", "expert"),
+    ("funds:duplicates funds:merge api:watched-file-*", "expert"),
     ("*", "manager"),
 ]
 TO_CHANGE = [
@@ -33,6 +34,8 @@ TO_CHANGE = [
         "expert",
     ),
     ("review:undo_withdrawal review:set_all_promises", "expert"),
+    ("funds:merge funds:keep_apart funds:change_house funds:undo_house_change", "expert"),
+    ("api:regrouping-undo", "analyst"),
     ("funds:* review:* api:fund-* api:label-* dashboards:verdict", "analyst"),
     ("terms:decide terms:undo terms:add api:term-list api:term-decide api:term-undo", "analyst"),
     ("*", "expert"),

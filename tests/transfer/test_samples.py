@@ -126,10 +126,12 @@ def cells_of(path):
 
 
 @pytest.mark.parametrize("form", ["xls", "ods"])
-def test_a_workbook_saved_again_in_another_format_reads_alike(reference, resave, form):
-    samples = [reference / "sheets" / name for name in ("two-row-merged-header.xlsx", "funds.ods")]
-    for sample, copy in zip(samples, resave(form, *samples), strict=True):
-        assert cells_of(copy) == cells_of(sample)
+def test_a_sample_saved_again_in_another_format_reads_alike(reference, resave, form):
+    workbook, text = (
+        reference / "sheets" / name for name in ("two-row-merged-header.xlsx", "totals-row.csv")
+    )
+    assert cells_of(*resave(form, workbook)) == cells_of(workbook)
+    assert cells_of(*resave(form, text, opening=["--infilter=CSV:44,34,76"])) == cells_of(text)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
 from kiidweb.corpus.models.attributes import Attribute, AttributeValue
 from kiidweb.corpus.models.funds import Document, Fund, ShareClass
+from kiidweb.corpus.models.houses import House, HouseChange
 from kiidweb.corpus.models.labels import UNSTATED, Changeset, Label, LabelEvent, Source
-from kiidweb.corpus.models.regroupings import Regrouping
+from kiidweb.corpus.models.regroupings import DistinctFunds, Regrouping
 from kiidweb.corpus.models.releases import Cause, Grounds, Release, ReleasedRow, ReleasedTaxonomy
 
 __all__ = [
@@ -10,9 +11,12 @@ __all__ = [
     "AttributeValue",
     "Cause",
     "Changeset",
+    "DistinctFunds",
     "Document",
     "Fund",
     "Grounds",
+    "House",
+    "HouseChange",
     "Label",
     "LabelEvent",
     "Regrouping",

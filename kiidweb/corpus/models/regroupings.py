@@ -29,3 +29,13 @@ class Regrouping(models.Model):
     def __str__(self) -> str:
         verb = "split off from" if self.kind == self.Kind.SPLIT else "took in"
         return f"“{self.target}” {verb} “{self.source}”"
+
+
+class DistinctFunds(models.Model):
+    """An expert has said that these two are not one, so they are proposed no more."""
+
+    fund = models.ForeignKey(Fund, models.CASCADE, related_name="+")
+    other = models.ForeignKey(Fund, models.CASCADE, related_name="+")
+
+    def __str__(self) -> str:
+        return f"“{self.fund}” is not “{self.other}”"

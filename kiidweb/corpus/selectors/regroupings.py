@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
-from kiidweb.corpus.models import Fund, Label, Regrouping, Source
+from kiidweb.core.errors import Refused
+from kiidweb.corpus.models import Fund, Label, Regrouping, ShareClass, Source
 from kiidweb.corpus.selectors.history import answer_name
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import visible_taxonomies
@@ -59,3 +60,14 @@ def successor_of(fund: Fund) -> Fund | None:
     merge = fund.given_away.filter(kind=Regrouping.Kind.MERGE, undone=False).last()
     split = fund.taken_in.filter(kind=Regrouping.Kind.SPLIT, undone=True).last()
     return merge.target if merge else split.source if split else None
+
+
+def fund_with_id(code: str) -> Fund:
+    """By a share class's id or ISIN."""
+    seen, code = ShareClass.objects.exclude(fund__state=Fund.State.STAGED), code.strip()
+    found = (
+        seen.filter(code=code).first() or seen.exclude(isin="").filter(isin=code.upper()).first()
+    )
+    if found is None:
+        raise Refused(f"No fund has the id or ISIN “{code}”.")
+    return found.fund

@@ -1,6 +1,7 @@
 """Keeping the live funds' groups and folds up to date."""
 
 from collections.abc import Callable
+from functools import cache
 
 from django.db import transaction
 from django.db.models.functions import Coalesce
@@ -8,19 +9,29 @@ from django.db.models.functions import Coalesce
 from classifier.dataset import Fold
 from classifier.folds import Member, deal_folds
 from kiidweb.corpus.models import Fund
+from kiidweb.corpus.selectors.houses import Ties
 from kiidweb.corpus.selectors.labels import labelled_fund_ids
 from kiidweb.corpus.signals import funds_changed
+from kiidweb.jobs.execution import run_here
+from kiidweb.jobs.models import Job
 from kiidweb.jobs.services import dispatch, new_job
 
+DEAL = "corpus.imports.deal"
 ONE_WRITER = "imports"
 """Jobs with this key take turns: each compares with the corpus that the last one left."""
 
 
 def request_reassignment() -> None:
     """Have the folds dealt again, in turn with imports."""
-    job = new_job("corpus.imports.deal", {}, key=ONE_WRITER)
+    job = new_job(DEAL, {}, key=ONE_WRITER)
     job.save()
     transaction.on_commit(lambda: dispatch(job))
+
+
+def finish_reassignment() -> None:
+    """For a command, which may have no worker to leave it to."""
+    for job in Job.objects.filter(kind=DEAL, state__in=Job.UNFINISHED):
+        run_here(job)
 
 
 def reassign_folds(confirm: Callable[[], None]) -> None:
@@ -29,8 +40,11 @@ def reassign_folds(confirm: Callable[[], None]) -> None:
     rows = Fund.objects.order_by("pk").values_list(
         "pk", "house", digest, "stated_fold", "group", "fold"
     )
+    group_of = cache(Ties().group_of)
     members = {
-        pk: Member(house, text or "", pk in labelled, _fold(stated), group, _fold(fold))
+        pk: Member(
+            house, text or "", pk in labelled, _fold(stated), group, _fold(fold), group_of(house)
+        )
         for pk, house, text, stated, group, fold in rows
     }
     dealt = deal_folds(list(members.values()))

@@ -7,7 +7,15 @@ from django.db.models import Q
 
 from kiidweb.accounts.models import User
 from kiidweb.core.errors import Refused, Stale
-from kiidweb.corpus.models import Changeset, Fund, Label, Regrouping, ShareClass, Source
+from kiidweb.corpus.models import (
+    Changeset,
+    DistinctFunds,
+    Fund,
+    Label,
+    Regrouping,
+    ShareClass,
+    Source,
+)
 from kiidweb.corpus.precedence import may_replace
 from kiidweb.corpus.selectors.regroupings import BY_PEOPLE, label_pairs, peoples_labels
 from kiidweb.corpus.services.documents import copy_documents
@@ -73,6 +81,10 @@ def merge_funds(
     _regroup(merge, list(other.share_classes.all()), changeset)
     Fund.every.filter(pk=other.pk).update(state=Fund.State.MERGED)
     return merge
+
+
+def keep_apart(*, fund: Fund, other: Fund) -> None:
+    DistinctFunds.objects.create(fund=fund, other=other)
 
 
 @transaction.atomic

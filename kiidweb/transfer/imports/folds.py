@@ -1,12 +1,14 @@
 """Deal the corpus into folds as an import will leave it."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from classifier.dataset import Fold
 from classifier.folds import Member, deal_folds
 from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Fund
+from kiidweb.corpus.selectors.houses import Ties
 from kiidweb.corpus.selectors.labels import labelled_fund_ids
 from kiidweb.transfer.imports.drafts import Draft, Plan
 from kiidweb.transfer.imports.stored import StoredFund
@@ -54,7 +56,7 @@ def deal(plan: Plan) -> dict[Draft | StoredFund, Place]:
         )
         for draft in drafts
     )
-    labelled = labelled_fund_ids()
+    labelled, group_of = labelled_fund_ids(), cache(Ties().group_of)
 
     def member(draft: Draft) -> Member:
         was = draft.origin
@@ -67,6 +69,7 @@ def deal(plan: Plan) -> dict[Draft | StoredFund, Place]:
             split=Fold(split) if split else None,
             group=was.group if was else "",
             fold=Fold(was.fold) if was and was.fold else None,
+            owner=group_of(draft.final_house),
         )
 
     members = [member(draft) for draft in (*drafts, *map(Draft, others))]

@@ -7,9 +7,8 @@ from django.core.management import CommandParser
 from kiidweb.core.commands import KiidwebCommand
 from kiidweb.corpus.models import Document
 from kiidweb.jobs.execution import run_here
-from kiidweb.readers.pdf import batch as pdfs
-from kiidweb.readers.sheets import reading
 from kiidweb.transfer import services
+from kiidweb.transfer.folders import files_under, is_readable
 from kiidweb.transfer.management.columns import add_column_arguments, mapping_from
 from kiidweb.transfer.models import Import, Remark
 
@@ -69,14 +68,11 @@ def _files_in(paths: list[Path]) -> tuple[list[Path], list[str]]:
     for given in paths:
         if not given.is_dir():
             files.append(given)
-        for path in sorted(given.rglob("*")):
-            within = path.relative_to(given)
-            if path.is_dir() or any(map(reading.is_hidden, within.parts)):
-                continue
-            if path.suffix.lower() in (*reading.SUFFIXES, *pdfs.SUFFIXES):
+        for path in files_under(given):
+            if is_readable(path):
                 files.append(path)
             else:
-                passed_over.append(within.as_posix())
+                passed_over.append(path.relative_to(given).as_posix())
     return files, passed_over
 
 
