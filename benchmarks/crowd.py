@@ -1,4 +1,4 @@
-"""Twenty analysts each save once a second during an import and a refit, on both databases."""
+"""Twenty analysts each save once a second during an import and a refit."""
 
 import re
 import threading
@@ -7,19 +7,18 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import requests
 
-from benchmarks import servers
 from benchmarks.desk import confirm, deal
-from benchmarks.installation import Installation, Site, invited, temporary
-from benchmarks.universe import write_universe
+from benchmarks.installation import Installation, Site, invited, wait_until_idle
+from benchmarks.reference import read_rows
+from benchmarks.servers import eventually
 
 ANALYSTS = 20
-FUNDS = 10_000
-FUNDS_PER_CHUNK = 5000
 LONGEST = 600
 
 
@@ -28,6 +27,15 @@ class Shift:
     saved: list[dict[str, Any]] = field(default_factory=list)
     seconds: list[float] = field(default_factory=list)
     errors: int = 0
+
+
+@dataclass(frozen=True)
+class Result:
+    seconds: list[float]
+    """Of each turn: taking a fund, and confirming it."""
+    empty_page: list[float]
+    errors: int
+    lost: int
 
 
 def work(site: Site, over: threading.Event) -> Shift:
@@ -59,54 +67,43 @@ def analysts(admin: Site) -> Iterator[Site]:
         yield invited(admin.url, re.findall(r"/invitation/[\w/-]+", invitation)[0])
 
 
-def measure(installation: Installation) -> str:
-    installation.run("import", write_universe(installation.data / "first.csv", FUNDS))
-    installation.run("train", "--recipe", "quick")
-    more = write_universe(installation.data / "more.csv", FUNDS, first=FUNDS)
+def during_import_and_refit(installation: Installation, more: Path) -> Result:
+    """From the upload of `more` funds until a refit has given the last of them a suggestion."""
     expert, over = installation.api("expert"), threading.Event()
+    last_code, empty_page = read_rows(more)[-1]["fund_id"], []
 
     def has_refitted() -> bool:
-        """Whether a refit that saw the new funds has scored its last chunk."""
-        done = expert.get("/api/jobs/?kind=runs.score&state=done").json()["results"]
-        chunks = Counter(chunk["parent"] for chunk in done).values()
-        return max(chunks) * FUNDS_PER_CHUNK >= 2 * FUNDS
+        started = time.monotonic()
+        admin.get("/account/password/").raise_for_status()
+        empty_page.append(time.monotonic() - started)
+        if len(empty_page) % 4:
+            return False
+        funds = expert.get("/api/funds/", params={"q": last_code}).json()["results"]
+        return any(
+            label["suggestion"]
+            for fund in funds
+            if last_code in [each["code"] for each in fund["share_classes"]]
+            for label in fund["labels"]
+        )
 
     with installation.serving(), ThreadPoolExecutor(ANALYSTS) as threads:
-        sites = list(analysts(installation.signed_in("admin")))
-        started = time.monotonic()
+        admin = installation.signed_in("admin")
+        sites = list(analysts(admin))
+        wait_until_idle(expert)
         working = [threads.submit(work, site, over) for site in sites]
         try:
             with more.open("rb") as file:
                 expert.post("/api/imports/", {"apply": "true"}, files={"files": file})
-            servers.eventually(has_refitted, LONGEST, every=2)
+            eventually(has_refitted, LONGEST, every=0.5)
         finally:
             over.set()
-        shifts, lasted = [shift.result() for shift in working], time.monotonic() - started
+        shifts = [shift.result() for shift in working]
         acknowledged = [answer["fund"] for shift in shifts for answer in shift.saved]
         found = saved_labels(expert, set(acknowledged))
         failed = expert.get("/api/jobs/?state=failed").json()["count"]
-
-    lost = (Counter(acknowledged) - found).total()
-    times = 1000 * np.concatenate([shift.seconds for shift in shifts])
-    errors = failed + sum(shift.errors for shift in shifts)
-    return (
-        f"{lasted:.0f} s | {len(times):,} | {len(acknowledged):,} | {errors} | {lost} | "
-        f"{np.median(times):.0f} ms | {np.percentile(times, 95):.0f} ms | {times.max():.0f} ms"
+    return Result(
+        seconds=[took for shift in shifts for took in shift.seconds],
+        empty_page=empty_page,
+        errors=failed + sum(shift.errors for shift in shifts),
+        lost=(Counter(acknowledged) - found).total(),
     )
-
-
-def main() -> None:
-    print("| database | lasted | saves | labels | errors | lost | median | p95 | slowest |")
-    print("|---" * 9 + "|")
-    with temporary() as installation:
-        print(f"| SQLite | {measure(installation)} |", flush=True)
-    with (
-        servers.postgres() as database,
-        servers.redis() as broker,
-        temporary(DATABASE_URL=database, KIIDWEB_BROKER_URL=broker) as installation,
-    ):
-        print(f"| PostgreSQL and Redis | {measure(installation)} |")
-
-
-if __name__ == "__main__":
-    main()

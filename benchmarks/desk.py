@@ -64,6 +64,20 @@ class InProcess(Client):
         return super().post(path, json, "application/json")
 
 
+def analyst_in_process(installation: Installation) -> InProcess:
+    """Sets Django up on that installation, which a process can do only once."""
+    installation.run("user", "add", "analyst", "--role", "analyst")
+    os.environ.update(
+        KIIDWEB_DATA=str(installation.data),
+        DATABASE_URL="",
+        DJANGO_SETTINGS_MODULE="kiidweb.settings",
+    )
+    django.setup()
+    site = InProcess(SERVER_NAME="localhost")
+    site.force_login(get_user_model().objects.get(), "django.contrib.auth.backends.ModelBackend")
+    return site
+
+
 def grow(installation: Installation, funds: int) -> None:
     rows, file = read_rows(FUNDS), installation.data / "funds.csv"
     with file.open("w", newline="", encoding="utf-8") as output:
@@ -108,17 +122,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=200)
     options = parser.parse_args()
     with temporary() as installation:
-        installation.run("user", "add", "analyst", "--role", "analyst")
-        os.environ.update(
-            KIIDWEB_DATA=str(installation.data),
-            DATABASE_URL="",
-            DJANGO_SETTINGS_MODULE="kiidweb.settings",
-        )
-        django.setup()
-        site = InProcess(SERVER_NAME="localhost")
-        site.force_login(
-            get_user_model().objects.get(), "django.contrib.auth.backends.ModelBackend"
-        )
+        site = analyst_in_process(installation)
         print("| funds | request | median, ms | p95, ms | queries |\n|---|---|---|---|---|")
         for funds in options.funds:
             grow(installation, funds)

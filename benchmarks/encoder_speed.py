@@ -42,7 +42,7 @@ def stock_seconds(
 
     start, rows = time.perf_counter(), np.flatnonzero(target.learnable(train))
     model.train()
-    for batch in np.split(rows, range(BATCH, len(rows), BATCH)):
+    for batch in (rows[first : first + BATCH] for first in range(0, len(rows), BATCH)):
         model(**inputs(batch), labels=torch.from_numpy(target.labels[batch])).loss.backward()
         optimiser.step()
         optimiser.zero_grad()
@@ -71,25 +71,30 @@ def tuned_seconds(encoder: str, data: Dataset) -> tuple[float, float]:
     return (marks[-1] - marks[0]) * steps / (steps - 1), time.perf_counter() - start
 
 
+def sample(funds: int) -> Dataset:
+    rows = read_rows(FUNDS)
+    data = as_dataset([rows[i] for i in np.random.default_rng(0).permutation(len(rows))[:funds]])
+    return replace(data, folds=np.full(len(data), Fold.TRAIN.value))
+
+
+def all_stock_seconds(encoder: str, data: Dataset, *, train: bool = True) -> np.ndarray:
+    """A model for each taxonomy that can be learned. Scoring takes as long without training."""
+    rows = data.within(Fold.TRAIN)
+    learnable = [target for target in data.targets.values() if target.learnable(rows).any()]
+    return np.sum([stock_seconds(encoder, data.texts, t, rows & train) for t in learnable], axis=0)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--funds", type=int, default=256)
     parser.add_argument("--encoder", default=MINILM)
     options = parser.parse_args()
 
-    rows = read_rows(FUNDS)
-    data = as_dataset(
-        [rows[i] for i in np.random.default_rng(0).permutation(len(rows))[: options.funds]]
-    )
-    data = replace(data, folds=np.full(len(data), Fold.TRAIN.value))
-    train = data.within(Fold.TRAIN)
-    learnable = [target for target in data.targets.values() if target.learnable(train).any()]
+    data = sample(options.funds)
     tuned = tuned_seconds(options.encoder, data)
-    stock = np.sum(
-        [stock_seconds(options.encoder, data.texts, t, train) for t in learnable], axis=0
-    )
+    stock = all_stock_seconds(options.encoder, data)
 
-    print(f"{options.encoder}; {len(data)} funds, {len(learnable)} taxonomies; {describe()}\n")
+    print(f"{options.encoder}; {len(data)} funds; {describe()}\n")
     print("| Funds a second | stock | tuned | times as fast |\n|---|---|---|---|")
     for task, slow, fast in zip(("training", "scoring"), stock, tuned, strict=True):
         print(f"| {task} | {len(data) / slow:.1f} | {len(data) / fast:.1f} | {slow / fast:.0f} |")

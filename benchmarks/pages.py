@@ -54,10 +54,10 @@ def explore_map(site: Site) -> dict[str, float]:
         page = browser.new_page(viewport={"width": 1400, "height": 900})
         cookie = {"name": "sessionid", "value": site.cookies["sessionid"], "url": site.url}
         page.context.add_cookies([cookie])
-        page.goto(f"{site.url}/map/")
-        page.wait_for_selector("canvas[width]")
         devtools = page.context.new_cdp_session(page)
         devtools.send("Performance.enable")
+        page.goto(f"{site.url}/map/")
+        page.wait_for_selector("canvas[width]")
 
         def busy() -> float:
             page.wait_for_timeout(1500)
@@ -72,7 +72,11 @@ def explore_map(site: Site) -> dict[str, float]:
         page.mouse.down()
         page.mouse.move(450, 400, steps=2)
         page.mouse.up()
-        return {"A move of the pointer": (hovered - drawn) / HOVERS, "A zoom": busy() - hovered}
+        return {
+            "Opening it": drawn,
+            "A move of the pointer": (hovered - drawn) / HOVERS,
+            "A zoom": busy() - hovered,
+        }
 
 
 def main() -> None:

@@ -4,12 +4,11 @@ python -m benchmarks.scale [--funds 10000 100000]
 """
 
 import argparse
-import time
-from collections.abc import Callable
 from statistics import median
 
 from benchmarks.desk import confirm, deal
 from benchmarks.installation import temporary
+from benchmarks.speed.bench import seconds
 from benchmarks.universe import write_universe
 
 ROUNDS = 40
@@ -19,12 +18,6 @@ TABLE_VIEWS = {
     "table, filtered": "?taxonomy=asset&label=Bond",
     "table, least sure first": "?taxonomy=asset&status=unlabelled&sort=confidence",
 }
-
-
-def seconds(action: Callable[..., object], *arguments: object) -> float:
-    started = time.perf_counter()
-    action(*arguments)
-    return time.perf_counter() - started
 
 
 def measure(funds: int) -> dict[str, float]:

@@ -1,9 +1,6 @@
-import io
 import json
 import shutil
-import subprocess
 import sys
-import tarfile
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -13,9 +10,9 @@ from django.conf import settings
 from filelock import FileLock
 
 from benchmarks.installation import Installation
+from benchmarks.released import ABSENT, COMMIT, unpack_released
 from tests.conftest import require
 
-COMMIT = "d67de5b"
 FILL = Path(__file__).with_name("fill_released.py")
 
 
@@ -38,12 +35,7 @@ def released(pytestconfig):
     with FileLock(f"{folder}.lock"):
         if not (folder / "backup.zip").exists():
             shutil.rmtree(folder, ignore_errors=True)
-            git = subprocess.run(
-                ["git", "archive", COMMIT], cwd=FILL.parents[2], capture_output=True, check=False
-            )
-            require(git.stdout, f"The commit {COMMIT} is not here. Run `git fetch --unshallow`.")
-            with tarfile.open(fileobj=io.BytesIO(git.stdout)) as archive:
-                archive.extractall(folder / "code", filter="data")
+            require(unpack_released(folder / "code"), ABSENT)
             Released(folder).installation(
                 folder / "data",
                 program=(sys.executable, str(FILL)),

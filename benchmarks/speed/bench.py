@@ -1,0 +1,95 @@
+"""What the rows share: their installations, the clock, and how a figure is printed."""
+
+import shutil
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from benchmarks.installation import Installation
+from benchmarks.reference import FUNDS, RULES
+from benchmarks.released import ABSENT, COMMIT, unpack_released
+from benchmarks.universe import write_universe
+
+RELEASED = f"the same at `{COMMIT}`"
+
+
+@dataclass(frozen=True)
+class Figure:
+    work: str
+    seconds: float
+    yardstick: str
+    its_seconds: float
+    aim: str
+
+    def __str__(self) -> str:
+        ours, its = (
+            f"{s:.1f} s" if s >= 2 else f"{1000 * s:,.{int(s < 0.02)}f} ms"
+            for s in (self.seconds, self.its_seconds)
+        )
+        ratio = self.seconds / self.its_seconds
+        times = f"{ratio:.2g}×" if ratio > 0.1 else f"1/{1 / ratio:.0f}"
+        return f"| {self.work} | {ours} | {self.yardstick} | {its} | {times} | {self.aim} |"
+
+
+def seconds(action: Callable[..., object], *arguments: object) -> float:
+    started = time.perf_counter()
+    action(*arguments)
+    return time.perf_counter() - started
+
+
+@dataclass(frozen=True)
+class Trained:
+    """An installation with `quick` active, and what its import and training took."""
+
+    installation: Installation
+    importing: float
+    training: float
+
+    @classmethod
+    def on(cls, installation: Installation, file: Path, rules: Path | None = None) -> "Trained":
+        installation.run("taxonomy", "list")  # Makes the tables, which happens only once.
+        importing = seconds(installation.run, "import", file)
+        if rules:
+            installation.run("taxonomy", "load", rules)
+        training = seconds(installation.run, "train", "--recipe", "quick")
+        return cls(installation, importing, training)
+
+
+@dataclass
+class Bench:
+    folder: Path
+    funds: int
+    team_funds: int
+
+    def installation(self, **environment: str) -> Installation:
+        return Installation(Path(tempfile.mkdtemp(dir=self.folder)), environment)
+
+    def released(self) -> Installation:
+        return self.installation(PYTHONPATH=str(self._released_code))
+
+    def copy_of(self, trained: Trained) -> Installation:
+        copy = self.installation()
+        shutil.copytree(trained.installation.data, copy.data, dirs_exist_ok=True)
+        return copy
+
+    def universe(self, funds: int, first: int = 0) -> Path:
+        file = self.folder / f"universe-{first}-{funds}.csv"
+        return file if file.exists() else write_universe(file, funds, first=first)
+
+    @cached_property
+    def reference(self) -> Trained:
+        return Trained.on(self.installation(), FUNDS, RULES)
+
+    @cached_property
+    def team(self) -> Trained:
+        """A corpus in which one fund in five waits for its labels."""
+        return Trained.on(self.installation(), self.universe(self.team_funds))
+
+    @cached_property
+    def _released_code(self) -> Path:
+        code = unpack_released(self.folder / COMMIT)
+        assert code, ABSENT
+        return code
