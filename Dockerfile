@@ -3,8 +3,11 @@ FROM python:3.11-slim
 WORKDIR /source
 COPY .ci/install-ocr .
 RUN ./install-ocr /usr/local
-COPY requirements.txt .
-RUN pip install --no-cache-dir --requirement requirements.txt
+COPY requirements.txt .ci/install-torch ./
+# `--build-arg TORCH=cpu` leaves out the CUDA libraries.
+ARG TORCH=gpu
+RUN PIP_NO_CACHE_DIR=1 ./install-torch pip "$TORCH" \
+    && pip install --no-cache-dir --requirement requirements.txt
 COPY . .
 RUN pip install --no-cache-dir --no-deps . \
     && useradd --create-home kiidweb \

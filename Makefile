@@ -1,11 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 IN_PARALLEL := --numprocesses 2 --dist loadfile
+ENCODERS := torch|transformers|sentence-transformers|tokenizers|kernels|sympy|mpmath|networkx
 
-.PHONY: run test check
+.PHONY: run serve test quick-test check
 
-run: .venv/installed
-	.ci/install-ocr
+# The first page is ready while the encoders' libraries and the OCR are still on their way.
+run: .venv/installed-light
+	@$(MAKE) --no-print-directory --jobs 2 serve .venv/installed
+
+serve: .venv/installed-light
 	$(BIN)/kiidweb serve $(ARGS)
 
 test: check
@@ -14,16 +18,31 @@ test: check
 	$(BIN)/pytest $(IN_PARALLEL)
 	$(BIN)/python -m tests.on_postgres $(IN_PARALLEL)
 
+quick-test: .venv/installed-dev
+	$(BIN)/pytest $(IN_PARALLEL) -m quick
+
 check: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-.venv/installed: requirements.txt pyproject.toml
+.venv/installed-light: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --requirement requirements.txt --editable .
+	touch .venv/encoders-pending
+	grep -Ev '^($(ENCODERS))==' requirements.txt > .venv/requirements-light.txt
+	$(BIN)/pip install --no-deps --no-compile --requirement .venv/requirements-light.txt --editable .
 	touch $@
+
+.venv/installed: export PIP_QUIET := 1
+.venv/installed: .venv/installed-light
+	@echo "Installing the encoders' libraries. Labelling and the quick model do not wait for them."
+	@.ci/install-torch $(BIN)/pip $(TORCH)
+	@$(BIN)/pip install --requirement requirements.txt
+	@rm -f .venv/encoders-pending
+	@.ci/install-ocr
+	@touch $@
+	@echo "Everything is installed."
 
 .venv/installed-dev: .venv/installed requirements-dev.txt
 	$(BIN)/pip install --requirement requirements-dev.txt

@@ -1,7 +1,9 @@
 # kiidweb on PostgreSQL and Redis. Put POSTGRES_PASSWORD, of letters and digits, in .env.
 # Every other setting of docs/deployment.md goes there too.
 x-kiidweb: &kiidweb
-  build: .
+  build:
+    context: .
+    args: {TORCH: "${TORCH:-gpu}"}  # TORCH=cpu leaves out the CUDA libraries.
   restart: unless-stopped
   init: true
   volumes: ["data:/data"]

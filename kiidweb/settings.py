@@ -18,8 +18,10 @@ from django.utils.functional import lazy
 from filelock import FileLock
 
 from classifier.encoders.hub import MINILM, MPNET
+from kiidweb.core.installing import guard_imports
 
 django_stubs_ext.monkeypatch()
+guard_imports()
 env = environ.Env()
 
 

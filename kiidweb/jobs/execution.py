@@ -6,6 +6,7 @@ import socket
 import sys
 import time
 from collections.abc import Callable
+from datetime import timedelta
 from typing import Any
 
 from django.db import IntegrityError, transaction
@@ -14,6 +15,7 @@ from django.utils import timezone
 from tqdm import tqdm
 
 from kiidweb.core.errors import REFUSALS, Refused
+from kiidweb.core.installing import StillInstalling
 from kiidweb.core.outages import outage_behind
 from kiidweb.jobs.handlers import handler_for
 from kiidweb.jobs.models import Job
@@ -23,6 +25,7 @@ from kiidweb.jobs.sweeper import requeue_the_dead
 
 log = logging.getLogger(__name__)
 
+INSTALLATION_AWAITED = timedelta(seconds=20)
 BAR = "{desc} {percentage:3.0f}%|{bar:20}| {elapsed}<{remaining}{postfix}"
 
 
@@ -63,6 +66,12 @@ def execute(job: Job, display: Callable[[float, str], None] | None = None) -> No
         ending = {"state": Job.State.DONE, "result": result, "progress": 1, "step": ""}
     except Stopped:
         ending = {"state": Job.State.CANCELLED}
+    except StillInstalling as error:
+        later = timezone.now() + INSTALLATION_AWAITED
+        progress.row.update(
+            state=Job.State.QUEUED, due_at=later, dispatched_at=None, step=str(error)
+        )
+        return
     except REFUSALS as error:
         ending = {"state": Job.State.FAILED, "error": str(error)}
     except Exception as error:
@@ -92,6 +101,8 @@ def run_here(job: Job) -> Any:
                 time.sleep(0.2)
                 requeue_the_dead()
             job.refresh_from_db()
+            if job.state == Job.State.QUEUED and job.step == str(StillInstalling()):
+                return _leave_for_later(job)
     except KeyboardInterrupt:
         cancel(job=job)
         raise
@@ -100,6 +111,14 @@ def run_here(job: Job) -> Any:
     for child in job.children.order_by("pk"):
         run_here(child)
     return job.result
+
+
+def _leave_for_later(job: Job) -> None:
+    """What a command was asked to do fails. What only follows from it waits for a worker."""
+    if job.parent_id is None:
+        cancel(job=job)
+        raise StillInstalling
+    print(f"Left for later: {job}. {job.step}", file=sys.stderr)
 
 
 def _execute_with_bar(job: Job) -> None:

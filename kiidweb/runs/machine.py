@@ -2,7 +2,7 @@
 
 import platform
 import sys
-from importlib.metadata import version
+from importlib.metadata import distributions
 from typing import Any
 
 import psutil
@@ -22,4 +22,6 @@ def hardware() -> dict[str, Any]:
 
 
 def libraries() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
+    """Those that are installed: `quick` can run before the encoders' libraries are."""
+    installed = {name: each.version for name in LIBRARIES for each in distributions(name=name)}
+    return {"python": platform.python_version()} | installed

@@ -11,6 +11,7 @@ from django.core.files.storage import default_storage
 from django.db import connection
 
 from classifier.encoders import hub
+from kiidweb.core import installing
 from kiidweb.core.commands import migrate
 from kiidweb.core.logs import SECRETS
 from kiidweb.jobs import broker
@@ -70,6 +71,9 @@ def disk() -> Finding:
 
 
 def device() -> Finding:
+    if installing.PENDING.exists():
+        mend = "Let `make run` finish. Jobs that need them wait until then."
+        return Finding("warning", "the encoders' libraries are not installed yet", mend)
     from classifier.encoders import hardware  # Imports torch.
 
     if fault := hardware.gpu_fault():

@@ -1,9 +1,12 @@
+import sys
 from datetime import timedelta
+from importlib import import_module
 
 import pytest
 from django.utils import timezone
 
 from benchmarks.servers import eventually
+from kiidweb.core import installing
 from kiidweb.core.errors import Refused
 from kiidweb.core.logs import Formatter
 from kiidweb.jobs import execution, services, sweeper
@@ -122,3 +125,17 @@ def test_debounced_requests_that_raced_each_other_run_once(db):
     Job.objects.bulk_create(twins)
     claim(twins[0].pk)
     assert list(Job.objects.values_list("state", flat=True)) == ["running"]
+
+
+def test_a_job_waits_for_libraries_that_are_still_being_installed(enqueue, monkeypatch, tmp_path):
+    monkeypatch.setattr(installing, "PENDING", tmp_path / "pending")
+    monkeypatch.setattr(installing, "LIBRARIES", ("this",))
+    monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
+    installing.PENDING.touch()
+    installing.guard_imports()
+    waiting = enqueue(lambda progress: import_module("this").__name__)
+    execute(claim(waiting.pk))
+    assert (now(waiting).state, "not yet installed" in now(waiting).step) == ("queued", True)
+    installing.PENDING.unlink()
+    execute(claim(waiting.pk))
+    assert now(waiting).result == "this"
