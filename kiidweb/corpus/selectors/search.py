@@ -6,7 +6,8 @@ import unicodedata
 from django.db import connection
 from django.db.models import F, Q
 from django.db.models.expressions import RawSQL
-from django.db.models.lookups import In
+from django.db.models.functions import Length, Lower
+from django.db.models.lookups import Exact, In
 
 from kiidweb.corpus.models import ShareClass
 from kiidweb.corpus.search_index import TABLE
@@ -22,7 +23,7 @@ def searched_for(text: str, *, one_page: bool = False) -> Q:
 
     Where no fund has the whole words, their beginnings count.
     """
-    ids = ShareClass.objects.filter(Q(code=text) | Q(isin=text.upper()))
+    ids = ShareClass.objects.filter(_code_in_any_case(text) | Q(isin=text.upper())).order_by()
     by_id = Q(pk__in=list(ids.values_list("fund", flat=True)))
     terms = re.findall(r'["“„][^"“”]*["”“]|\S+', unicodedata.normalize("NFC", text))
     phrases = [words for term in terms if (words := re.findall(r"[^\W_]+", term))]
@@ -37,6 +38,16 @@ def searched_for(text: str, *, one_page: bool = False) -> Q:
         # The sum keeps the database from starting with the matches, and then sorting them all.
         return by_id | Q(In(F("pk") + 0, RawSQL(select, [query])))
     return by_id | Q(pk__in=RawSQL(select, [query]))
+
+
+def _code_in_any_case(text: str) -> Q:
+    """The databases agree only on the case of ASCII letters, so the others are spelt out."""
+    if text.isascii():
+        return Q(Exact(Lower("code"), text.lower()))
+    text = unicodedata.normalize("NFC", text)
+    cases = ({c, c.lower(), c.upper(), c.upper().lower()} for c in text)
+    pattern = "".join(f"[{''.join(re.escape(c) for c in each if len(c) == 1)}]" for each in cases)
+    return Q(Exact(Length("code"), len(text)), code__regex=f"^{pattern}$")
 
 
 def _query(phrases: list[list[str]], *, beginnings: bool) -> str:
