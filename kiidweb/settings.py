@@ -79,6 +79,7 @@ if BEHIND_TLS_PROXY:
 INSTALLED_APPS = [
     "kiidweb.system",
     "kiidweb.dashboards",
+    "kiidweb.documents",
     "kiidweb.transfer",
     "kiidweb.funds",
     "kiidweb.review",

@@ -11,6 +11,7 @@ api_docs = SpectacularSwaggerSplitView.as_view(template_name="system/api.html")
 api = [
     path("", include("kiidweb.funds.api")),
     path("", include("kiidweb.transfer.api")),
+    path("", include("kiidweb.documents.api")),
     path("", include("kiidweb.workshop.api")),
     path("", include("kiidweb.runs.api")),
     path("", include("kiidweb.augments.api")),
@@ -25,6 +26,7 @@ urlpatterns = [
     path("", include("kiidweb.accounts.urls")),
     path("", include("kiidweb.funds.urls")),
     path("", include("kiidweb.transfer.urls")),
+    path("", include("kiidweb.documents.urls")),
     path("", include("kiidweb.workshop.urls")),
     path("", include("kiidweb.runs.urls")),
     path("", include("kiidweb.review.urls")),

@@ -41,6 +41,7 @@ SECTIONS = {
     "Funds": [
         Page("All funds", "funds:funds", "table list"),
         Page("Bulk edits", "funds:bulk_edits", "undo", Role.ANALYST),
+        Page("Documents", "documents:documents", "pdf kid refused languages", Role.ANALYST),
         Page("Import", "transfer:list", "upload sheet pdf", Role.EXPERT),
         Page("Houses", "funds:houses", "companies groups aliases"),
         Page("Duplicates", "funds:duplicates", "merge funds", Role.EXPERT),

@@ -13,6 +13,8 @@ HANDLERS = {
     "corpus.imports.undo": "kiidweb.transfer.tasks.undo",
     "corpus.imports.deal": "kiidweb.corpus.tasks.deal",
     "corpus.imports.export": "kiidweb.transfer.tasks.export",
+    "documents.reread": "kiidweb.documents.tasks.reread",
+    "documents.choose": "kiidweb.documents.tasks.choose",
     "review.rebuild": "kiidweb.review.tasks.rebuild",
     "runs.definitions.suggest": "kiidweb.runs.definitions.tasks.suggest",
     "runs.train": "kiidweb.runs.tasks.train",

@@ -13,6 +13,7 @@ PAGES = {
     "corpus.imports.apply": ("See what was imported", "transfer:import", "import_id"),
     "corpus.imports.undo": ("See the import", "transfer:import", "import_id"),
     "corpus.imports.export": ("Download", "transfer:download", "job_id"),
+    "documents.reread": ("See the mends", "documents:rereading", "job_id"),
     "review.rebuild": ("See the queues", "review:queues", ""),
     "runs.train": ("See the run", "dashboards:run", "run_id"),
     "runs.refresh": ("See the scores", "dashboards:overview", ""),

@@ -11,6 +11,7 @@ from kiidweb.readers.pdf.wordings import Wording, folded, wordings
 LONGEST_COMPARED = 5000  # words; past that, any difference counts
 SHORTEST_MOVED = 4  # words
 SAME_FUND = 85  # of 100, for the policies of two share classes
+LIKE_FOR_LIKE = 3  # words by which a phrase and the one in its place may differ in length
 MISREAD = 80  # of 100, for a word and what OCR made of it
 
 _SENTENCE = re.compile(r"(?<=[.!?])\s+(?=[^a-z\d])|\s*•\s*")
@@ -37,9 +38,43 @@ def differs_in_substance(old: str, new: str, language: str = "", *, scanned: boo
     return not are_long or sorted(map(sorted, gone)) != sorted(map(sorted, come))
 
 
+def has_passage(text: str, passage: str, language: str = "") -> bool:
+    """Whether the text still says each line of the passage, layout, dates and costs aside."""
+    wording = wordings().get(language, wordings()["en"])
+    said = "".join(_words(text, wording))
+    return all("".join(_words(line, wording)) in said for line in passage.splitlines())
+
+
 def are_one_funds(policy: str, other: str) -> bool:
-    """Whether they are as alike as two share classes' policies, which differ on hedging or fees."""
-    return fuzz.ratio(_TOKEN.findall(folded(policy)), _TOKEN.findall(folded(other))) >= SAME_FUND
+    """Whether they are as alike as two share classes' policies, where one may add a sentence.
+
+    Sister funds are as alike, but have another region, currency or figure in the same place.
+    """
+    ones, others = (re.findall(r"\w+|[$€£]", text)[:LONGEST_COMPARED] for text in (policy, other))
+    if fuzz.ratio(ones, others) < SAME_FUND:
+        return False
+    changes = SequenceMatcher(None, ones, others, autojunk=False).get_opcodes()
+    swaps = [
+        (ones[a:b], others[c:d])
+        for tag, a, b, c, d in changes
+        if tag == "replace" and abs((b - a) - (d - c)) <= LIKE_FOR_LIKE
+    ]
+    return not any(
+        not _is_misprint("".join(was), "".join(now))
+        and all(any(map(_is_telling, side)) for side in (was, now))
+        for was, now in swaps
+    )
+
+
+def _is_misprint(one: str, other: str) -> bool:
+    return one == other or (
+        (one + other).isalpha() and (one + other).islower() and fuzz.ratio(one, other) >= MISREAD
+    )
+
+
+def _is_telling(word: str) -> bool:
+    """A figure, a currency, or any word but a short one or a share class's letter."""
+    return word.isdigit() or word in "$€£" or len(word) > 3 or (len(word) == 3 and word.isupper())
 
 
 def _words(text: str, wording: Wording) -> list[str]:

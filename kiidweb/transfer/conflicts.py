@@ -10,6 +10,7 @@ from kiidweb.accounts.models import User
 from kiidweb.core.bulk import batches
 from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import UNSTATED, Changeset, Fund, ShareClass
+from kiidweb.corpus.models.funds import PROVENANCE
 from kiidweb.corpus.services.attributes import set_attribute
 from kiidweb.corpus.services.documents import add_version
 from kiidweb.corpus.services.funds import announce_change, move_to_house
@@ -115,15 +116,8 @@ def _take_text(share_class: ShareClass, _: str, remark: Remark) -> bool:
     fund, text = share_class.fund, Text(**remark.offer["text"])
     current = getattr(fund, text.kind)
     if current and current.digest == remark.offer["ours"]:
-        add_version(
-            fund,
-            text.kind,
-            text.text,
-            by=None,
-            language=text.language,
-            original=text.original,
-            page=text.page,
-        )
+        about = {name: getattr(text, name) for name in ("language", *PROVENANCE)}
+        add_version(fund, text.kind, text.text, by=None, **about)
         Fund.every.filter(pk=fund.pk, changed_at=None).update(changed_at=timezone.now())
         return True
     return bool(current) and current.digest == text.digest

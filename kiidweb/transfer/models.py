@@ -197,3 +197,47 @@ class WatchedFile(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_outcome_display()}: {self.name}. {self.reason}".strip()
+
+
+class QueuedDocuments(models.QuerySet["QueuedDocument"]):
+    def imported(self) -> "QueuedDocuments":
+        """Those of a draft or of an undone import are unseen."""
+        return self.filter(batch__state=Import.State.APPLIED)
+
+    def waiting(self) -> "QueuedDocuments":
+        return self.imported().filter(settled="")
+
+
+class QueuedDocument(models.Model):
+    """A PDF, or one fund's part of it, that needs a person."""
+
+    class Kind(models.TextChoices):
+        REFUSED = "refused", "Its policy"
+        DOUBTFUL = "doubtful", "A check"
+        MATCH = "match", "Its fund"
+
+    class Settled(models.TextChoices):
+        COMPLETED = "completed"
+        DISMISSED = "dismissed"
+
+    batch = models.ForeignKey(Import, models.CASCADE, related_name="queued")
+    kind = models.CharField(max_length=10, choices=Kind)
+    file = models.TextField()
+    original = models.CharField(max_length=100, help_text="The stored PDF.")
+    page = models.PositiveSmallIntegerField()
+    reason = models.TextField()
+    found = models.JSONField(help_text="What was read from it.")
+    candidates = models.JSONField(default=list, help_text="Ids of the funds that it may be of.")
+    settled = models.CharField(max_length=10, choices=Settled, blank=True)
+    settled_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    fund = models.ForeignKey(Fund, models.SET_NULL, null=True, related_name="+")
+
+    objects = QueuedDocuments.as_manager()
+
+    class Meta:
+        ordering = ("pk",)
+
+    def __str__(self) -> str:
+        return self.found["name"] or self.file

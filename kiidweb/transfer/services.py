@@ -8,7 +8,6 @@ from datetime import timedelta
 from pathlib import Path
 from typing import IO, Any
 
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
@@ -18,6 +17,7 @@ from kiidweb.core.storage import delete_folder, scratch_folder, store_folder
 from kiidweb.core.tables import FORMATS
 from kiidweb.corpus.models import Document, Fund
 from kiidweb.corpus.services.folds import ONE_WRITER
+from kiidweb.corpus.services.originals import delete_original
 from kiidweb.jobs.models import Job
 from kiidweb.jobs.services import dispatch, enqueue, new_job
 from kiidweb.readers.pdf.batch import SUFFIXES
@@ -27,7 +27,7 @@ from kiidweb.readers.sheets.mapping import Mapping
 from kiidweb.readers.sheets.mending import mend, one_line
 from kiidweb.transfer.exports import check_export
 from kiidweb.transfer.imports.undo import check_undoable
-from kiidweb.transfer.models import Import, Remark
+from kiidweb.transfer.models import Import, QueuedDocument, Remark
 from kiidweb.transfer.selectors import EXPORT, loaded_demo
 
 DEMO = Path(__file__).parent / "demo"
@@ -178,8 +178,10 @@ def delete_unused_originals(batch: Import) -> None:
         batch__state=Import.State.APPLIED, field__startswith="text:", settled=""
     )
     offered = [offer["text"]["original"] for offer in offers.values_list("offer", flat=True)]
-    for original in set(batch.originals).difference(shown, offered, *drafts):
-        default_storage.delete(original)
+    QueuedDocument.objects.filter(batch__state=Import.State.UNDONE).delete()
+    queued = QueuedDocument.objects.values_list("original", flat=True)
+    for original in set(batch.originals).difference(shown, offered, queued, *drafts):
+        delete_original(original)
 
 
 def _lock(batch: Import) -> None:

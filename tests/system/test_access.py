@@ -20,6 +20,8 @@ TO_READ = [
     (OPEN_TO_ALL, "nobody"),
     (ADMINS_ONLY, "admin"),
     ("transfer:export transfer:download", "manager"),
+    ("documents:rer* documents:languages documents:choose", "expert"),
+    ("documents:* api:queued-document-*", "analyst"),
     ("transfer:* augments:* api:import-* api:augment-*", "expert"),
     ("funds:duplicates funds:merge api:watched-file-*", "expert"),
     ("*", "manager"),
@@ -37,6 +39,8 @@ TO_CHANGE = [
     ("funds:merge funds:keep_apart funds:change_house funds:undo_house_change", "expert"),
     ("api:regrouping-undo", "analyst"),
     ("funds:* review:* api:fund-* api:label-* dashboards:verdict", "analyst"),
+    ("documents:rer* documents:languages documents:choose", "expert"),
+    ("documents:* api:queued-document-*", "analyst"),
     ("terms:decide terms:undo terms:add api:term-list api:term-decide api:term-undo", "analyst"),
     ("*", "expert"),
 ]

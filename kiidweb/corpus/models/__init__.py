@@ -1,4 +1,5 @@
 from kiidweb.corpus.models.attributes import Attribute, AttributeValue
+from kiidweb.corpus.models.documents import LanguageOrder, RecognisedPage
 from kiidweb.corpus.models.funds import Document, Fund, ShareClass
 from kiidweb.corpus.models.houses import House, HouseChange
 from kiidweb.corpus.models.labels import UNSTATED, Changeset, Label, LabelEvent, Source
@@ -19,6 +20,8 @@ __all__ = [
     "HouseChange",
     "Label",
     "LabelEvent",
+    "LanguageOrder",
+    "RecognisedPage",
     "Regrouping",
     "Release",
     "ReleasedRow",

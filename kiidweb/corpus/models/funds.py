@@ -1,4 +1,5 @@
 from hashlib import sha256
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -9,6 +10,8 @@ from classifier.dataset import Fold
 from classifier.folds import BY_TEXT
 from kiidweb.accounts.models import User
 from kiidweb.readers.sheets.mending import wording
+
+PROVENANCE = ("original", "page", "type", "date", "isins", "recognised")
 
 
 class LiveFunds(models.Manager["Fund"]):
@@ -132,6 +135,19 @@ class Document(models.Model):
     digest = models.CharField(max_length=32)
     original = models.CharField(max_length=100, blank=True, help_text="The stored PDF.")
     page = models.PositiveSmallIntegerField(null=True)
+    type = models.CharField(
+        max_length=12, blank=True, db_default="", default="", help_text="Of a PDF, once known."
+    )
+    date = models.CharField(
+        max_length=10, blank=True, db_default="", default="", help_text="Its own, as YYYY-MM-DD."
+    )
+    isins = models.TextField(
+        blank=True,
+        db_default="",
+        default="",
+        help_text="Those that it is for, with spaces between.",
+    )
+    recognised = models.BooleanField(db_default=False, default=False, help_text="Read by OCR.")
     created_at = models.DateTimeField(auto_now_add=True)
     created_by = models.ForeignKey(
         settings.AUTH_USER_MODEL,
@@ -148,6 +164,19 @@ class Document(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind}, version {self.version}"
+
+    @property
+    def title(self) -> str:
+        if self.created_by_id:
+            return "Corrected text"
+        if not self.original:
+            return "Excerpt" if self.kind == self.Kind.EXCERPT else "Sheet"
+        return self.type[:1].upper() + self.type[1:] if self.type not in ("", "other") else "PDF"
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        """Where it is from. A correction of it is from the same place."""
+        return {name: getattr(self, name) for name in PROVENANCE}
 
     @staticmethod
     def digest_of(text: str) -> str:

@@ -5,7 +5,9 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from kiidweb.core.difference import Piece, word_difference
+from kiidweb.corpus.document_order import predecessor, rank_of, series_of
 from kiidweb.corpus.models import UNSTATED, Document, Fund, LabelEvent, ShareClass
+from kiidweb.readers.substance import differs_in_substance
 from kiidweb.taxonomy.models import Taxonomy
 
 UNSTATED_NAME = "The text does not say"
@@ -31,12 +33,31 @@ def documents_of(fund: Fund) -> QuerySet[Document]:
 
 
 def versions(fund: Fund) -> list[Version]:
-    """The newest first, each with the one of its kind that it replaced."""
-    found, latest = [], dict[str, Document]()
-    for document in documents_of(fund):
-        found.append(Version(document, latest.get(document.kind)))
-        latest[document.kind] = document
+    """The newest first. A PDF's is set beside its own last version, and not a translation."""
+    documents = list(documents_of(fund))
+    found = []
+    for index, document in enumerate(documents):
+        earlier = [each for each in documents[:index] if each.kind == document.kind]
+        before = earlier[-1] if earlier else None
+        if document.original and before:
+            alike = [each for each in earlier if each.language == document.language]
+            is_first = all(series_of(each) != series_of(document) for each in earlier)
+            outranked = [each for each in alike if is_first and rank_of(each) > rank_of(document)]
+            before = predecessor(document, earlier) or (outranked[-1] if outranked else None)
+        found.append(Version(document, before))
     return found[::-1]
+
+
+def last_change(fund: Fund) -> Version | None:
+    """The text that counts, beside the last one that said something else."""
+    before = {version.document: version.before for version in versions(fund)}
+    for current in (each for each in before if each.pk in (fund.policy_id, fund.excerpt_id)):
+        old = before[current]
+        while old and not differs_in_substance(old.text, current.text, old.language):
+            old = before[old]
+        if old:
+            return Version(current, old)
+    return None
 
 
 def label_events(fund: Fund) -> QuerySet[LabelEvent]:

@@ -1,9 +1,13 @@
 """The stored PDFs that documents point back to."""
 
+from functools import lru_cache
+
 from django.core.files.storage import default_storage
 
 from kiidweb.core.errors import Refused
+from kiidweb.corpus.models import RecognisedPage
 from kiidweb.readers.pdf.files import render_page
+from kiidweb.readers.pdf.text_layers import PlacedLine, TextLayer, read_layer
 
 
 def read_original(original: str) -> bytes:
@@ -15,3 +19,16 @@ def read_original(original: str) -> bytes:
 
 def render_original(original: str, page: int) -> bytes:
     return render_page(read_original(original), page)
+
+
+@lru_cache(maxsize=64)
+def _stored_layer(original: str, page: int) -> TextLayer:
+    return read_layer(read_original(original), page)
+
+
+def text_layer(original: str, page: int) -> TextLayer:
+    """The page's lines and their places: those that OCR read, or else those that the PDF stores."""
+    if scan := RecognisedPage.objects.filter(pdf=original, number=page).first():
+        width, height, turn, lines = scan.layer
+        return TextLayer(width, height, turn, [PlacedLine(*line) for line in lines])
+    return _stored_layer(original, page)

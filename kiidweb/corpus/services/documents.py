@@ -1,36 +1,83 @@
-from django.db.models import Max
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Any
+
+from django.db.models import Max, Q
+from django.utils import timezone
 
 from kiidweb.accounts.models import User
-from kiidweb.corpus.models import Document, Fund
+from kiidweb.core.bulk import batches
+from kiidweb.core.errors import Refused
+from kiidweb.corpus.document_order import compared_with, replaces
+from kiidweb.corpus.models import Document, Fund, ShareClass
+from kiidweb.corpus.selectors.documents import language_order
 from kiidweb.corpus.selectors.history import documents_of
+from kiidweb.corpus.selectors.originals import read_original
 from kiidweb.readers.language import language_of
+from kiidweb.readers.pdf.batch import read_pdf
+from kiidweb.readers.substance import differs_in_substance
 
 
 def add_version(
-    fund: Fund,
-    kind: str,
-    text: str,
-    *,
-    by: User | None,
-    language: str = "",
-    original: str = "",
-    page: int | None = None,
+    fund: Fund, kind: str, text: str, *, by: User | None, language: str = "", **provenance: Any
 ) -> Document:
     """Make a text the fund's current one of its kind."""
-    newest = fund.documents.filter(kind=kind).aggregate(newest=Max("version"))["newest"]
-    document = fund.documents.create(
-        kind=kind,
-        version=(newest or 0) + 1,
-        language=language or language_of(text),
-        digest=Document.digest_of(text),
-        original=original,
-        page=page,
-        created_by=by,
-        text=text,
-    )
+    document = Document(kind=kind, text=text, language=language, created_by=by, **provenance)
+    _store(fund, document)
     setattr(fund, kind, document)
     fund.save(update_fields=[kind])
     return document
+
+
+def add_document(fund: Fund, document: Document) -> bool:
+    """Store a policy, as an import would. Returns whether it is the one that counts."""
+    document.language = document.language or language_of(document.text)
+    current = fund.policy
+    counts = current is None or (
+        replaces(document, current, language_order())
+        and (not current.created_by_id or bool(document.created_by_id))
+    )
+    if not counts:
+        # Only the text that counts can be a correction.
+        document.created_by = None
+    earlier = fund.documents.filter(kind=document.kind, created_by=None).order_by("version")
+    old = compared_with(document, current, earlier) if counts and current else None
+    _store(fund, document)
+    if counts:
+        fund.policy = document
+    if old and differs_in_substance(old.text, document.text, old.language):
+        fund.changed_at = fund.changed_at or timezone.now()
+    fund.save(update_fields=["policy", "changed_at"])
+    return counts
+
+
+def describe_old_pdfs(codes: Collection[str]) -> None:
+    """Give these share classes' PDFs the type and date that an earlier version did not store."""
+    for some in batches(codes, 900):
+        classes = ShareClass.objects.filter(Q(code__in=some) | Q(isin__in=some))
+        old = Document.objects.filter(fund__in=classes.values("fund"), type="").exclude(original="")
+        for original in set(old.values_list("original", flat=True)):
+            with suppress(Refused):
+                for extract in read_pdf(original, read_original(original)).extracts:
+                    # One with no ISIN may be another product's, which reading it again finds out.
+                    own = (
+                        old.filter(original=original, page=extract.page)
+                        if extract.isins
+                        else old.none()
+                    )
+                    own.update(
+                        type=extract.document_type,
+                        date=extract.date or "",
+                        isins=" ".join(extract.isins),
+                    )
+
+
+def _store(fund: Fund, document: Document) -> None:
+    newest = fund.documents.filter(kind=document.kind).aggregate(newest=Max("version"))["newest"]
+    document.fund, document.version = fund, (newest or 0) + 1
+    document.language = document.language or language_of(document.text)
+    document.digest = Document.digest_of(document.text)
+    document.save()
 
 
 def copy_documents(source: Fund, target: Fund) -> None:

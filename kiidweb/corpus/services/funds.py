@@ -16,7 +16,7 @@ from kiidweb.readers.language import language_of
 def correct_fund(
     *,
     fund: Fund,
-    by: User,
+    by: User | None,
     seen_document: int | None,
     name: str | None = None,
     house: str | None = None,
@@ -93,7 +93,7 @@ def _changed(what: str, given: str | None, seen: str | None, current: str) -> st
     return given
 
 
-def _correct_text(fund: Fund, before: Document | None, text: str, by: User) -> None:
+def _correct_text(fund: Fund, before: Document | None, text: str, by: User | None) -> None:
     if before:
         language = language_of(text) or before.language
         add_version(
@@ -102,8 +102,7 @@ def _correct_text(fund: Fund, before: Document | None, text: str, by: User) -> N
             text,
             by=by,
             language=language,
-            original=before.original,
-            page=before.page,
+            **before.provenance,
         )
     else:
         add_version(fund, Document.Kind.POLICY, text, by=by)

@@ -66,7 +66,10 @@ class DocumentSerializer(serializers.ModelSerializer[Document]):
 
     class Meta:
         model = Document
-        fields = ("id", "kind", "version", "language", "page", "created_at", "corrected_by", "text")
+        fields = (
+            *("id", "kind", "version", "language", "page", "created_at", "corrected_by", "text"),
+            *("type", "date", "recognised"),
+        )
 
 
 class FundSerializer(serializers.ModelSerializer[Fund]):

@@ -11,6 +11,7 @@ from kiidweb.core.errors import Refused
 from kiidweb.core.forms import cleaned, posted
 from kiidweb.corpus.models import Fund, Regrouping
 from kiidweb.corpus.selectors.attributes import attributes_of
+from kiidweb.corpus.selectors.documents import current_documents
 from kiidweb.corpus.selectors.history import answer_name, label_events, published_funds, versions
 from kiidweb.corpus.selectors.regroupings import regroupings_of, successor_of
 from kiidweb.corpus.services.attributes import correct_attribute
@@ -43,6 +44,8 @@ def page(request: HttpRequest, pk: int) -> HttpResponse:
         "regroupings": regroupings_of(fund),
         "successor": successor_of(fund) if fund.state == Fund.State.MERGED else None,
         "versions": versions(fund),
+        "documents": current_documents(fund),
+        "has_pdfs": fund.documents.exclude(original="").exists(),
         "events": events,
         "comments": fund.comments.select_related("desk_action__user"),
     }

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pypdfium2 as pdfium
 
+from kiidweb.core.errors import Refused
 from kiidweb.readers.pdf.files import opened
 from kiidweb.readers.pdf.key_documents import read_key_document
 from kiidweb.readers.pdf.kinds import MOST_PAGES, is_prospectus, key_documents, language_by_wording
@@ -30,6 +31,8 @@ def extract(content: bytes, scans: dict[int, TextLayer] | None = None) -> list[E
             recognised = tuple(page.number for page in pages if page.is_recognised)
             refusal.partial = replace(refusal.partial, ocr_pages=recognised)
             raise
+        except Refused as refusal:
+            raise NoPolicy(str(refusal)) from refusal
 
 
 def _extracts(pages: list[Page]) -> list[Extract]:

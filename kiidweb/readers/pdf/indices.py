@@ -26,6 +26,9 @@ _INDEX = re.compile(
     rf"|(?:{_WHOLE_NAMES})\b(?: {_WORD}){{0,6}})"
 )
 _NO_INDEX = re.compile(r"Research|Ratings?\b|Limited|Inc\b|LLC|Ltd|UCITS|Asset Management|Indices")
+# "Euribor plus 3%" is not Euribor.
+_RATE = re.compile(r"(?i)€?e?str|€?e?ster|eonia|sonia|sofr|euribor")
+_MARGIN = re.compile(r"(?:\+|plus|majore de|augmente de|zzgl\.?) ?\d")
 _TICKER = re.compile(r"(?:code|ticker)\W*$")
 _NEXT_SENTENCE = re.compile(
     r"(?<=Index) (?!Global|Broad|Total|Net|\().*| (?:Le|La|Les|L|The|Der|Die|Il|El|ex|&)$"
@@ -49,6 +52,8 @@ def benchmark_in(policy: str, fund: str, wording: Wording) -> str | None:
             f"{sentence} {rest}"
         ):
             continue
+        if _RATE.match(match["name"]) and _MARGIN.search(plain):
+            return None
         if match["weight"]:
             return _blend(found[position:])
         return None if _is_part_of_blend(text, match, found[position + 1 :]) else _name(match)

@@ -58,7 +58,7 @@ def pieces_of(words: list[Word], width: float, height: float) -> list[Piece]:
     if len(groups) > MAX_PIECES:
         raise Refused(
             f"A page of this PDF is in more than {MAX_PIECES:,} scraps of text, too many to put in "
-            "order. Import its policy from a spreadsheet instead."
+            "order."
         )
     return [
         _piece(group, stored, bulleted=_is_bullet(group[0], len(alphabets[group[0].font])))

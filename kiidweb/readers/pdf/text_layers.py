@@ -19,6 +19,10 @@ class PlacedLine(NamedTuple):
     baseline: float
     size: float
 
+    @property
+    def width(self) -> float:
+        return round(self.right - self.left, 1)
+
 
 class Box(NamedTuple):
     x: float
@@ -35,6 +39,19 @@ class TextLayer(NamedTuple):
     turn: float
     """Degrees clockwise, about the middle, that put the lines back onto the page's picture."""
     lines: list[PlacedLine]
+
+    @property
+    def shown_size(self) -> tuple[float, float]:
+        """That of the page's picture, which may lie on its side."""
+        is_on_its_side = round(self.turn / 90) % 2
+        return (self.height, self.width) if is_on_its_side else (self.width, self.height)
+
+    @property
+    def transform(self) -> str:
+        """In SVG, from the lines' places to the picture's."""
+        across, down = self.shown_size
+        back = f"translate({-self.width / 2} {-self.height / 2})"
+        return f"translate({across / 2} {down / 2}) rotate({self.turn}) {back}"
 
 
 def layer_of(page: Page) -> TextLayer:

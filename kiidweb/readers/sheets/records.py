@@ -39,6 +39,13 @@ class Answer(NamedTuple):
     at: str = ""
 
 
+class AboutPdf(NamedTuple):
+    type: str
+    date: str
+    isins: str
+    recognised: bool
+
+
 @dataclass(slots=True)
 class Record:
     """What one source says about one share class. A blank says nothing, and clears nothing."""
@@ -59,6 +66,7 @@ class Record:
     row: int = 0
     original: str = ""  # the stored file that the texts were taken from
     page: int | None = None
+    about_pdf: AboutPdf | None = None
     pages: dict[str, int] | None = None  # of the attributes, by heading
     doubtful_id: bool = False  # it is given as an ISIN, and is not one
 

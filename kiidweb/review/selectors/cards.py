@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from kiidweb.core.difference import Piece
 from kiidweb.corpus.models import Fund, Source
-from kiidweb.corpus.selectors.history import Version, versions
+from kiidweb.corpus.selectors.history import Version, last_change
 from kiidweb.corpus.selectors.readings import Reader, Reading, Stored
 from kiidweb.review.models import Comment
 from kiidweb.review.selectors.blind_checks import open_checks, with_unchanged_label
@@ -137,7 +137,7 @@ def _new_text(fund: Fund) -> Version | None:
     """The text that is waiting for review, with the one that it replaced."""
     if fund.changed_at is None:
         return None
-    return next((version for version in versions(fund) if version.before), None)
+    return last_change(fund)
 
 
 def abridged(difference: Sequence[Piece]) -> list[Piece]:

@@ -10,6 +10,7 @@ from django.utils import timezone
 from kiidweb.core.bulk import batches
 from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.models import Changeset, Fund
+from kiidweb.corpus.selectors.documents import lost_passages
 from kiidweb.corpus.services.labels import (
     Decision,
     note_merged_repeats,
@@ -25,6 +26,7 @@ from kiidweb.transfer.imports.folds import check_split
 from kiidweb.transfer.imports.plans import make_plan
 from kiidweb.transfer.imports.precedence import remember
 from kiidweb.transfer.imports.remarks import new_classes, record_plan
+from kiidweb.transfer.imports.revisions import revised_funds
 from kiidweb.transfer.imports.sources import Contents, Report, read_contents
 from kiidweb.transfer.models import Import, Statement
 from kiidweb.transfer.selectors import loaded_demo
@@ -61,7 +63,7 @@ def apply_import(batch: Import, progress: Progress) -> None:
         _stage_statements(batch, plan, contents)
         changeset = _stage(batch, plan, progress)
         classes = new_classes(plan)
-        revised = [d.origin.pk for d in plan.drafts if d.origin and d.revises_a_text]
+        revised = revised_funds(plan)
         progress(0.9, "Publishing")
         with transaction.atomic():
             progress.confirm()
@@ -117,7 +119,8 @@ def _publish(
         raise Stale(
             "Some of these funds were edited meanwhile, so nothing was imported. Try again."
         )
-    for ids in batches(revised, 900):
+    given_a_text = [draft.origin.pk for draft in plan.drafts if draft.origin and draft.texts]
+    for ids in batches([*revised, *(fund for fund, _ in lost_passages(given_a_text))], 900):
         Fund.every.filter(pk__in=ids, changed_at=None).update(changed_at=batch.applied_at)
 
     for key, names in classes.items():

@@ -41,7 +41,9 @@ def changes_of(plan: Plan, fund: StoredFund, entry: Entry) -> Iterator[FieldChan
         yield FieldChange("Split", fund.stated_fold or side, entry.record.stated_fold)
     for slot, text in entry.texts.items():
         old = last_imported(fund, slot) or fund.texts.get(text.kind)
-        yield FieldChange(text.kind.capitalize(), "", text.text, old.pk if old else None)
+        about = ", ".join(filter(None, [text.type, text.date, text.type and text.language]))
+        field = f"{text.kind.capitalize()} ({about})" if about else text.kind.capitalize()
+        yield FieldChange(field, "", text.text, old.pk if old else None)
     for key, proposal in entry.labels.items():
         if plan.differs(fund, key, proposal):
             column, before = plan.columns[key], fund.labels.get(key, NO_LABEL).category

@@ -102,11 +102,6 @@ class Draft:
         return stored | {kind: text.digest for kind, text in self.current_texts.items()}
 
     @property
-    def revises_a_text(self) -> bool:
-        stored = self.origin.digests if self.origin else {}
-        return any(stored.get(k, t.digest) != t.digest for k, t in self.current_texts.items())
-
-    @property
     def final_state(self) -> str:
         if self.archived or (self.origin and self.origin.state == Fund.State.ARCHIVED):
             return Fund.State.ARCHIVED.value

@@ -4,13 +4,17 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cache
 
-from kiidweb.corpus.models import Fund, Source
+from kiidweb.corpus.document_order import series_of
+from kiidweb.corpus.models import Document, Fund, Source
 from kiidweb.readers.sheets.share_classes import fund_key
+from kiidweb.readers.substance import are_one_funds
 from kiidweb.transfer.imports.changes import changes_of
 from kiidweb.transfer.imports.columns import Proposal
 from kiidweb.transfer.imports.drafts import Draft, Entry, Plan, Withheld
 from kiidweb.transfer.imports.precedence import HOUSE, LABEL, NAME, TEXT, withhold
 from kiidweb.transfer.imports.stored import NO_LABEL, StoredFund
+from kiidweb.transfer.imports.sub_funds import name_key
+from kiidweb.transfer.imports.texts import Text
 from kiidweb.transfer.models import Remark
 
 
@@ -92,6 +96,8 @@ class Homes:
         if name:
             likeness = house.casefold(), self._fund_key(name)
             signs += [(*likeness, digest) for digest in _main_digests(entry)]
+            if any(text.original for text in entry.texts.values()):
+                signs.append(pdf_sign(house, name))
         return signs
 
     def offer(self, draft: Draft, signs: Iterable[Hashable]) -> None:
@@ -110,6 +116,8 @@ class Homes:
             for source, code in ((s, each.code) for s in sources for each in fund.classes):
                 names.add(self.plan.memory.last_said(source, NAME, code))
                 houses.add(self.plan.memory.last_said(source, HOUSE, code) or fund.house)
+        if any(t.original for t in fund.versions) or any(t.original for t in draft.texts.values()):
+            yield from (pdf_sign(house, name) for house in houses for name in names if name)
         for key in {self._fund_key(name) for name in names if name}:
             yield from ((house.casefold(), key, digest) for house in houses for digest in digests)
 
@@ -143,7 +151,7 @@ class Homes:
 
         Where a person has decided otherwise, it joins all the same, and that is a conflict.
         """
-        if not draft.admits_labels(entry):
+        if not draft.admits_labels(entry) or not _has_a_like_text(draft, entry):
             return False
         for slot, text in entry.texts.items():
             if draft.texts.get(slot, text).digest != text.digest:
@@ -165,6 +173,29 @@ class Homes:
     def _disputes(self, draft: Draft, entry: Entry) -> int:
         fund = draft.origin
         return sum(self.plan.differs(fund, *label) for label in entry.labels.items()) if fund else 0
+
+
+def pdf_sign(house: str, name: str) -> tuple[str, str]:
+    """Each share class has its own KID, and their policies may differ on hedging or fees."""
+    return house.casefold(), name_key(name)
+
+
+def _has_a_like_text(draft: Draft, entry: Entry) -> bool:
+    """Whether the entry's PDF, if it has one, may be of this fund by what it says."""
+    pdfs = [text for text in entry.texts.values() if text.original]
+    stored = draft.origin.versions if draft.origin else []
+    digests = {text.digest for text in stored} | {text.digest for text in draft.texts.values()}
+    if not pdfs or any(text.digest in digests for text in entry.texts.values()):
+        return True
+    documents = Document.objects.filter(pk__in=[text.pk for text in stored if text.original])
+    others: list[Text | Document] = [*documents, *(t for t in draft.texts.values() if t.original)]
+    pairs = [(own, other) for own in pdfs for other in others if series_of(own) == series_of(other)]
+    if not pairs:
+        return True
+    return any(
+        own.original != other.original and are_one_funds(own.text, other.text)
+        for own, other in pairs
+    )
 
 
 def _main_digests(entry: Entry) -> list[str]:

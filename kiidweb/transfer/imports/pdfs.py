@@ -1,52 +1,162 @@
-"""PDFs as records for an import."""
+"""PDFs as records for an import, and as work for a person where the reader is not sure."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
 
-from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
-
+from kiidweb.corpus.services.documents import describe_old_pdfs
+from kiidweb.corpus.services.originals import store_original
 from kiidweb.readers.pdf.batch import read_files
-from kiidweb.readers.pdf.extract import Extract
-from kiidweb.readers.sheets.records import LONGEST_NAME, Record
+from kiidweb.readers.pdf.results import DocumentType, Extract
+from kiidweb.readers.sheets.records import LONGEST_NAME, AboutPdf, Record
 from kiidweb.readers.sheets.table import Rejection
+from kiidweb.transfer.imports.sub_funds import Register
+from kiidweb.transfer.models import QueuedDocument
 
-FOLDER = "originals"
+SOURCE = "PDFs"
+ID_PREFIX = "pdf-"
+QUEUED = "It goes to the queue under Documents, where an analyst can complete it."
+
+Kind = QueuedDocument.Kind
+
+
+class Pdf(NamedTuple):
+    file: str
+    original: str
+
+
+@dataclass
+class Intake:
+    records: list[Record] = field(default_factory=list)
+    rejections: list[Rejection] = field(default_factory=list)
+    queued: list[QueuedDocument] = field(default_factory=list)
+
+    def take(self, pdf: Pdf, extract: Extract) -> None:
+        self.records += records_of(extract, pdf)
+        if extract.doubts:
+            self.queue(Kind.DOUBTFUL, pdf, extract, " ".join(extract.doubts))
+
+    def queue(self, kind: str, pdf: Pdf, extract: Extract, reason: str, **more: Any) -> None:
+        about = {"page": extract.page, "found": summary_of(extract), **pdf._asdict(), **more}
+        self.queued.append(QueuedDocument(kind=kind, reason=reason, **about))
+
+
+def take_in(files: Sequence[tuple[Path, str]], progress: Callable[[float, str], None]) -> Intake:
+    """Read and store PDFs and zips, each given as its path and its name."""
+    intake, prospectuses = Intake(), []
+    for reading in read_files(files, progress):
+        if not reading.content:
+            intake.rejections.append(Rejection(0, reading.error, reading.file))
+            continue
+        pdf = Pdf(reading.file, store_original(reading))
+        if reading.partial:
+            intake.rejections.append(Rejection(0, f"{reading.error} {QUEUED}", reading.file))
+            intake.queue(Kind.REFUSED, pdf, reading.partial, reading.error)
+        elif reading.extracts[0].document_type is DocumentType.PROSPECTUS:
+            prospectuses.append((pdf, reading.extracts))
+        else:
+            for extract in reading.extracts:
+                intake.take(pdf, extract)
+    for pdf, sub_funds in prospectuses:
+        _take_prospectus(intake, pdf, sub_funds)
+    intake.records = _with_newest_facts(intake.records)
+    describe_old_pdfs({record.id for record in intake.records})
+    return intake
 
 
 def pdf_records(
-    files: Sequence[tuple[Path, str]], progress: Callable[[float, str], None], *, keep: bool
+    files: Sequence[tuple[Path, str]], progress: Callable[[float, str], None], keep: bool = False
 ) -> tuple[list[Record], list[Rejection]]:
-    """Read PDFs and zips, each given as its path and its name. `keep` stores the readable PDFs."""
+    """What PDFs say, with nothing stored and no fund matched."""
     records: list[Record] = []
     rejections = []
     for reading in read_files(files, progress):
-        if reading.error:
-            rejections.append(Rejection(0, reading.error, reading.file))
-            continue
-        original = f"{FOLDER}/{sha256(reading.content).hexdigest()}.pdf"
-        if keep and not default_storage.exists(original):
-            original = default_storage.save(original, ContentFile(reading.content))
+        rejections += [Rejection(0, reading.error, reading.file)] if reading.error else []
         for extract in reading.extracts:
-            records += _records(extract, reading.file, original)
+            records += records_of(extract, Pdf(reading.file, ""))
     return records, rejections
 
 
-def _records(extract: Extract, file: str, original: str) -> Iterator[Record]:
-    """One per share class. With no ISIN, house and name make an id that next year's file shares."""
-    name = (extract.name or PurePosixPath(file).stem)[:LONGEST_NAME]
-    by_name = sha256(f"{extract.house}|{name}".casefold().encode()).hexdigest()[:12]
+def records_of(extract: Extract, pdf: Pdf) -> Iterator[Record]:
+    """One per share class."""
+    found = summary_of(extract)
+    name = found["name"] or PurePosixPath(pdf.file).stem[:LONGEST_NAME]
+    about = AboutPdf(
+        extract.document_type.value,
+        extract.date or "",
+        " ".join(extract.isins),
+        bool(extract.ocr_pages),
+    )
     for isin in extract.isins or [""]:
         yield Record(
-            id=isin or f"pdf-{by_name}",
+            id=isin or id_by_name(found["house"], name),
             name=name,
-            house=extract.house[:LONGEST_NAME],
+            house=found["house"],
             texts={"policy": extract.policy},
+            attributes=found["facts"],
+            pages={fact: found["pages"][fact] for fact in found["facts"]},
             isin=isin,
             language=extract.language,
-            source="PDFs",
-            file=file,
-            original=original,
+            source=SOURCE,
             page=extract.page,
+            about_pdf=about,
+            file=pdf.file,
+            original=pdf.original,
         )
+
+
+def summary_of(extract: Extract) -> dict[str, Any]:
+    """As JSON, with the facts as the attributes that they become."""
+    facts = {"document_type": extract.document_type.value, **extract.facts}
+    return {
+        "name": extract.name[:LONGEST_NAME],
+        "house": extract.house[:LONGEST_NAME],
+        "isins": list(extract.isins),
+        "language": extract.language,
+        "policy": extract.policy,
+        "facts": {name: fact_text(value) for name, value in facts.items()},
+        "pages": {"document_type": extract.page, **extract.pages},
+        "ocr_pages": list(extract.ocr_pages),
+    }
+
+
+def fact_text(value: object) -> str:
+    return "" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def id_by_name(house: str, name: str) -> str:
+    """For a document with no ISIN: an id that next year's file shares."""
+    return ID_PREFIX + sha256(f"{house}|{name}".casefold().encode()).hexdigest()[:12]
+
+
+def _take_prospectus(intake: Intake, pdf: Pdf, sub_funds: Sequence[Extract]) -> None:
+    for extract, match in zip(sub_funds, Register(intake.records).match(sub_funds), strict=True):
+        if match.certain:
+            record = next(records_of(replace(extract, isins=()), pdf))
+            intake.records += [
+                replace(record, id=code, name="", house="") for code in match.certain
+            ]
+        elif match.candidates:
+            reason = "This sub-fund's name is close to a known fund's, but not the same."
+            intake.queue(Kind.MATCH, pdf, extract, reason, candidates=list(match.candidates))
+        else:
+            intake.take(pdf, extract)
+
+
+def _with_newest_facts(records: list[Record]) -> list[Record]:
+    """Where several PDFs speak of one share class, the best comes first and alone gives facts."""
+
+    def merit(record: Record) -> tuple[bool, str]:
+        assert record.about_pdf
+        return record.about_pdf.type != DocumentType.PROSPECTUS, record.about_pdf.date
+
+    by_id: dict[str, list[Record]] = {}
+    for record in records:
+        by_id.setdefault(record.id, []).append(record)
+    return [
+        replace(record, attributes={}, pages=None) if place else record
+        for same in by_id.values()
+        for place, record in enumerate(sorted(same, key=merit, reverse=True))
+    ]

@@ -6,7 +6,7 @@ from kiidweb.core.spelling import spelling_key
 from kiidweb.transfer.imports.changes import changes_of
 from kiidweb.transfer.imports.columns import label_columns, stored_columns
 from kiidweb.transfer.imports.drafts import Draft, Entry, Plan
-from kiidweb.transfer.imports.grouping import Homes, is_loose, update_fund
+from kiidweb.transfer.imports.grouping import Homes, is_loose, pdf_sign, update_fund
 from kiidweb.transfer.imports.identity import identify
 from kiidweb.transfer.imports.sources import Contents
 from kiidweb.transfer.imports.stored import StoredFund, load_details, stored_funds
@@ -61,6 +61,7 @@ def _make_drafts(plan: Plan) -> None:
 
     sources = {entry.record.source for entry in homeless}
     alike = dict.fromkeys(f for f in plan.stored if any(t.digest in texts for t in f.versions))
+    alike |= dict.fromkeys(_namesakes(plan, homeless))
     others = [fund for fund in alike if fund not in known]
     load_details(others)
     for draft in (*plan.drafts, *map(Draft, others)):
@@ -69,3 +70,17 @@ def _make_drafts(plan: Plan) -> None:
             homes.offer(draft, homes.stored_signs(draft, sources))
     for entry in homeless:
         homes.place(entry)
+
+
+def _namesakes(plan: Plan, homeless: list[Entry]) -> list[StoredFund]:
+    """The stored funds that have the house and the name of a PDF's new share class."""
+    signs = {
+        pdf_sign(e.house, e.name) for e in homeless if any(t.original for t in e.texts.values())
+    }
+    houses = {house for house, _ in signs}
+    return [
+        fund
+        for fund in (plan.stored if signs else ())
+        if fund.house.casefold() in houses
+        and any(pdf_sign(fund.house, each.name) in signs for each in fund.classes)
+    ]

@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass
 
+from kiidweb.core.spelling import spelling_key
+from kiidweb.corpus.document_order import Rank, rank_of
 from kiidweb.corpus.models import Source
 from kiidweb.corpus.precedence import may_replace
+from kiidweb.readers.pdf.results import FACTS
 from kiidweb.readers.sheets.records import EXPORT
 from kiidweb.transfer.imports.columns import Proposal
 from kiidweb.transfer.imports.drafts import Entry, Plan, Withheld
 from kiidweb.transfer.imports.memory import decided_at
-from kiidweb.transfer.imports.stored import NO_LABEL, NO_VALUE, StoredFund, StoredLabel
-from kiidweb.transfer.imports.texts import Text, is_news, last_imported
+from kiidweb.transfer.imports.revisions import revised
+from kiidweb.transfer.imports.stored import NO_LABEL, NO_VALUE, StoredFund, StoredLabel, StoredText
+from kiidweb.transfer.imports.texts import Text, has_newer_facts, is_news, last_imported, outranks
 from kiidweb.transfer.models import Edit, Remark
 
 NAME, HOUSE, TEXT, LABEL, ATTRIBUTE = "name", "house", "text", "label", "attribute"
@@ -20,6 +24,8 @@ def withhold(plan: Plan, fund: StoredFund, entry: Entry) -> None:
     weighing = _Weighing(plan, fund, entry)
     weighing.name()
     weighing.house()
+    if entry.pages:
+        weighing.facts(entry.pages)
     for slot, text in list(entry.texts.items()):
         weighing.text(slot, text)
     for key, proposal in list(entry.labels.items()):
@@ -87,6 +93,24 @@ class _Weighing:
             elif self._is_stale(clash, self._was_held(Edit.Field.HOUSE, fund.pk, entry.house)):
                 entry.house = fund.house
 
+    def facts(self, pages: dict[str, int]) -> None:
+        """A share class has the facts of its best PDF, and none left over from an earlier one."""
+        entry, known = self.entry, self.entry.share_class
+        pdfs = [text for text in entry.texts.values() if text.original]
+        if not known or not pdfs:
+            return
+        best = max(pdfs, key=lambda text: (-rank_of(text), text.date))
+        is_outdated = has_newer_facts(self.fund, best)
+        entry.values = dict(entry.values)
+        for name, key in ((name, spelling_key(name)) for name in ("document_type", *FACTS)):
+            stored = known.values.get(key, NO_VALUE)
+            yields = rank_of(best) is Rank.PROSPECTUS and stored.text and not stored.page
+            if key in pages and (is_outdated or yields):
+                entry.values.pop(key, None)
+            elif key not in entry.values and stored.page and not (is_outdated or stored.by):
+                entry.values[key] = ""
+                self.plan.attributes.setdefault(key, name)
+
     def value(self, key: str, said: str) -> None:
         known = self.entry.share_class
         if known and (stored := known.values.get(key, NO_VALUE)).text != said:
@@ -99,19 +123,23 @@ class _Weighing:
     def text(self, slot: str, text: Text) -> None:
         entry, fund, current = self.entry, self.fund, self.fund.texts.get(text.kind)
         if is_news(fund, text):
-            if not current:
+            if not current or (text.original and not self._disputes(text, current)):
                 return
             field, title, more = f"{TEXT}:{slot}", f"The {text.kind}", {"text": text._asdict()}
             shown = f"“{text.text[:120]}{'…' * (len(text.text) > 120)}”"
             clash = _Clash(field, title, current.digest, text.digest, "another text", shown)
             held = any(version.digest == text.digest for version in fund.versions)
             if not self._outranked(clash, bool(current.by), "a person put", **more) and (
-                text.original or not self._is_stale(clash, held, **more)
+                not self._is_stale(clash, held, **more)
             ):
                 return
         del entry.texts[slot]
         last = last_imported(fund, slot)
         entry.digests[slot] = last.digest if last else ""
+
+    def _disputes(self, text: Text, current: StoredText) -> bool:
+        """Whether only a person's correction keeps a changed policy from counting."""
+        return bool(current.by and outranks(text, current) and revised([(self.fund, text)]))
 
     def label(self, key: str, proposal: Proposal) -> None:
         column, labels = self.plan.columns[key], self.entry.labels

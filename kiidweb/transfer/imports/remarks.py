@@ -11,6 +11,7 @@ from kiidweb.corpus.models import Fund
 from kiidweb.corpus.selectors.attributes import visible_attributes
 from kiidweb.transfer.imports.changes import listed_changes
 from kiidweb.transfer.imports.drafts import Plan
+from kiidweb.transfer.imports.revisions import revised_funds
 from kiidweb.transfer.imports.sources import Contents
 from kiidweb.transfer.models import Change, Import, Remark
 
@@ -83,7 +84,7 @@ def _consequences(plan: Plan) -> Iterator[str]:
     for count, meaning in (
         (plan.outcomes["created"] - new_funds, "New rows that are share classes of another fund"),
         (
-            sum(draft.revises_a_text for draft in known),
+            len(revised_funds(plan)),
             "Funds with a new version of their text, to review in the “changed” queue",
         ),
         (

@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from django.db.models import Q
 from pydantic import TypeAdapter
 
 from kiidweb.core.errors import Refused
@@ -24,8 +25,8 @@ from kiidweb.readers.sheets.records import Record, read_records, text_record
 from kiidweb.readers.sheets.table import Rejection, Table
 from kiidweb.readers.sheets.workbook import SeveralSheets
 from kiidweb.transfer.imports.mappings import chosen_for, mapping_for
-from kiidweb.transfer.imports.pdfs import pdf_records
-from kiidweb.transfer.models import Import
+from kiidweb.transfer.imports.pdfs import take_in
+from kiidweb.transfer.models import Import, QueuedDocument
 
 Report = Callable[[float, str], None]
 
@@ -72,6 +73,10 @@ def read_contents(batch: Import, report: Report) -> Contents:
         _show(batch, contents)
     records, rejections = _extracts(batch, pdfs, report) if pdfs else ([], [])
     _add_texts(contents, batch, texts, others=len(read) - len(texts) + len(batch.originals))
+    if waiting := batch.queued.count():
+        contents.notes.append(
+            f"Documents for an analyst to check or complete, under Documents: {waiting:,}."
+        )
     kind = Mapping(**batch.chosen).text_kind
     contents.records += [replace(r, texts={kind: r.texts["policy"]}) for r in records]
     contents.rejections += [*unreadable, *(each for each in rejections if each.file not in read)]
@@ -191,10 +196,14 @@ def _extracts(
     batch: Import, pdfs: list[tuple[Path, str]], report: Report
 ) -> tuple[list[Record], list[Rejection]]:
     if not batch.extracts:
-        records, rejections = pdf_records(pdfs, report, keep=True)
+        intake = take_in(pdfs, report)
+        records, rejections = intake.records, intake.rejections
+        _queue(batch, intake.queued)
         batch.extracts = _EXTRACTS.dump_json((records, rejections)).decode()
-        batch.originals = sorted({record.original for record in records})
-        documents = {record.file: record for record in records}.values()
+        batch.originals = sorted(
+            {record.original for record in records} | {q.original for q in intake.queued}
+        )
+        documents = {(r.file, r.page, r.texts["policy"]): r for r in reversed(records)}.values()
         batch.layout["documents"] = [
             {
                 "file": r.file,
@@ -203,7 +212,20 @@ def _extracts(
                 "house": r.house,
                 "policy": r.texts["policy"][:300],
             }
-            for r in islice(documents, DOCUMENTS_SHOWN)
+            for r in islice(reversed(documents), DOCUMENTS_SHOWN)
         ]
         batch.save(update_fields=["extracts", "originals", "layout"])
     return _EXTRACTS.validate_json(batch.extracts)
+
+
+def _queue(batch: Import, documents: list[QueuedDocument]) -> None:
+    """They show once the import is applied. What waits, or was answered, is not asked again."""
+    batch.queued.all().delete()
+    left_out = Q(settled=QueuedDocument.Settled.DISMISSED) & ~Q(kind=QueuedDocument.Kind.DOUBTFUL)
+    earlier = QueuedDocument.objects.imported().exclude(left_out)
+    asked = set(earlier.values_list("original", "page", "found__name"))
+    new = {(each.original, each.page, each.found["name"]): each for each in documents}
+    for key, document in new.items():
+        if key not in asked:
+            document.batch = batch
+            document.save()

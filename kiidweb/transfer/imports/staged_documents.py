@@ -16,7 +16,7 @@ from kiidweb.transfer.imports.edits import CURRENT_TEXT, Change, Field
 from kiidweb.transfer.imports.sources import Report
 from kiidweb.transfer.imports.texts import Text
 
-FIELDS = ("fund", "kind", "version", "digest", "text", "language", "original", "page", "created_at")
+FIELDS = ("fund", "version", "created_at", *Text._fields)
 
 
 def stage_documents(
@@ -31,10 +31,8 @@ def stage_documents(
         for done, (draft, version, text) in enumerate(texts):
             if done % 1000 == 0:
                 report(0.3 + 0.7 * done / len(texts), "Writing the texts")
-            yield (
-                *(homes[draft], text.kind, version, text.digest, text.text),
-                *(text.language or detect(text.text), text.original, text.page, now),
-            )
+            language = text.language or detect(text.text)
+            yield homes[draft], version, now, *text[:3], language, *text[4:]
 
     insert_rows(Document, FIELDS, rows())
     _point_at_newest([homes[draft] for draft in plan.drafts if not draft.origin])
@@ -56,8 +54,9 @@ def _numbered(draft: Draft) -> Iterator[tuple[int, Text]]:
     if len(texts) == 1 and not draft.origin:
         yield 1, texts[0]
         return
+    current = draft.current_texts
     versions = Counter({t.kind: t.version for t in (draft.origin.versions if draft.origin else ())})
-    for text in sorted(texts, key=lambda text: draft.current_texts.get(text.kind) is text):
+    for text in sorted(texts, key=lambda text: (current.get(text.kind) is text, text.date)):
         versions[text.kind] += 1
         yield versions[text.kind], text
 

@@ -15,6 +15,11 @@ class StoredText(NamedTuple):
     version: int
     original: str
     by: int | None
+    language: str
+    page: int | None
+    type: str
+    date: str
+    isins: str
 
 
 class StoredLabel(NamedTuple):
@@ -82,7 +87,8 @@ def stored_funds() -> list[StoredFund]:
     funds = {row[2]: StoredFund(*row[2:]) for row in rows}
     current = {pk for row in rows for pk in row[:2]}
     documents = Document.objects.order_by("version", "pk").values_list(
-        "fund", "pk", "kind", "digest", "version", "original", "created_by"
+        *("fund", "pk", "kind", "digest", "version", "original", "created_by"),
+        *("language", "page", "type", "date", "isins"),
     )
     for fund_id, *values in documents:
         if fund := funds.get(fund_id):

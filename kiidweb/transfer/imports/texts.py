@@ -1,32 +1,46 @@
 """Whether a text that a file brings is news, and whether it becomes the fund's current one."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
 
+from kiidweb.corpus.document_order import rank_of, replaces, series_of, share_an_isin
+from kiidweb.corpus.selectors.documents import language_order
 from kiidweb.readers.sheets.records import Record
 from kiidweb.transfer.imports.stored import StoredFund, StoredText
 
 
 class Text(NamedTuple):
+    """Its fields are those of a `Document`."""
+
     kind: str
     text: str
     digest: str
     language: str = ""
     original: str = ""
     page: int | None = None
+    type: str = ""
+    date: str = ""
+    isins: str = ""
+    recognised: bool = False
 
 
 def slot_of(text: Text | StoredText) -> str:
-    """A text is a new version only of those in its own slot: a sheet's is none of a PDF's."""
-    return f"{text.kind} from a PDF" if text.original else text.kind
+    """Rows that say different things in one slot disagree. Each PDF has a slot of its own."""
+    if not text.original:
+        return text.kind
+    return f"{text.kind} of {PurePosixPath(text.original).stem[:16]}, page {text.page}"
 
 
 def texts_of(record: Record, digest: Callable[[str], str]) -> dict[str, Text]:
     """By slot."""
-    texts = (
-        Text(kind, text, digest(text), record.language, record.original, record.page)
-        for kind, text in record.texts.items()
+    about: tuple[Any, ...] = (
+        record.language,
+        record.original,
+        record.page,
+        *(record.about_pdf or ()),
     )
+    texts = (Text(kind, text, digest(text), *about) for kind, text in record.texts.items())
     return {slot_of(text): text for text in texts}
 
 
@@ -38,22 +52,46 @@ def last_imported(fund: StoredFund, slot: str) -> StoredText | None:
 def is_news(fund: StoredFund, text: Text) -> bool:
     """What its slot held last is no news. A return to what it held before that is."""
     last, current = last_imported(fund, slot_of(text)), fund.texts.get(text.kind)
-    if current and current.digest == text.digest:
-        return bool(text.original) and not current.original and not current.by
+    if current and current.digest == text.digest and not text.original:
+        return False
     return (not last or last.digest != text.digest) and text.digest not in fund.absorbed
 
 
 def made_current(fund: StoredFund | None, texts: Iterable[Text]) -> dict[str, Text]:
-    """By kind, those of the new texts that the fund will read. A PDF's outranks a sheet's."""
+    """By kind, those of the new texts that the fund will read."""
     current: dict[str, Text] = {}
     stored = fund.texts if fund else {}
-    for text in texts:
-        rival = current.get(text.kind) or stored.get(text.kind)
-        if not rival or text.original or not rival.original:
+    for text in sorted(texts, key=lambda text: text.date, reverse=True):
+        if rival := current.get(text.kind):
+            wins = series_of(text) != series_of(rival) and outranks(text, rival)
+        else:
+            kept = stored.get(text.kind)
+            wins = not kept or (not kept.by and outranks(text, kept))
+        if wins:
             current[text.kind] = text
     return current
+
+
+def outranks(text: Text, other: Text | StoredText) -> bool:
+    is_translation = text.original and other.original and text.language != other.language
+    return replaces(text, other, language_order() if is_translation else ())
+
+
+def has_newer_facts(fund: StoredFund, text: Text) -> bool:
+    """Whether a stored PDF speaks for this one's share classes better than it does."""
+    return any(
+        rank_of(other) < rank_of(text)
+        or (rank_of(other) == rank_of(text) and _is_as_new(other, text))
+        for other in fund.versions
+        if other.original not in ("", text.original) and share_an_isin(other, text)
+    )
 
 
 def main_digest(digests: Mapping[str, str]) -> str:
     """Of digests by kind."""
     return digests.get("policy") or digests.get("excerpt", "")
+
+
+def _is_as_new(stored: StoredText, text: Text) -> bool:
+    is_translation = stored.date == text.date and stored.language != text.language
+    return is_translation or bool(text.date and stored.date > text.date)

@@ -1,0 +1,76 @@
+"""A fund's documents: the current one of each type and language, and its labels' passages."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from django.db.models import QuerySet
+
+from kiidweb.core.bulk import batches
+from kiidweb.corpus.document_order import Described, counting, rank_of, series_of
+from kiidweb.corpus.models import Document, Fund, Label, LanguageOrder
+from kiidweb.readers.substance import has_passage
+
+
+def language_order() -> list[str]:
+    newest = LanguageOrder.objects.order_by("pk").last()
+    return newest.languages if newest else []
+
+
+def stored_documents() -> QuerySet[Document]:
+    return Document.objects.exclude(fund__state=Fund.State.STAGED)
+
+
+def current_documents(fund: Fund, documents: Iterable[Document] | None = None) -> list[Document]:
+    """The text that counts, and after it the current version of each other type and language."""
+    own = fund.documents.defer("text").order_by("version", "pk") if documents is None else documents
+    by_type: defaultdict[tuple[str, ...], list[Document]] = defaultdict(list)
+    counted = []
+    for document in own:
+        if document.pk in (fund.policy_id, fund.excerpt_id):
+            counted.append(document)
+        if not document.created_by_id:
+            by_type[_type_of(document)].append(document)
+    taken = {_type_of(document) for document in counted if not document.created_by_id}
+    others = [counting(versions) for key, versions in by_type.items() if key not in taken]
+    counted.sort(key=lambda document: document.kind != Document.Kind.POLICY)
+    return [*counted, *sorted(filter(None, others), key=rank_of)]
+
+
+def lost_passages(fund_ids: Collection[int]) -> dict[tuple[int, int], str]:
+    """By fund and taxonomy: each label's passage that the newest version of its document lacks."""
+    lost = {}
+    for ids in batches(fund_ids, 900):
+        labels = Label.objects.filter(fund__in=ids, event__evidence_document__isnull=False)
+        cited = list(
+            labels.exclude(category="").values_list(
+                "fund", "taxonomy", "event__evidence", "event__evidence_document"
+            )
+        )
+        documents = Document.objects.filter(fund__in={row[0] for row in cited}).order_by("version")
+        by_fund: defaultdict[int, list[Document]] = defaultdict(list)
+        for document in documents:
+            by_fund[document.fund_id].append(document)
+        for fund_id, taxonomy_id, passage, source_id in cited:
+            source = next((each for each in by_fund[fund_id] if each.pk == source_id), None)
+            newest = source and _newest_version(source, by_fund[fund_id])
+            if (
+                newest
+                and newest != source
+                and not has_passage(newest.text, passage, newest.language)
+            ):
+                lost[fund_id, taxonomy_id] = passage
+    return lost
+
+
+def _type_of(document: Document) -> tuple[str, ...]:
+    return document.kind, document.title, series_of(document)[1]
+
+
+def _newest_version(source: Document, documents: list[Document]) -> Document | None:
+    def is_version(other: Described) -> bool:
+        return series_of(other) == series_of(source)
+
+    later = [
+        each for each in documents if each.kind == source.kind and each.version >= source.version
+    ]
+    return counting(filter(is_version, later))

@@ -1,0 +1,146 @@
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from kiidweb.accounts.access import requires, user_of
+from kiidweb.accounts.models import Role
+from kiidweb.core.rest import validated
+from kiidweb.corpus.selectors.documents import language_order
+from kiidweb.corpus.selectors.history import published_funds
+from kiidweb.documents.forms import completion_of
+from kiidweb.documents.selectors import rereadings
+from kiidweb.documents.services import order, queue, rereading
+from kiidweb.jobs.api import JobSerializer, accepted
+from kiidweb.transfer.models import QueuedDocument
+
+LARGEST_ID = 2**63 - 1
+
+
+def _id(**options: Any) -> serializers.IntegerField:
+    return serializers.IntegerField(min_value=1, max_value=LARGEST_ID, **options)
+
+
+class QueuedDocumentSerializer(serializers.ModelSerializer[QueuedDocument]):
+    class Meta:
+        model = QueuedDocument
+        fields = ("id", "kind", "file", "page", "reason", "found", "candidates", "settled", "fund")
+
+
+class CompletionSerializer(serializers.Serializer[Any]):
+    """What is left out stays as it was read."""
+
+    name = serializers.CharField(required=False)
+    house = serializers.CharField(required=False, allow_blank=True)
+    isins = serializers.ListField(child=serializers.CharField(), required=False)
+    policy = serializers.CharField(required=False)
+    document_type = serializers.CharField(required=False)
+    date = serializers.DateField(required=False, allow_null=True)
+    risk = serializers.IntegerField(required=False, allow_null=True)
+    holding_years = serializers.FloatField(required=False, allow_null=True)
+    ongoing_costs = serializers.FloatField(required=False, allow_null=True)
+    sfdr = serializers.IntegerField(required=False, allow_null=True)
+    currency = serializers.CharField(required=False, allow_null=True)
+    benchmark = serializers.CharField(required=False, allow_null=True)
+
+
+class MatchSerializer(serializers.Serializer[Any]):
+    fund = _id()
+
+
+@requires(Role.ANALYST)
+class QueuedDocumentViewSet(viewsets.ReadOnlyModelViewSet[QueuedDocument]):
+    """The PDFs that an import could not read, or was unsure of."""
+
+    queryset = QueuedDocument.objects.waiting()
+    serializer_class = QueuedDocumentSerializer
+
+    @extend_schema(request=CompletionSerializer)
+    @action(detail=True, methods=["post"])
+    def complete(self, request: Request, pk: str) -> Response:
+        """Fill its blanks. It goes to the fund that has its ISINs, or to a new one."""
+        queued, given = self.get_object(), validated(CompletionSerializer, request)
+        if "isins" in given:
+            given["isins"] = " ".join(given["isins"])
+        queue.complete(queued=queued, given=completion_of(queued, given), by=user_of(request))
+        return Response(QueuedDocumentSerializer(queued).data)
+
+    @extend_schema(request=MatchSerializer)
+    @action(detail=True, methods=["post"])
+    def match(self, request: Request, pk: str) -> Response:
+        """Say which fund a sub-fund of a prospectus is."""
+        queued = self.get_object()
+        fund = get_object_or_404(published_funds(), pk=validated(MatchSerializer, request)["fund"])
+        queue.match(queued=queued, fund=fund, by=user_of(request))
+        return Response(QueuedDocumentSerializer(queued).data)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def dismiss(self, request: Request, pk: str) -> Response:
+        queue.dismiss(queued=(queued := self.get_object()), by=user_of(request))
+        return Response(QueuedDocumentSerializer(queued).data)
+
+
+class RereadSerializer(serializers.Serializer[Any]):
+    fund = _id(required=False, help_text="Only this fund's PDFs.")
+
+
+class MendSerializer(serializers.Serializer[Any]):
+    job = _id(help_text="The finished reading, whose result is the preview.")
+    funds = serializers.ListField(child=_id(), required=False, help_text="Only these.")
+
+
+class MendedSerializer(serializers.Serializer[Any]):
+    mended = serializers.IntegerField(help_text="Funds.")
+
+
+class LanguagesSerializer(serializers.Serializer[Any]):
+    languages = serializers.ListField(child=serializers.CharField(max_length=8), max_length=50)
+
+
+@requires(Role.MANAGER, to_change=Role.EXPERT)
+class DocumentViewSet(viewsets.ViewSet):
+    @extend_schema(request=RereadSerializer, responses={202: JobSerializer})
+    @action(detail=False, methods=["post"])
+    def reread(self, request: Request) -> Response:
+        """Read the stored PDFs again. The job's result previews the mends, and makes none."""
+        pk = validated(RereadSerializer, request).get("fund")
+        fund = get_object_or_404(published_funds(), pk=pk) if pk else None
+        return accepted(rereading.preview_rereading(by=user_of(request), fund=fund))
+
+    @extend_schema(request=MendSerializer, responses=MendedSerializer)
+    @action(detail=False, methods=["post"])
+    def mend(self, request: Request) -> Response:
+        """Make the mends that a reading previewed."""
+        given = validated(MendSerializer, request)
+        job = get_object_or_404(rereadings(), pk=given["job"])
+        return Response({"mended": rereading.apply_rereading(job=job, fund_ids=given.get("funds"))})
+
+    @extend_schema(responses=LanguagesSerializer)
+    @action(detail=False)
+    def languages(self, request: Request) -> Response:
+        """The order of languages by which a fund's text is chosen."""
+        return Response({"languages": language_order()})
+
+    @extend_schema(request=LanguagesSerializer, responses={202: JobSerializer})
+    @languages.mapping.put
+    def set_languages(self, request: Request) -> Response:
+        given = validated(LanguagesSerializer, request)
+        return accepted(order.set_language_order(by=user_of(request), **given))
+
+    @extend_schema(request=None, responses={202: JobSerializer})
+    @action(detail=False, methods=["post"])
+    def choose(self, request: Request) -> Response:
+        """Make every fund read the text that the order of documents gives it."""
+        return accepted(order.follow_order(by=user_of(request)))
+
+
+router = SimpleRouter()
+router.register("documents/queue", QueuedDocumentViewSet, basename="queued-document")
+router.register("documents", DocumentViewSet, basename="document")
+urlpatterns = router.urls

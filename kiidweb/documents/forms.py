@@ -1,0 +1,72 @@
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+
+from kiidweb.core.errors import Refused
+from kiidweb.documents.services.queue import Completion, as_found
+from kiidweb.readers.pdf.results import FACTS, DocumentType
+from kiidweb.readers.sheets.identifiers import valid_isin
+from kiidweb.readers.sheets.limits import CELL_CHARACTERS
+from kiidweb.readers.sheets.records import LONGEST_NAME
+from kiidweb.transfer.imports.pdfs import fact_text
+from kiidweb.transfer.models import QueuedDocument
+
+
+class CompletionForm(forms.Form):
+    """The page, the API and the command all check a completion with this."""
+
+    name = forms.CharField(max_length=LONGEST_NAME)
+    house = forms.CharField(max_length=LONGEST_NAME, required=False)
+    isins = forms.CharField(label="ISINs", required=False, help_text="With spaces between them.")
+    policy = forms.CharField(max_length=CELL_CHARACTERS, widget=forms.Textarea({"rows": 12}))
+    document_type = forms.ChoiceField(
+        label="Type", choices=[(t.value, t.value) for t in DocumentType]
+    )
+    date = forms.DateField(
+        required=False, input_formats=["%Y-%m-%d"], widget=forms.DateInput({"type": "date"})
+    )
+    risk = forms.IntegerField(min_value=1, max_value=7, required=False)
+    holding_years = forms.FloatField(label="Years to hold", min_value=0, required=False)
+    ongoing_costs = forms.FloatField(
+        label="Costs, % a year", min_value=0, max_value=100, required=False
+    )
+    sfdr = forms.ChoiceField(
+        label="SFDR article", choices=[(each, each) for each in ("", "6", "8", "9")], required=False
+    )
+    currency = forms.RegexField(
+        "^[A-Za-z]{3}$",
+        required=False,
+        strip=True,
+        error_messages={"invalid": "Give a code such as EUR."},
+    )
+    benchmark = forms.CharField(max_length=LONGEST_NAME, required=False)
+
+    def clean_isins(self) -> list[str]:
+        given = re.findall(r"[^\s,;]+", self.cleaned_data["isins"])
+        if wrong := [each for each in given if not valid_isin(each)]:
+            raise forms.ValidationError(
+                "“%(code)s” is not a valid ISIN.", params={"code": wrong[0]}
+            )
+        return list(dict.fromkeys(map(valid_isin, given)))
+
+    @property
+    def completion(self) -> Completion:
+        given = self.cleaned_data | {"currency": self.cleaned_data["currency"].upper()}
+        facts = {name: fact_text(given[name]) for name in ("document_type", *FACTS)}
+        return Completion(given["name"], given["house"], given["isins"], given["policy"], facts)
+
+
+def initial_of(queued: QueuedDocument) -> dict[str, Any]:
+    found = as_found(queued)
+    about = {"name": found.name, "house": found.house, "isins": " ".join(found.isins)}
+    return about | {"policy": found.policy} | found.facts
+
+
+def completion_of(queued: QueuedDocument, given: Mapping[str, Any]) -> Completion:
+    """What was read, with the given values in its place."""
+    form = CompletionForm(initial_of(queued) | dict(given))
+    if not form.is_valid():
+        raise Refused(" ".join(f"{name}: {errors[0]}" for name, errors in form.errors.items()))
+    return form.completion

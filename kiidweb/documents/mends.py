@@ -1,0 +1,231 @@
+"""What a new reading of a fund's PDFs mends. What a person or a sheet has said stays."""
+
+from collections.abc import Callable, Iterator
+from copy import copy
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+from django.utils import timezone
+
+from kiidweb.corpus.document_order import counting
+from kiidweb.corpus.models import Document, Fund, ShareClass
+from kiidweb.corpus.selectors.documents import language_order
+from kiidweb.corpus.services.attributes import set_attribute
+from kiidweb.corpus.services.folds import request_reassignment
+from kiidweb.corpus.services.funds import move_to_house
+from kiidweb.readers.pdf.results import DocumentType
+from kiidweb.readers.sheets.share_classes import fund_name
+from kiidweb.transfer.imports.memory import Memory
+from kiidweb.transfer.imports.pdfs import ID_PREFIX, SOURCE, id_by_name
+from kiidweb.transfer.imports.precedence import HOUSE, NAME
+from kiidweb.transfer.models import Statement
+
+Found = dict[str, Any]
+"""A `summary_of` an extract."""
+
+
+class Mend(NamedTuple):
+    field: str
+    before: str
+    after: str
+    make: Callable[[], object]
+
+    @property
+    def shown(self) -> dict[str, str]:
+        return {"field": self.field, "before": self.before, "after": self.after}
+
+
+class SheetMemory:
+    def __init__(self) -> None:
+        self._memory = Memory()
+
+    @cached_property
+    def _sheets(self) -> list[str]:
+        return list(
+            Statement.objects.exclude(source=SOURCE).values_list("source", flat=True).distinct()
+        )
+
+    def has_said(self, field: str, code: str) -> bool:
+        return any(self._memory.last_said(sheet, field, code) for sheet in self._sheets)
+
+
+def mends_of(fund: Fund, found: dict[str, Found], memory: SheetMemory) -> Iterator[Mend]:
+    """`found` is by the id of each document that could be read again."""
+    review = _Review(fund, found, memory)
+    yield from review.strays()
+    yield from review.descriptions()
+    yield from review.names()
+    yield from review.house()
+    yield from review.facts()
+    yield from review.isins()
+
+
+class _Review:
+    def __init__(self, fund: Fund, found: dict[str, Found], memory: SheetMemory) -> None:
+        self.fund, self.memory = fund, memory
+        self.classes = list(fund.share_classes.all())
+        self.documents = list(fund.documents.defer("text").order_by("version"))
+        self.found = {each: found[str(each.pk)] for each in self.documents if str(each.pk) in found}
+        self.has_sheet = any(not (each.original or each.created_by_id) for each in self.documents)
+        self.stray = [each for each in self.found if self._is_stray(each)]
+        self.own = [_described(d, found) for d, found in self.found.items() if d not in self.stray]
+
+    def strays(self) -> Iterator[Mend]:
+        for document in self.stray:
+            found = self.found[document]
+            make = partial(_move_away, self.fund, document, found)
+            yield Mend("Another product's document", found["name"], "a fund of its own", make)
+
+    def descriptions(self) -> Iterator[Mend]:
+        for document, found in self.found.items():
+            new = _description(found)
+            if document not in self.stray and not document.type:
+                rows = self.fund.documents.filter(original=document.original, page=document.page)
+                after = f"{new['type']} {new['date']}".strip()
+                yield Mend(f"Version {document.version}", "PDF", after, partial(rows.update, **new))
+
+    def names(self) -> Iterator[Mend]:
+        if self.fund.name_by_id or self._a_sheet_said(NAME):
+            return
+        names = {each: self._said_of(each).get("name") or each.name for each in self.classes}
+        distinct = list(dict.fromkeys(names.values()))
+        name = fund_name(distinct[0]) if distinct[1:] else distinct[0]
+        if any(each.name != new for each, new in names.items()):
+            yield Mend("Name", self.fund.name, name, partial(_rename, self.fund, name, names))
+
+    def house(self) -> Iterator[Mend]:
+        said = self._said_of(None)
+        is_open = not (self.fund.house_by_id or self._a_sheet_said(HOUSE))
+        if said and is_open and (house := said["house"]).casefold() != self.fund.house.casefold():
+            yield Mend(
+                "House", self.fund.house, house, partial(move_to_house, self.fund, house, by=None)
+            )
+
+    def facts(self) -> Iterator[Mend]:
+        for each in self.classes:
+            said = self._said_of(each)
+            stored = {
+                value.attribute.name: value
+                for value in each.attribute_values.select_related("attribute")
+            }
+            new = {
+                name: text
+                for name, text in said.get("facts", {}).items()
+                if not (old := stored.get(name))
+                or (not old.by_id and old.text != text and (old.page or not old.text))
+            }
+            if new and each not in self._false_classes:
+                before = ", ".join(f"{name} {stored[name].text}" for name in new if name in stored)
+                after = ", ".join(f"{name} {text}" for name, text in new.items())
+                yield Mend(f"Facts of {each}", before, after, partial(_set_facts, each, new, said))
+
+    def isins(self) -> Iterator[Mend]:
+        if not self._may_mend_ids or not (said := self._said_of(None)):
+            return
+        printed = list(dict.fromkeys(i for each in self.own for i in each.isins.split()))
+        codes = printed or [id_by_name(said["house"], said["name"] or self.fund.name)]
+        taken = ShareClass.objects.filter(code__in=codes) | ShareClass.objects.filter(
+            isin__in=codes
+        )
+        known = {value for pair in taken.values_list("code", "isin") for value in pair}
+        free, false = [code for code in codes if code not in known], list(self._false_classes)
+        if len(false) == len(self.classes) and not free:
+            return
+        for code in free:
+            reused = false.pop(0) if false else None
+            make = partial(_identify, self.fund, reused, code, said)
+            yield Mend(
+                "Id" if code.startswith(ID_PREFIX) else "ISIN", str(reused or ""), code, make
+            )
+        for each in false:
+            yield Mend("ISIN", each.code, "", each.delete)
+
+    @cached_property
+    def _may_mend_ids(self) -> bool:
+        """Only where every id came from a PDF that could be read again."""
+        read_all = len(self.found) == len(self.documents)
+        return read_all and not (self.fund.corrected_at or self._a_sheet_said(NAME))
+
+    @cached_property
+    def _false_classes(self) -> list[ShareClass]:
+        if not self._may_mend_ids or any(each.type == DocumentType.PROSPECTUS for each in self.own):
+            return []
+        said = self._said_of(None)
+        true = {isin for each in self.own for isin in each.isins.split()}
+        true = true or {id_by_name(said.get("house", ""), said.get("name") or self.fund.name)}
+        by_pdfs = (c for c in self.classes if c.code == c.isin or c.code.startswith(ID_PREFIX))
+        return [each for each in by_pdfs if true.isdisjoint((each.code, each.isin))]
+
+    def _is_stray(self, document: Document) -> bool:
+        """It came to this fund by an ISIN that it only mentions, and that is the fund's own."""
+        isins = {each.isin for each in self.classes if each.isin}
+        if document.type or not isins or not isins.isdisjoint(self.found[document]["isins"]):
+            return False
+        return self.has_sheet or any(isins.intersection(f["isins"]) for f in self.found.values())
+
+    def _a_sheet_said(self, field: str) -> bool:
+        return self.has_sheet or any(self.memory.has_said(field, c.code) for c in self.classes)
+
+    def _said_of(self, share_class: ShareClass | None) -> Found:
+        """What the document that counts says, of this share class if one names it."""
+        own = [d for d in self.own if share_class and share_class.isin in d.isins.split()]
+        general = [each for each in self.own if not (share_class and each.isins)]
+        is_lost = share_class and len(self.classes) == 1
+        best = counting(own or general or (self.own if is_lost else []), language_order())
+        return self.found[best] if best else {}
+
+
+def _description(found: Found) -> dict[str, Any]:
+    return {
+        "type": found["facts"]["document_type"],
+        "date": found["facts"].get("date", ""),
+        "isins": " ".join(found["isins"]),
+    }
+
+
+def _described(document: Document, found: Found) -> Document:
+    described = copy(document)
+    vars(described).update(_description(found))
+    return described
+
+
+def _rename(fund: Fund, name: str, names: dict[ShareClass, str]) -> None:
+    Fund.every.filter(pk=fund.pk).update(name=name)
+    for share_class, own in names.items():
+        ShareClass.objects.filter(pk=share_class.pk).update(name=own)
+
+
+def _set_facts(share_class: ShareClass, facts: dict[str, str], found: Found) -> None:
+    for name, text in facts.items():
+        page = found["pages"].get(name)
+        set_attribute(share_classes=[share_class], name=name, text=text, by=None, page=page)
+
+
+def _identify(fund: Fund, share_class: ShareClass | None, code: str, found: Found) -> None:
+    share_class = share_class or ShareClass(fund=fund)
+    share_class.code, share_class.isin = code, "" if code.startswith(ID_PREFIX) else code
+    share_class.name = found["name"] or fund.name
+    share_class.save()
+    _set_facts(share_class, found["facts"], found)
+
+
+def _move_away(fund: Fund, document: Document, found: Found) -> None:
+    """The fund goes back to its own text, and is queued, since it may be labelled on the other."""
+    name = found["name"] or f"A product that mentions {fund}"[:300]
+    codes = found["isins"] or [id_by_name(found["house"], name)]
+    home = Fund.every.filter(share_classes__code__in=codes).first()
+    if home is None:
+        home = Fund.every.create(name=name, policy=document)
+        move_to_house(home, found["house"], by=None)
+        for code in codes:
+            _identify(home, None, code, found)
+    moved = fund.documents.filter(original=document.original)
+    was_read = fund.policy_id in moved.values_list("pk", flat=True)
+    moved.update(fund=home, **_description(found))
+    if was_read:
+        rest = fund.documents.filter(kind=Document.Kind.POLICY).order_by("version")
+        corrected = last if (last := rest.last()) and last.created_by_id else None
+        fund.policy = corrected or counting(rest.filter(created_by=None), language_order())
+        fund.changed_at = fund.changed_at or timezone.now()
+        fund.save(update_fields=["policy", "changed_at"])
+    request_reassignment()

@@ -1,0 +1,42 @@
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from kiidweb.corpus.models import Document, Fund, ShareClass
+from kiidweb.corpus.selectors.documents import stored_documents
+from kiidweb.jobs.models import Job
+from kiidweb.readers.pdf.results import DocumentType
+from kiidweb.transfer.models import QueuedDocument
+
+REREAD, CHOOSE = "documents.reread", "documents.choose"
+
+
+def stored_pdfs() -> QuerySet[Document]:
+    """The texts that were read from a PDF, and not typed."""
+    documents = stored_documents().exclude(fund__state=Fund.State.MERGED)
+    return documents.exclude(original="").filter(created_by=None)
+
+
+def imported_fund(queued: QueuedDocument) -> Fund | None:
+    """The fund that a doubtful document went to."""
+    if queued.kind != QueuedDocument.Kind.DOUBTFUL:
+        return None
+    digest = Document.digest_of(queued.found["policy"])
+    document = stored_pdfs().filter(original=queued.original, digest=digest).first()
+    return document.fund if document else None
+
+
+def candidates(queued: QueuedDocument) -> list[Fund]:
+    """The likeliest first."""
+    classes = ShareClass.objects.exclude(fund__state=Fund.State.STAGED).select_related("fund")
+    found = classes.in_bulk(queued.candidates, field_name="code")
+    return list(dict.fromkeys(found[code].fund for code in queued.candidates if code in found))
+
+
+def funds_out_of_order() -> QuerySet[Fund]:
+    """Those that read a sheet's text though they have a KID, as an earlier version left them."""
+    own = stored_pdfs().filter(fund=OuterRef("pk"), kind=Document.Kind.POLICY)
+    has_kid = Exists(own.exclude(type=DocumentType.PROSPECTUS))
+    return Fund.objects.filter(Q(policy__original="", policy__created_by=None), has_kid)
+
+
+def rereadings() -> QuerySet[Job]:
+    return Job.objects.filter(kind=REREAD).order_by("-pk")

@@ -1,0 +1,200 @@
+"""Settling the documents that an import could not read, or was unsure of."""
+
+from dataclasses import dataclass, field
+
+from django.db import transaction
+from django.utils import timezone
+
+from kiidweb.accounts.models import User
+from kiidweb.core.errors import Refused, Stale
+from kiidweb.corpus.models import Document, Fund, ShareClass
+from kiidweb.corpus.services.attributes import set_attribute
+from kiidweb.corpus.services.documents import add_document
+from kiidweb.corpus.services.folds import request_reassignment
+from kiidweb.corpus.services.funds import announce_change, correct_fund, lock_fund, move_to_house
+from kiidweb.documents.selectors import imported_fund
+from kiidweb.readers.language import language_of
+from kiidweb.transfer.imports.pdfs import ID_PREFIX, id_by_name
+from kiidweb.transfer.models import QueuedDocument
+from kiidweb.transfer.selectors import loaded_demo
+
+Settled = QueuedDocument.Settled
+
+
+@dataclass(frozen=True)
+class Completion:
+    """All that is known of a document, once a person has filled its blanks."""
+
+    name: str
+    house: str
+    isins: list[str]
+    policy: str
+    facts: dict[str, str] = field(default_factory=dict)
+    """By attribute, with `document_type` and `date` among them."""
+
+
+@transaction.atomic
+def complete(*, queued: QueuedDocument, given: Completion, by: User | None) -> Fund:
+    """Give the document to the fund that has its ISINs, or to a new one."""
+    _lock(queued)
+    imported, known = imported_fund(queued), _fund_with(given.isins)
+    if imported and known not in (None, imported):
+        raise Refused(f"One of these ISINs is that of “{known}”. Merge the two funds instead.")
+    if imported:
+        fund, is_newest = _correct(imported, queued, given, by), True
+    else:
+        fund = known or _fund_with_id(given) or _new_fund(queued, given, by)
+        is_newest = _attach(lock_fund(fund), queued, given, by)
+    new = _add_share_classes(fund, given)
+    own = fund.share_classes.filter(isin__in=given.isins) if given.isins else fund.share_classes
+    _set_facts(list(own.all()) if is_newest else new, queued, given, by)
+    return _settle(queued, Settled.COMPLETED, fund, by)
+
+
+@transaction.atomic
+def match(*, queued: QueuedDocument, fund: Fund, by: User | None) -> Fund:
+    """Say that a sub-fund of a prospectus is this fund. Only its text is added."""
+    _lock(queued)
+    if queued.kind != QueuedDocument.Kind.MATCH:
+        raise Refused("Only a sub-fund of a prospectus is matched. Complete this one instead.")
+    _attach(lock_fund(fund), queued, as_found(queued), by)
+    return _settle(queued, Settled.COMPLETED, fund, by)
+
+
+@transaction.atomic
+def dismiss(*, queued: QueuedDocument, by: User | None) -> None:
+    """Take it off the queue, and change no fund."""
+    _lock(queued)
+    queued.settled, queued.settled_by = Settled.DISMISSED, by
+    queued.save()
+
+
+def as_found(queued: QueuedDocument) -> Completion:
+    """What the reader made of it."""
+    found = queued.found
+    return Completion(
+        found["name"], found["house"], found["isins"], found["policy"], found["facts"]
+    )
+
+
+def _lock(queued: QueuedDocument) -> None:
+    if not QueuedDocument.objects.waiting().select_for_update(of=["self"]).filter(pk=queued.pk):
+        raise Stale("That document has left the queue.")
+
+
+def _settle(queued: QueuedDocument, how: str, fund: Fund, by: User | None) -> Fund:
+    queued.settled, queued.settled_by, queued.fund = how, by, fund
+    queued.save()
+    # The import that brought the fund must not take this work away with it.
+    Fund.every.filter(pk=fund.pk).update(corrected_at=timezone.now())
+    announce_change()
+    return fund
+
+
+def _fund_with(isins: list[str]) -> Fund | None:
+    classes = ShareClass.objects.exclude(fund__state=Fund.State.STAGED).select_related("fund")
+    funds = {
+        each.fund for each in (classes.filter(isin__in=isins) | classes.filter(code__in=isins))
+    }
+    if len(funds) > 1:
+        names = " and ".join(sorted(f"“{fund}”" for fund in funds))
+        raise Refused(f"These ISINs belong to different funds: {names}. Keep those of one.")
+    return next(iter(funds), None)
+
+
+def _fund_with_id(given: Completion) -> Fund | None:
+    return Fund.every.filter(share_classes__code=id_by_name(given.house, given.name)).first()
+
+
+def _new_fund(queued: QueuedDocument, given: Completion, by: User | None) -> Fund:
+    if loaded_demo():
+        raise Refused(
+            "The demo is loaded, and your funds are never mixed with it. Remove it first."
+        )
+    found = as_found(queued)
+    fund = Fund.every.create(
+        name=given.name, name_by=by if given.name != found.name else None, state=Fund.State.WAITING
+    )
+    move_to_house(fund, given.house, by=by if given.house != found.house else None)
+    return fund
+
+
+def _correct(fund: Fund, queued: QueuedDocument, given: Completion, by: User | None) -> Fund:
+    """Only what the person changed in the form is changed in the fund."""
+    found = as_found(queued)
+    is_read = fund.has_text and fund.document.original == queued.original
+    changes = {
+        "name": given.name if given.name not in (found.name, fund.name) else None,
+        "house": given.house if given.house not in (found.house, fund.house) else None,
+        "text": given.policy if is_read and _was_edited(given, found) else None,
+    }
+    if any(value is not None for value in changes.values()):
+        fund = correct_fund(fund=fund, by=by, seen_document=fund.document.pk, **changes)
+    own = fund.documents.filter(original=queued.original, page=queued.page)
+    own.update(**_description(given))
+    return fund
+
+
+def _was_edited(given: Completion, found: Completion) -> bool:
+    return given.policy.splitlines() != found.policy.splitlines()
+
+
+def _description(given: Completion) -> dict[str, str]:
+    return {
+        "type": given.facts.get("document_type") or "other",
+        "date": given.facts.get("date", ""),
+        "isins": " ".join(given.isins),
+    }
+
+
+def _attach(fund: Fund, queued: QueuedDocument, given: Completion, by: User | None) -> bool:
+    """Returns whether it is the text that counts."""
+    is_edited = _was_edited(given, as_found(queued))
+    document = Document(
+        text="\n".join(given.policy.splitlines()),
+        language=(is_edited and language_of(given.policy)) or queued.found["language"],
+        original=queued.original,
+        page=queued.page,
+        recognised=bool(queued.found["ocr_pages"]),
+        created_by=by if is_edited else None,
+        **_description(given),
+    )
+    counts = add_document(fund, document)
+    if fund.state == Fund.State.WAITING:
+        Fund.every.filter(pk=fund.pk).update(state=Fund.State.LIVE)
+        request_reassignment()
+    return counts
+
+
+def _add_share_classes(fund: Fund, given: Completion) -> list[ShareClass]:
+    own = list(fund.share_classes.all())
+    isins = [isin for isin in given.isins if all(isin not in (c.isin, c.code) for c in own)]
+    if isins and len(own) == 1 and not own[0].isin and own[0].code.startswith(ID_PREFIX):
+        own[0].isin = isins.pop(0)
+        own[0].save(update_fields=["isin"])
+    codes = (
+        {isin: isin for isin in isins}
+        if own or isins
+        else {id_by_name(given.house, given.name): ""}
+    )
+    return [
+        fund.share_classes.create(code=code, isin=isin, name=given.name)
+        for code, isin in codes.items()
+    ]
+
+
+def _set_facts(
+    share_classes: list[ShareClass], queued: QueuedDocument, given: Completion, by: User | None
+) -> None:
+    found = as_found(queued).facts
+    for name, text in given.facts.items():
+        was_read = text == found.get(name, "")
+        if share_classes and (text or not was_read):
+            page = queued.found["pages"].get(name) if was_read else None
+            set_attribute(
+                share_classes=share_classes,
+                name=name,
+                text=text,
+                by=None if was_read else by,
+                page=page,
+            )

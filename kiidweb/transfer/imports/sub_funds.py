@@ -1,0 +1,115 @@
+"""Which known fund each sub-fund of a prospectus is. What is not certain is asked."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from rapidfuzz import fuzz
+
+from kiidweb.corpus.models import Fund, ShareClass
+from kiidweb.readers.pdf.results import Extract
+from kiidweb.readers.pdf.wordings import folded
+from kiidweb.readers.sheets.records import Record
+from kiidweb.readers.sheets.share_classes import fund_key, fund_name
+from kiidweb.transfer.models import QueuedDocument
+
+CLOSE = 90  # of 100
+MOST_CANDIDATES = 5
+_SIGNS = str.maketrans({"$": " dollar ", "€": " euro ", "£": " pound ", "¥": " yen "})
+_LEGAL_WORDS = frozenset("ucits etf fund funds fonds sicav plc the".split())
+
+
+class Known(NamedTuple):
+    """A share class that is stored, or that the same import brings."""
+
+    code: str
+    isin: str
+    name: str
+    house: str
+    fund: int | str
+
+
+class Match(NamedTuple):
+    """Ids of share classes. With neither, the sub-fund is a new fund."""
+
+    certain: Sequence[str] = ()
+    candidates: Sequence[str] = ()
+
+
+def name_key(name: str) -> str:
+    """Equal for a fund's share classes, and different for "$ Corp Bond" and "€ Corp Bond"."""
+    return fund_key(name.translate(_SIGNS))
+
+
+class Register:
+    def __init__(self, records: Iterable[Record]) -> None:
+        rows = ShareClass.objects.exclude(fund__state=Fund.State.STAGED).values_list(
+            "code", "isin", "name", "fund__house", "fund"
+        )
+        known = {r.id: Known(r.id, r.isin, r.name, r.house, r.original) for r in records}
+        known |= {row[0]: Known(*row) for row in rows}
+        self.by_isin = {each.isin or each.code: each for each in known.values()}
+        self.by_fund, self.by_key = defaultdict(list), defaultdict(list)
+        self.by_word: defaultdict[str, list[Known]] = defaultdict(list)
+        for each in known.values():
+            self.by_fund[each.fund].append(each.code)
+            self.by_key[name_key(each.name)].append(each)
+            for word in {_first_word(each.name), _first_word(each.house)} - {""}:
+                self.by_word[word].append(each)
+        answered = QueuedDocument.objects.filter(kind=QueuedDocument.Kind.MATCH).exclude(fund=None)
+        self.answers = {(q.found["house"], q.found["name"]): q.fund_id or 0 for q in answered}
+
+    def match(self, sub_funds: Sequence[Extract]) -> list[Match]:
+        """For all of one prospectus: one's certain fund is no other's candidate."""
+        certain = [self._certain(each) for each in sub_funds]
+        taken = {code for codes in certain for code in codes}
+        return [
+            Match(codes) if codes else Match(candidates=self._close(each, taken))
+            for each, codes in zip(sub_funds, certain, strict=True)
+        ]
+
+    def _certain(self, sub_fund: Extract) -> list[str]:
+        funds = [self.by_isin[isin].fund for isin in sub_fund.isins if isin in self.by_isin]
+        if not funds and (answer := self.answers.get((sub_fund.house, sub_fund.name))):
+            funds = [answer]
+        if not funds and sub_fund.name:
+            namesakes = self.by_key.get(name_key(sub_fund.name), ())
+            funds = [each.fund for each in namesakes if _is_of_house(each, sub_fund)]
+            # "Money Market EUR" and "Money Market USD" have one key, and may be two funds.
+            if len(set(funds)) > 1:
+                funds = [
+                    each.fund for each in namesakes if folded(each.name) == folded(sub_fund.name)
+                ]
+        return [code for fund in dict.fromkeys(funds) for code in self.by_fund.get(fund, ())]
+
+    def _close(self, sub_fund: Extract, taken: set[str]) -> list[str]:
+        words = _words(sub_fund.name)
+        near = [
+            *self.by_key.get(name_key(sub_fund.name), ()),
+            *self.by_word.get(_first_word(sub_fund.name), ()),
+            *self.by_word.get(_first_word(sub_fund.house), ()),
+        ]
+        scores: dict[int | str, tuple[float, str]] = {}
+        for each in (each for each in near if each.code not in taken):
+            theirs = _words(each.name)
+            score = fuzz.ratio(" ".join(words), " ".join(theirs))
+            shorter, longer = sorted((set(words), set(theirs)), key=len)
+            if score >= CLOSE or (len(shorter) > 1 and shorter <= longer):
+                scores.setdefault(each.fund, (score, each.code))
+        return [code for _, code in sorted(scores.values(), reverse=True)[:MOST_CANDIDATES]]
+
+
+def _is_of_house(known: Known, sub_fund: Extract) -> bool:
+    """Many houses have a "Global Equity", so a name alone is not enough."""
+    brands = {_first_word(sub_fund.house), _first_word(sub_fund.name)} - {""}
+    return _first_word(known.house) in brands
+
+
+def _words(name: str) -> list[str]:
+    words = re.findall(r"\w+", folded(fund_name(name.translate(_SIGNS))))
+    return [word for word in words if word not in _LEGAL_WORDS]
+
+
+def _first_word(name: str) -> str:
+    return word[0] if (word := re.search(r"\w+", folded(name))) else ""

@@ -1,0 +1,31 @@
+// Lets an analyst take a document's policy from the text that lies over its pages.
+
+const pages = document.querySelector("[data-pages]");
+const button = document.querySelector("[data-add-selection]");
+const policy = document.querySelector("textarea[name=policy]");
+
+function selectedLines() {
+  const selection = getSelection();
+  if (selection.isCollapsed || !pages.contains(selection.anchorNode)) return [];
+  const copied = selection.getRangeAt(0).cloneContents();
+  const lines = [...copied.querySelectorAll("text")].map((line) => line.textContent);
+  return (lines.length ? lines : [copied.textContent]).map((line) => line.trim()).filter(Boolean);
+}
+
+function asProse(lines) {
+  return lines
+    .join("\n")
+    .replace(/(\p{Ll})-\n(\p{Ll})/gu, "$1$2")
+    .replace(/\n(?!•)|\t/g, " ");
+}
+
+document.addEventListener("selectionchange", () => {
+  button.disabled = !selectedLines().length;
+});
+// A press would otherwise end the selection before the click.
+button.addEventListener("mousedown", (event) => event.preventDefault());
+button.addEventListener("click", () => {
+  policy.value = [policy.value.trim(), asProse(selectedLines())].filter(Boolean).join("\n");
+  policy.dispatchEvent(new Event("input", { bubbles: true }));
+  getSelection().removeAllRanges();
+});
