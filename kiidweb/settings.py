@@ -80,6 +80,7 @@ INSTALLED_APPS = [
     "kiidweb.system",
     "kiidweb.dashboards",
     "kiidweb.documents",
+    "kiidweb.releases",
     "kiidweb.transfer",
     "kiidweb.funds",
     "kiidweb.review",

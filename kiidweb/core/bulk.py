@@ -1,7 +1,8 @@
-"""Writing many rows without making anyone else wait for long."""
+"""Reading and writing many rows without making anyone else wait for long."""
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -46,3 +47,16 @@ def delete_rows(rows: QuerySet[Any]) -> None:
     """Delete rows, a transaction per batch."""
     for batch in batches(list(rows.order_by().values_list("pk", flat=True))):
         rows.model._base_manager.filter(pk__in=batch).delete()
+
+
+@contextmanager
+def one_instant() -> Iterator[None]:
+    """A reading transaction. On SQLite, `atomic` would take the write lock."""
+    isolation = " ISOLATION LEVEL REPEATABLE READ" if connection.vendor == "postgresql" else ""
+    with connection.cursor() as cursor:
+        cursor.execute(f"BEGIN{isolation}")
+        try:
+            cursor.execute("SELECT 1 FROM django_migrations LIMIT 1")  # This fixes the instant.
+            yield
+        finally:
+            cursor.execute("ROLLBACK")

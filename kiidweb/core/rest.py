@@ -62,5 +62,12 @@ def validated(serializer: type[S], request: Request) -> dict[str, Any]:
     return given.validated_data
 
 
+def asked(serializer: type[S], request: Request) -> dict[str, Any]:
+    """The same for its query string."""
+    given = serializer(data=request.query_params)
+    given.is_valid(raise_exception=True)
+    return given.validated_data
+
+
 def _refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not a number")

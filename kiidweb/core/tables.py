@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from itertools import chain
 from pathlib import Path
 from typing import IO
@@ -61,6 +62,7 @@ def write_table(
 def write_workbook(file: IO[bytes], sheets: Mapping[str, tuple[Sequence[str], Rows]]) -> None:
     """One sheet per name, each from a header and its rows."""
     with Workbook(file, {"constant_memory": True, "nan_inf_to_errors": True}) as book:
+        book.set_properties({"created": datetime(2000, 1, 1)})  # The same table, the same bytes.
         bold = book.add_format({"bold": True})
         for name, (header, rows) in sheets.items():
             sheet = book.add_worksheet(name)

@@ -9,6 +9,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from kiidweb.accounts.models import Role, User
+from kiidweb.corpus.models import Release
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,10 @@ SECTIONS = {
     ],
     "Delivery": [
         Page("Export", "transfer:export", "download excel csv"),
+        Page("Releases", "releases:list", "deliver difference sign"),
+        Page(
+            "Clients", "releases:clients", "profiles", is_shown=lambda _: Release.objects.exists()
+        ),
     ],
     "Methodology": [
         Page("Taxonomies", "workshop:list", "classes rules definitions"),
@@ -67,6 +72,7 @@ SECTIONS = {
         Page("Jobs", "jobs:list", "workers background"),
         Page("Users", "accounts:users", "roles invite", Role.ADMIN),
         Page("Providers", "providers:settings", "language model openai deepl", Role.ADMIN),
+        Page("Webhooks", "releases:webhooks", "integration", Role.ADMIN),
         Page("API", "api_docs", "reference openapi"),
     ],
 }

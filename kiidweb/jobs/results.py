@@ -14,6 +14,7 @@ PAGES = {
     "corpus.imports.undo": ("See the import", "transfer:import", "import_id"),
     "corpus.imports.export": ("Download", "transfer:download", "job_id"),
     "documents.reread": ("See the mends", "documents:rereading", "job_id"),
+    "releases.create": ("See the releases", "releases:list", ""),
     "review.rebuild": ("See the queues", "review:queues", ""),
     "runs.train": ("See the run", "dashboards:run", "run_id"),
     "runs.refresh": ("See the scores", "dashboards:overview", ""),

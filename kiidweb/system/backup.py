@@ -3,8 +3,8 @@
 import base64
 import json
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
+from kiidweb.core.bulk import one_instant
 from kiidweb.core.commands import migrate
 from kiidweb.core.errors import Refused
 from kiidweb.core.storage import new_file, stored_files
@@ -49,7 +50,7 @@ def back_up(path: Path, report: Callable[[str], None], *, allow_missing: bool = 
         copied: set[str] = set()
         while _add_new_files(archive, copied):
             pass
-        with _one_instant():
+        with one_instant():
             _add_new_files(archive, copied)
             missing = missing_files(copied)
             if missing and not allow_missing:
@@ -89,19 +90,6 @@ def _require_installation() -> None:
 def _applied_migrations() -> list[str]:
     applied = MigrationRecorder(connection).applied_migrations()
     return sorted(f"{app}.{name}" for app, name in applied if is_ours(app))
-
-
-@contextmanager
-def _one_instant() -> Iterator[None]:
-    """A reading transaction. On SQLite, `atomic` would take the write lock."""
-    isolation = " ISOLATION LEVEL REPEATABLE READ" if connection.vendor == "postgresql" else ""
-    with connection.cursor() as cursor:
-        cursor.execute(f"BEGIN{isolation}")
-        try:
-            Job.objects.exists()  # The first read fixes the instant.
-            yield
-        finally:
-            cursor.execute("ROLLBACK")
 
 
 def _add_new_files(archive: ZipFile, copied: set[str]) -> bool:

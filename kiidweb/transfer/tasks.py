@@ -19,6 +19,7 @@ from kiidweb.transfer.exports import export_table
 from kiidweb.transfer.imports.application import apply_import, write_preview
 from kiidweb.transfer.imports.undo import undo_import
 from kiidweb.transfer.models import Import
+from kiidweb.transfer.signals import import_applied, import_undone
 from kiidweb.transfer.watching import import_arrivals
 
 EXPORTS = "exports"
@@ -42,6 +43,7 @@ def apply(progress: Progress, *, import_id: int) -> dict[str, int]:
     if batch.is_demo and len(batch.new_taxonomies) == len(batch.new_classes):
         load_file(content=(services.DEMO / "rules.yaml").read_bytes(), in_use={}, by=batch.by)
     services.release_upload(batch)
+    import_applied.send(Import, batch=batch, progress=progress)
     return batch.counts
 
 
@@ -50,6 +52,7 @@ def undo(progress: Progress, *, import_id: int) -> None:
     batch = _import(import_id)
     if batch.state != Import.State.UNDONE:
         for undone in undo_import(batch, progress.job.by, progress):
+            import_undone.send(Import, batch=undone)
             services.delete_unused_originals(undone)
     # Funds that were kept, or moved to another house since, may no longer fit the old folds.
     reassign_folds(progress.confirm)

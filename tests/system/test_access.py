@@ -16,12 +16,14 @@ OPEN_TO_ALL = "home health accounts:setup accounts:sign_in accounts:sign_out acc
 OPEN_TO_ALL += " accounts:provider*"
 ADMINS_ONLY = "accounts:users accounts:change_user accounts:invite accounts:tokens"
 ADMINS_ONLY += " providers:* api:providers-*"
+ADMINS_ONLY += " releases:*webhook* api:webhook-*"
 TO_READ = [
     (OPEN_TO_ALL, "nobody"),
     (ADMINS_ONLY, "admin"),
     ("transfer:export transfer:download", "manager"),
     ("documents:rer* documents:languages documents:choose", "expert"),
     ("documents:* api:queued-document-*", "analyst"),
+    ("releases:*_client", "expert"),
     ("transfer:* augments:* api:import-* api:augment-*", "expert"),
     ("funds:duplicates funds:merge api:watched-file-*", "expert"),
     ("*", "manager"),

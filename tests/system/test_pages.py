@@ -21,6 +21,7 @@ from tests.builders import add_funds, demo_rows, run_jobs, set_label
 
 SCRIPT = "<img src=x onerror=alert(1)><b class=injected>'\"</script>"
 DOWNLOADS = ("workshop:dump", "dashboards:report", "transfer:remarks", "schema")
+DOWNLOADS += ("releases:findings_file",)
 
 
 @pytest.fixture

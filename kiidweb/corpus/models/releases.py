@@ -107,6 +107,7 @@ class ReleasedRow(models.Model):
     isin = models.CharField(max_length=12, blank=True)
     name = models.CharField(max_length=300)
     company = models.CharField(max_length=300, blank=True)
+    fund = models.BigIntegerField(help_text="The id of the fund that it then belonged to.")
     answers = models.JSONField(help_text="Class keys by taxonomy id, without the blanks.")
     stored = models.JSONField(help_text="The labels' own keys, where they read as something else.")
     ruled = models.JSONField(help_text="The ids of the taxonomies that do not apply.")

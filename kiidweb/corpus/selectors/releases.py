@@ -21,9 +21,14 @@ class Row(NamedTuple):
     isin: str
     name: str
     company: str
+    fund: int
     answers: dict[str, str]
     stored: dict[str, str]
     ruled: list[str]
+
+    def label_key(self, taxonomy_id: str) -> str:
+        """What the label itself held, before any merge, drop or condition."""
+        return self.stored.get(taxonomy_id, self.answers.get(taxonomy_id, ""))
 
 
 def find_release(name: str) -> Release | None:

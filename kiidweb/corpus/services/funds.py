@@ -62,11 +62,12 @@ def move_to_house(fund: Fund, house: str, *, by: User | None) -> None:
 
 
 @transaction.atomic
-def set_archived(*, fund: Fund, archived: bool) -> None:
+def set_archived(*, fund: Fund, archived: bool, by: User | None = None) -> None:
     """An archived fund keeps its texts and labels, and leaves the queues, models and exports."""
     back = Fund.State.LIVE if lock_fund(fund).has_text else Fund.State.WAITING
     fund.state = Fund.State.ARCHIVED if archived else back
-    fund.save(update_fields=["state"])
+    fund.archived_by = by if archived else None
+    fund.save(update_fields=["state", "archived_by"])
     if not archived:
         request_reassignment()
     announce_change()

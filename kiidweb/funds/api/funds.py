@@ -121,7 +121,7 @@ class FundViewSet(viewsets.GenericViewSet[Fund]):
     def archive(self, request: Request, pk: str) -> Response:
         """Archive the fund, or bring it back."""
         fund = fund_or_404(pk)
-        set_archived(fund=fund, **validated(ArchivedSerializer, request))
+        set_archived(fund=fund, by=user_of(request), **validated(ArchivedSerializer, request))
         return Response(_described(request, [fund])[0])
 
 

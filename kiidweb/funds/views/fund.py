@@ -126,5 +126,5 @@ def attribute(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def archive(request: HttpRequest, pk: int) -> HttpResponse:
     fund = fund_or_404(pk)
-    set_archived(fund=fund, archived="bring_back" not in request.POST)
+    set_archived(fund=fund, archived="bring_back" not in request.POST, by=user_of(request))
     return redirect(fund)

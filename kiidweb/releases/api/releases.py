@@ -1,0 +1,109 @@
+from typing import Any
+
+from django.http import FileResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from kiidweb.accounts.access import requires, user_of
+from kiidweb.accounts.models import Role
+from kiidweb.core.rest import asked, validated
+from kiidweb.core.spelling import MAX_NAME_LENGTH
+from kiidweb.core.tables import FORMATS
+from kiidweb.corpus.models import Release
+from kiidweb.corpus.selectors.releases import get_release
+from kiidweb.jobs.api import JobSerializer, accepted
+from kiidweb.releases import downloads
+from kiidweb.releases.forms import LONGEST_NOTE
+from kiidweb.releases.models import ClientProfile
+from kiidweb.releases.selectors.files import get_client
+from kiidweb.releases.selectors.findings import findings, totals
+from kiidweb.releases.services.releases import request_release
+
+FILE = {(200, "application/octet-stream"): OpenApiTypes.BINARY}
+
+
+class ReleaseSerializer(serializers.ModelSerializer[Release]):
+    supersedes = serializers.CharField(allow_null=True)
+    superseded_by = serializers.CharField(allow_null=True)
+
+    class Meta:
+        model = Release
+        fields = ("id", "name", "at", "signed_by", "note", "supersedes", "superseded_by", "counts")
+
+
+class NewReleaseSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(max_length=MAX_NAME_LENGTH)
+    note = serializers.CharField(max_length=LONGEST_NOTE, allow_blank=True, default="")
+    supersedes = serializers.CharField(
+        max_length=MAX_NAME_LENGTH, allow_null=True, default=None, help_text="A release's name."
+    )
+
+
+class FileTypeSerializer(serializers.Serializer[Any]):
+    type = serializers.ChoiceField(FORMATS, default="csv")
+
+
+class ReleaseFileSerializer(FileTypeSerializer):
+    client = serializers.CharField(
+        max_length=MAX_NAME_LENGTH, required=False, help_text="A client profile's name."
+    )
+
+
+class DifferenceFileSerializer(ReleaseFileSerializer):
+    since = serializers.CharField(max_length=MAX_NAME_LENGTH, help_text="The other one's name.")
+
+
+@requires(Role.MANAGER, to_change=Role.EXPERT)
+class ReleaseViewSet(viewsets.ReadOnlyModelViewSet[Release]):
+    """Frozen deliveries, the newest first."""
+
+    queryset = Release.objects.select_related("supersedes", "superseded_by")
+    serializer_class = ReleaseSerializer
+    filterset_fields = ("name",)
+    lookup_value_regex = r"[0-9]{1,9}"
+
+    @extend_schema(request=NewReleaseSerializer, responses={202: JobSerializer})
+    def create(self, request: Request) -> Response:
+        """Sign a release of what is approved. The job's result is the release."""
+        given = validated(NewReleaseSerializer, request)
+        given["supersedes"] = given["supersedes"] and get_release(given["supersedes"])
+        return accepted(request_release(by=user_of(request), **given))
+
+    @extend_schema(responses={200: {"type": "object", "additionalProperties": {"type": "integer"}}})
+    @action(detail=False, url_path="dry-run")
+    def dry_run(self, request: Request) -> Response:
+        """How many cells are blank, unapproved, contradictory or split, and how many texts new."""
+        return Response(totals(findings()))
+
+    @extend_schema(parameters=[FileTypeSerializer], responses=FILE)
+    @action(detail=False, url_path="dry-run/file")
+    def dry_run_file(self, request: Request) -> FileResponse:
+        """The same, a row per share class."""
+        return downloads.findings_file(form=asked(FileTypeSerializer, request)["type"])
+
+    @extend_schema(parameters=[ReleaseFileSerializer], responses=FILE)
+    @action(detail=True)
+    def file(self, request: Request, pk: str) -> FileResponse:
+        """The release's file, whole or as a client gets it."""
+        given = asked(ReleaseFileSerializer, request)
+        return downloads.release_file(
+            self.get_object(), client=_client(given), form=given["type"], user=user_of(request)
+        )
+
+    @extend_schema(parameters=[DifferenceFileSerializer], responses=FILE)
+    @action(detail=True)
+    def difference(self, request: Request, pk: str) -> FileResponse:
+        """A row for each cell that differs from another release, with its cause."""
+        given = asked(DifferenceFileSerializer, request)
+        old, new = get_release(given["since"]), self.get_object()
+        return downloads.difference_file(
+            old, new, client=_client(given), form=given["type"], user=user_of(request)
+        )
+
+
+def _client(given: dict[str, Any]) -> ClientProfile | None:
+    return get_client(given["client"]) if "client" in given else None

@@ -1,0 +1,80 @@
+from typing import Any
+
+from django import forms
+
+from kiidweb.core.spelling import MAX_NAME_LENGTH
+from kiidweb.core.tables import FORMATS
+from kiidweb.corpus.models import Cause, Release
+from kiidweb.releases.models import ClientProfile, Webhook
+from kiidweb.releases.services.clients import class_languages, listed_isins
+from kiidweb.taxonomy.selectors import live_taxonomies, visible_taxonomies
+
+LONGEST_NOTE = 2000
+
+
+class ReleaseForm(forms.Form):
+    name = forms.CharField(max_length=MAX_NAME_LENGTH)
+    note = forms.CharField(max_length=LONGEST_NOTE, required=False)
+    supersedes = forms.ModelChoiceField(
+        Release.objects.filter(superseded_by=None),
+        label="It corrects",
+        required=False,
+        empty_label="No earlier release",
+    )
+
+
+class FileForm(forms.Form):
+    format = forms.ChoiceField(choices=[(form, form) for form in FORMATS])
+    client = forms.ModelChoiceField(ClientProfile.objects.all(), required=False)
+
+
+class DifferenceForm(forms.Form):
+    old = forms.ModelChoiceField(Release.objects.all(), label="From", empty_label=None)
+    new = forms.ModelChoiceField(Release.objects.all(), label="To", empty_label=None)
+    cause = forms.ChoiceField(choices=Cause.choices, required=False)
+
+
+class ClientForm(forms.Form):
+    name = forms.CharField(max_length=MAX_NAME_LENGTH)
+    isins = forms.CharField(
+        label="ISINs",
+        required=False,
+        widget=forms.Textarea({"rows": 6}),
+        help_text="Paste a list or a column. With none, the client gets every fund.",
+    )
+    taxonomies = forms.ModelMultipleChoiceField(
+        live_taxonomies(),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="With none ticked, the client gets every taxonomy, later ones too.",
+    )
+    style = forms.ChoiceField(label="Write classes as", choices=ClientProfile.Style.choices)
+    language = forms.ChoiceField(
+        label="Names in",
+        required=False,
+        choices=lambda: [("", "Our own wording"), *((code, code) for code in class_languages())],
+        help_text="A class with no code, or no name in that language, goes by its own name.",
+    )
+
+    def __init__(self, *args: Any, client: ClientProfile | None = None) -> None:
+        initial = vars(client) | {"isins": "\n".join(client.isins)} if client else {}
+        super().__init__(*args, initial=initial | {"taxonomies": initial.get("taxonomy_ids")})
+        # An archived taxonomy that fell off the list could leave it empty, which means all.
+        chosen = visible_taxonomies().filter(pk__in=initial.get("taxonomy_ids", []))
+        self.fields["taxonomies"].queryset |= chosen  # type: ignore[attr-defined]
+
+    def clean_taxonomies(self) -> list[str]:
+        return [taxonomy.name for taxonomy in self.cleaned_data["taxonomies"]]
+
+    def clean_isins(self) -> list[str]:
+        return listed_isins(self.cleaned_data["isins"])
+
+
+class WebhookForm(forms.Form):
+    url = forms.CharField(label="Address", max_length=500, widget=forms.URLInput({"size": 50}))
+    events = forms.MultipleChoiceField(
+        label="Call it when",
+        choices=Webhook.Event.choices,
+        initial=Webhook.Event.values,
+        widget=forms.CheckboxSelectMultiple,
+    )

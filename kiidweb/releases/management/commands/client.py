@@ -1,0 +1,52 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from kiidweb.core.commands import KiidwebCommand
+from kiidweb.core.errors import Refused
+from kiidweb.core.spelling import spelling_key
+from kiidweb.releases.models import ClientProfile
+from kiidweb.releases.selectors.files import get_client
+from kiidweb.releases.services.clients import change_client, listed_isins
+
+
+class Command(KiidwebCommand):
+    help = "Keep client profiles: what each client gets of a release."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        actions.add_parser("list", help="list the clients")
+        actions.add_parser("remove", help="remove a client").add_argument("name")
+        setting = actions.add_parser("set", help="add a client, or change what is given")
+        setting.add_argument("name")
+        setting.add_argument(
+            "--isins", type=Path, metavar="FILE", help="a text file that lists them"
+        )
+        setting.add_argument("--taxonomy", action="append", help="may be repeated (default: all)")
+        setting.add_argument("--style", choices=ClientProfile.Style.values)
+        setting.add_argument("--language", help="of the classes' names, such as it")
+
+    def handle(self, *args: Any, action: str, **options: Any) -> None:
+        if action == "remove":
+            get_client(options["name"]).delete()
+        elif action == "set":
+            stored = ClientProfile.objects.filter(key=spelling_key(options["name"])).first()
+            change_client(
+                client=stored or ClientProfile(),
+                name=options["name"],
+                isins=_isins_in(options["isins"]) if options["isins"] else None,
+                taxonomies=options["taxonomy"],
+                style=options["style"],
+                language=options["language"],
+            )
+        for client in ClientProfile.objects.all():
+            funds = f"{len(client.isins):,} ISINs" if client.isins else "every fund"
+            taxonomies = ", ".join(client.taxonomies) or "every taxonomy"
+            self.stdout.write(f"{client}: {funds}; {taxonomies}; {client.style} {client.language}")
+
+
+def _isins_in(file: Path) -> list[str]:
+    if isins := listed_isins(file.read_text("utf-8-sig", errors="replace")):
+        return isins
+    raise Refused(f"{file} lists no ISIN, and an empty list would give the client every fund.")

@@ -1,0 +1,127 @@
+"""Who gets what. Releases are in `corpus`, because approvals and a fund's page read them."""
+
+import base64
+import secrets
+
+from django.db import models
+from django.utils import timezone
+
+from kiidweb.core.spelling import MAX_NAME_LENGTH
+from kiidweb.taxonomy.models import Taxonomy
+
+
+class ClientProfile(models.Model):
+    """The part of a release that one client gets, and how its classes are written."""
+
+    class Style(models.TextChoices):
+        NAMES = "names"
+        CODES = "codes"
+
+    name = models.CharField(max_length=MAX_NAME_LENGTH)
+    key = models.CharField(max_length=MAX_NAME_LENGTH, unique=True)
+    isins = models.JSONField(default=list, help_text="With none, the client gets every fund.")
+    taxonomy_ids = models.JSONField(default=list, help_text="With none, every taxonomy.")
+    style = models.CharField(max_length=10, choices=Style, default=Style.NAMES)
+    language = models.CharField(max_length=20, blank=True)
+
+    class Meta:
+        ordering = ("key",)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def taxonomies(self) -> list[str]:
+        """Their names."""
+        return [taxonomy.name for taxonomy in Taxonomy.objects.filter(pk__in=self.taxonomy_ids)]
+
+    @property
+    def writing(self) -> str:
+        """What `Category.written` takes."""
+        return "code" if self.style == self.Style.CODES else self.language
+
+
+class Feed(models.Model):
+    """The one row that writers of the change feed lock, so that its ids ascend as they commit."""
+
+    rules_read = models.TextField(help_text="The taxonomies' versions that every fund was read at.")
+
+    def __str__(self) -> str:
+        return "The change feed"
+
+
+class FeedEntry(models.Model):
+    """A share class as the export has it, after a change. Its id is the feed's cursor."""
+
+    class Kind(models.TextChoices):
+        NEW = "new"
+        CHANGED = "changed"
+        REMOVED = "removed"
+
+    at = models.DateTimeField()
+    kind = models.CharField(max_length=10, choices=Kind)
+    is_current = models.BooleanField(help_text="The newest entry of a share class that is there.")
+    code = models.CharField(max_length=200)
+    fund = models.BigIntegerField()
+    isin = models.CharField(max_length=12, blank=True)
+    name = models.CharField(max_length=300)
+    company = models.CharField(max_length=300, blank=True)
+    classes = models.JSONField()
+    sources = models.JSONField()
+    before = models.JSONField()
+
+    class Meta:
+        verbose_name_plural = "feed entries"
+        constraints = (
+            models.UniqueConstraint(
+                fields=["code"], condition=models.Q(is_current=True), name="one_current_entry"
+            ),
+        )
+
+    def __str__(self) -> str:
+        return f"{self.code} {self.kind}"
+
+
+def new_secret() -> str:
+    return "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+
+
+class Webhook(models.Model):
+    class Event(models.TextChoices):
+        RELEASE = "release.created", "A release is signed"
+        IMPORT = "import.finished", "An import has finished"
+        BATCH = "batch.finished", "A batch is done"
+
+    url = models.CharField(max_length=500)
+    events = models.JSONField()
+    secret = models.CharField(max_length=100, default=new_secret)
+
+    class Meta:
+        ordering = ("pk",)
+
+    def __str__(self) -> str:
+        return self.url
+
+
+class WebhookCall(models.Model):
+    """One event for one webhook, with every attempt to send it."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        DELIVERED = "delivered"
+        FAILED = "failed"
+
+    webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="calls")
+    message_id = models.CharField(max_length=40, help_text="The same in every attempt.")
+    event = models.CharField(max_length=40)
+    body = models.TextField()
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    attempts = models.JSONField(default=list, help_text="Each has `at` and `outcome`.")
+    created_at = models.DateTimeField(default=timezone.now)
+    next_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ("-pk",)
+
+    def __str__(self) -> str:
+        return f"{self.event} to {self.webhook}"

@@ -1,0 +1,33 @@
+"""Webhooks follow imports and batches, and the demo comes and goes with a release."""
+
+from typing import Any
+
+from django.dispatch import receiver
+
+from kiidweb.corpus.models import Release
+from kiidweb.corpus.selectors.releases import find_release
+from kiidweb.jobs.progress import Progress
+from kiidweb.releases.models import Webhook
+from kiidweb.releases.services.releases import delete_releases, make_release
+from kiidweb.releases.services.webhooks import announce
+from kiidweb.transfer.models import Import
+from kiidweb.transfer.signals import import_applied, import_undone
+
+DEMO_RELEASE = "Demo"
+DEMO_NOTE = "Change a label, make another release, and compare the two."
+
+
+@receiver(import_applied)
+def after_an_import(batch: Import, progress: Progress, **_: Any) -> None:
+    by = str(batch.by) if batch.by else None
+    data = {"id": batch.pk, "name": batch.name, "by": by, "counts": batch.counts}
+    announce(Webhook.Event.IMPORT, data)
+    if batch.is_demo and not find_release(DEMO_RELEASE):
+        make_release(name=DEMO_RELEASE, note=DEMO_NOTE, by=batch.by, progress=progress)
+
+
+@receiver(import_undone)
+def after_the_demo(batch: Import, **_: Any) -> None:
+    """The demo is never mixed with other funds, so its releases hold nothing that was delivered."""
+    if batch.is_demo and batch.applied_at:
+        delete_releases(Release.every.filter(at__gte=batch.applied_at))

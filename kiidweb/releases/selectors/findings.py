@@ -1,0 +1,82 @@
+"""What a dry run lists. None of it stops a release, which goes ahead with what is approved."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import QuerySet
+
+from kiidweb.corpus.models import UNSTATED, Fund
+from kiidweb.corpus.selectors.labels import contradicting, in_split, open_in, readable
+from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.selectors import live_taxonomies
+from kiidweb.transfer.selectors import exported_share_classes
+
+KINDS = {
+    "blank": ("Blank", "The cell is released empty."),
+    "unapproved": ("Unapproved", "The last approved class is released."),
+    "contradictory": ("Contradictory", "The taxonomy does not apply, so the rule is released."),
+    "split": ("In a split class", "The class from before the split is released."),
+    "changed text": ("Changed text", "The classes were decided on the text before."),
+    "no text": ("No text", "It waits for its document, and goes with the classes that it has."),
+}
+FINDING_HEADER = ("finding", "fund_id", "isin", "name", "taxonomy", "detail")
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    taxonomy: Taxonomy | None
+    funds: QuerySet[Fund]
+    detail: str = ""
+
+    @cached_property
+    def count(self) -> int:
+        return self.funds.count()
+
+    @property
+    def title(self) -> str:
+        return KINDS[self.kind][0]
+
+    @property
+    def outcome(self) -> str:
+        return self.detail or KINDS[self.kind][1]
+
+
+def findings() -> list[Finding]:
+    """Those that concern any fund, kind by kind."""
+    found = [each for taxonomy in live_taxonomies() for each in _within(taxonomy)]
+    found.append(Finding("changed text", None, Fund.objects.filter(changed_at__isnull=False)))
+    found.append(Finding("no text", None, Fund.every.filter(state=Fund.State.WAITING)))
+    return sorted((f for f in found if f.count), key=lambda f: list(KINDS).index(f.kind))
+
+
+def totals(found: Sequence[Finding]) -> dict[str, int]:
+    """A fund counts once in each taxonomy."""
+    counts = Counter(dict.fromkeys(KINDS, 0))
+    for finding in found:
+        counts[finding.kind] += finding.count
+    return dict(counts)
+
+
+def finding_rows(found: Sequence[Finding]) -> Iterator[tuple[str, ...]]:
+    """A row per share class, under FINDING_HEADER."""
+    for finding in found:
+        share_classes = exported_share_classes().filter(fund__in=finding.funds.values("pk"))
+        for names in share_classes.values_list("code", "isin", "name").iterator():
+            yield finding.kind, *names, str(finding.taxonomy or ""), finding.outcome
+
+
+def _within(taxonomy: Taxonomy) -> Iterator[Finding]:
+    split = in_split(taxonomy).values("fund")
+    unstated = readable(taxonomy).filter(category=UNSTATED).values("fund")
+    funds = Fund.every.filter(state__in=[Fund.State.LIVE, Fund.State.WAITING])
+    yield Finding("blank", taxonomy, funds.filter(open_in(taxonomy)).exclude(pk__in=split))
+    yield Finding(
+        "blank", taxonomy, funds.filter(pk__in=unstated), "The text does not say, so it is empty."
+    )
+    yield Finding(
+        "contradictory", taxonomy, funds.filter(pk__in=contradicting(taxonomy).values("fund"))
+    )
+    yield Finding("split", taxonomy, funds.filter(pk__in=split))

@@ -1,0 +1,65 @@
+"""Keeping client profiles."""
+
+import re
+from collections.abc import Iterable
+
+from stdnum import isin
+
+from kiidweb.core.errors import Refused
+from kiidweb.core.spelling import clean_name, spelling_key
+from kiidweb.releases.models import ClientProfile
+from kiidweb.taxonomy.selectors import get_taxonomy, visible_taxonomies
+
+MOST_ISINS = 200_000
+
+
+def change_client(
+    *,
+    client: ClientProfile,
+    name: str | None = None,
+    isins: Iterable[str] | None = None,
+    taxonomies: Iterable[str] | None = None,
+    style: str | None = None,
+    language: str | None = None,
+) -> ClientProfile:
+    """Save a new profile or a stored one. What is not given stays as it is."""
+    client.name = clean_name(client.name if name is None else name)
+    client.key, client.style = spelling_key(client.name), style or client.style
+    if ClientProfile.objects.filter(key=client.key).exclude(pk=client.pk).exists():
+        raise Refused(f"There is a client “{client}” already.")
+    if language is not None:
+        client.language = _checked_language(language.strip().lower())
+    if isins is not None:
+        client.isins = _checked_isins(isins)
+    if taxonomies is not None:
+        chosen = (get_taxonomy(each, archived_too=True) for each in taxonomies)
+        client.taxonomy_ids = sorted({taxonomy.pk for taxonomy in chosen})
+    client.save()
+    return client
+
+
+def listed_isins(text: str) -> list[str]:
+    """From a pasted list or a column of a sheet, whose heading is passed over."""
+    return [word for word in re.split(r'[\s,;"]+', text) if word.casefold() not in ("", "isin")]
+
+
+def class_languages() -> list[str]:
+    classes = (c for taxonomy in visible_taxonomies() for c in taxonomy.rules.categories)
+    return sorted({language for category in classes for language, _ in category.names})
+
+
+def _checked_language(language: str) -> str:
+    if language not in ("", *class_languages()):
+        known = ", ".join(class_languages()) or "none yet"
+        raise Refused(f"No class has a name in “{language}”. Their languages are: {known}.")
+    return language
+
+
+def _checked_isins(given: Iterable[str]) -> list[str]:
+    listed = list(dict.fromkeys(map(isin.compact, given)))
+    if len(listed) > MOST_ISINS:
+        raise Refused(f"A client can have at most {MOST_ISINS:,} ISINs.")
+    if wrong := [each[:20] for each in listed if not isin.is_valid(each)]:
+        more = f" and {len(wrong) - 5:,} more" if wrong[5:] else ""
+        raise Refused(f"These are not valid ISINs: {', '.join(wrong[:5])}{more}.")
+    return listed

@@ -1,0 +1,144 @@
+"""The change feed.
+
+It is not written by those who change things. A reader that reaches its end has it catch up, by
+comparing the corpus with each share class's newest entry. So no way of changing a class can be
+forgotten, and an entry is never seen before an earlier one has committed.
+"""
+
+import json
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+from itertools import chain
+from typing import Any, NamedTuple
+
+from django.db import connection, transaction
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+from kiidweb.core.bulk import batches, delete_rows, insert_rows
+from kiidweb.corpus.models import Changeset, LabelEvent
+from kiidweb.corpus.selectors.readings import Reader
+from kiidweb.jobs.services import enqueue
+from kiidweb.readers.sheets.records import UNSTATED_SOURCE
+from kiidweb.releases.models import Feed, FeedEntry
+from kiidweb.releases.selectors.today import Delivered, delivered
+from kiidweb.taxonomy.selectors import live_taxonomies
+from kiidweb.transfer.selectors import exported_share_classes
+
+Kind = FeedEntry.Kind
+CATCH_UP = "releases.feed"
+ROWS_AT_ONCE = 1000
+MOST_WHILE_WAITING = 5000
+"""More rows than this are compared by a job, and the reader is told to ask again."""
+REPLACED_ENTRIES_KEPT = timedelta(days=90)
+
+
+class Exported(NamedTuple):
+    code: str
+    fund: int
+    isin: str
+    name: str
+    company: str
+    classes: dict[str, str]
+    sources: dict[str, str]
+
+
+class Backlog(NamedTuple):
+    """The share classes that may have changed, and what will have been read once they are."""
+
+    codes: list[str]
+    changesets: list[int]
+    rules: str
+
+
+class FeedPage(NamedTuple):
+    results: list[FeedEntry]
+    cursor: int
+    more: bool
+
+
+def read_feed(*, cursor: int, size: int) -> FeedPage:
+    """The entries after a cursor. Without `more`, they reach every change made before the call."""
+    entries, is_behind = FeedEntry.objects.filter(pk__gt=cursor).order_by("pk"), False
+    if not entries[size:].exists():
+        backlog = find_backlog()
+        if is_behind := len(backlog.codes) > MOST_WHILE_WAITING:
+            enqueue(CATCH_UP, key=CATCH_UP)
+        else:
+            catch_up(backlog)
+    found = list(entries[: size + 1])
+    page = found[:size]
+    return FeedPage(page, page[-1].pk if page else cursor, is_behind or len(found) > size)
+
+
+def find_backlog() -> Backlog:
+    rules = json.dumps(list(live_taxonomies().values_list("pk", "version", "name")))
+    unread = Changeset.objects.filter(in_feed=False).exclude(state=Changeset.State.STAGED)
+    changesets = list(unread.values_list("pk", flat=True))
+    share_classes, current = exported_share_classes(), FeedEntry.objects.filter(is_current=True)
+    if Feed.objects.filter(rules_read=rules).exists():
+        alike = {field: OuterRef(field) for field in ("code", "fund", "isin", "name")}
+        same = Exists(current.filter(**alike, company=OuterRef("fund__house")))
+        still_there = Exists(share_classes.filter(code=OuterRef("code")))
+        relabelled = Q(fund__in=LabelEvent.every.filter(changeset__in=unread).values("fund"))
+        # On both sides, or a fund that is archived and back between the queries is missed.
+        share_classes = share_classes.filter(relabelled | ~same)
+        current = current.filter(relabelled | ~still_there)
+    found = (rows.values_list("code", flat=True) for rows in (share_classes, current))
+    codes = list(dict.fromkeys(chain.from_iterable(found)))
+    return Backlog(codes, changesets, rules)
+
+
+def catch_up(backlog: Backlog, report: Callable[[float, str], None] = lambda *_: None) -> None:
+    Feed.objects.get_or_create(pk=1)
+    for done, codes in enumerate(batches(backlog.codes, ROWS_AT_ONCE)):
+        report(done * ROWS_AT_ONCE / len(backlog.codes), "Comparing the funds")
+        with transaction.atomic():
+            Feed.objects.select_for_update().get()
+            _append(codes)
+    for changesets in batches(backlog.changesets):
+        Changeset.objects.filter(pk__in=changesets).update(in_feed=True)
+    if backlog.codes or not Feed.objects.filter(rules_read=backlog.rules).exists():
+        Feed.objects.update(rules_read=backlog.rules)
+
+
+def forget_replaced_entries() -> None:
+    """An entry holds the whole row, so a reader with an old cursor loses only steps between."""
+    replaced = FeedEntry.objects.filter(is_current=False).exclude(kind=Kind.REMOVED)
+    delete_rows(replaced.filter(at__lt=timezone.now() - REPLACED_ENTRIES_KEPT))
+
+
+def _append(codes: list[str]) -> None:
+    reader = Reader()
+    share_classes = exported_share_classes().filter(code__in=codes)
+    today = {each.code: _exported(each, reader) for each in delivered(reader, share_classes)}
+    current = FeedEntry.objects.filter(is_current=True)
+    fed = {
+        r[0]: Exported(*r) for r in current.filter(code__in=codes).values_list(*Exported._fields)
+    }
+    differing = [code for code in codes if today.get(code) != fed.get(code)]
+    current.filter(code__in=differing).update(is_current=False)
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    insert_rows(
+        FeedEntry,
+        ("at", "kind", "is_current", *Exported._fields, "before"),
+        ((now, *_entry(fed.get(code), today.get(code))) for code in differing),
+    )
+
+
+def _exported(today: Delivered, reader: Reader) -> Exported:
+    classes, sources = {}, {}
+    for taxonomy in reader.taxonomies:
+        reading = today.readings[taxonomy.pk]
+        classes[taxonomy.name] = reading.category.name if reading.category else ""
+        sources[taxonomy.name] = UNSTATED_SOURCE if reading.unstated else reading.source
+    return Exported(*today[:5], classes, sources)
+
+
+def _entry(was: Exported | None, now: Exported | None) -> Iterator[Any]:
+    row = now or was
+    assert row
+    kind = Kind.CHANGED if was and now else Kind.NEW if now else Kind.REMOVED
+    old = was.classes if was and now else {}
+    before = {name: cell for name, cell in old.items() if cell != row.classes.get(name, "")}
+    yield from (kind.value, now is not None, *row[:5], *map(json.dumps, (*row[5:], before)))
