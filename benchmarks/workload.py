@@ -13,13 +13,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from benchmarks.reference import reference_funds
-from classifier.audit import DEFAULT_PRECISION
-from classifier.auto_accept import fit_thresholds
 from classifier.calibration import probabilities
 from classifier.dataset import UNKNOWN, Dataset, Fold, Indices, Mask, Probabilities, Target
-from classifier.familiarity import Familiarity
+from classifier.features import FeatureStore
 from classifier.learning_order import learning_order
-from classifier.ngrams import Counts
 from classifier.recipes.base import Workspace
 from classifier.recipes.quick import Quick
 from classifier.scores import score
@@ -27,7 +24,6 @@ from classifier.similar import TextIndex
 from classifier.suspects import suspects
 
 SEEDS = (0, 1, 2)
-SMALL_HOUSE = 10
 CHANGED_SHARE = 0.05
 BATCH = 25
 """Labels between two refits."""
@@ -45,34 +41,6 @@ def header(*cells: object) -> None:
     print()
     row(*cells)
     row(*["---"] * len(cells))
-
-
-def auto_accept(data: Dataset) -> None:
-    """Thresholds come from the training houses alone."""
-    held_out = Quick().fit(data, Workspace()).held_out
-    test = data.within(Fold.TEST)
-    small = np.bincount(data.groups)[data.groups] <= SMALL_HOUSE
-    seen = Familiarity.of(data.texts.take(np.flatnonzero(~test)).policies, data.groups[~test])
-    familiar = np.array([seen.covers(policy) for policy in data.texts.policies])
-    totals = np.zeros((2, 3))
-
-    def report(name: str, counts: np.ndarray) -> None:
-        shares = [(cleared / decisions, right / cleared) for decisions, cleared, right in counts]
-        row(name, f"{counts[0, 0]:,.0f}", *(f"{share:.2%}" for pair in shares for share in pair))
-
-    header("taxonomy", "decisions", "cleared", "right", "cleared, small houses", "right")
-    for name, target in data.targets.items():
-        known, predicted = target.labelled & ~test, held_out[name].argmax(axis=1)
-        thresholds = fit_thresholds(
-            held_out[name][known], target.labels[known], data.groups[known], DEFAULT_PRECISION
-        )
-        cleared = thresholds.clears(predicted, held_out[name].max(axis=1)) & familiar
-        outcomes = np.array([target.labelled, cleared, cleared & (predicted == target.labels)])
-        batches = (test & target.labelled, test & target.labelled & small)
-        counts = np.array([outcomes[:, batch].sum(axis=1) for batch in batches])
-        report(name, counts)
-        totals += counts
-    report("**all**", totals)
 
 
 def with_mistakes(target: Target, random: np.random.Generator) -> Target:
@@ -102,7 +70,7 @@ def suspect_labels(data: Dataset) -> None:
 
 
 def replay(
-    data: Dataset, counts: Counts, target: Target, seed: int, choose: Choose | None
+    data: Dataset, store: FeatureStore, target: Target, seed: int, choose: Choose | None
 ) -> Iterator[float]:
     """Test macro-F1 at each stop. With no way to choose, funds come in a random order."""
     test = data.within(Fold.TEST) & target.labelled
@@ -110,9 +78,11 @@ def replay(
     shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(pool))
     known = np.isin(np.arange(len(data)), shuffled[: STOPS[0]])
 
+    features = store.features(target)
+
     def predict() -> Probabilities:
-        head = Quick().fit_head(data, target, counts, target.learnable(known))
-        return probabilities(head.logits(counts), head.temperature)
+        head = Quick().fit_head(data, target, features, target.learnable(known))
+        return probabilities(head.logits(features.matrix), head.temperature)
 
     for stop in STOPS if choose else RANDOM_STOPS:
         while choose and known.sum() < stop:
@@ -124,7 +94,7 @@ def replay(
 
 
 def learning_curves(data: Dataset) -> dict[str, list[float]]:
-    counts, index = Counts.of(data.texts), TextIndex.of(data.ids, data.texts)
+    store, index = FeatureStore(data), TextIndex.of(data.ids, data.texts)
 
     def queue(target: Target, predicted: Probabilities, pool: Mask) -> Indices:
         return np.array([p.row for p in learning_order(target, predicted, index, pool, BATCH)])
@@ -138,7 +108,7 @@ def learning_curves(data: Dataset) -> dict[str, list[float]]:
     curves = {}
     for order, choose in orders.items():
         runs = [
-            list(replay(data, counts, target, seed, choose))
+            list(replay(data, store, target, seed, choose))
             for target in data.targets.values()
             for seed in SEEDS
         ]
@@ -167,7 +137,6 @@ def main() -> None:
     parser.add_argument("--chart", type=Path, help="where to draw the learning curve")
     chart = parser.parse_args().chart
     data = reference_funds()
-    auto_accept(data)
     suspect_labels(data)
     curves = learning_curves(data)
     if chart:

@@ -12,8 +12,8 @@ import numpy as np
 
 from classifier.dataset import Dataset, Fold, Indices, Texts
 from classifier.errors import CannotTrain
+from classifier.features import FeatureStore
 from classifier.intervals import Interval, paired_intervals
-from classifier.ngrams import Counts
 from classifier.recipes.quick import Quick
 from classifier.scores import score
 
@@ -63,15 +63,15 @@ def run_trial(
     if not len(rows):
         raise CannotTrain("No validation house has a label yet. Label funds of more houses.")
 
-    counts = Counts.of((data.texts + data.augment_texts(target)).without(target.suppressed))
+    features = FeatureStore(data).features(target)
     arms = [(augmented, weighted) for augmented in (False, True) for weighted in (False, True)]
     predicted = {}
     for done, (augmented, weighted) in enumerate(arms):
         progress(done / len(arms))
         learned = target if augmented else replace(target, augments=())
         recipes = (Quick(seed=seed, weighted=weighted) for seed in SEEDS)
-        heads = (recipe.fit_head(data, learned, counts, train) for recipe in recipes)
-        guesses = [head.logits(counts.take(rows)).argmax(axis=1) for head in heads]
+        heads = (recipe.fit_head(data, learned, features, train) for recipe in recipes)
+        guesses = [head.logits(features.matrix[rows]).argmax(axis=1) for head in heads]
         predicted[augmented, weighted] = np.concatenate(guesses)
 
     # The seeds' predictions are pooled. A house is still resampled whole, with all of them.
@@ -104,9 +104,10 @@ def run_trial(
 def read_policies(data: Dataset, taxonomy: str, policies: list[str]) -> list[str]:
     """The class that `quick`, fitted on the training fold, gives each policy with no name."""
     target = replace(data.targets[taxonomy], augments=())
-    texts = data.texts.policies + policies
-    blank = [""] * len(texts)
-    counts = Counts.of(Texts(blank, texts, blank).without(target.suppressed))
-    head = Quick().fit_head(data, target, counts, target.learnable(data.within(Fold.TRAIN)))
-    logits = head.logits(counts.take(np.arange(len(data), len(texts))))
+    store = FeatureStore(replace(data, texts=replace(data.texts, names=[""] * len(data))))
+    train = target.learnable(data.within(Fold.TRAIN))
+    head = Quick().fit_head(data, target, store.features(target), train)
+    blank = [""] * len(policies)
+    counts = store.reader.count(Texts(blank, policies, blank).without(target.suppressed))
+    logits = head.logits(head.vocabulary.features(counts))
     return [target.classes[label] for label in logits.argmax(axis=1)]

@@ -9,14 +9,17 @@ from sklearn.linear_model import LogisticRegression
 
 from classifier.dataset import Indices, Mask
 
-HARDER = 1.9
-"""The promise must survive houses on which the model errs this many times as often."""
-CERTAINTY = 0.95
+ERROR_SAFETY_FACTOR = 1.25
+"""The promise must survive funds on which the model errs this many times as often."""
+CERTAINTY = 0.9
 LEAST_CHANCE = 0.8
 """However much room easy funds leave in the promise, it is not spent on doubtful ones."""
 OWN_SLOPE = 0.3
-FEWEST_SUGGESTIONS = 20
+FEWEST_SUGGESTIONS = 10
 FEWEST_HOUSES = 3
+MOST_CUTS = 1000
+
+Counted = NDArray[np.number]
 
 
 @dataclass(frozen=True)
@@ -42,44 +45,91 @@ class Thresholds:
 
 
 def fit_thresholds(
-    probabilities: NDArray[np.floating], truth: Indices, groups: Indices, precision: float
+    probabilities: NDArray[np.floating],
+    truth: Indices,
+    houses: Indices,
+    precision: float,
+    *,
+    without_any_class: bool = True,
+    wrongly_ruled: Mask | None = None,
 ) -> Thresholds:
     """The thresholds that clear the most held-out suggestions and still keep the promise.
 
     90% sure does not mean the same for every class. So suggestions are ranked by their chance of
     being right, given both their class and their confidence, and that ranking is cut once.
+
+    A row is a real decision. It is `wrongly_ruled` where an accepted answer in another taxonomy
+    says that this one does not apply, which is an error here whatever the thresholds.
     """
-    n_classes = probabilities.shape[1]
-    predicted = probabilities.argmax(axis=1)
-    right = predicted == truth
-    proven = _proven_classes(predicted, groups, n_classes)
-    by_class = np.full(n_classes, np.inf)
+    n_classes, predicted = probabilities.shape[1], probabilities.argmax(axis=1)
+    offered = np.ones(len(truth), dtype=bool) if wrongly_ruled is None else ~wrongly_ruled
+    forced = np.flatnonzero(~offered)
+    right = (predicted == truth) & offered
+    proven = _proven_classes(predicted[offered], houses[offered], n_classes)
+    best = Thresholds(np.full(n_classes, np.inf), len(truth), 0, 0)
     if not proven.any():
-        return Thresholds(by_class, len(truth), 0, 0)
+        return best
 
     confidence = probabilities.max(axis=1).astype(np.float64)
     odds = logit(confidence.clip(1e-6, 1 - 1e-6))
-    slopes, offsets = _fit_chances(odds, predicted, right, n_classes)
+    slopes, offsets = _fit_chances(odds[offered], predicted[offered], right[offered], n_classes)
     chance = slopes[predicted] * odds + offsets[predicted]
-    candidates = np.flatnonzero(proven[predicted] & (chance >= logit(LEAST_CHANCE)))
-    ranked = candidates[np.argsort(-chance[candidates])]
-    # A threshold cannot part two suggestions that are equally sure.
-    cuts = np.flatnonzero(np.diff(chance[ranked], append=-np.inf) < 0)
-    cuts = cuts[_keeps_promise(np.cumsum(~right[ranked])[cuts], cuts + 1, precision)]
-    if len(cuts):
-        lowest = chance[ranked[cuts[-1]]] - 1e-9
-        by_class[proven] = expit((lowest - offsets[proven]) / slopes[proven])
-        # Nothing was seen of how right a class is below its least sure suggestion.
-        for category in np.flatnonzero(proven):
-            by_class[category] = max(by_class[category], confidence[predicted == category].min())
-    cleared = confidence >= by_class[predicted]
-    return Thresholds(by_class, len(truth), int(cleared.sum()), int(right[cleared].sum()))
+    # Nothing was seen of how right a class is below its least sure suggestion.
+    least_sure = np.full(n_classes, np.inf)
+    np.minimum.at(least_sure, predicted, confidence)
+    record = _Record(truth, predicted, right, 1 / np.bincount(houses)[houses])
+
+    # Where the other classes cannot keep the promise, the commonest may still do so alone.
+    commonest = np.arange(n_classes) == np.bincount(predicted).argmax()
+    for classes in (proven, proven & commonest):
+        candidates = np.flatnonzero(offered & classes[predicted] & (chance >= logit(LEAST_CHANCE)))
+        ranked = candidates[np.argsort(-chance[candidates])]
+        # A threshold cannot part two suggestions that are equally sure.
+        cuts = np.flatnonzero(np.diff(chance[ranked], append=-np.inf) < 0)
+        cuts = cuts[:: -1 - len(cuts) // MOST_CUTS]
+        accepted = np.concatenate([forced, ranked])
+        cuts = cuts[record.keeps(precision, accepted, len(forced) + cuts, without_any_class)]
+        if len(cuts) and cuts[0] >= best.cleared - len(forced):
+            bars = expit((chance[ranked[cuts[0]]] - 1e-9 - offsets) / slopes).clip(min=least_sure)
+            cleared = accepted[: len(forced) + cuts[0] + 1]
+            by_class = np.where(classes, bars, np.inf)
+            best = Thresholds(by_class, len(truth), len(cleared), int(right[cleared].sum()))
+    return best
 
 
-def _proven_classes(predicted: Indices, groups: Indices, n_classes: int) -> Mask:
+@dataclass(frozen=True)
+class _Record:
+    """Held-out decisions. Those of each house have `weights` that add up to 1."""
+
+    truth: Indices
+    predicted: Indices
+    right: Mask
+    weights: NDArray[np.float64]
+
+    def keeps(self, precision: float, rows: Indices, cuts: Indices, without_any: bool) -> Mask:
+        """Whether accepting `rows` up to each of the `cuts` keeps the promise."""
+        wrong, allowed = ~self.right[rows], 1 - precision
+
+        def totals(weights: NDArray[np.floating] | Mask) -> tuple[Counted, Counted]:
+            return (wrong * weights).cumsum()[cuts], weights.cumsum()[cuts]
+
+        errors, cleared = totals(np.ones(len(rows)))
+        kept = np.maximum(ERROR_SAFETY_FACTOR * errors / cleared, _at_worst(errors, cleared))
+        errors, cleared = totals(self.weights[rows])
+        keeps = np.maximum(kept, errors / cleared) <= allowed
+        for left_out in np.unique(self.predicted[rows]) if without_any else ():
+            for classes in (self.truth, self.predicted):
+                errors, cleared = totals(classes[rows] != left_out)
+                # The rest are fewer, so their bound is looser: it only refuses a lucky handful.
+                proven = (errors <= allowed * cleared) & (_at_worst(errors, cleared) <= 2 * allowed)
+                keeps &= proven | (cleared == 0)
+        return keeps
+
+
+def _proven_classes(predicted: Indices, houses: Indices, n_classes: int) -> Mask:
     suggestions = np.bincount(predicted, minlength=n_classes)
-    houses = np.bincount(np.unique([predicted, groups], axis=1)[0], minlength=n_classes)
-    return (suggestions >= FEWEST_SUGGESTIONS) & (houses >= FEWEST_HOUSES)
+    among = np.bincount(np.unique([predicted, houses], axis=1)[0], minlength=n_classes)
+    return (suggestions >= FEWEST_SUGGESTIONS) & (among >= FEWEST_HOUSES)
 
 
 def _fit_chances(
@@ -98,7 +148,6 @@ def _fit_chances(
     return (common + OWN_SLOPE * own).clip(min=0.01), offsets + fitted.intercept_[0]
 
 
-def _keeps_promise(errors: Indices, cleared: Indices, precision: float) -> Mask:
-    """On harder houses, and even if few funds were judged and they were lucky."""
-    at_worst = betaincinv(errors + 1, cleared - errors, CERTAINTY)
-    return np.maximum(HARDER * errors / cleared, at_worst) <= 1 - precision
+def _at_worst(errors: Counted, cleared: Counted) -> Counted:
+    """The upper (Clopper-Pearson) bound of the error rate, since a few funds may be lucky."""
+    return np.where(errors < cleared, betaincinv(errors + 1, cleared - errors, CERTAINTY), 1)

@@ -86,6 +86,8 @@ class Target:
     """What people call each of `classes`, where those are only keys."""
     multiple: bool = False
     """Whether each of `classes` is a combination. Recipes never see one: see `several`."""
+    unstated: tuple[int, ...] = ()
+    """The rows of which an analyst found that the text does not say. They have no label."""
 
     @classmethod
     def of(
@@ -127,6 +129,8 @@ class Dataset:
     groups: Indices
     folds: NDArray[np.str_]
     targets: Mapping[str, Target] = field(default_factory=dict)
+    knowledge: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The phrases that experts added to the gazetteer, with the concepts that each names."""
 
     def __len__(self) -> int:
         return len(self.ids)

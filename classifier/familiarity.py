@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from classifier.ngrams import WORD
+from classifier.reading.ngrams import WORD
 
 FEWEST_WORDS = 12
 ODDEST_SHARE = 0.002

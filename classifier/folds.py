@@ -9,9 +9,10 @@ from functools import cache
 from hashlib import sha256
 from itertools import pairwise
 
+import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from classifier.dataset import Fold
+from classifier.dataset import Fold, Indices
 
 TEST_SHARE = 0.25
 VALIDATION_SHARE = 0.14
@@ -19,6 +20,10 @@ VALIDATION_SHARE = 0.14
 FEWEST_GROUPS = 6
 BY_TEXT = "text:"
 """Starts the group of every fund when there are too few houses to split by house."""
+NO_HOUSE = "~"
+"""Starts the group of a fund whose house is not known."""
+IN_TEST = ":test"
+"""Ends a group that a `split` column put in the test fold."""
 
 # Words that many unrelated houses start with, and so do not name a house by themselves.
 COMMON_WORDS = frozenset(
@@ -100,6 +105,23 @@ def _with_owners_on_one_side(members: Sequence[Member]) -> Sequence[Member]:
     return [replace(m, split=Fold.TRAIN) if m.owner in trained else m for m in members]
 
 
+def houses_held_out(groups: Sequence[str], held_out_in: Indices) -> Indices:
+    """A number for each fund's house, or -1 unless the whole house was held out with the fund.
+
+    `groups` are today's, and `held_out_in` those that the model was fitted with.
+    """
+    parts = defaultdict(set)
+    for group, part in zip(groups, held_out_in.tolist(), strict=True):
+        parts[group].add(part)
+    numbers = {
+        group: number
+        for number, group in enumerate(parts)
+        if group and not group.startswith((BY_TEXT, NO_HOUSE)) and len(parts[group]) == 1
+        if not (group.endswith(IN_TEST) and group.removesuffix(IN_TEST) in parts)
+    }
+    return np.array([numbers.get(group, -1) for group in groups], dtype=np.int64)
+
+
 def _join(members: Sequence[Member], *, by_house: bool) -> list[str]:
     """Join funds of one house, of related houses, and with one text, but never across a split."""
     joined = DisjointSet(range(len(members)))
@@ -128,11 +150,11 @@ def _join(members: Sequence[Member], *, by_house: bool) -> list[str]:
     names: dict[int, str] = {}
     for row, member in enumerate(members):
         text = _shuffled(member.digest).hex()[:16]
-        # The smallest name wins, and "~" sorts after any house.
-        name = (house_family(member.house) or f"~{text}") if by_house else BY_TEXT + text
+        # The smallest name wins, and NO_HOUSE sorts after any house.
+        name = (house_family(member.house) or NO_HOUSE + text) if by_house else BY_TEXT + text
         names[joined[row]] = min(name, names.get(joined[row], name))
     return [
-        names[joined[row]] + (":test" if splits[joined[row]] is Fold.TEST else "")
+        names[joined[row]] + (IN_TEST if splits[joined[row]] is Fold.TEST else "")
         for row in range(len(members))
     ]
 

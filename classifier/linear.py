@@ -1,31 +1,35 @@
 """A class-weighted linear model per taxonomy."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
-from sklearn.svm import LinearSVC
+from scipy import sparse
 
 from classifier.calibration import Logits, probabilities
-from classifier.dataset import Indices, Probabilities, Target, Texts
-from classifier.ngrams import Counts, Vocabulary
+from classifier.dataset import Mask, Probabilities, Texts
+from classifier.reading.cache import cached_counts
+from classifier.reading.counts import Vocabulary
+from classifier.reading.reader import FIRST_READER, Reader
 
 if TYPE_CHECKING:
     from classifier.recipes.base import Workspace
 
 WEIGHTS_FILE = "linear.safetensors"
 CARD_FILE = "linear.json"
+READER_FILE = "reader.json"
+UNSTATED_FOLDER = "unstated"
 
 
 @dataclass(frozen=True)
 class LinearHead:
-    """One taxonomy's model. `weights` has a row per n-gram and a column per class."""
+    """One taxonomy's model. `weights` has a row per feature and a column per class."""
 
     classes: tuple[str, ...]
     suppressed: tuple[str, ...]
@@ -34,73 +38,84 @@ class LinearHead:
     bias: NDArray[np.float32]
     temperature: float = 1.0
 
-    @classmethod
-    def fit(
-        cls,
-        counts: Counts,
-        labels: Indices,
-        importance: NDArray[np.float64],
-        target: Target,
-        *,
-        c: float,
-        seed: int,
-    ) -> Self:
-        vocabulary = Vocabulary.of(counts)
-        svm = LinearSVC(C=c, dual=True, tol=0.1, random_state=seed)
-        svm.fit(vocabulary.features(counts), labels, importance)
-        # With two classes there is one row of coefficients, which speaks for the second.
-        signs = np.array([-1, 1]) if len(svm.classes_) == 2 else 1
-        weights = np.zeros((len(vocabulary.hashes), len(target.classes)), dtype=np.float32)
-        bias = np.full(len(target.classes), -np.inf, dtype=np.float32)
-        weights[:, svm.classes_] = svm.coef_.T * signs
-        bias[svm.classes_] = svm.intercept_ * signs
-        return cls(target.classes, target.suppressed, vocabulary, weights, bias)
-
-    def logits(self, counts: Counts) -> Logits:
-        return self.vocabulary.features(counts) @ self.weights + self.bias
+    def logits(self, features: sparse.csr_matrix) -> Logits:
+        return features @ self.weights + self.bias
 
 
 @dataclass(frozen=True)
 class LinearModel:
+    reader: Reader
     heads: Mapping[str, LinearHead]
+    unstated_heads: Mapping[str, LinearHead] = field(default_factory=dict)
+    """Where analysts have often enough answered "the text does not say": stated, or not."""
 
     @property
     def classes(self) -> dict[str, tuple[str, ...]]:
         return {taxonomy: head.classes for taxonomy, head in self.heads.items()}
 
     def predict(self, texts: Texts, work: "Workspace") -> dict[str, Probabilities]:
-        counts = cache(lambda suppressed: Counts.of(texts.without(suppressed)))
-        return {
-            taxonomy: probabilities(head.logits(counts(head.suppressed)), head.temperature)
-            for taxonomy, head in self.heads.items()
-        }
+        logits = self._scorer(texts, work.cache)
+        return {t: probabilities(logits(head), head.temperature) for t, head in self.heads.items()}
+
+    def seems_unstated(self, taxonomy: str, texts: Texts) -> Mask:
+        """Which texts are like those that did not say."""
+        return self._scorer(texts, None)(self.unstated_heads[taxonomy]).argmax(axis=1) == 1
+
+    def _scorer(self, texts: Texts, folder: Path | None) -> Callable[[LinearHead], Logits]:
+        counts = cache(lambda hidden: cached_counts(self.reader, texts.without(hidden), folder))
+        features = cache(lambda hidden, vocabulary: vocabulary.features(counts(hidden)))
+        return lambda head: head.logits(features(head.suppressed, head.vocabulary))
 
     def save(self, folder: Path) -> None:
-        arrays: dict[str, NDArray[np.generic]] = {}
-        card = {}
-        for taxonomy, head in self.heads.items():
-            card[taxonomy] = [head.classes, head.suppressed, head.temperature]
-            arrays[f"{taxonomy}/hashes"] = head.vocabulary.hashes
-            arrays[f"{taxonomy}/idf"] = head.vocabulary.idf
-            arrays[f"{taxonomy}/weights"] = head.weights
-            arrays[f"{taxonomy}/bias"] = head.bias
-        save_file(arrays, folder / WEIGHTS_FILE)
-        (folder / CARD_FILE).write_text(json.dumps(card))
+        (folder / READER_FILE).write_text(json.dumps(self.reader.as_json()))
+        _save_heads(self.heads, folder)
+        if self.unstated_heads:
+            (folder / UNSTATED_FOLDER).mkdir(exist_ok=True)
+            _save_heads(self.unstated_heads, folder / UNSTATED_FOLDER)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        arrays = load_file(folder / WEIGHTS_FILE)
-        card = json.loads((folder / CARD_FILE).read_text())
-        return cls(
-            {
-                taxonomy: LinearHead(
-                    tuple(classes),
-                    tuple(suppressed),
-                    Vocabulary(arrays[f"{taxonomy}/hashes"], arrays[f"{taxonomy}/idf"]),
-                    arrays[f"{taxonomy}/weights"],
-                    arrays[f"{taxonomy}/bias"],
-                    temperature,
-                )
-                for taxonomy, (classes, suppressed, temperature) in card.items()
-            }
+        settings, unstated = folder / READER_FILE, folder / UNSTATED_FOLDER
+        reader = FIRST_READER
+        if settings.exists():
+            reader = Reader.from_json(json.loads(settings.read_text()))
+        unstated_heads = _load_heads(unstated, reader) if unstated.exists() else {}
+        return cls(reader, _load_heads(folder, reader), unstated_heads)
+
+
+def _save_heads(heads: Mapping[str, LinearHead], folder: Path) -> None:
+    """A vocabulary is saved once, under the first taxonomy that uses it."""
+    arrays: dict[str, NDArray[Any]] = {}
+    card, owners = {}, dict[Vocabulary, str]()
+    for taxonomy, head in heads.items():
+        owner = owners.setdefault(head.vocabulary, taxonomy)
+        card[taxonomy] = [head.classes, head.suppressed, head.temperature, owner]
+        for name in ("hashes", "idf", "of_one_house"):
+            arrays[f"{owner}/{name}"] = getattr(head.vocabulary, name)
+        arrays[f"{taxonomy}/weights"], arrays[f"{taxonomy}/bias"] = head.weights, head.bias
+    save_file(arrays, folder / WEIGHTS_FILE)
+    (folder / CARD_FILE).write_text(json.dumps(card))
+
+
+def _load_heads(folder: Path, reader: Reader) -> dict[str, LinearHead]:
+    arrays = load_file(folder / WEIGHTS_FILE)
+
+    @cache
+    def vocabulary(owner: str) -> Vocabulary:
+        hashes, lengths = arrays[f"{owner}/hashes"], np.array(reader.lengths, dtype=np.float32)
+        of_one_house = arrays.get(f"{owner}/of_one_house", np.zeros(len(hashes), dtype=bool))
+        return Vocabulary(hashes, arrays[f"{owner}/idf"], of_one_house, lengths)
+
+    return {
+        taxonomy: LinearHead(
+            tuple(classes),
+            tuple(suppressed),
+            vocabulary(owner[0] if owner else taxonomy),
+            arrays[f"{taxonomy}/weights"],
+            arrays[f"{taxonomy}/bias"],
+            temperature,
         )
+        for taxonomy, (classes, suppressed, temperature, *owner) in json.loads(
+            (folder / CARD_FILE).read_text()
+        ).items()
+    }

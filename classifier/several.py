@@ -99,6 +99,7 @@ def _yes_or_no(target: Target, category: str) -> Target:
         labels=answer[target.labels],
         adjacent=np.zeros((2, 2), dtype=bool),
         suppressed=target.suppressed,
+        unstated=target.unstated,
         augments=tuple(replace(a, label=int(answer[a.label])) for a in target.augments),
         names={NO: f"Not {(name := target.names.get(category, category))}", YES: name},
     )

@@ -36,7 +36,7 @@ class Model(Protocol):
     def save(self, folder: Path) -> None:
         """Write what this run fitted.
 
-        A `LinearModel` saved straight into `folder` supplies the highlighted evidence.
+        A `LinearModel` saved straight into `folder` finds the evidence for the desk.
         """
 
 

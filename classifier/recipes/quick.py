@@ -1,88 +1,118 @@
 """The `quick` recipe: a linear model that is cheap enough to refit after every few corrections."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import GroupKFold
+from sklearn.svm import LinearSVC
 
 from classifier.calibration import fit_temperature, probabilities
-from classifier.dataset import Dataset, Fold, Indices, Mask, Probabilities, Target, Texts
+from classifier.dataset import Dataset, Fold, Indices, Mask, Probabilities, Target
+from classifier.features import Features, FeatureStore
 from classifier.linear import LinearHead, LinearModel
-from classifier.ngrams import Counts
+from classifier.parallel import forked_map
 from classifier.recipes.base import Outcome, Recipe, Workspace
+from classifier.unstated import stated_or_not, with_threshold
 
 PLENTY = 20_000
 """From this many training funds on, they are held out in halves, to keep a refit short."""
 HOUSE_DISCOUNT = 0.3
 """A house words its funds of one class alike, so ten of them count as five."""
+MANY = 2000
+"""From this many funds on, a few passes of the solver score as well as many, and cores pay."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Quick(Recipe):
-    """TF-IDF of name and policy, and a class-weighted linear SVM per taxonomy."""
+    """The words and concepts of name and policy, and a class-weighted linear SVM per taxonomy."""
 
     name: ClassVar[str] = "quick"
     refits: ClassVar[bool] = True
 
     c: float = 0.25
-    inner_folds: int = 4
+    inner_folds: int = 3
     weighted: bool = True
     """Whether a rare class weighs as much as a common one."""
 
     def fit(self, data: Dataset, work: Workspace) -> Outcome:
-        @cache
-        def count(suppressed: tuple[str, ...], augmented: str | None) -> Counts:
-            augments = (
-                data.augment_texts(data.targets[augmented]) if augmented else Texts([], [], [])
-            )
-            return Counts.of((data.texts + augments).without(suppressed))
-
-        heads, held_out = {}, {}
-        for done, (taxonomy, target) in enumerate(data.targets.items()):
-            work.progress(done / len(data.targets), "Learning from the labels")
-            if not target.learnable(target.labelled).any():
-                continue
-            counts = count(target.suppressed, taxonomy if target.augments else None)
-            if len(counts.hashes):
-                heads[taxonomy], held_out[taxonomy] = self._fit_taxonomy(data, target, counts)
-        return Outcome(LinearModel(heads), held_out)
+        work.progress(0, "Reading the texts")
+        store = FeatureStore(data, work.cache)
+        targets = {t: target for t, target in data.targets.items() if store.can_learn(target)}
+        stated = {t: stated_or_not(target) for t, target in targets.items()}
+        stated = {t: target for t, target in stated.items() if store.can_learn(target)}
+        fitted = self._fit_targets(store, [*targets.values(), *stated.values()], work)
+        learned = dict(zip(targets, fitted, strict=False))
+        unstated_heads = {
+            t: with_threshold(*fit, stated[t])
+            for t, fit in zip(stated, fitted[len(targets) :], strict=True)
+        }
+        model = LinearModel(store.reader, {t: fit[0] for t, fit in learned.items()}, unstated_heads)
+        return Outcome(model, {t: fit[1] for t, fit in learned.items()})
 
     def load(self, folder: Path, origin: Path) -> LinearModel:
         return LinearModel.load(folder)
 
-    def _fit_taxonomy(
-        self, data: Dataset, target: Target, counts: Counts
-    ) -> tuple[LinearHead, Probabilities]:
-        logits = np.full((len(data), len(target.classes)), np.nan, dtype=np.float32)
-        test = data.within(Fold.TEST)
-        for unseen in self._partition(data):
-            seen = target.learnable(~unseen & ~test)
-            if seen.any() and unseen.any():
-                head = self.fit_head(data, target, counts, seen)
-                logits[unseen] = head.logits(counts.take(np.flatnonzero(unseen)))
+    def _fit_targets(
+        self, store: FeatureStore, targets: Sequence[Target], work: Workspace
+    ) -> list[tuple[LinearHead, Probabilities]]:
+        """Each target's serving head, and its held-out probabilities."""
+        data, test = store.data, store.data.within(Fold.TEST)
+        parts = [unseen for unseen in self._partition(data) if unseen.any()]
 
-        scored = ~np.isnan(logits[:, 0])
-        calibrating = scored & target.labelled & ~test
-        temperature = fit_temperature(logits[calibrating], target.labels[calibrating])
-        held_out = np.full_like(logits, np.nan)
-        held_out[scored] = probabilities(logits[scored], temperature)
-        serving = self.fit_head(data, target, counts, target.learnable(target.labelled))
-        return replace(serving, temperature=temperature), held_out
+        def fit_one(task: tuple[Target, Mask | None]) -> Any:
+            target, unseen = task
+            features = store.features(target, with_test=unseen is None)
+            if unseen is None:
+                head = self.fit_head(data, target, features, target.learnable(target.labelled))
+                return head.weights, head.bias
+            if not (seen := target.learnable(~unseen & ~test)).any():
+                return np.nan
+            head = self.fit_head(data, target, features, seen)
+            return head.logits(features.matrix[np.flatnonzero(unseen)])
 
-    def fit_head(self, data: Dataset, target: Target, counts: Counts, rows: Mask) -> LinearHead:
-        """Fit on `rows` and on their augments, which follow the funds in `counts`."""
+        # Asked for here, the features are computed once for all processes.
+        vocabularies = [store.prepare(target) for target in targets]
+        tasks = [(target, unseen) for target in targets for unseen in (*parts, None)]
+        results = (forked_map if len(data) >= MANY else map)(fit_one, tasks)
+        fitted = []
+        for done, (target, vocabulary) in enumerate(zip(targets, vocabularies, strict=True)):
+            work.progress(done / len(targets), "Learning from the labels")
+            logits = np.full((len(data), len(target.classes)), np.nan, dtype=np.float32)
+            for unseen in parts:
+                logits[unseen] = next(results)
+            scored = ~np.isnan(logits[:, 0])
+            calibrating = scored & target.labelled & ~test
+            temperature = fit_temperature(logits[calibrating], target.labels[calibrating])
+            logits[scored] = probabilities(logits[scored], temperature)
+            weights, bias = next(results)
+            head = LinearHead(
+                target.classes, target.suppressed, vocabulary, weights, bias, temperature
+            )
+            fitted.append((head, logits))
+        return fitted
+
+    def fit_head(self, data: Dataset, target: Target, features: Features, rows: Mask) -> LinearHead:
+        """Fit on `rows` and on their augments."""
         used = np.array(target.augments_within(rows), dtype=np.int64)
         funds, augments = np.flatnonzero(rows), [target.augments[i] for i in used]
-        labels = np.array([*target.labels[funds], *(augment.label for augment in augments)])
-        groups = data.groups[[*funds, *(augment.sources[0] for augment in augments)]]
-        seen = counts.take(np.concatenate([funds, len(rows) + used]))
-        importance = self._importance(labels, groups)
-        return LinearHead.fit(seen, labels, importance, target, c=self.c, seed=self.seed)
+        labels = np.append(target.labels[funds], [a.label for a in augments]).astype(np.int64)
+        sources = np.append(funds, [a.sources[0] for a in augments]).astype(np.int64)
+        tolerance = 1.0 if len(labels) >= MANY else 0.1
+        svm = LinearSVC(C=self.c, dual=True, tol=tolerance, random_state=self.seed)
+        seen = features.matrix[np.concatenate([funds, len(rows) + used])]
+        svm.fit(seen, labels, self._importance(labels, data.groups[sources]))
+
+        # With two classes there is one row of coefficients, which speaks for the second.
+        signs = np.array([-1, 1]) if len(svm.classes_) == 2 else 1
+        weights = np.zeros((seen.shape[1], len(target.classes)), dtype=np.float32)
+        bias = np.full(len(target.classes), -np.inf, dtype=np.float32)
+        weights[:, svm.classes_] = svm.coef_.T * signs
+        bias[svm.classes_] = svm.intercept_ * signs
+        return LinearHead(target.classes, target.suppressed, features.vocabulary, weights, bias)
 
     def _importance(self, labels: Indices, groups: Indices) -> NDArray[np.float64]:
         cells = groups * (labels.max() + 1) + labels

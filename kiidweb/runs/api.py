@@ -96,6 +96,10 @@ class VerdictSerializer(RunnerUpSerializer):
     )
     weak = serializers.BooleanField(help_text="Too unsure to be confirmed without a second look.")
     from_definition = serializers.BooleanField(help_text="From a class's wording, not from labels.")
+    evidence = serializers.ListField(
+        child=serializers.CharField(), help_text="One or two sentences of the policy, verbatim."
+    )
+    from_name = serializers.BooleanField(help_text="The policy alone leads to another class.")
     runners_up = RunnerUpSerializer(many=True)
 
 

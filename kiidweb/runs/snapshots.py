@@ -11,7 +11,8 @@ from classifier.combinations import JOIN, NONE, parts_of
 from classifier.dataset import Augment, Dataset, Fold, Target
 from kiidweb.augments.selectors.samples import usable_samples
 from kiidweb.core.storage import fetch_folder, scratch_folder, store_folder
-from kiidweb.corpus.selectors.labels import ground_truth
+from kiidweb.corpus.models import UNSTATED
+from kiidweb.corpus.selectors.labels import ground_truth, readable
 from kiidweb.corpus.selectors.training_sets import (
     FundColumns,
     live_fund_columns,
@@ -31,6 +32,7 @@ class FrozenTaxonomy:
     suppressed: Sequence[str]
     augments: list[dict[str, Any]]
     multiple: bool = False
+    unstated: Sequence[int] = ()
 
     def target(self) -> Target:
         target = Target.of(self.labels, self.links, self.suppressed)
@@ -40,7 +42,8 @@ class FrozenTaxonomy:
             )
             for a in self.augments
         )
-        return replace(target, augments=tuple(augments), names=self.names, multiple=self.multiple)
+        target = replace(target, augments=tuple(augments), unstated=tuple(self.unstated))
+        return replace(target, names=self.names, multiple=self.multiple)
 
     def name_of(self, key: str) -> str:
         parts = set(parts_of(key))
@@ -50,7 +53,8 @@ class FrozenTaxonomy:
     @property
     def digest(self) -> str:
         """Changes when there is something new to learn. Links and names do not count."""
-        return _digest([self.labels, self.suppressed, self.augments, *[True] * self.multiple])
+        extras = filter(None, [self.multiple, self.unstated])
+        return _digest([self.labels, self.suppressed, self.augments, *extras])
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,8 @@ class Snapshot(FundColumns):
 
 def _freeze(taxonomy: Taxonomy, ids: list[int], folds: list[str]) -> FrozenTaxonomy:
     truth, rules = ground_truth(taxonomy), taxonomy.rules
+    silent = readable(taxonomy).filter(category=UNSTATED)
+    unstated = set(silent.values_list("fund", flat=True))
     training_rows = {ids[row]: row for row, fold in enumerate(folds) if fold == Fold.TRAIN}
     return FrozenTaxonomy(
         id=taxonomy.pk,
@@ -100,6 +106,7 @@ def _freeze(taxonomy: Taxonomy, ids: list[int], folds: list[str]) -> FrozenTaxon
         links=rules.links,
         suppressed=rules.suppressed,
         multiple=rules.multiple,
+        unstated=[row for row, fund_id in enumerate(ids) if fund_id in unstated],
         augments=[
             {
                 "id": sample.id,

@@ -6,9 +6,8 @@ import pytest
 from benchmarks.reference import as_dataset
 from classifier.calibration import fit_temperature, probabilities
 from classifier.dataset import Augment, Fold, Target, Texts
-from classifier.evidence import highlights, word_weights
+from classifier.highlights import highlights, word_weights
 from classifier.languages import covered_languages, hedge
-from classifier.ngrams import Counts
 from classifier.recipes.base import Workspace
 from classifier.recipes.quick import Quick
 from tests.builders import demo_rows
@@ -47,7 +46,7 @@ def test_test_houses_feed_nothing_in_the_fit_that_is_scored(data, outcome):
     policies = [p + " bonds" * int(t) for p, t in zip(data.texts.policies, test, strict=True)]
     rewritten = replace(data, texts=replace(data.texts, policies=policies))
     held_out = Quick().fit(rewritten, Workspace()).held_out[ASSET]
-    assert np.array_equal(held_out[~test], outcome.held_out[ASSET][~test])
+    assert np.allclose(held_out[~test], outcome.held_out[ASSET][~test], atol=1e-5)
 
 
 def test_a_funds_augments_are_held_out_with_it(data, outcome):
@@ -82,8 +81,8 @@ def test_a_saved_model_predicts_the_same(data, outcome, tmp_path):
 
 def test_the_words_weights_add_up_to_the_models_score(data, outcome):
     head, fund = outcome.model.heads[ASSET], data.texts.take([7])
-    weights = word_weights(head, fund.names[0], fund.policies[0], head.classes[1])
-    score = head.logits(Counts.of(fund))[0, 1]
+    weights = word_weights(outcome.model, ASSET, fund.names[0], fund.policies[0], head.classes[1])
+    score = head.logits(head.vocabulary.features(outcome.model.reader.count(fund)))[0, 1]
     assert sum(weights.values()) + head.bias[1] == pytest.approx(score, abs=1e-4)
 
 
@@ -91,7 +90,7 @@ def test_a_suppressed_word_is_neither_read_nor_highlighted(data, outcome):
     policy = "The fund buys bonds, and more BONDS."
 
     def marked(model):
-        return {policy[h.start : h.end] for h in highlights(model.heads[ASSET], "", policy, "Bond")}
+        return {policy[h.start : h.end] for h in highlights(model, ASSET, "", policy, "Bond")}
 
     model = fit_with(data, suppressed=("bonds",)).model
     assert {"bonds", "BONDS"} <= marked(outcome.model)

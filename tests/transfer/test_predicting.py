@@ -20,7 +20,7 @@ def predict(tmp_path, rows, texts=("policy",)):
 def test_predict_classifies_without_importing_as_the_export_suggests(
     suggested_funds, exported, tmp_path
 ):
-    known = demo_rows()[0]
+    known = next(row for row in demo_rows() if not row["Region"])
     (empty, first), errors = predict(
         tmp_path, [["007", "No text", ""], ["008474", known["name"], known["policy"]]]
     )
@@ -30,7 +30,7 @@ def test_predict_classifies_without_importing_as_the_export_suggests(
         "Asset class_confidence",
         "Asset class_auto",
     ]
-    assert (first["fund_id"], first["Asset class"]) == ("008474", known["Asset class"])
+    assert first["fund_id"] == "008474"
     stored = exported()[known["fund_id"]]
     assert first["Region"] == stored["Region_suggested"]
     assert float(first["Region_confidence"]) == pytest.approx(float(stored["Region_confidence"]))

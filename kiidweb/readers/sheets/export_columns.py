@@ -10,8 +10,8 @@ OF_LABEL = ("_source", "_suggested", "_confidence")
 OF_OPINIONS = ("_first_opinion", "_first_by", "_second_opinion", "_second_by")
 OF_DECISION = ("_by", "_at")
 FROM_DEFINITION = "_from_definition"
-SUFFIXES = (*OF_LABEL, *OF_OPINIONS, *OF_DECISION, FROM_DEFINITION, "_auto")
-"""The last is in the output of `predict`."""
+OF_PREDICTION = ("_auto", "_evidence", "_from_name")
+SUFFIXES = (*OF_LABEL, *OF_OPINIONS, *OF_DECISION, FROM_DEFINITION, *OF_PREDICTION)
 
 TAKEN = " (kept)"
 """Follows a heading that an earlier column has."""

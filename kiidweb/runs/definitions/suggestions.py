@@ -8,7 +8,7 @@ from kiidweb.jobs.progress import Progress
 from kiidweb.runs.definitions.claims import claimed_by_definitions
 from kiidweb.runs.definitions.services import fits_to_revise
 from kiidweb.runs.models import Fit
-from kiidweb.runs.selectors.suggestions import rank
+from kiidweb.runs.selectors.unseen import fund_rankings
 from kiidweb.runs.services.predictions import predict
 from kiidweb.runs.services.rollouts import write_suggestions
 
@@ -48,7 +48,7 @@ def suggest_from_definitions(*, start: int, end: int, progress: Progress) -> Non
         claims = {ids[row]: r for row, r in claimed.get(fit, {}).items() if ids[row] in wanted[fit]}
         write_suggestions(fit=fit, rankings=claims, from_definition=True)
         if fit.trained and (released := earlier[fit] - claims.keys()):
-            learned = dict(zip(ids, rank(*predicted[fit]), strict=True))
+            learned = fund_rankings(fit, ids, *predicted[fit])
             write_suggestions(fit=fit, rankings={pk: learned[pk] for pk in released})
 
 

@@ -1,36 +1,75 @@
-"""The words behind a suggestion."""
+"""The sentences and the words behind a suggestion."""
 
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 
-from classifier.evidence import Highlight, highlights
-from classifier.linear import CARD_FILE, LinearHead, LinearModel
+import numpy as np
+
+from classifier.dataset import Texts
+from classifier.evidence import Claim, Evidence, Predicted, find_evidence
+from classifier.highlights import Highlight, highlights
+from classifier.linear import LinearModel
+from classifier.recipes.base import Workspace
 from classifier.several import YES, question
-from kiidweb.core.storage import fetch_folder
 from kiidweb.runs.models import Fit
+from kiidweb.runs.selectors.outputs import Outputs, linear_part, outputs_of
 from kiidweb.taxonomy.rules import Category
 
 
+def quotes(name: str, policy: str, suggested: Mapping[Fit, Category]) -> dict[Fit, Evidence]:
+    """One fund's evidence for these suggestions, as each fit's linear part reads it.
+
+    Ask for all taxonomies at once: they share the reading.
+    """
+    claims = [Claim(0, fit, category) for fit, category in suggested.items() if can_screen(fit)]
+    fits = [claim.taxonomy for claim in claims]
+    found = find_evidence(Texts([name], [policy], [""]), claims, lambda texts: screen(fits, texts))
+    return {claim.taxonomy: evidence for claim, evidence in found.items()}
+
+
+def can_screen(fit: Fit) -> bool:
+    return fit.trained and linear_part(fit.run) is not None
+
+
+def screen(fits: Iterable[Fit], texts: Texts) -> Predicted[Fit]:
+    """What the fits' linear parts make of texts."""
+    by_model = defaultdict(list)
+    for fit in fits:
+        by_model[fit.run].append(fit)
+    outputs: Outputs = {}
+    for run, its_fits in by_model.items():
+        if model := linear_part(run):
+            outputs |= outputs_of(model, its_fits, texts, Workspace())
+    return through_rules(outputs)
+
+
+def through_rules(outputs: Outputs) -> Predicted[Fit]:
+    """Merged classes add up, and dropped ones fall away."""
+    predicted = {}
+    for fit, (keys, probabilities) in outputs.items():
+        resolved = [fit.taxonomy.rules.resolve(key) for key in keys]
+        answers = list(dict.fromkeys(filter(None, resolved)))
+        becomes = np.array([[old == new for new in answers] for old in resolved], dtype=np.float32)
+        predicted[fit] = answers, probabilities @ becomes.reshape(len(keys), len(answers))
+    return predicted
+
+
 def evidence(fit: Fit, name: str, policy: str, category: Category) -> list[Highlight]:
-    """The words that count most for a class in the fit's linear part, if it has one."""
-    model = _linear_part(fit.run.weights_file) if fit.run.weights_file else None
+    """The words that count most for a class in the fit's linear part."""
+    if (model := linear_part(fit.run)) is None:
+        return []
     marks = {
         (mark.field, mark.start): mark
-        for head, key in (_speaking_for(model, fit, category) if model else ())
-        for mark in highlights(head, name, policy, key)
+        for head, key in _speaking_for(model, fit, category)
+        for mark in highlights(model, head, name, policy, key)
     }
     return [marks[place] for place in sorted(marks)]
 
 
-def _speaking_for(model: LinearModel, fit: Fit, answer: Category) -> list[tuple[LinearHead, str]]:
+def _speaking_for(model: LinearModel, fit: Fit, answer: Category) -> list[tuple[str, str]]:
     """The heads and their classes behind an answer: after a merge, there are several."""
     rules, taxonomy = fit.taxonomy.rules, fit.taxonomy.key
     if head := model.heads.get(taxonomy):
-        return [(head, key) for key in head.classes if rules.resolve(key) == answer]
+        return [(taxonomy, key) for key in head.classes if rules.resolve(key) == answer]
     asked = (question(taxonomy, key) for part in answer.parts for key in rules.members(part.key))
-    return [(model.heads[name], YES) for name in asked if name in model.heads]
-
-
-@lru_cache(maxsize=12)
-def _linear_part(weights_file: str) -> LinearModel | None:
-    folder = fetch_folder(weights_file)
-    return LinearModel.load(folder) if (folder / CARD_FILE).exists() else None
+    return [(name, YES) for name in asked if name in model.heads]

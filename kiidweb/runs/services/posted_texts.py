@@ -3,22 +3,30 @@
 from typing import Any
 
 from classifier.dataset import Texts
+from classifier.evidence import Evidence
 from kiidweb.core.errors import Refused
 from kiidweb.readers.language import language_of
 from kiidweb.runs.selectors.suggestions import Suggested
+from kiidweb.runs.services.explanations import explain
 from kiidweb.runs.services.predictions import classify
 
 
 def classify_posted(*, name: str, policy: str) -> dict[str, Any]:
     language = language_of(policy)
-    suggestions = classify(Texts([name], [policy], [language]))
+    texts = Texts([name], [policy], [language])
+    suggestions = classify(texts)
     if not suggestions:
         raise Refused("No taxonomy has a trained model yet. Import some labelled funds first.")
-    described = {t.name: _describe(found) for t, (found,) in suggestions.items() if found}
+    evidence = explain(texts, suggestions)
+    described = {
+        taxonomy.name: _describe(found, evidence[taxonomy][0], policy)
+        for taxonomy, (found,) in suggestions.items()
+        if found
+    }
     return {"language": language, "taxonomies": described}
 
 
-def _describe(suggested: Suggested) -> dict[str, Any]:
+def _describe(suggested: Suggested, evidence: Evidence, policy: str) -> dict[str, Any]:
     return {
         "suggested": suggested.category.name or None,
         "confidence": suggested.confidence,
@@ -26,6 +34,8 @@ def _describe(suggested: Suggested) -> dict[str, Any]:
         "sure_of_parent": suggested.parent.category.name if suggested.parent else None,
         "weak": suggested.is_weak,
         "from_definition": suggested.from_definition,
+        "evidence": evidence.sentences(policy),
+        "from_name": evidence.from_name,
         "runners_up": [
             {"suggested": category.name, "confidence": confidence}
             for category, confidence in suggested.runners_up

@@ -3,18 +3,16 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from pathlib import Path
 
-import numpy as np
-
-from classifier.dataset import Probabilities, Texts
-from classifier.languages import hedge
+from classifier.dataset import Texts
 from classifier.recipes.base import Model, Workspace
-from classifier.several import combine
 from kiidweb.core.storage import OUTPUTS_CACHE, fetch_folder
 from kiidweb.corpus.selectors.readings import Reader
 from kiidweb.runs.definitions.claims import claimed_by_definitions
 from kiidweb.runs.models import Fit, Run
 from kiidweb.runs.selectors.fits import active_fits
+from kiidweb.runs.selectors.outputs import Outputs, outputs_of
 from kiidweb.runs.selectors.ruled import rule_answers
 from kiidweb.runs.selectors.suggestions import Suggested, rank
 from kiidweb.taxonomy.models import Taxonomy
@@ -53,24 +51,20 @@ def _under_conditions(
 
 
 def predict(
-    fits: Iterable[Fit], texts_of: Callable[[str], Texts], report: Report = Workspace.progress
-) -> dict[Fit, tuple[tuple[str, ...], Probabilities]]:
+    fits: Iterable[Fit],
+    texts_of: Callable[[str], Texts],
+    report: Report = Workspace.progress,
+    *,
+    cache: Path | None = OUTPUTS_CACHE,
+) -> Outputs:
     """Each trained fit's class keys and probabilities, with one pass over the texts per run."""
     by_run = defaultdict(list)
     for fit in fits:
         by_run[fit.run].append(fit)
-    predicted = {}
+    predicted: Outputs = {}
     for run, its_fits in by_run.items():
         model, texts = _model(run, run.weights_file), texts_of(run.configured_recipe.text_kind)
-        outputs = model.predict(texts, Workspace(report, cache=OUTPUTS_CACHE)) if texts else {}
-        for fit in its_fits:
-            if not texts:
-                classes, raw = tuple(fit.classes), np.zeros((0, len(fit.classes)), np.float32)
-            elif (key := fit.taxonomy.key) in outputs:
-                classes, raw = model.classes[key], outputs[key]
-            else:
-                classes, raw = combine(key, outputs, fit.sizes)
-            predicted[fit] = classes, hedge(raw, texts.languages, fit.languages)
+        predicted |= outputs_of(model, its_fits, texts, Workspace(report, cache=cache))
     return predicted
 
 

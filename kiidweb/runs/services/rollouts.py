@@ -13,7 +13,8 @@ from kiidweb.corpus.selectors.training_sets import read_texts, text_of
 from kiidweb.jobs.progress import Progress
 from kiidweb.runs.definitions.services import needs_definitions
 from kiidweb.runs.models import Fit, Rollout, Suggestion
-from kiidweb.runs.selectors.suggestions import Ranking, rank
+from kiidweb.runs.selectors.suggestions import Ranking
+from kiidweb.runs.selectors.unseen import fund_rankings
 from kiidweb.runs.services.activation import switch_to
 from kiidweb.runs.services.predictions import predict
 
@@ -39,7 +40,7 @@ def score_chunk(*, rollout: Rollout, start: int, end: int | None, progress: Prog
     for done, fit in enumerate(fits):
         progress(0.6 + 0.4 * done / len(fits), "Saving suggestions")
         if fit.trained:
-            write_suggestions(fit=fit, rankings=dict(zip(ids, rank(*predicted[fit]), strict=True)))
+            write_suggestions(fit=fit, rankings=fund_rankings(fit, ids, *predicted[fit]))
         if needs_definitions(fit):
             _carry_over_definitions(fit, ids)
 

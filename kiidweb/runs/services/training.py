@@ -4,6 +4,7 @@ import shutil
 import time
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,12 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from classifier.dataset import Dataset, Fold
+from classifier.dataset import Dataset, Fold, Target
 from classifier.held_out import HeldOut
 from classifier.languages import covered_languages, hedge
+from classifier.linear import CARD_FILE
 from classifier.recipes.base import Outcome, Workspace
+from classifier.recipes.quick import Quick
 from classifier.scores import calibration_error
 from classifier.several import as_questions, combine, is_learned, with_classes
 from kiidweb.core.storage import OUTPUTS_CACHE, fetch_folder, scratch_folder, store_folder
@@ -22,6 +25,7 @@ from kiidweb.corpus.selectors.training_sets import read_texts
 from kiidweb.jobs.progress import Progress
 from kiidweb.runs import machine
 from kiidweb.runs.models import HELD_OUT_FILE, Fit, Run
+from kiidweb.runs.selectors.unseen import linear_held_out_file
 from kiidweb.runs.services.activation import deserves_to_be_active
 from kiidweb.runs.services.runs import roll_out
 from kiidweb.runs.snapshots import FrozenTaxonomy, Snapshot
@@ -50,11 +54,13 @@ def train_run(
         outcome = recipe.fit(as_questions(data), work)
 
     report(0.95, "Saving the model")
+    words = _long_text_words(snapshot, data)
     with scratch_folder() as folder:
         outcome.model.save(folder)
+        if not (folder / CARD_FILE).exists():
+            _add_linear_part(folder, snapshot, data, words)
         run.weights_file = store_folder(folder, under="weights")
     run.snapshot_file = run.snapshot_file or snapshot.store()
-    words = _long_text_words(snapshot, data)
     fits = [_fit(key, frozen, data, outcome, words) for key, frozen in snapshot.taxonomies.items()]
 
     run.finished_at, run.seconds = timezone.now(), time.monotonic() - started
@@ -74,13 +80,8 @@ def train_run(
 def _fit(
     key: str, frozen: FrozenTaxonomy, data: Dataset, outcome: Outcome, words: list[int]
 ) -> Fit:
-    target, languages = data.targets[key], np.array(data.texts.languages, dtype=str)
-    predicted = outcome.held_out.get(key)
-    if target.multiple and is_learned(key, outcome.held_out):
-        funds = dict(zip(target.classes, target.sizes().tolist(), strict=True))
-        classes, predicted = combine(key, outcome.held_out, funds, also=target.classes)
-        target = with_classes(target, classes)
-        data = replace(data, targets={key: target})
+    target, held_out = _held_out(key, data, outcome, words)
+    languages = np.array(data.texts.languages, dtype=str)
     sizes, in_training = target.sizes(), target.sizes(data.within(Fold.TRAIN))
     fit = Fit(
         taxonomy_id=frozen.id,
@@ -98,12 +99,35 @@ def _fit(
         languages=covered_languages(languages[target.labelled].tolist()),
         labels_digest=frozen.digest,
     )
-    if predicted is not None:
-        covered = covered_languages(languages[target.labelled & ~data.within(Fold.TEST)].tolist())
-        probabilities = hedge(predicted, data.texts.languages, covered)
-        held_out = HeldOut.of(data, key, probabilities, words)
+    if held_out is not None:
         fit.scores, fit.held_out_file = _scores(held_out), store_held_out(held_out)
     return fit
+
+
+def _held_out(
+    key: str, data: Dataset, outcome: Outcome, words: list[int]
+) -> tuple[Target, HeldOut | None]:
+    """The target has every combination of classes that was predicted."""
+    target, predicted = data.targets[key], outcome.held_out.get(key)
+    if target.multiple and is_learned(key, outcome.held_out):
+        funds = dict(zip(target.classes, target.sizes().tolist(), strict=True))
+        classes, predicted = combine(key, outcome.held_out, funds, also=target.classes)
+        target = with_classes(target, classes)
+    if predicted is None:
+        return target, None
+    languages = np.array(data.texts.languages, dtype=str)
+    covered = covered_languages(languages[target.labelled & ~data.within(Fold.TEST)].tolist())
+    probabilities = hedge(predicted, data.texts.languages, covered)
+    return target, HeldOut.of(replace(data, targets={key: target}), key, probabilities, words)
+
+
+def _add_linear_part(folder: Path, snapshot: Snapshot, data: Dataset, words: list[int]) -> None:
+    """It quotes evidence where torch may not run, and judges the labels that an encoder learned."""
+    outcome = Quick().fit(as_questions(data), Workspace(cache=OUTPUTS_CACHE))
+    outcome.model.save(folder)
+    for key, frozen in snapshot.taxonomies.items():
+        if (held_out := _held_out(key, data, outcome, words)[1]) is not None:
+            held_out.save(folder / linear_held_out_file(frozen.id))
 
 
 def store_held_out(held_out: HeldOut) -> str:

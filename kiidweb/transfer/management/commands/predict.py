@@ -11,17 +11,15 @@ from kiidweb.core.tables import Cell, format_of, save_table
 from kiidweb.jobs.execution import BAR
 from kiidweb.readers.language import language_of
 from kiidweb.readers.pdf.batch import SUFFIXES
-from kiidweb.readers.sheets.export_columns import FROM_DEFINITION
 from kiidweb.readers.sheets.mapping import Mapping, guess_mapping
 from kiidweb.readers.sheets.reading import load_bytes, read_funds_table
 from kiidweb.readers.sheets.records import Record, read_records
 from kiidweb.readers.sheets.table import Rejection
-from kiidweb.review.selectors.auto_accept import AcceptanceRule
 from kiidweb.runs.selectors.fits import active_fits
-from kiidweb.runs.services.predictions import Report, classify
-from kiidweb.taxonomy.selectors import live_taxonomies
+from kiidweb.runs.services.predictions import Report
 from kiidweb.transfer.imports.pdfs import pdf_records
 from kiidweb.transfer.management.columns import add_column_arguments, mapping_from
+from kiidweb.transfer.predictions import predicted_columns
 
 
 class Command(KiidwebCommand):
@@ -76,24 +74,11 @@ def _predictions(records: list[Record], report: Report) -> tuple[list[str], list
     readable = [record for record in records if record.texts]
     texts = _texts(readable, "policy")
     excerpts = _texts(readable, "excerpt") if any(len(r.texts) > 1 for r in readable) else None
-    suggestions = classify(texts, report, excerpts=excerpts)
-
-    header = ["fund_id"]
-    rows: list[list[Cell]] = [[record.id] for record in records]
-    for taxonomy in live_taxonomies():
-        header += [taxonomy.name, f"{taxonomy.name}_confidence", f"{taxonomy.name}_auto"]
-        rule, column = AcceptanceRule.of(taxonomy), suggestions.get(taxonomy, [])
-        if guessed := any(suggested and suggested.from_definition for suggested in column):
-            header.append(taxonomy.name + FROM_DEFINITION)
-        found = zip(column, texts.policies, texts.languages, strict=False)
-        for record, row in zip(records, rows, strict=True):
-            suggested, policy, language = next(found, _NOTHING) if record.texts else _NOTHING
-            clears = rule.clears(suggested, name=record.name, policy=policy, language=language)
-            row += [suggested.category.name, suggested.confidence] if suggested else ["", None]
-            row.append(bool(clears))
-            if guessed:
-                row.append(suggested.from_definition if suggested else None)
-    return header, rows
+    columns = predicted_columns(texts, excerpts, report)
+    cells = zip(*(column.cells for column in columns), strict=True)
+    blanks = [column.blank for column in columns]
+    rows = [[record.id, *(next(cells) if record.texts else blanks)] for record in records]
+    return ["fund_id", *(column.heading for column in columns)], rows
 
 
 def _texts(records: list[Record], kind: str) -> Texts:
@@ -101,6 +86,3 @@ def _texts(records: list[Record], kind: str) -> Texts:
     texts = [r.texts.get(kind) or next(iter(r.texts.values())) for r in records]
     languages = [r.language or language_of(t) for r, t in zip(records, texts, strict=True)]
     return Texts([record.name for record in records], texts, languages)
-
-
-_NOTHING = (None, "", "")

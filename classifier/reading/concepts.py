@@ -1,0 +1,58 @@
+"""The concepts that a text names, as features that read the same in every language."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classifier.dataset import Indices
+from classifier.reading.gazetteer import Mentions
+from classifier.reading.ngrams import Occurrences, hashed, spread
+from classifier.reading.roles import Role, read_roles
+from classifier.reading.tokens import Tokens, numbered
+
+Amounts = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Named:
+    """An entry for each concept of each mention. `ids` index `concepts`."""
+
+    concepts: list[str]
+    ids: Indices
+    roles: Indices
+    first: Indices
+    last: Indices
+
+    @classmethod
+    def of(cls, tokens: Tokens, mentions: Mentions) -> Self:
+        meanings = [sorted(c for c in m if not c.startswith("cue:")) for m in mentions.meanings]
+        concepts, ids = numbered(concept for meaning in meanings for concept in meaning)
+        mention, entry = spread(mentions.senses, [len(meaning) for meaning in meanings])
+        roles = read_roles(tokens, mentions)[mention]
+        return cls(
+            concepts, ids[entry], roles, mentions.starts[mention], mentions.ends[mention] - 1
+        )
+
+    def features(self, prefix: str) -> Occurrences:
+        hashes = hashed(f"{prefix} {concept}" for concept in self.concepts)
+        return Occurrences(hashes, self.ids, self.first, self.last)
+
+    def in_roles(self) -> Occurrences:
+        """ "Japan" in "ex Japan" is a feature of its own, whose weight is learned."""
+        hashes = hashed(f"{role.name} {concept}" for concept in self.concepts for role in Role)
+        return Occurrences(hashes, self.ids * len(Role) + self.roles, self.first, self.last)
+
+    @property
+    def families(self) -> Indices:
+        return hashed(concept.partition(":")[0] for concept in self.concepts)[self.ids]
+
+
+def family_shares(owners: Indices, families: Indices, amounts: Amounts, doubt: float) -> Amounts:
+    """Each mention's share of all that its fund says of that family, such as regions.
+
+    A share does not grow with the length of a text, so short summaries teach long policies.
+    """
+    _, cells = np.unique(owners << 32 | families, return_inverse=True)
+    return amounts / (np.bincount(cells, amounts)[cells] + doubt)

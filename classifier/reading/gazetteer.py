@@ -1,0 +1,157 @@
+"""What words mean: the places, indices, instruments and sectors that a text names, in any language.
+
+The files in `knowledge/` map concepts to the phrases that name them. A concept is `family:member`,
+and a key may list several. Phrases are separated by commas, and match whole words, whatever their
+case, accents and punctuation. A word with a capital matches only as written, `word*` is a start,
+`*word*` any part of a compound, and each `?` in `word??` one more letter or none. The longest
+phrase wins, and one listed under `ignore` means nothing. No concept stands for a class: a model
+learns what each is worth.
+"""
+
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from classifier.dataset import Indices, Mask
+from classifier.reading.tokens import TOKEN, Tokens, plain
+
+KNOWLEDGE = Path(__file__).with_name("knowledge")
+IGNORE = "ignore"
+
+Phrases = Mapping[str, Sequence[str]]
+"""The concepts that each phrase names."""
+
+
+@dataclass(frozen=True)
+class Mentions:
+    """In reading order, and never overlapping. `starts` and `ends` are places among the tokens."""
+
+    starts: Indices
+    ends: Indices
+    senses: Indices
+    """Each mention's place in `meanings`."""
+    meanings: list[frozenset[str]]
+
+    def naming(self, concept: str) -> Mask:
+        return np.array([concept in meaning for meaning in self.meanings], dtype=bool)[self.senses]
+
+
+@dataclass(slots=True)
+class _Node:
+    """A trie of phrases, with an edge for each word."""
+
+    concepts: frozenset[str] = frozenset()
+    following: dict[str, "_Node"] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Gazetteer:
+    phrases: Phrases = field(default_factory=dict)
+
+    @classmethod
+    @cache
+    def shipped(cls) -> Self:
+        phrases = defaultdict(list)
+        for path in sorted(KNOWLEDGE.glob("*.toml")):
+            for concepts, listed in tomllib.loads(path.read_text(encoding="utf-8")).items():
+                for phrase in listed.split(","):
+                    phrases[" ".join(phrase.split())] += concepts.split()
+        return cls(dict(phrases))
+
+    def extended(self, additions: Phrases) -> Self:
+        """With phrases as people write them ("Île-de-France"), which replace those spelt alike.
+
+        Their concepts may be new. With none, the phrase is ignored from now on.
+        """
+        added = {
+            " ".join(map(plain, TOKEN.findall(phrase))): list(concepts) or [IGNORE]
+            for phrase, concepts in additions.items()
+            if TOKEN.search(phrase)
+        }
+        return type(self)({**self.phrases, **added}) if added else self
+
+    @cached_property
+    def concepts(self) -> list[str]:
+        return sorted({concept for named in self.phrases.values() for concept in named} - {IGNORE})
+
+    def knows(self, word: str) -> bool:
+        """Whether the word names something, or starts a phrase that does."""
+        return any(pattern in self._trie.following for pattern in self._patterns(word))
+
+    def mentions(self, tokens: Tokens) -> Mentions:
+        """All phrases are followed at once, a word a step, and each distinct step is taken once."""
+        patterns = [self._patterns(spelling) for spelling in tokens.spellings]
+        in_a_phrase = np.array([bool(own) for own in patterns], dtype=bool)[tokens.ids]
+        continues = np.append(in_a_phrase[1:] & (np.diff(tokens.rows) == 0), False)
+        lengths, senses = np.zeros((2, len(tokens.ids)), dtype=np.int64)
+        meanings: dict[frozenset[str], int] = {frozenset(): 0}
+
+        starts, reached, length = np.flatnonzero(in_a_phrase), [[self._trie]], 0
+        states = np.zeros(len(starts), dtype=np.int64)
+        while len(starts):
+            steps, states = np.unique(
+                states * len(patterns) + tokens.ids[starts + length], return_inverse=True
+            )
+            reached = [
+                [n.following[p] for p in patterns[word] for n in reached[state] if p in n.following]
+                for state, word in (divmod(step, len(patterns)) for step in steps.tolist())
+            ]
+            named = (frozenset().union(*(node.concepts for node in nodes)) for nodes in reached)
+            sense = np.array([meanings.setdefault(m, len(meanings)) for m in named])[states]
+            found, length = starts[sense > 0], length + 1
+            lengths[found], senses[found] = length, sense[sense > 0]
+            alive = np.array([bool(nodes) for nodes in reached])[states]
+            alive &= continues[starts + length - 1]
+            starts, states = starts[alive], states[alive]
+
+        for start in np.flatnonzero(lengths > 1).tolist():
+            lengths[start + 1 : start + lengths[start]] = 0
+        ignored = np.array([IGNORE in meaning for meaning in meanings])[senses]
+        starts = np.flatnonzero((lengths > 0) & ~ignored)
+        return Mentions(starts, starts + lengths[starts], senses[starts], list(meanings))
+
+    def _patterns(self, spelling: str) -> list[str]:
+        """The words of phrases that this one matches."""
+        word, words = plain(spelling), self._words
+        matched = [pattern for pattern in {spelling, word} if pattern in words]
+        for pattern, stem, most in self._stems.get(word[:2], ()):
+            if word.startswith(stem) and len(word) <= most:
+                matched.append(pattern)
+        return matched + [f"*{part}*" for part in self._parts.findall(word)]
+
+    @cached_property
+    def _trie(self) -> _Node:
+        root = _Node()
+        for phrase, concepts in self.phrases.items():
+            node = root
+            for word in phrase.split():
+                node = node.following.setdefault(word, _Node())
+            node.concepts = frozenset(concepts)
+        return root
+
+    @cached_property
+    def _words(self) -> frozenset[str]:
+        return frozenset(word for phrase in self.phrases for word in phrase.split())
+
+    @cached_property
+    def _stems(self) -> dict[str, list[tuple[str, str, float]]]:
+        """By its first two letters: each open-ended word, its stem, and its longest match."""
+        stems = defaultdict(list)
+        for word in self._words:
+            if word[-1] in "*?" and word[0] != "*":
+                stems[word[:2]].append(
+                    (word, word.rstrip("*?"), np.inf if word[-1] == "*" else len(word))
+                )
+        return stems
+
+    @cached_property
+    def _parts(self) -> re.Pattern[str]:
+        parts: Iterable[str] = sorted(word.strip("*") for word in self._words if word[0] == "*")
+        return re.compile("|".join(parts) or "(?!)")

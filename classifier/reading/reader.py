@@ -1,0 +1,147 @@
+"""What a linear model reads in a name and a policy. It is saved with the weights."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property, partial
+from hashlib import sha256
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from classifier.dataset import Dataset, Fold, Indices, Texts
+from classifier.reading.concepts import Amounts, Named, family_shares
+from classifier.reading.counts import Counts, Field
+from classifier.reading.gazetteer import Gazetteer
+from classifier.reading.house_names import house_words
+from classifier.reading.ngrams import FIELD_WIDTH, Occurrences, find_ngrams, stem, stretches
+from classifier.reading.roles import Role
+from classifier.reading.salience import Salience
+from classifier.reading.sentences import sentences
+from classifier.reading.tokens import Tokens
+
+LETTERS_AT_ONCE = 3_000_000
+"""Bounds the memory that reading takes."""
+
+
+class Found(NamedTuple):
+    """Features of one field, with the text that each occurrence is in and how much it counts."""
+
+    field: Field
+    in_name: bool
+    occurrences: Occurrences
+    owners: Indices
+    amounts: Amounts
+
+
+@dataclass(frozen=True, eq=False)
+class Reader:
+    stem: int = 5
+    stretch: int = 4
+    """In letters: the start of a word in a policy, and any stretch of a word in a name."""
+    lengths: Sequence[float] = (1.3, 0.8, 0.5, 0.45)
+    """Of each field's vector."""
+    role_weights: Sequence[float] = (1, 1.5, 0.6, 0.15, 0)
+    """What a mention counts for its concept, in each role."""
+    role_feature: float = 0.5
+    name_weight: float = 2
+    """A mention in the name counts as this many in the opening of the policy."""
+    doubt: float = 0.5
+    house_words: Sequence[str] = ()
+    salience: Salience | None = None
+    """With none, a policy is read as one sentence."""
+    gazetteer: Gazetteer = field(default_factory=Gazetteer)
+
+    @classmethod
+    def of(cls, data: Dataset) -> Self:
+        """Learn the houses' names and boilerplate, from labelled and unlabelled texts alike."""
+        gazetteer = Gazetteer.shipped().extended(data.knowledge)
+        outside_test = data.texts.take(np.flatnonzero(~data.within(Fold.TEST)))
+        return cls(
+            house_words=house_words(data.texts.names, data.groups, gazetteer),
+            salience=Salience.of(outside_test.policies),
+            gazetteer=gazetteer,
+        )
+
+    @classmethod
+    def from_json(cls, settings: dict[str, Any]) -> Self:
+        salience, gazetteer = settings["salience"], Gazetteer(**settings["gazetteer"])
+        parts = {"salience": salience and Salience(**salience), "gazetteer": gazetteer}
+        return cls(**settings | parts)
+
+    def as_json(self) -> dict[str, Any]:
+        salience = self.salience and vars(self.salience)
+        settings = {each.name: getattr(self, each.name) for each in fields(self)}
+        return settings | {"salience": salience, "gazetteer": {"phrases": self.gazetteer.phrases}}
+
+    @cached_property
+    def digest(self) -> str:
+        return sha256(json.dumps(self.as_json(), sort_keys=True).encode()).hexdigest()
+
+    def count(self, texts: Texts) -> Counts:
+        letters = np.cumsum([len(policy) for policy in texts.policies])
+        cuts = np.flatnonzero(np.diff(letters // LETTERS_AT_ONCE)) + 1
+        batches = (texts.take(range(*ends)) for ends in pairwise([0, *cuts, len(texts)]))
+        return Counts.stack([total(list(self.find(batch)), len(batch)) for batch in batches])
+
+    def find(self, texts: Texts) -> Iterator[Found]:
+        split = [sentences(policy) if self.salience else [policy] for policy in texts.policies]
+        passages = [sentence for own in split for sentence in own]
+        owners = np.repeat(np.arange(len(texts)), [len(own) for own in split])
+        policy, name = Tokens.of(passages), Tokens.of(texts.names)
+        mentions = self.gazetteer.mentions(policy)
+        weights = np.ones(len(passages))
+        if self.salience:
+            weights = self.salience.weigh(passages, owners, policy, mentions)
+        owners, weights, masked = owners[policy.rows], weights[policy.rows], set(self.house_words)
+
+        ngrams = find_ngrams(policy, partial(stem, letters=self.stem), masked)
+        yield Found(Field.POLICY, False, ngrams, owners[ngrams.first], weights[ngrams.first])
+        ngrams = find_ngrams(name, partial(stretches, letters=self.stretch), masked)
+        yield Found(Field.NAME, True, ngrams, name.rows[ngrams.first], np.ones(len(ngrams.ids)))
+
+        named, titled = Named.of(policy, mentions), Named.of(name, self.gazetteer.mentions(name))
+        yield from self._concepts(
+            named, owners[named.first], weights[named.first], titled, name.rows[titled.first]
+        )
+
+    def _concepts(
+        self, named: Named, owners: Indices, weights: Amounts, titled: Named, title_owners: Indices
+    ) -> Iterator[Found]:
+        """`named` is what the policies name, and `titled` what the names do."""
+        said = weights * np.take(self.role_weights, named.roles)
+        in_role = weights * self.role_feature * (named.roles != Role.PLAIN)
+        yield Found(Field.CONCEPTS, False, named.features("policy"), owners, said)
+        yield Found(Field.CONCEPTS, False, named.in_roles(), owners, in_role)
+
+        in_title = np.take(self.role_weights, titled.roles)
+        own = family_shares(title_owners, titled.families, in_title, self.doubt)
+        yield Found(Field.SHARES, True, titled.features("name"), title_owners, own)
+        shares = family_shares(
+            np.concatenate([owners, title_owners]),
+            np.concatenate([named.families, titled.families]),
+            np.concatenate([said, self.name_weight * in_title]),
+            self.doubt,
+        )
+        yield Found(Field.SHARES, False, named.features("both"), owners, shares[: len(said)])
+        yield Found(Field.SHARES, True, titled.features("both"), title_owners, shares[len(said) :])
+
+
+FIRST_READER = Reader(stem=5, stretch=4, lengths=(1.3, 1.0, 0, 0))
+"""What weights that were saved without a reader were fitted with."""
+
+
+def total(found: Sequence[Found], n_texts: int) -> Counts:
+    tables = [part.occurrences.hashes + part.field * FIELD_WIDTH for part in found]
+    hashes, columns = np.unique(np.concatenate(tables), return_inverse=True)
+    starts = np.cumsum([0, *map(len, tables)])
+    ids = [start + part.occurrences.ids for start, part in zip(starts, found, strict=False)]
+    cells = np.concatenate([part.owners for part in found]), columns[np.concatenate(ids)]
+    amounts = np.concatenate([part.amounts for part in found], dtype=np.float32)
+    # By way of columns, which have far fewer entries to sort than rows.
+    tf = sparse.csc_matrix((amounts, cells), (n_texts, len(hashes))).tocsr()
+    tf.eliminate_zeros()
+    tf.data = np.minimum(tf.data, 1 + np.log(tf.data.clip(min=1)))
+    return Counts(hashes, tf)

@@ -1,0 +1,55 @@
+"""Many passages as one array of numbered tokens, so that each spelling is looked at only once."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, count
+from typing import Self, TypeVar
+
+import numpy as np
+
+from classifier.dataset import Indices
+
+TOKEN = re.compile(r"\w+|%")
+_UNDECOMPOSED = str.maketrans({"ø": "o", "æ": "ae", "œ": "oe", "ł": "l"})
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+def plain(word: str) -> str:
+    """In lower case and without accents."""
+    if word.isascii():
+        return word.lower()
+    letters = unicodedata.normalize("NFKD", word.casefold().translate(_UNDECOMPOSED))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def numbered(items: Iterable[Key]) -> tuple[list[Key], Indices]:
+    """The distinct items in the order of their first appearance, and each item's place there."""
+    numbers: dict[Key, int] = defaultdict(count().__next__)
+    ids = np.fromiter(map(numbers.__getitem__, items), dtype=np.int64)
+    return list(numbers), ids
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """`ids` index `spellings`, and `rows` say which of the passages each token is in."""
+
+    spellings: list[str]
+    ids: Indices
+    rows: Indices
+    passages: int
+
+    @classmethod
+    def of(cls, passages: Sequence[str]) -> Self:
+        lengths = []
+
+        def split(passage: str) -> list[str]:
+            tokens = TOKEN.findall(passage)
+            lengths.append(len(tokens))
+            return tokens
+
+        spellings, ids = numbered(chain.from_iterable(map(split, passages)))
+        return cls(spellings, ids, np.repeat(np.arange(len(passages)), lengths), len(passages))

@@ -1,0 +1,33 @@
+"""Learning from "the text does not say": a signal that holds a fund back, and never a class."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import logit
+
+from classifier.dataset import UNKNOWN, Probabilities, Target, adjacency
+from classifier.linear import LinearHead
+
+ANSWERS = ("stated", "unstated")
+FALSE_ALARM_COST = 2
+"""Holding back a share of the texts that do say must catch twice that share of the others."""
+
+
+def stated_or_not(target: Target) -> Target:
+    labels = np.where(target.labelled, 0, UNKNOWN)
+    labels[list(target.unstated)] = 1
+    return Target(ANSWERS, labels, adjacency(ANSWERS, ()), target.suppressed)
+
+
+def with_threshold(head: LinearHead, held_out: Probabilities, target: Target) -> LinearHead:
+    """Move the boundary to where it does most good on houses that the head never saw."""
+    scored = target.labelled & ~np.isnan(held_out[:, 1])
+    chances, unstated = held_out[scored, 1].astype(np.float64), target.labels[scored] == 1
+    if unstated.all() or not unstated.any():
+        return head
+    order = np.argsort(-chances)
+    gains = np.where(unstated, 1 / unstated.sum(), -FALSE_ALARM_COST / (~unstated).sum())
+    last = int(gains[order].cumsum().argmax())
+    # What the head itself calls unstated is held back in any case.
+    boundary = min(float(logit(chances[order[last : last + 2]].mean().clip(1e-6))), 0)
+    return replace(head, bias=head.bias - np.float32([0, boundary * head.temperature]))

@@ -1,0 +1,42 @@
+"""What a loaded model makes of texts, fit by fit."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+
+from classifier.dataset import Probabilities, Texts
+from classifier.languages import hedge
+from classifier.linear import CARD_FILE, LinearModel
+from classifier.recipes.base import Model, Workspace
+from classifier.several import combine
+from kiidweb.core.storage import fetch_folder
+from kiidweb.runs.models import Fit, Run
+
+Outputs = dict[Fit, tuple[tuple[str, ...], Probabilities]]
+"""Each fit's class keys, and their probabilities with a row per text."""
+
+
+def outputs_of(model: Model, fits: Iterable[Fit], texts: Texts, work: Workspace) -> Outputs:
+    """For trained fits of the model's run, with one pass over the texts."""
+    answers, outputs = model.predict(texts, work) if texts else {}, {}
+    for fit in fits:
+        if not texts:
+            classes, raw = tuple(fit.classes), np.zeros((0, len(fit.classes)), np.float32)
+        elif (key := fit.taxonomy.key) in answers:
+            classes, raw = model.classes[key], answers[key]
+        else:
+            classes, raw = combine(key, answers, fit.sizes)
+        outputs[fit] = classes, hedge(raw, texts.languages, fit.languages)
+    return outputs
+
+
+def linear_part(run: Run) -> LinearModel | None:
+    """The linear model that a run keeps beside any encoder. It needs no torch."""
+    return _linear_part(run.weights_file) if run.weights_file else None
+
+
+@lru_cache(maxsize=12)
+def _linear_part(weights_file: str) -> LinearModel | None:
+    folder = fetch_folder(weights_file)
+    return LinearModel.load(folder) if (folder / CARD_FILE).exists() else None

@@ -1,0 +1,49 @@
+"""A labelled fund's suggestion comes from a model that never trained on it.
+
+The serving model has learned the label, and would be sure of it however wrong it is.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from classifier.dataset import Probabilities
+from classifier.held_out import HeldOut
+from kiidweb.core.storage import fetch_folder
+from kiidweb.corpus.models import Document
+from kiidweb.runs.models import Fit
+from kiidweb.runs.selectors.suggestions import Ranking, rank
+
+
+def linear_held_out_file(taxonomy_id: int) -> str:
+    """Among an encoder's weights: its linear part's predictions for the funds that it learned."""
+    return f"linear-held-out-{taxonomy_id}.npz"
+
+
+def fund_rankings(
+    fit: Fit, ids: Sequence[int], classes: Sequence[str], probabilities: Probabilities
+) -> dict[int, Ranking]:
+    """By fund id: the held-out ranking where the fit has one, and else the serving model's."""
+    rankings: dict[int, Ranking] = {}
+    wanted = np.setdiff1d(ids, _rewritten(fit, ids))
+    for held_out in _held_out(fit):
+        own = held_out.take(np.isin(held_out.ids, wanted))
+        rankings |= zip(own.ids.tolist(), rank(own.classes, own.probabilities), strict=True)
+        wanted = np.setdiff1d(wanted, own.ids)
+    rows = [row for row, pk in enumerate(ids) if pk not in rankings]
+    rankings |= zip((ids[row] for row in rows), rank(classes, probabilities[rows]), strict=True)
+    return {pk: rankings[pk] for pk in ids}
+
+
+def _held_out(fit: Fit) -> Iterator[HeldOut]:
+    if (own := fit.held_out()) is not None:
+        yield own
+    file = fetch_folder(fit.run.weights_file) / linear_held_out_file(fit.taxonomy_id)
+    if file.exists():
+        yield HeldOut.load(file)
+
+
+def _rewritten(fit: Fit, ids: Sequence[int]) -> list[int]:
+    """The funds whose text is newer than the run, so that it was not trained on."""
+    among = Document.objects.filter(fund__gte=min(ids, default=0), fund__lte=max(ids, default=0))
+    return list(among.filter(created_at__gt=fit.run.created_at).values_list("fund", flat=True))

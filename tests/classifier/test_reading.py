@@ -1,0 +1,128 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from classifier.dataset import Dataset, Target, Texts
+from classifier.reading.cache import cached_counts
+from classifier.reading.concepts import Named
+from classifier.reading.gazetteer import Gazetteer
+from classifier.reading.house_names import house_words
+from classifier.reading.reader import Reader
+from classifier.reading.roles import Role
+from classifier.reading.salience import Salience
+from classifier.reading.sentences import MOST_WORDS, sentences
+from classifier.reading.tokens import Tokens
+from classifier.recipes.base import Workspace
+from classifier.recipes.quick import Quick
+
+PLACES = {
+    "Europe": ["Europe", "France", "the euro zone", "Germany"],
+    "Global": ["the world", "international markets", "global markets", "all countries"],
+    "Asia": ["Japan", "China", "Asia", "Korea"],
+}
+
+
+def named(text, gazetteer=None):
+    tokens = Tokens.of([text])
+    found = Named.of(tokens, (gazetteer or Gazetteer.shipped()).mentions(tokens))
+    return {found.concepts[i]: Role(role) for i, role in zip(found.ids, found.roles, strict=True)}
+
+
+def unnamed(*policies):
+    return Texts([""] * len(policies), list(policies), [""] * len(policies))
+
+
+@pytest.fixture(scope="module")
+def regions():
+    """English funds of twelve houses, of which Carmignac has only Asian ones."""
+    funds = [
+        (f"House{house} Fund", f"The fund buys shares in {place}.", region, house)
+        for house in range(11)
+        for region, places in PLACES.items()
+        for place in places
+    ]
+    funds += [("Carmignac Fund", "The fund buys shares in Japan.", "Asia", 11)] * 20
+    names, policies, labels, houses = map(list, zip(*funds, strict=True))
+    texts, folds = Texts(names, policies, [""] * len(funds)), np.full(len(funds), "train")
+    return Dataset(np.arange(len(funds)), texts, np.array(houses), folds, {"t": Target.of(labels)})
+
+
+def classes_of(data, texts):
+    model = Quick().fit(data, Workspace()).model
+    return [model.classes["t"][i] for i in model.predict(texts, Workspace())["t"].argmax(axis=1)]
+
+
+@pytest.mark.parametrize(
+    ("text", "concept", "role"),
+    [
+        ("It tracks the S&P 500.", "country:us", Role.PLAIN),
+        ("Benchmark: MSCI India", "region:asia_pacific", Role.PLAIN),
+        ("Asia ex Japan", "country:japan", Role.EXCLUDED),
+        ("Actions Monde hors Zone Euro", "place:eurozone", Role.EXCLUDED),
+        ("Actions Monde hors Zone Euro", "region:global", Role.PLAIN),
+        ("It holds up to 10% in bonds.", "asset:bond", Role.MINOR),
+        ("Au moins 75 % en actions.", "asset:equity", Role.MAIN),
+        ("Entre 0% et 20% en obligations", "asset:bond", Role.MINOR),
+        ("Der Fonds kauft überwiegend Staatsanleihen.", "issuer:government", Role.MAIN),
+    ],
+)
+def test_a_mention_is_read_with_its_limit_or_exclusion(text, concept, role):
+    assert named(text)[concept] is role
+
+
+def test_the_longest_phrase_wins_and_a_false_friend_means_nothing():
+    assert "region:north_america" not in named("Latin America, tell us")
+    assert not named("Cette catégorie d’actions, de droit français")
+
+
+def test_english_labels_teach_other_languages_and_indices(regions):
+    texts = unnamed("Il fondo investe in Giappone.", "Indice : CAC 40", "Monde hors zone euro")
+    assert classes_of(regions, texts) == ["Asia", "Europe", "Global"]
+
+
+def test_a_phrase_that_an_expert_adds_takes_the_weight_of_its_concept(regions):
+    texts = unnamed("It follows the Zébulon-40.", "It follows the Quux index.")
+    knowledge = {"zebulon 40": ["region:europe"], "Quux": ["region:asia_pacific"]}
+    assert classes_of(replace(regions, knowledge=knowledge), texts) == ["Europe", "Asia"]
+    assert not named("Nasdaq", Gazetteer.shipped().extended({"NASDAQ": []}))
+
+
+def test_a_house_name_changes_no_probability(regions):
+    model = Quick().fit(regions, Workspace()).model
+    texts = Texts(["Carmignac Fund", "Fund"], ["The fund buys shares."] * 2, ["", ""])
+    assert np.array_equal(*model.predict(texts, Workspace())["t"])
+    names = ["Japan Growth", "Japan Value", "Ofi One", "Ofi Two"]
+    assert house_words(names, np.array([0, 0, 1, 1]), Gazetteer.shipped()) == ["ofi"]
+
+
+def test_late_sentences_and_boilerplate_count_less_but_a_stated_class_does_not():
+    filler, boilerplate = "Words " * 400, "Past results are no guide."
+    salience = Salience.of([boilerplate] * 100)
+    passages = ["It buys gold.", boilerplate, filler, "It buys gold.", "Classification: gold."]
+    tokens = Tokens.of(passages)
+    weights = salience.weigh(
+        passages, np.zeros(5, int), tokens, Gazetteer.shipped().mentions(tokens)
+    )
+    assert weights[0] == weights[4] > 1.5 * weights[1] > 2 * weights[3]
+
+
+@given(st.lists(st.sampled_from([*"a Z. ;\n%,5é", "U.S.", "word " * 60, "\u2028", "\ud800"])))
+def test_sentences_are_short_single_lines_that_lose_no_word(pieces):
+    text = "".join(pieces)
+    found = sentences(text)
+    assert "".join("".join(found).split()) == "".join(text.split())
+    assert all(len(s.split()) <= MOST_WORDS + 1 and len(s.splitlines()) == 1 for s in found)
+    reader = Reader(salience=Salience(), gazetteer=Gazetteer.shipped())
+    assert reader.count(Texts([text], [text], [""])).frequencies.shape[0] == 1
+
+
+def test_cached_counts_are_those_of_the_same_reader_and_texts(tmp_path):
+    texts = unnamed(*(f"Fund {number} buys bonds." for number in range(600)))
+    for reader in (Reader(), Reader(), Reader(stem=3)):
+        cached, fresh = cached_counts(reader, texts, tmp_path), reader.count(texts)
+        assert np.array_equal(cached.hashes, fresh.hashes)
+        assert (cached.frequencies != fresh.frequencies).nnz == 0
+    assert len(list(tmp_path.glob("counts/*"))) == 2
