@@ -29,5 +29,5 @@ def with_threshold(head: LinearHead, held_out: Probabilities, target: Target) ->
     gains = np.where(unstated, 1 / unstated.sum(), -FALSE_ALARM_COST / (~unstated).sum())
     last = int(gains[order].cumsum().argmax())
     # What the head itself calls unstated is held back in any case.
-    boundary = min(float(logit(chances[order[last : last + 2]].mean().clip(1e-6))), 0)
+    boundary = min(float(logit(chances[order[last : last + 2]].clip(1e-30, 1 - 1e-9)).mean()), 0)
     return replace(head, bias=head.bias - np.float32([0, boundary * head.temperature]))

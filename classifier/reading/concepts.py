@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from classifier.dataset import Indices
+from classifier.dataset import Indices, Mask
 from classifier.reading.gazetteer import Mentions
 from classifier.reading.ngrams import Occurrences, hashed, spread
 from classifier.reading.roles import Role, read_roles
@@ -40,9 +40,16 @@ class Named:
         return Occurrences(hashes, self.ids, self.first, self.last)
 
     def in_roles(self) -> Occurrences:
-        """ "Japan" in "ex Japan" is a feature of its own, whose weight is learned."""
+        """An excluded Japan, say, is a feature of its own, whose weight is learned."""
         hashes = hashed(f"{role.name} {concept}" for concept in self.concepts for role in Role)
         return Occurrences(hashes, self.ids * len(Role) + self.roles, self.first, self.last)
+
+    def excluded(self, tokens: Tokens) -> Mask:
+        """The words of what a text rules out, which must not speak for it."""
+        words, among = np.zeros(len(tokens.ids), dtype=bool), self.roles == Role.EXCLUDED
+        for first, last in zip(self.first[among], self.last[among], strict=True):
+            words[first : last + 1] = True
+        return words
 
     @property
     def families(self) -> Indices:

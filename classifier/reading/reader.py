@@ -96,13 +96,14 @@ class Reader:
         if self.salience:
             weights = self.salience.weigh(passages, owners, policy, mentions)
         owners, weights, masked = owners[policy.rows], weights[policy.rows], set(self.house_words)
+        named, titled = Named.of(policy, mentions), Named.of(name, self.gazetteer.mentions(name))
 
         ngrams = find_ngrams(policy, partial(stem, letters=self.stem), masked)
-        yield Found(Field.POLICY, False, ngrams, owners[ngrams.first], weights[ngrams.first])
+        amounts = (weights * ~named.excluded(policy))[ngrams.first]
+        yield Found(Field.POLICY, False, ngrams, owners[ngrams.first], amounts)
         ngrams = find_ngrams(name, partial(stretches, letters=self.stretch), masked)
-        yield Found(Field.NAME, True, ngrams, name.rows[ngrams.first], np.ones(len(ngrams.ids)))
-
-        named, titled = Named.of(policy, mentions), Named.of(name, self.gazetteer.mentions(name))
+        amounts = np.where(titled.excluded(name), 0.0, 1.0)[ngrams.first]
+        yield Found(Field.NAME, True, ngrams, name.rows[ngrams.first], amounts)
         yield from self._concepts(
             named, owners[named.first], weights[named.first], titled, name.rows[titled.first]
         )

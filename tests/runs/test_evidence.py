@@ -1,6 +1,7 @@
 """The sentences behind a suggestion, and the confidence shown beside a label."""
 
 import numpy as np
+import pytest
 
 from classifier.dataset import Texts
 from classifier.evidence import Claim, find_evidence
@@ -11,9 +12,9 @@ from kiidweb.runs.selectors.suggestions import suggestions_for
 from kiidweb.runs.services.posted_texts import classify_posted
 from kiidweb.taxonomy.selectors import get_taxonomy
 from kiidweb.transfer.predictions import predicted_columns
-from tests.builders import demo_rows, label_of, run_jobs, set_label
+from tests.builders import add_funds, demo_rows, label_of, run_jobs, set_label
 
-ASSET = "Asset class"
+ASSET, REGION = TAXONOMIES = ("Asset class", "Region")
 BONDS = "The Fund buys government bonds and other debt securities."
 POLICY = f"Units can be sold on any business day. {BONDS} Income is paid out each quarter."
 
@@ -24,10 +25,19 @@ def predicted(names, policies):
     return {column.heading: column.cells for column in columns}
 
 
+@pytest.fixture
+def suggested_funds(db):
+    """With no class so small that the definitions' encoder would be loaded."""
+    rows = [row for row in demo_rows() if row[ASSET] != "Convertible"]
+    funds = add_funds([{c: r[c] for c in ("name", "company", "policy", *TAXONOMIES)} for r in rows])
+    run_jobs(skip=["runs.definitions.suggest", "review.rebuild"])
+    return funds
+
+
 def test_quotes_are_verbatim_and_give_the_same_class_alone(suggested_funds):
     rows = [row for row in demo_rows() if not row[ASSET]]
     whole = predicted([row["name"] for row in rows], [row["policy"] for row in rows])
-    for taxonomy in (ASSET, "Region"):
+    for taxonomy in TAXONOMIES:
         evidence = whole[f"{taxonomy}_evidence"]
         for row, quote in zip(rows, evidence, strict=True):
             assert 1 <= len(quote.splitlines()) <= 2
@@ -41,8 +51,8 @@ def test_the_desk_and_the_api_quote_the_same_sentence_and_say_when_the_name_deci
 ):
     found = classify_posted(name="Acme Japan Fund", policy=POLICY)["taxonomies"]
     assert (found[ASSET]["evidence"], found[ASSET]["from_name"]) == ([BONDS], False)
-    assert found["Region"]["suggested"].startswith("Asia")
-    assert found["Region"]["from_name"]
+    assert found[REGION]["suggested"].startswith("Asia")
+    assert found[REGION]["from_name"]
 
     fit = active_fit(get_taxonomy(ASSET))
     on_desk = quotes("Acme Japan Fund", POLICY, {fit: fit.taxonomy.rules.resolve("bond")})
