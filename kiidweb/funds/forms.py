@@ -5,15 +5,17 @@ from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import QuerySet
 
-from kiidweb.core.forms import LARGEST_ID
+from kiidweb.core.forms import LARGEST_ID, cleaned
 from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.corpus.models import Fund, HouseChange
+from kiidweb.corpus.services.labels import Decision
 from kiidweb.readers.sheets.limits import CELL_CHARACTERS
 from kiidweb.readers.sheets.records import LONGEST_ID, LONGEST_NAME
 from kiidweb.taxonomy.classes import MAX_LEVELS, joined
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
 
+LONGEST_REASON = 2000
 PLAUSIBLE_TIME = [
     MinValueValidator(datetime(1970, 1, 1, tzinfo=UTC)),
     MaxValueValidator(datetime(3000, 1, 1, tzinfo=UTC)),
@@ -26,16 +28,25 @@ class PageForm(forms.Form):
 
 
 class LabelForm(forms.Form):
-    taxonomy = forms.ModelChoiceField(live_taxonomies())
-    category = forms.CharField(required=False)
-    several = forms.BooleanField(required=False)
-    classes = forms.Field(widget=forms.MultipleHiddenInput, required=False)
-    seen_revision = forms.IntegerField(min_value=0, max_value=LARGEST_ID)
+    """One row of a fund's labels, prefixed by its taxonomy's id. `shown` is what it opened with."""
 
-    def clean(self) -> dict[str, Any]:
-        if self.cleaned_data["several"]:
-            self.cleaned_data["category"] = joined(self.cleaned_data["classes"])
-        return self.cleaned_data
+    answer = forms.CharField(required=False)
+    classes = forms.Field(widget=forms.MultipleHiddenInput, required=False)
+    shown = forms.CharField(required=False)
+    confirm = forms.BooleanField(required=False)
+    revision = forms.IntegerField(min_value=0, max_value=LARGEST_ID, required=False)
+
+    def decision(self, fund: Fund, taxonomy: Taxonomy, reason: str) -> Decision | None:
+        """None for a row that was left alone."""
+        row = cleaned(self)
+        answer = joined(row["classes"]) if row["classes"] else row["answer"]
+        if row["revision"] is None or (answer == row["shown"] and not row["confirm"]):
+            return None
+        return Decision(fund.pk, taxonomy.pk, answer, row["revision"], reason=reason)
+
+
+class ReasonForm(forms.Form):
+    reason = forms.CharField(max_length=LONGEST_REASON, required=False)
 
 
 class CorrectionForm(forms.Form):

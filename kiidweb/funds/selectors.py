@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from kiidweb.corpus.models import Fund
+from kiidweb.corpus.models import UNSTATED, Fund
 from kiidweb.corpus.selectors.readings import Reader, Reading
 from kiidweb.runs.selectors.ruled import BLANK, ruled_suggestions
 from kiidweb.runs.selectors.suggestions import Suggested
@@ -17,6 +17,15 @@ class Classification:
     taxonomy: Taxonomy
     reading: Reading
     suggested: Suggested | None
+
+    @property
+    def given(self) -> Category | None:
+        """The class that its editor opens with: one that contradicts a rule, to be cleared."""
+        return self.reading.contradiction or self.reading.category
+
+    @property
+    def given_key(self) -> str:
+        return self.given.key if self.given else UNSTATED if self.reading.unstated else ""
 
     @property
     def path(self) -> tuple[Category, ...]:

@@ -1,7 +1,9 @@
+from playwright.sync_api import expect
+
 from kiidweb.corpus.models import Fund
 from kiidweb.review.filters import funds_matching
 from kiidweb.taxonomy.selectors import get_taxonomy
-from tests.builders import label_of, set_label
+from tests.builders import add_taxonomy, label_of, set_label
 
 
 def correction(fund, **changes):
@@ -9,14 +11,35 @@ def correction(fund, **changes):
     return {**current, "seen_document": fund.document.pk, **changes}
 
 
+def labels_form(taxonomy, answer, shown, revision=1):
+    pk = get_taxonomy(taxonomy).pk
+    return {f"{pk}-answer": answer, f"{pk}-shown": shown, f"{pk}-revision": revision}
+
+
 def test_a_label_set_on_the_page_enters_the_history_and_a_stale_one_is_refused(four, signed_in):
     client, url = signed_in("analyst", "ann"), four[0].get_absolute_url()
-    asked = {"taxonomy": get_taxonomy("asset").pk, "category": "bond", "seen_revision": 1}
-    page = client.post(f"{url}label/", asked, follow=True)
-    history = [(str(event.changeset.by), *change) for event, *change in page.context["events"]]
+    page = client.post(f"{url}label/", labels_form("asset", "bond", "equity"), follow=True)
+    history = [(str(m.changeset.by), *m.changes[0][1:]) for m in page.context["timeline"]]
     assert history == [("ann", "Equity", "Bond"), ("None", "", "Equity")]
-    assert client.post(f"{url}label/", asked | {"category": "stocks"}).status_code == 409
+    assert client.post(f"{url}label/", labels_form("asset", "stocks", "equity")).status_code == 409
     assert label_of(four[0], "asset") == "Bond"
+
+
+def test_one_save_keeps_every_changed_label_with_its_reason_and_touches_no_other(four, page_as):
+    add_taxonomy("region", "Japan", "Europe")
+    add_taxonomy("size", "Small", "Large")
+    page = page_as("analyst")
+    page.goto(four[0].get_absolute_url())
+    page.get_by_label("region", exact=True).select_option("Japan")
+    page.get_by_label("size", exact=True).select_option("Large")
+    page.get_by_label("Reason").fill("The first sentence says so.")
+    page.get_by_role("button", name="Save labels").click()
+    expect(page.locator(".timeline").get_by_text("The first sentence says so.")).to_have_count(2)
+    assert list(four[0].labels.order_by("taxonomy").values_list("category", "source")) == [
+        ("equity", "import"),
+        ("japan", "person"),
+        ("large", "person"),
+    ]
 
 
 def test_a_correction_is_a_new_version_shown_with_its_difference(four, signed_in):

@@ -129,3 +129,22 @@ def test_a_release_stores_only_the_funds_that_changed_and_a_rename_none():
     set_label(fund(4), "size", "Mid")
     release("create", "April")
     assert list(ReleasedRow.objects.filter(release__name="April").values_list("code")) == [("F4",)]
+
+
+def test_a_funds_page_tells_what_each_release_delivered_and_why(signed_in, user):
+    decision = Decision(fund(1).pk, get_taxonomy("size").pk, "large", 1, reason="It grew.")
+    record_labels(decisions=[decision], by=user("analyst", "ann"))
+    release("create", "April")
+    edit("size", edits.Rename("Large", "Big"))
+    release("create", "May")
+    timeline = signed_in("manager").get(fund(1).get_absolute_url()).context["timeline"]
+    assert [str(m.release or m.changeset.kind) for m in timeline] == [
+        *("May", "April", "review", "March", "import")
+    ]
+    sizes = [m.deliveries[0].cells[1] for m in timeline if m.release]
+    assert [(cell.before, cell.name, *cell.grounds[:2]) for cell in sizes] == [
+        ("Large", "Big", "rename", ""),
+        ("Small", "Large", "person", "ann"),
+        (None, "Small", "import", ""),
+    ]
+    assert sizes[1].grounds.why == "It grew."

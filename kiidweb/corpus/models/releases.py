@@ -94,6 +94,13 @@ class Release(models.Model):
             for pk, name, version, rules in self.frozen_taxonomies
         }
 
+    def renaming(self, taxonomy_id: str, key: str) -> Grounds | None:
+        """Why a class reads otherwise than in the release before, if it was renamed."""
+        taxonomy, edits = self.taxonomies.get(taxonomy_id), self.edits.get(taxonomy_id, {})
+        answer = taxonomy.rules.follow(key) if taxonomy and edits else None
+        parts = answer.parts if answer else ()
+        return next((Grounds(*edits[part.key]) for part in parts if part.key in edits), None)
+
 
 class ReleasedRow(models.Model):
     """A share class in the release that first had it so. Later releases read it until it changes.

@@ -63,8 +63,10 @@ def last_change(fund: Fund) -> Version | None:
 def label_events(fund: Fund) -> QuerySet[LabelEvent]:
     """The newest first."""
     events = LabelEvent.objects.filter(fund=fund).exclude(taxonomy__state=Taxonomy.State.STAGED)
-    events = events.select_related("changeset__by").prefetch_related("taxonomy")
-    return events.order_by("-changeset__at", "taxonomy", "-revision")
+    events = events.select_related("changeset__by", "changeset__approved_by").prefetch_related(
+        "taxonomy"
+    )
+    return events.order_by("-changeset__at", "-changeset", "taxonomy", "-revision")
 
 
 def answer_name(taxonomy: Taxonomy, key: str) -> str:

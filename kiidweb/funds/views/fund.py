@@ -12,14 +12,15 @@ from kiidweb.core.forms import cleaned, posted
 from kiidweb.corpus.models import Fund, Regrouping
 from kiidweb.corpus.selectors.attributes import attributes_of
 from kiidweb.corpus.selectors.documents import current_documents
-from kiidweb.corpus.selectors.history import answer_name, label_events, published_funds, versions
+from kiidweb.corpus.selectors.history import answer_name, published_funds, versions
 from kiidweb.corpus.selectors.regroupings import regroupings_of, successor_of
 from kiidweb.corpus.services.attributes import correct_attribute
 from kiidweb.corpus.services.funds import correct_fund, set_archived
-from kiidweb.corpus.services.labels import Decision, record_labels
+from kiidweb.corpus.services.labels import record_labels
 from kiidweb.corpus.services.regroupings import split_off_share_classes, undo_regrouping
-from kiidweb.funds.forms import AttributeForm, CorrectionForm, LabelForm
+from kiidweb.funds.forms import AttributeForm, CorrectionForm, LabelForm, ReasonForm
 from kiidweb.funds.selectors import classifications_of
+from kiidweb.funds.timeline import timeline_of
 from kiidweb.review.services.sightings import show_on_page
 from kiidweb.taxonomy.selectors import live_taxonomies
 
@@ -31,10 +32,6 @@ def fund_or_404(pk: int | str) -> Fund:
 @requires(Role.MANAGER)
 def page(request: HttpRequest, pk: int) -> HttpResponse:
     fund = fund_or_404(pk)
-    events = [
-        (event, *(answer_name(event.taxonomy, key) for key in (event.previous, event.category)))
-        for event in label_events(fund)
-    ]
     context = {
         "fund": fund,
         "blind": bool(show_on_page(user=user_of(request), fund_ids=[fund.pk])),
@@ -46,7 +43,7 @@ def page(request: HttpRequest, pk: int) -> HttpResponse:
         "versions": versions(fund),
         "documents": current_documents(fund),
         "has_pdfs": fund.documents.exclude(original="").exists(),
-        "events": events,
+        "timeline": timeline_of(fund),
         "comments": fund.comments.select_related("desk_action__user"),
     }
     return render(request, "funds/fund.html", context)
@@ -55,11 +52,21 @@ def page(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Role.ANALYST)
 @require_POST
 def label(request: HttpRequest, pk: int) -> HttpResponse:
-    fund, given = fund_or_404(pk), cleaned(LabelForm(request.POST))
-    taxonomy, category = given["taxonomy"], given["category"]
-    decision = Decision(fund.pk, taxonomy.pk, category, given["seen_revision"])
-    record_labels(decisions=[decision], by=user_of(request))
-    messages.success(request, f"{taxonomy}: {answer_name(taxonomy, category) or 'no label'}.")
+    fund, reason = fund_or_404(pk), cleaned(ReasonForm(request.POST))["reason"]
+    decisions = {
+        taxonomy: decision
+        for taxonomy in live_taxonomies()
+        if (
+            decision := LabelForm(request.POST, prefix=str(taxonomy.pk)).decision(
+                fund, taxonomy, reason
+            )
+        )
+    }
+    if not decisions:
+        raise Refused("No label was changed or confirmed, so there was nothing to save.")
+    record_labels(decisions=list(decisions.values()), by=user_of(request))
+    saved = (f"{t}: {answer_name(t, d.category) or 'no label'}." for t, d in decisions.items())
+    messages.success(request, " ".join(saved))
     return redirect(fund)
 
 

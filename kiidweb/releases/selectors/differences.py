@@ -63,11 +63,12 @@ class Difference:
             pk: taxonomy.name
             for pk, taxonomy in (self.old.taxonomies | self.new.taxonomies).items()
         }
-        self.edits = {
-            (pk, key): Grounds(*grounds)
+        self.between = between
+        self.archivings = {
+            pk: Grounds(*edits[""])
             for release in between
             for pk, edits in release.edits.items()
-            for key, grounds in edits.items()
+            if "" in edits
         }
         self.grounds: dict[str, list[Sequence[object]]] = defaultdict(list)
         written = ReleasedRow.objects.filter(release__in=between).order_by("pk")
@@ -114,11 +115,10 @@ class Difference:
     def _why(self, was: Row, now: Row, pk: str) -> Grounds:
         key = now.answers.get(pk)
         if key and key == was.answers.get(pk):
-            answer = self.new.taxonomies[pk].rules.follow(key)
-            renames = (self.edits.get((pk, part.key)) for part in (answer.parts if answer else ()))
+            renames = (release.renaming(pk, key) for release in reversed(self.between))
             return next(filter(None, renames), Grounds(Cause.RENAME.value))
         in_both = pk in self.old.taxonomies and pk in self.new.taxonomies
-        if not in_both and (archiving := self.edits.get((pk, ""))):
+        if not in_both and (archiving := self.archivings.get(pk)):
             return archiving
         # Over several releases a cell may have changed for several causes.
         history, same_label = self._history(now, pk), was.label_key(pk) == now.label_key(pk)

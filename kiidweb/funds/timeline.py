@@ -1,0 +1,120 @@
+"""One fund's story, the newest first: its labels, its texts, and what each release delivered."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from itertools import groupby
+from typing import NamedTuple
+
+from kiidweb.corpus.models import (
+    Changeset,
+    Document,
+    Fund,
+    Grounds,
+    LabelEvent,
+    Release,
+    ReleasedRow,
+)
+from kiidweb.corpus.selectors.history import answer_name, label_events
+from kiidweb.corpus.selectors.releases import WHOLE_ROW, grounds_in, rows_until
+
+
+class LabelChange(NamedTuple):
+    event: LabelEvent
+    before: str
+    after: str
+
+
+class Cell(NamedTuple):
+    """A class as it was delivered. `before` is set where the release before had another."""
+
+    taxonomy: str
+    name: str
+    before: str | None
+    grounds: Grounds | None
+
+
+class Delivery(NamedTuple):
+    """The share classes that a release had alike. With no cells, it left them out."""
+
+    codes: list[str]
+    cells: tuple[Cell, ...]
+    left_out: Grounds | None
+
+    @property
+    def has_changes(self) -> bool:
+        return any(cell.before is not None for cell in self.cells)
+
+
+class Moment(NamedTuple):
+    at: datetime
+    changeset: Changeset | None = None
+    changes: Sequence[LabelChange] = ()
+    document: Document | None = None
+    release: Release | None = None
+    deliveries: Sequence[Delivery] = ()
+
+
+def timeline_of(fund: Fund) -> list[Moment]:
+    new_texts = fund.documents.filter(version__gt=1).select_related("created_by").defer("text")
+    texts = (Moment(document.created_at, document=document) for document in new_texts)
+    return sorted([*_decisions(fund), *texts, *_releases(fund)], key=lambda m: m.at, reverse=True)
+
+
+def _decisions(fund: Fund) -> Iterator[Moment]:
+    for changeset, events in groupby(label_events(fund), lambda event: event.changeset):
+        changes = [
+            LabelChange(e, answer_name(e.taxonomy, e.previous), answer_name(e.taxonomy, e.category))
+            for e in events
+        ]
+        yield Moment(changeset.at, changeset, changes)
+
+
+def _releases(fund: Fund) -> Iterator[Moment]:
+    releases = list(Release.objects.select_related("superseded_by").order_by("pk"))
+    if not releases:
+        return
+    written = defaultdict(list)
+    for row in rows_until(releases[-1]).filter(code__in=fund.share_classes.values("code")):
+        written[row.release_id].append(row)
+    share_classes: dict[str, _ShareClass] = defaultdict(_ShareClass)
+    for release in releases:
+        for row in written[release.pk]:
+            share_classes[row.code].take(row)
+        alike = defaultdict(list)
+        for code, share_class in list(share_classes.items()):
+            alike[share_class.cells_in(release), share_class.grounds.get(WHOLE_ROW)].append(code)
+            if share_class.row.removed:
+                del share_classes[code]
+        if alike:
+            deliveries = [Delivery(codes, *delivered) for delivered, codes in alike.items()]
+            yield Moment(release.at, release=release, deliveries=deliveries)
+
+
+class _ShareClass:
+    """One share class, followed from release to release."""
+
+    row: ReleasedRow
+
+    def __init__(self) -> None:
+        self.grounds: dict[str, Grounds] = {}
+        self.names: dict[str, str] | None = None
+
+    def take(self, row: ReleasedRow) -> None:
+        self.row = row
+        self.grounds |= dict(grounds_in(row.grounds))
+
+    def cells_in(self, release: Release) -> tuple[Cell, ...]:
+        if self.row.removed:
+            return ()
+        names, cells = {}, []
+        for pk, taxonomy in release.taxonomies.items():
+            name = names[pk] = taxonomy.written(self.row.answers.get(pk, ""))
+            before = name if self.names is None else self.names.get(pk, "")
+            grounds = self.grounds.get(pk)
+            is_new = self.row.release_id == release.pk and pk in dict(grounds_in(self.row.grounds))
+            if before != name and not is_new:
+                grounds = release.renaming(pk, self.row.answers.get(pk, "")) or grounds
+            cells.append(Cell(taxonomy.name, name, None if before == name else before, grounds))
+        self.names = names
+        return tuple(cells)
