@@ -37,10 +37,10 @@ check: .venv/installed-dev
 .venv/installed: export PIP_QUIET := 1
 .venv/installed: .venv/installed-light
 	@echo "Installing the encoders' libraries. Labelling and the quick model do not wait for them."
+	@.ci/install-ocr
 	@.ci/install-torch $(BIN)/pip $(TORCH)
 	@$(BIN)/pip install --requirement requirements.txt
 	@rm -f .venv/encoders-pending
-	@.ci/install-ocr
 	@touch $@
 	@echo "Everything is installed."
 

@@ -1,14 +1,10 @@
-"""How much of the reference KIDs is read right, as text and as scans, and how fast."""
+"""How much of the reference KIDs is read right, as text and as scans."""
 
 import argparse
 import io
 import random
 import re
-import resource
-import subprocess
-import sys
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
 import pypdfium2 as pdfium
@@ -71,27 +67,6 @@ def overlap(one: str, other: str) -> float:
     return len(ones & others) / max(1, len(ones | others))
 
 
-def seconds(commands: Iterable[list[str]]) -> tuple[float, float]:
-    """On the clock, and of CPU."""
-
-    def cpu() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    clock, used = time.perf_counter(), cpu()
-    for command in commands:
-        subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - clock, cpu() - used
-
-
-def speed(rounds: int = 3) -> tuple[tuple[float, float], tuple[float, float]]:
-    """The best `seconds` of `extract` on all the KIDs, and of `pdftotext` on each in turn."""
-    paths = [str(path) for path in sorted(FOLDER.glob("*.pdf"))]
-    ours = [[sys.executable, "-m", "kiidweb", "extract", "--json", *paths]]
-    theirs = [["pdftotext", path, "-"] for path in paths]
-    times = [(seconds(ours), seconds(theirs)) for _ in range(rounds)]
-    return min(each[0] for each in times), min(each[1] for each in times)
-
-
 def print_accuracy(rows: list[Row], content: Callable[[Path], bytes], texts: bool) -> None:
     found = {row["file"]: read(content(FOLDER / row["file"])) for row in rows}
     layer = found if texts else {name: read((FOLDER / name).read_bytes()) for name in found}
@@ -111,18 +86,14 @@ def print_accuracy(rows: list[Row], content: Callable[[Path], bytes], texts: boo
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=("text", "scans", "speed"), default="text")
+    parser.add_argument("part", nargs="?", choices=("text", "scans"), default="text")
     parser.add_argument("--pages", type=int, help="scan only the first pages of each file")
     options = parser.parse_args()
     rows = read_rows(FOLDER / "expected.csv")
     if options.part == "text":
         print_accuracy(rows, Path.read_bytes, texts=True)
-    elif options.part == "scans":
-        print_accuracy(rows, lambda p: scanned(p.read_bytes(), p.name, options.pages), texts=False)
     else:
-        print("| Seconds | `extract` | `pdftotext` | Ratio |\n|---|---|---|---|")
-        for title, ours, theirs in zip(("On the clock", "Of CPU"), *speed(), strict=True):
-            print(f"| {title} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.1f}× |")
+        print_accuracy(rows, lambda p: scanned(p.read_bytes(), p.name, options.pages), texts=False)
 
 
 if __name__ == "__main__":

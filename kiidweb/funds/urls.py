@@ -24,6 +24,8 @@ urlpatterns = [
     path("funds/regroupings/<int:pk>/undo/", fund.undo_split_or_merge, name="undo_regrouping"),
     path("funds/<int:pk>/attribute/", fund.attribute, name="attribute"),
     path("funds/<int:pk>/archive/", fund.archive, name="archive"),
+    path("documents/<int:pk>/text/", originals.text, name="text"),
+    path("documents/<int:pk>/marked/", originals.marked, name="marked"),
     path("documents/<int:pk>/original.pdf", originals.pdf, name="original"),
     path("documents/<int:pk>/pages/<int:page>.png", originals.page_image, name="page_image"),
 ]

@@ -18,6 +18,8 @@ from kiidweb.jobs import broker
 from kiidweb.jobs.selectors import live_workers, unserved_queues
 from kiidweb.jobs.supervisor import gpus
 from kiidweb.providers.models import Providers
+from kiidweb.readers.pdf import tesseract
+from kiidweb.readers.pdf.wordings import wordings
 from kiidweb.runs.selectors.fits import active_fits
 from kiidweb.system.health import current_outage
 
@@ -95,6 +97,15 @@ def models() -> Finding:
     return Finding("ok", "the default encoders are on this machine")
 
 
+def text_recognition() -> Finding:
+    installed = tesseract.installed_languages()
+    if not installed:
+        return Finding("warning", "no Tesseract, so scans are not read", tesseract.HOW_TO_INSTALL)
+    if absent := sorted({each.tesseract for each in wordings().values()} - installed):
+        return Finding("warning", f"Tesseract lacks {', '.join(absent)}", tesseract.HOW_TO_INSTALL)
+    return Finding("ok", f"Tesseract reads scans in all {len(wordings())} languages")
+
+
 def language_model() -> Finding:
     providers = Providers.load()
     if providers.llm_enabled and (warning := providers.shutdown_warning):
@@ -114,6 +125,7 @@ CHECKS: dict[str, tuple[Callable[[], Finding], str]] = {
     "disk": (disk, "Check KIIDWEB_DATA."),
     "device": (device, "Install torch again."),
     "models": (models, "Check the permissions of HF_HOME."),
+    "ocr": (text_recognition, tesseract.HOW_TO_INSTALL),
     "provider": (language_model, "Mend the database first."),
 }
 

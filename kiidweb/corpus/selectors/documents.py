@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from django.db.models import QuerySet
+from django.db.models import F, Q, QuerySet
 
 from kiidweb.core.bulk import batches
+from kiidweb.core.errors import Refused
 from kiidweb.corpus.document_order import Described, counting, rank_of, series_of
 from kiidweb.corpus.models import Document, Fund, Label, LanguageOrder
 from kiidweb.readers.substance import has_passage
+
+LONGEST_PASSAGE = 2000
 
 
 def language_order() -> list[str]:
@@ -34,6 +37,22 @@ def current_documents(fund: Fund, documents: Iterable[Document] | None = None) -
     others = [counting(versions) for key, versions in by_type.items() if key not in taken]
     counted.sort(key=lambda document: document.kind != Document.Kind.POLICY)
     return [*counted, *sorted(filter(None, others), key=rank_of)]
+
+
+def source_of(passage: str, *, fund_id: int, document_id: int | None = None) -> int:
+    """The id of the fund's document that has each line of the passage, word for word."""
+    documents = Document.objects.filter(fund=fund_id).order_by("-version")
+    fund_reads = Q(pk=F("fund__policy"))
+    lines = passage.splitlines()
+    for some in (
+        [documents.filter(pk=document_id)]
+        if document_id
+        else [documents.filter(fund_reads), documents]
+    ):
+        for pk, text in some.values_list("pk", "text"):
+            if all(line.strip() in text for line in lines):
+                return pk
+    raise Refused("That passage is in none of the fund's documents, word for word.")
 
 
 def lost_passages(fund_ids: Collection[int]) -> dict[tuple[int, int], str]:

@@ -1,13 +1,15 @@
 """The stored PDFs that documents point back to."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 from django.core.files.storage import default_storage
 
 from kiidweb.core.errors import Refused
-from kiidweb.corpus.models import RecognisedPage
+from kiidweb.corpus.models import Document, RecognisedPage
 from kiidweb.readers.pdf.files import render_page
-from kiidweb.readers.pdf.text_layers import PlacedLine, TextLayer, read_layer
+from kiidweb.readers.pdf.results import POLICY_PAGES
+from kiidweb.readers.pdf.text_layers import Box, PlacedLine, TextLayer, boxes_of, read_layer
 
 
 def read_original(original: str) -> bytes:
@@ -32,3 +34,19 @@ def text_layer(original: str, page: int) -> TextLayer:
         width, height, turn, lines = scan.layer
         return TextLayer(width, height, turn, [PlacedLine(*line) for line in lines])
     return _stored_layer(original, page)
+
+
+class MarkedPage(NamedTuple):
+    page: int
+    layer: TextLayer
+    boxes: list[Box]
+
+
+def marked_page(document: Document, passage: str) -> MarkedPage | None:
+    """The first page of the document's PDF that prints any of the passage, with where it does."""
+    first = document.page or 1
+    for page in range(first, first + POLICY_PAGES) if passage.strip() else ():
+        layer = text_layer(document.original, page)
+        if boxes := [box for line in passage.splitlines() for box in boxes_of(line, layer)]:
+            return MarkedPage(page, layer, boxes)
+    return None

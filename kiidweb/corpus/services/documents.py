@@ -1,20 +1,14 @@
-from collections.abc import Collection
-from contextlib import suppress
 from typing import Any
 
-from django.db.models import Max, Q
+from django.db.models import Max
 from django.utils import timezone
 
 from kiidweb.accounts.models import User
-from kiidweb.core.bulk import batches
-from kiidweb.core.errors import Refused
 from kiidweb.corpus.document_order import compared_with, replaces
-from kiidweb.corpus.models import Document, Fund, ShareClass
+from kiidweb.corpus.models import Document, Fund
 from kiidweb.corpus.selectors.documents import language_order
 from kiidweb.corpus.selectors.history import documents_of
-from kiidweb.corpus.selectors.originals import read_original
 from kiidweb.readers.language import language_of
-from kiidweb.readers.pdf.batch import read_pdf
 from kiidweb.readers.substance import differs_in_substance
 
 
@@ -49,27 +43,6 @@ def add_document(fund: Fund, document: Document) -> bool:
         fund.changed_at = fund.changed_at or timezone.now()
     fund.save(update_fields=["policy", "changed_at"])
     return counts
-
-
-def describe_old_pdfs(codes: Collection[str]) -> None:
-    """Give these share classes' PDFs the type and date that an earlier version did not store."""
-    for some in batches(codes, 900):
-        classes = ShareClass.objects.filter(Q(code__in=some) | Q(isin__in=some))
-        old = Document.objects.filter(fund__in=classes.values("fund"), type="").exclude(original="")
-        for original in set(old.values_list("original", flat=True)):
-            with suppress(Refused):
-                for extract in read_pdf(original, read_original(original)).extracts:
-                    # One with no ISIN may be another product's, which reading it again finds out.
-                    own = (
-                        old.filter(original=original, page=extract.page)
-                        if extract.isins
-                        else old.none()
-                    )
-                    own.update(
-                        type=extract.document_type,
-                        date=extract.date or "",
-                        isins=" ".join(extract.isins),
-                    )
 
 
 def _store(fund: Fund, document: Document) -> None:

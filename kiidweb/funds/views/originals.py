@@ -1,15 +1,17 @@
 """The PDF that a document came from. Nothing else serves the stored files."""
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.views.decorators.cache import cache_control
 
 from kiidweb.accounts.access import requires
 from kiidweb.accounts.models import Role
-from kiidweb.corpus.models import Document, Fund
-from kiidweb.corpus.selectors.originals import read_original, render_original
+from kiidweb.core.refusals import is_page_load
+from kiidweb.corpus.models import Document
+from kiidweb.corpus.selectors.documents import LONGEST_PASSAGE, stored_documents
+from kiidweb.corpus.selectors.originals import marked_page, read_original, render_original
 
 
 @requires(Role.MANAGER)
@@ -31,6 +33,21 @@ def page_image(request: HttpRequest, pk: int, page: int) -> HttpResponse:
     return HttpResponse(image, content_type="image/png")
 
 
+@requires(Role.MANAGER)
+def marked(request: HttpRequest, pk: int) -> HttpResponse:
+    """The page that prints a passage, with that marked. The desk's script gets only the figure."""
+    document, passage = _document(pk), request.GET.get("passage", "")[:LONGEST_PASSAGE]
+    context = {"document": document, "passage": passage, "marked": marked_page(document, passage)}
+    return render(
+        request, f"funds/{'marked' if is_page_load(request) else 'original'}.html", context
+    )
+
+
+@requires(Role.MANAGER)
+def text(request: HttpRequest, pk: int) -> HttpResponse:
+    document = get_object_or_404(stored_documents(), pk=pk)
+    return HttpResponse(document.text, content_type="text/plain; charset=utf-8")
+
+
 def _document(pk: int) -> Document:
-    documents = Document.objects.exclude(original="").exclude(fund__state=Fund.State.STAGED)
-    return get_object_or_404(documents, pk=pk)
+    return get_object_or_404(stored_documents().exclude(original=""), pk=pk)

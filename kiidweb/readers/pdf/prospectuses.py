@@ -15,11 +15,10 @@ from kiidweb.readers.pdf.kinds import is_prospectus_title
 from kiidweb.readers.pdf.layout import Line, lines_of
 from kiidweb.readers.pdf.pages import Page, page_with
 from kiidweb.readers.pdf.prose import policy_text, vocabulary
-from kiidweb.readers.pdf.results import DocumentType, Extract, NoPolicy
+from kiidweb.readers.pdf.results import POLICY_PAGES, DocumentType, Extract, NoPolicy
 from kiidweb.readers.pdf.section import OBJECTIVES, without_heading
 from kiidweb.readers.pdf.wordings import Wording, folded, letters, wordings
 
-POLICY_PAGES = 4
 LINES_ABOVE = 40  # between a sub-fund's name and its objective
 
 _NUMBERING = re.compile(

@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from kiidweb.core.errors import Refused
-from kiidweb.readers.pdf.text_layers import TextLayer
 
+if TYPE_CHECKING:
+    from kiidweb.readers.pdf.text_layers import TextLayer
+
+POLICY_PAGES = 4
+"""The most that one policy is taken to span."""
 FACTS = ("date", "risk", "holding_years", "ongoing_costs", "sfdr", "currency", "benchmark")
 
 
@@ -69,5 +74,5 @@ class Reading:
     error: str = ""
     partial: Extract | None = None
     """What a refused PDF still told, for a person to complete. None if it does not open."""
-    scans: dict[int, TextLayer] = field(default_factory=dict, repr=False)
+    scans: dict[int, "TextLayer"] = field(default_factory=dict, repr=False)
     """The lines of each page that OCR read, by its number."""
