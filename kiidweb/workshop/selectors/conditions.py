@@ -20,6 +20,7 @@ FEWEST_FUNDS = 20
 IN_USE = 0.1
 """A taxonomy applies to a ruling class if more than this share of its funds have a real answer."""
 MOST_EXCEPTIONS = 0.03
+NEARLY = 0.9
 VOID = {
     spelling_key(name)
     for names in (
@@ -104,7 +105,9 @@ def advise_condition(taxonomy: Taxonomy) -> ConditionAdvice | None:
             )
             if plausible and (advice := _advice(ruler, table, otherwise)):
                 found.append(advice)
-    return max(found, key=lambda advice: advice.funds - advice.exceptions, default=None)
+    # Taxonomies with the same ruler also seem to rule each other. Theirs comes before them.
+    most = max((advice.funds for advice in found), default=0)
+    return next((advice for advice in found if advice.funds >= NEARLY * most), None)
 
 
 def _described(
@@ -141,9 +144,11 @@ def _advice(ruler: Taxonomy, table: Table, otherwise: Category | None) -> Condit
     applies = [c for c, (real, void) in rows.items() if real > IN_USE * (real + void)]
     real, unruled = (sum(rows[c][side] for c in applies) for side in (0, 1))
     exceptions, ruled = (sum(rows[c][side] for c in rows if c not in applies) for side in (0, 1))
-    # A class with a meaning of its own is only a stand-in if no fund has it by choice.
-    most_unruled = 2 * real if _is_void(otherwise) else MOST_EXCEPTIONS * real
-    if min(real, ruled) < FEWEST_FUNDS or unruled > most_unruled:
+    if otherwise is None:  # A blank may only mean that nobody has decided.
+        is_telling = unruled <= IN_USE * real and ruled >= IN_USE * real
+    else:  # A class with a meaning of its own is only a stand-in if no fund has it by choice.
+        is_telling = unruled <= (2 if _is_void(otherwise) else MOST_EXCEPTIONS) * real
+    if min(real, ruled) < FEWEST_FUNDS or not is_telling:
         return None
     if exceptions > MOST_EXCEPTIONS * min(ruled, 3 * real):
         return None
