@@ -32,8 +32,7 @@ class FrozenPlan:
 
     @classmethod
     def freeze(cls, proposal: Proposal) -> dict[str, Any]:
-        keys = {category.name: category.key for category in proposal.taxonomy.rules.classes}
-        documents = proposal.fold.documents
+        keys, documents = proposal.fold.keys, proposal.fold.documents
         orders = [
             FrozenOrder(
                 keys[order.sources[0].label],
@@ -82,6 +81,7 @@ class FrozenPlan:
         """By each class's name of today."""
         wanted: Counter[str] = Counter()
         for key, count in self.noised.items():
-            if (category := fold.rules.resolve(key)) and category.name in fold.sizes:
-                wanted[category.name] += count
+            category = fold.rules.resolve(key)
+            if category and (name := fold.rules.name_of(category.key)) in fold.sizes:
+                wanted[name] += count
         return wanted

@@ -178,7 +178,8 @@ class ClassTree:
         """The key's own name, for history: merges are not followed, and nothing fails."""
         if category := self._by_key.get(key):
             return category.name
-        return f"{JOIN} ".join(map(self.name_of, key.split(JOIN))) if JOIN in key else key
+        parts = [self._by_key.get(part) for part in listed(key)]
+        return self.combine(filter(None, parts)).name if parts and all(parts) else key
 
     def former_names(self, key: str) -> list[str]:
         """The aliases and merged names that land in this class."""

@@ -23,6 +23,15 @@ def scheme_of(taxonomies: Iterable[Taxonomy]) -> Scheme:
     return Scheme({taxonomy.name: taxonomy.rules for taxonomy in taxonomies})
 
 
+def dependents_of(taxonomy: Taxonomy) -> list[Taxonomy]:
+    """The live and archived taxonomies with a condition on this one."""
+    return [
+        other
+        for other in visible_taxonomies()
+        if any(spelling_key(c.taxonomy) == taxonomy.key for c in other.rules.applies_when)
+    ]
+
+
 def name_styles() -> list[str]:
     """The other ways in which classes can be written: "code", and languages."""
     classes = [category for taxonomy in live_taxonomies() for category in taxonomy.rules.classes]

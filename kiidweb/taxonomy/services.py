@@ -18,7 +18,7 @@ from kiidweb.taxonomy.imported_classes import with_imported, without_imported
 from kiidweb.taxonomy.models import Taxonomy, TaxonomyVersion
 from kiidweb.taxonomy.rules import Rules
 from kiidweb.taxonomy.signals import rules_changed
-from kiidweb.taxonomy.structure import Edit
+from kiidweb.taxonomy.structure import Edit, When
 
 Kind, State = TaxonomyVersion.Kind, Taxonomy.State
 
@@ -183,6 +183,12 @@ def take_back_classes(
 def take_back_taxonomy(*, taxonomy: Taxonomy, by: User | None, why: str = "") -> None:
     """Empty and hide a taxonomy that an undone import created. Its name is free again."""
     _lock(taxonomy)
+    for other in selectors.dependents_of(taxonomy):
+        _lock(other)
+        kept = {c.taxonomy: list(c.classes) for c in other.rules.applies_when}
+        kept = {name: kept[name] for name in kept if spelling_key(name) != taxonomy.key}
+        rules = When(kept, other.rules.otherwise).apply(other.rules)
+        _append(other, rules, Kind.IMPORT, _summary(other.rules, rules), by, why)
     taxonomy.state = State.STAGED
     _append(taxonomy, Rules(), Kind.IMPORT, "Taken back with its import", by, why)
 

@@ -168,15 +168,23 @@ def without_lists(rules: Rules) -> Rules:
 
     Its funds need no rewriting: its key is already that of the combination.
     """
-    lists = [c for c in rules.classes if _is_list(c.name) and c.spellings == (c.name,)]
-    if not (rules.multiple and lists):
+    if not rules.multiple:
         return rules
+    lists = [c for c in rules.classes if _is_list(c.name) and c.spellings == (c.name,)]
     gone = {category.key for category in lists} - _built_on(rules)
     rules = replace(rules, categories=tuple(c for c in rules.categories if c.key not in gone))
     for name in (name for category in lists for name in listed(category.name)):
         if rules.named(name) is None:
             rules = Add(name).apply(rules)
-    return rules
+    # One that was renamed since needs a key that can be part of a combination.
+    keys: dict[str | None, str] = {
+        c.key: spelling_key(c.name) for c in rules.classes if _is_list(c.key)
+    }
+    rekeyed = (
+        replace(c, key=keys.get(c.key, c.key), merged_into=keys.get(c.merged_into, c.merged_into))
+        for c in rules.categories
+    )
+    return replace(rules, categories=tuple(rekeyed))
 
 
 def check_structure(rules: Rules) -> None:

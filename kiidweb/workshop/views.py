@@ -1,4 +1,5 @@
 import json
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -18,6 +19,7 @@ from kiidweb.corpus.models import Fund
 from kiidweb.corpus.selectors.conditions import keys_where, ruled_out
 from kiidweb.corpus.selectors.labels import class_sizes, contradicting, trusted
 from kiidweb.runs.selectors.fits import active_fit
+from kiidweb.runs.selectors.grades import Grade
 from kiidweb.taxonomy import rulesfile, selectors, services
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.workshop import forms
@@ -203,7 +205,8 @@ def _tab(request: HttpRequest, taxonomy: Taxonomy, tab: str, **context: Any) -> 
         "taxonomy": taxonomy,
         "tab": tab,
         "where": selectors.scheme_of(selectors.visible_taxonomies()).where(taxonomy.key),
-        "fit": active_fit(taxonomy),
+        "fit": (fit := active_fit(taxonomy)),
+        "grade": partial(Grade.today, fit),
         "last_edit": selectors.last_edit(taxonomy),
         "editable": user_of(request).is_expert and not taxonomy.is_archived,
     }

@@ -3,6 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from kiidweb.corpus.models import Fund
+from kiidweb.corpus.services.attributes import set_attribute
 from tests.builders import add_funds, label_of, run_jobs
 from tests.readers.pdf.printing import NAME, kiid, scan
 
@@ -55,7 +56,7 @@ def test_a_pdf_goes_from_upload_to_a_suggestion_beside_its_page(db, page_as):
 def test_one_analyst_edits_in_bulk_and_another_sees_it_come_and_go(four, page_as):
     ann, ben = page_as("analyst", "ann"), page_as("analyst", "ben")
     ann.goto("/funds/")
-    ann.get_by_label("Search").fill("alder")
+    ann.get_by_label("Search", exact=True).fill("alder")
     ann.keyboard.press("Enter")
     expect(ann).to_have_url(re.compile(r"/funds/\?q=alder$"))
     ann.get_by_label("Tick every fund on this page").check()
@@ -75,3 +76,25 @@ def test_one_analyst_edits_in_bulk_and_another_sees_it_come_and_go(four, page_as
     ben.reload()
     expect(ben.locator("tbody tr")).to_have_count(1)
     assert label_of(Fund.objects.get(name="Alder Japan Equity"), "asset") == "Equity"
+
+
+def test_columns_are_ordered_and_filters_add_up(four, page_as):
+    set_attribute(share_classes=list(four[1].share_classes.all()), name="Risk", text="3", by=None)
+    page = page_as("manager")
+    page.goto("/funds/")
+    page.get_by_role("button", name="Columns").click()
+    page.get_by_role("button", name="Move asset up").click()
+    page.get_by_role("checkbox", name="Risk").check()
+    page.get_by_role("button", name="Keep these columns").click()
+    expect(page.locator("thead th")).to_have_text(["Fund", "asset", "House", "Risk"])
+
+    for count, name in enumerate(("Equity", "Bond"), 1):
+        with page.expect_navigation():
+            page.get_by_label("With the class").select_option(label=name)
+        expect(page.locator("tbody tr")).to_have_count(count)
+    page.get_by_text("More filters").click()
+    page.get_by_label("Its value").fill("<5")
+    page.keyboard.press("Enter")
+    expect(page.locator("tbody th")).to_have_text(["birch Euro Bond"])
+    page.get_by_role("link", name="asset: Bond").click()
+    expect(page.get_by_text("No fund matches")).to_be_visible()

@@ -53,6 +53,12 @@ def test_only_a_taxonomy_with_several_classes_splits_a_cell():
     assert carry_over(several, single, {stored}).resolve(stored).name == "Water; Climate"
 
 
+def test_a_class_that_was_once_called_like_a_list_can_be_in_a_combination():
+    rules = made(["Oil; Gas", "Coal"], Rename("Oil; Gas", "Fuels"), AllowSeveral())
+    assert rules.resolve("oil;gas").name == "Fuels"
+    assert reads(rules, "Coal; Fuels") == "Fuels; Coal"
+
+
 def test_a_combination_follows_renames_merges_and_drops():
     themes = made(["Water", "Climate", "Solar"], AllowSeveral())
     key = themes.find("Solar; Water")

@@ -8,7 +8,9 @@ from django.core.management import CommandError, call_command
 
 from kiidweb.corpus.models import LabelEvent
 from kiidweb.taxonomy.selectors import get_taxonomy
+from kiidweb.transfer.models import Import
 from tests.builders import run_jobs
+from tests.transfer.steps import undo
 
 RULES = """
 format: 1
@@ -91,3 +93,12 @@ def test_the_table_exports_its_view_as_a_job(exported, signed_in):
     assert [(row["name"], row["region"]) for row in csv.DictReader(StringIO(text))] == [
         ("Alder", "Europe")
     ]
+
+
+def test_undoing_an_import_keeps_what_a_condition_rests_on(db, tmp_path):
+    (tmp_path / "funds.csv").write_text(FUNDS)
+    run("import", tmp_path / "funds.csv", "--label", "asset", "--label", "rating")
+    run("taxonomy", "when", "rating", "--if", "asset", "Bond")
+    undo({"import": Import.objects.get().pk})
+    assert [c.name for c in get_taxonomy("asset").rules.classes] == ["Bond"]
+    run("taxonomy", "add", "asset", "Cash")

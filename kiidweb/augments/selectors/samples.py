@@ -37,8 +37,9 @@ class TrainingFold:
         self.classes: dict[int, str] = {}
         self.documents: dict[int, int] = {}
         for fund_id, key, document_id in rows.order_by("fund"):
-            if category := self.rules.resolve(key):
+            if (category := self.rules.resolve(key)) and category.is_live:
                 self.classes[fund_id], self.documents[fund_id] = category.key, document_id
+        self.keys = {self.rules.name_of(key): key for key in set(self.classes.values())}
         by_name = Counter(map(self.rules.name_of, self.classes.values()))
         self.sizes = {name: size for name, size in by_name.items() if size >= FEWEST_TO_LEARN}
         self.too_small = {name: size for name, size in by_name.items() if size < FEWEST_TO_LEARN}

@@ -55,8 +55,7 @@ def generate_samples(
     if not made:
         raise Refused("No sample could be made: the policies are too short, or have changed.")
 
-    keys = {category.name: category.key for category in fold.rules.classes}
-    batch.roles = {keys[name]: words for name, words in roles.items()}
+    batch.roles = {fold.keys[name]: words for name, words in roles.items()}
     batch.planned = plan.samples
     batch.save(update_fields=["roles", "planned"])
     _store(batch, made, fold, progress)

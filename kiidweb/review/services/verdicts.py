@@ -22,7 +22,7 @@ def correct_label(
     *, fund: Fund, taxonomy: Taxonomy, category: str, seen_revision: int, by: User
 ) -> None:
     label = _label_to_judge(fund, taxonomy, seen_revision)
-    if not category or category in taxonomy.rules.members(label.category):
+    if not category or taxonomy.rules.same(category, label.category):
         raise Refused("Choose the class that the label should have been.")
     record_labels(decisions=[Decision(fund.pk, taxonomy.pk, category, seen_revision)], by=by)
 

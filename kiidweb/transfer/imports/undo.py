@@ -16,7 +16,7 @@ from kiidweb.corpus.signals import funds_changed
 from kiidweb.jobs.progress import Progress
 from kiidweb.taxonomy.classes import listed
 from kiidweb.taxonomy.models import Taxonomy
-from kiidweb.taxonomy.selectors import last_edit
+from kiidweb.taxonomy.selectors import dependents_of, last_edit
 from kiidweb.taxonomy.services import take_back_classes, take_back_taxonomy
 from kiidweb.transfer.imports import edits, later_work, staging
 from kiidweb.transfer.imports.edits import Field
@@ -154,8 +154,8 @@ def _take_back_taxonomies(batch: Import, by: User | None, *, whatever_was_built:
             events = events.exclude(Exists(_corrected_copies()))
         keys = events.exclude(category="").values_list("category", flat=True).distinct()
         in_use = {part for key in keys for part in (key, *listed(key))}
-        built_on = not whatever_was_built and (in_use or last_edit(taxonomy))
-        if taxonomy.pk in batch.new_taxonomies and not built_on:
+        built_on = in_use or last_edit(taxonomy) or dependents_of(taxonomy)
+        if taxonomy.pk in batch.new_taxonomies and (whatever_was_built or not built_on):
             take_back_taxonomy(taxonomy=taxonomy, by=by, why=why)
         else:
             unused = set(batch.new_classes[str(taxonomy.pk)]) - in_use

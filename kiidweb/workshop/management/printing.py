@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from kiidweb.core.formats import score
+from kiidweb.core.formats import percent, score
 from kiidweb.taxonomy.models import Taxonomy, TaxonomyVersion
 from kiidweb.taxonomy.rules import Condition
 from kiidweb.workshop.selectors.advice import TaxonomyAdvice
@@ -46,11 +46,12 @@ def description(about: TaxonomyDescription) -> str:
     lines += ["A fund can have several classes."] * about.multiple
     if about.applies_when:
         lines.append(_condition(about.applies_when, about.otherwise))
-    lines.append(f"{'funds':>7} {'houses':>6} {'F1':>6}")
+    lines.append(f"{'funds':>7} {'houses':>6} {'right':>6}")
     for c in about.classes:
         name = " ".join(filter(None, [c.code, c.name, *(f"({k}: {c.names[k]})" for k in c.names)]))
         mark = " (too small to learn)" if c.too_small else ""
-        lines.append(f"{c.funds:>7,} {c.houses:>6,} {score(c.f1):>6}{'  ' * c.level}{name}{mark}")
+        right = percent(c.share_right)
+        lines.append(f"{c.funds:>7,} {c.houses:>6,} {right:>6}{'  ' * c.level}{name}{mark}")
     for old in about.retired:
         fate = f"merged into {old.merged_into}" if old.merged_into else "dropped"
         if old.split_into:

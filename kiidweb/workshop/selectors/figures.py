@@ -12,6 +12,7 @@ from kiidweb.corpus.models import UNSTATED, Fund
 from kiidweb.corpus.selectors.conditions import ruled_out
 from kiidweb.corpus.selectors.labels import class_sizes, readable
 from kiidweb.runs.selectors.fits import active_fit, current_held_out
+from kiidweb.runs.selectors.grades import ENOUGH_TO_JUDGE, Grade
 from kiidweb.taxonomy.classes import listed
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Rules
@@ -47,9 +48,14 @@ class ClassFigures(BaseModel):
     former_names: list[str]
     funds: int
     houses: int
-    found: float | None = Field(description="The share of its funds that the model gives it to.")
-    f1: float | None
+    tested: int = Field(description="Its test funds, as the dashboards count them.")
+    right: int = Field(description="How many of those the model gives this class.")
+    f1: float | None = Field(description="Over all labelled funds, each from a house left out.")
     too_small: bool
+
+    @property
+    def share_right(self) -> float | None:
+        return self.right / self.tested if self.tested >= ENOUGH_TO_JUDGE else None
 
 
 class RetiredClass(BaseModel):
@@ -110,6 +116,7 @@ def class_figures(taxonomy: Taxonomy, predictions: HeldOut | None) -> list[Class
             funds[counted] += count
             houses[counted].add(house)
     scores = predictions.class_scores() if predictions else {}
+    tested = grade.test.class_scores() if (grade := Grade.today(active_fit(taxonomy))) else {}
     to_learn_from = class_sizes(taxonomy)
     return [
         ClassFigures(
@@ -123,7 +130,8 @@ def class_figures(taxonomy: Taxonomy, predictions: HeldOut | None) -> list[Class
             former_names=rules.former_names(c.key),
             funds=funds[c.key],
             houses=len(houses[c.key] - {""}),
-            found=scores[c.key].recall if c.key in scores else None,
+            tested=tested[c.key].funds if c.key in tested else 0,
+            right=round(tested[c.key].funds * tested[c.key].recall) if c.key in tested else 0,
             f1=scores[c.key].f1 if c.key in scores else None,
             too_small=to_learn_from[c.key] < FEWEST_TO_LEARN and c in rules.to_learn,
         )
