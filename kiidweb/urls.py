@@ -13,6 +13,7 @@ api = [
     path("", include("kiidweb.transfer.api")),
     path("", include("kiidweb.documents.api")),
     path("", include("kiidweb.releases.api")),
+    path("", include("kiidweb.review.api")),
     path("", include("kiidweb.workshop.api")),
     path("", include("kiidweb.runs.api")),
     path("", include("kiidweb.augments.api")),

@@ -10,6 +10,8 @@ from django.urls import reverse
 
 from kiidweb.accounts.models import Role, User
 from kiidweb.corpus.models import Release
+from kiidweb.review.selectors.batches import team_work_is_used
+from kiidweb.review.selectors.proposals import approval_is_used
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,14 @@ SECTIONS = {
     ],
     "Review": [
         Page("Desk", "review:desk", "review label classify", Role.ANALYST),
+        Page("My work", "review:my_work", "returned", Role.ANALYST, lambda _: team_work_is_used()),
+        Page(
+            "Approvals",
+            "review:approvals",
+            "four eyes proposals",
+            Role.ANALYST,
+            lambda _: approval_is_used(),
+        ),
         Page("Answers", "review:answers", "questions expert", Role.ANALYST),
         Page("Queues", "review:queues", "second opinions", Role.ANALYST),
     ],
@@ -60,9 +70,16 @@ SECTIONS = {
         Page(
             "Clients", "releases:clients", "profiles", is_shown=lambda _: Release.objects.exists()
         ),
+        Page(
+            "Batches",
+            "review:batches",
+            "due missing documents",
+            is_shown=lambda _: team_work_is_used(),
+        ),
     ],
     "Methodology": [
         Page("Taxonomies", "workshop:list", "classes rules definitions"),
+        Page("Review rules", "review:policies", "four eyes approval fresh look", Role.EXPERT),
         Page("Glossary", "terms:glossary", "terms concepts"),
         Page("Runs", "dashboards:runs", "models compare"),
         Page("Train", "runs:train", "model recipe", Role.EXPERT),

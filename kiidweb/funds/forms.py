@@ -11,6 +11,7 @@ from kiidweb.corpus.models import Fund, HouseChange
 from kiidweb.corpus.services.labels import Decision
 from kiidweb.readers.sheets.limits import CELL_CHARACTERS
 from kiidweb.readers.sheets.records import LONGEST_ID, LONGEST_NAME
+from kiidweb.review.models import MAX_COMMENT_LENGTH
 from kiidweb.taxonomy.classes import MAX_LEVELS, joined
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
@@ -103,5 +104,6 @@ class BulkEditForm(forms.Form):
 
 
 class ConfirmedBulkEditForm(BulkEditForm):
+    reason = forms.CharField(max_length=MAX_COMMENT_LENGTH, required=False)
     seen_count = forms.IntegerField()
     seen_at = forms.DateTimeField(validators=PLAUSIBLE_TIME)

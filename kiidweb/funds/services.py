@@ -65,6 +65,7 @@ def edit_labels(
     seen_at: datetime,
     by: User,
     mode: Mode = "",
+    reason: str = "",
 ) -> Changeset:
     """Label the funds as a person's decision, unless they or their labels changed since counted."""
     _check(taxonomy, category, mode)
@@ -80,7 +81,7 @@ def edit_labels(
     for pk in sorted(_reached(funds, taxonomy, category).values_list("pk", flat=True)):
         key, source, revision = stored.get(pk, NOTHING_STORED)
         if (new := outcome(key, source, category, mode)) is not None:
-            decisions.append(Decision(pk, taxonomy.pk, new, revision))
+            decisions.append(Decision(pk, taxonomy.pk, new, revision, reason=reason))
     if not decisions:
         raise Refused("There is nothing to change: these funds have that answer, or take none.")
     changeset = Changeset(kind=Changeset.Kind.BULK, by=by)

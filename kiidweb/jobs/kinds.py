@@ -18,6 +18,7 @@ HANDLERS = {
     "releases.create": "kiidweb.releases.tasks.create",
     "releases.feed": "kiidweb.releases.tasks.feed",
     "releases.webhook": "kiidweb.releases.tasks.webhook",
+    "review.check_batches": "kiidweb.review.tasks.check_batches",
     "review.rebuild": "kiidweb.review.tasks.rebuild",
     "runs.definitions.suggest": "kiidweb.runs.definitions.tasks.suggest",
     "runs.train": "kiidweb.runs.tasks.train",

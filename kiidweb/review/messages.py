@@ -62,6 +62,7 @@ class Save(Message):
     document: Id
     answers: Annotated[list[Answer], Field(max_length=2000)] = []
     comment: Annotated[str, Field(max_length=MAX_COMMENT_LENGTH, pattern=NO_NULLS)] = ""
+    reason: Annotated[str, Field(max_length=MAX_COMMENT_LENGTH, pattern=NO_NULLS)] = ""
     taxonomy: Id | None = None
 
 

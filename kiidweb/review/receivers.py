@@ -5,7 +5,9 @@ from typing import Any
 from django.dispatch import receiver
 
 from kiidweb.corpus.models import Changeset
-from kiidweb.corpus.signals import undo_published
+from kiidweb.corpus.signals import about_to_publish, funds_changed, labels_changed, undo_published
+from kiidweb.review.services import proposals
+from kiidweb.review.services.batches import request_batch_check
 from kiidweb.review.services.rebuilds import request_rebuild
 from kiidweb.review.services.undo import follow_undo
 from kiidweb.runs.signals import definitions_read, suggestions_changed
@@ -29,4 +31,16 @@ def after_edits(before: Rules, after: Rules, **_: Any) -> None:
 
 @receiver(undo_published)
 def after_undo(changeset: Changeset, **_: Any) -> None:
+    assert changeset.undoes is not None
     follow_undo(undoing=changeset)
+    proposals.follow_undo(undone=changeset.undoes)
+
+
+@receiver(about_to_publish)
+def before_labels(changeset: Changeset, **_: Any) -> int:
+    return proposals.hold_for_approval(changeset=changeset)
+
+
+@receiver([labels_changed, funds_changed, rules_changed])
+def after_work(**_: Any) -> None:
+    request_batch_check()

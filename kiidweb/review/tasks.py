@@ -3,6 +3,7 @@ from kiidweb.jobs.models import JobQueue
 from kiidweb.jobs.progress import Progress
 from kiidweb.review.models import AutoAcceptPolicy
 from kiidweb.review.services.auto_accept import reconsider
+from kiidweb.review.services.batches import finish_batches
 from kiidweb.review.services.blind_checks import drop_lapsed_checks
 from kiidweb.review.services.neighbours import refresh_index
 from kiidweb.review.services.rankings import rank_queues
@@ -19,3 +20,8 @@ def rebuild(progress: Progress) -> None:
     progress(0.4, "Finding similar funds")
     if index := refresh_index():
         rank_queues(index=index, progress=progress)
+
+
+@job("Check whether batches are done", queue=JobQueue.SCORING)
+def check_batches(progress: Progress) -> None:
+    finish_batches()

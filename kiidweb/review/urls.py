@@ -1,6 +1,6 @@
 from django.urls import path
 
-from kiidweb.review.views import auto_accept, desk, questions, queues
+from kiidweb.review.views import approvals, auto_accept, batches, desk, questions, queues
 
 app_name = "review"
 urlpatterns = [
@@ -13,6 +13,19 @@ urlpatterns = [
     path("review/bring-back/", desk.bring_back, name="bring_back"),
     path("review/similar/<int:pk>/", desk.similar, name="similar"),
     path("answers/", questions.answers, name="answers"),
+    path("my-work/", batches.mine, name="my_work"),
+    path("batches/", batches.batch_list, name="batches"),
+    path("batches/new/", batches.from_filter, name="new_batch"),
+    path("batches/missing-documents/", batches.missing, name="missing_documents"),
+    path("batches/<int:pk>/", batches.page, name="batch"),
+    path("batches/<int:pk>/deal/", batches.deal, name="deal_batch"),
+    path("batches/<int:pk>/change/", batches.change, name="change_batch"),
+    path("batches/<int:pk>/delete/", batches.delete, name="delete_batch"),
+    path("approvals/", approvals.page, name="approvals"),
+    path("approvals/approve/", approvals.approve, name="approve"),
+    path("approvals/return/", approvals.send_back, name="return"),
+    path("approvals/undo/", approvals.undo, name="undo_approval"),
+    path("review-rules/", approvals.policies, name="policies"),
     path("queues/", queues.queues, name="queues"),
     path("queues/second-opinions/", queues.second_opinions, name="second_opinions"),
     path("queues/filters/", queues.save_filter, name="save_filter"),

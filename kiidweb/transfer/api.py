@@ -20,13 +20,18 @@ from kiidweb.jobs.models import Job
 from kiidweb.readers.sheets import limits
 from kiidweb.readers.sheets.mapping import Mapping
 from kiidweb.readers.sheets.table import LONGEST_HEADING
+from kiidweb.review.api.batches import (
+    NewWorkBatchSerializer,
+    WorkBatchProgressSerializer,
+    batch_created,
+)
 from kiidweb.transfer import services
 from kiidweb.transfer.column_kinds import KINDS, columns, turn_column
 from kiidweb.transfer.conflicts import CHOICES, settle
 from kiidweb.transfer.downloads import export_file
 from kiidweb.transfer.exports import MAX_VIEW_LENGTH
 from kiidweb.transfer.models import Change, Import, Remark, WatchedFile
-from kiidweb.transfer.selectors import exports, imports
+from kiidweb.transfer.selectors import exports, funds_in, imports
 
 
 def _column(help_text: str) -> serializers.CharField:
@@ -159,6 +164,13 @@ class ImportViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Impo
         """Take back the newest import. Later work stays, and `remarks` names it."""
         services.undo(batch=(batch := self.get_object()), by=user_of(request))
         return _under_way(batch)
+
+    @extend_schema(request=NewWorkBatchSerializer, responses={201: WorkBatchProgressSerializer})
+    @action(detail=True, methods=["post"])
+    def batch(self, request: Request, pk: str) -> Response:
+        """Make a batch of its funds, once it is applied."""
+        given = validated(NewWorkBatchSerializer, request)
+        return batch_created(request, funds_in(self.get_object()), given)
 
     @extend_schema(responses=RemarkSerializer(many=True))
     @action(detail=True)

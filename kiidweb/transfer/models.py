@@ -48,6 +48,7 @@ class Import(models.Model):
 
     changeset = models.ForeignKey(Changeset, models.SET_NULL, null=True, related_name="+")
     holder = models.BigIntegerField(null=True, help_text="The id of the fund that it staged on.")
+    fund_ids = models.JSONField(default=list, help_text="Of all its rows, to make a batch of.")
     new_taxonomies = models.JSONField(default=list, help_text="Their ids.")
     new_classes = models.JSONField(default=dict, help_text="Their keys, by taxonomy id.")
 

@@ -2,6 +2,7 @@ from datetime import datetime
 
 from django.db.models import QuerySet
 
+from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Fund, ShareClass
 from kiidweb.jobs.models import Job
 from kiidweb.transfer.models import Import, Remark
@@ -10,13 +11,20 @@ EXPORT = "corpus.imports.export"
 
 
 def imports() -> QuerySet[Import]:
-    return Import.objects.select_related("by", "job").defer("extracts")
+    return Import.objects.select_related("by", "job").defer("extracts", "fund_ids")
 
 
 def applied_imports() -> QuerySet[Import]:
     """The applied imports that changed something, newest first. Only the first can be undone."""
     applied = imports().filter(state=Import.State.APPLIED, changeset__isnull=False)
     return applied.order_by("-applied_at")
+
+
+def funds_in(batch: Import) -> list[int]:
+    """The ids of the funds that an applied import had a row or a document of."""
+    if batch.state != Import.State.APPLIED:
+        raise Refused("A batch can be made only of files that are imported.")
+    return sorted(set(batch.fund_ids).intersection(Fund.every.values_list("pk", flat=True)))
 
 
 def loaded_demo() -> Import | None:

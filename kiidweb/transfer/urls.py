@@ -10,6 +10,7 @@ urlpatterns = [
     path("imports/<int:pk>/", views.import_page, name="import"),
     path("imports/<int:pk>/sheet/", views.choose_sheet, name="choose_sheet"),
     path("imports/<int:pk>/confirm/", views.confirm, name="confirm"),
+    path("imports/<int:pk>/batch/", views.make_batch, name="make_batch"),
     path("imports/<int:pk>/undo/", views.undo, name="undo"),
     path("imports/<int:pk>/discard/", views.discard, name="discard"),
     path("imports/<int:pk>/left-out.csv", views.remarks_file, name="remarks"),

@@ -22,6 +22,7 @@ from kiidweb.jobs.services import wait_for
 from kiidweb.readers.pdf import batch as zips
 from kiidweb.readers.pdf import files as pdfs
 from kiidweb.readers.sheets import limits
+from kiidweb.review.views.batches import new_batch_page
 from kiidweb.taxonomy.selectors import deepest_level, name_styles
 from kiidweb.transfer import services
 from kiidweb.transfer.column_kinds import columns, turn_column
@@ -33,6 +34,7 @@ from kiidweb.transfer.selectors import (
     applied_imports,
     exported_share_classes,
     exports,
+    funds_in,
     imports,
     loaded_demo,
     open_conflicts,
@@ -219,3 +221,9 @@ def export(request: HttpRequest) -> HttpResponse:
 @requires(Role.MANAGER)
 def download(request: HttpRequest, pk: int) -> FileResponse:
     return export_file(get_object_or_404(exports(), pk=pk), user_of(request))
+
+
+@requires(Role.EXPERT)
+def make_batch(request: HttpRequest, pk: int) -> HttpResponse:
+    imported = get_object_or_404(imports(), pk=pk)
+    return new_batch_page(request, funds_in(imported), f"in {imported}", Path(imported.name).stem)

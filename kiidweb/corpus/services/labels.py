@@ -18,7 +18,7 @@ from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.models import UNSTATED, Changeset, Fund, Label, LabelEvent, Source
 from kiidweb.corpus.precedence import is_merged_name, kept_key, may_replace
 from kiidweb.corpus.selectors.readings import Reader, Stored
-from kiidweb.corpus.signals import labels_changed, undo_published
+from kiidweb.corpus.signals import about_to_publish, labels_changed, undo_published
 from kiidweb.taxonomy.models import Taxonomy
 
 Kind, State = Changeset.Kind, Changeset.State
@@ -84,7 +84,7 @@ def record_labels(
     _check_conditions(decisions)
     changeset = Changeset.objects.create(kind=kind, by=by, approved_by=approved_by)
     _stage(changeset, decisions, taxonomies)
-    if publish_labels(changeset=changeset) < len(decisions):
+    if sum(_publish(changeset)) < len(decisions):
         raise Stale("Someone else changed this label since you looked, so nothing was saved.")
     return changeset
 
@@ -133,9 +133,15 @@ def stage_labels(*, changeset: Changeset, decisions: Iterable[Decision]) -> None
     _stage(changeset, decisions, Taxonomy.objects.in_bulk())
 
 
-@transaction.atomic(savepoint=False)
 def publish_labels(*, changeset: Changeset) -> int:
     """Make staged events current, but for labels that changed meanwhile. Returns how many."""
+    published, _ = _publish(changeset)
+    return published
+
+
+@transaction.atomic(savepoint=False)
+def _publish(changeset: Changeset) -> tuple[int, int]:
+    """How many events were published, and how many were held back for approval."""
     changeset.state, changeset.at = State.PUBLISHED, timezone.now()
     staged = Changeset.objects.filter(pk=changeset.pk, state=State.STAGED)
     if not staged.update(state=changeset.state, at=changeset.at):
@@ -144,6 +150,7 @@ def publish_labels(*, changeset: Changeset) -> int:
         standing = Changeset.objects.filter(pk=changeset.undoes_id, state=State.PUBLISHED)
         if not standing.update(state=State.UNDONE):
             raise Stale("That was undone already.")
+    held = sum(count for _, count in about_to_publish.send(Changeset, changeset=changeset))
     with connection.cursor() as cursor:
         cursor.execute(PUBLISH, [changeset.pk])
         published = cursor.rowcount
@@ -156,7 +163,7 @@ def publish_labels(*, changeset: Changeset) -> int:
         _check_no_undo_crossed(changeset)
         undo_published.send(Changeset, changeset=changeset)
     transaction.on_commit(lambda: labels_changed.send(Changeset, changeset=changeset), robust=True)
-    return published
+    return published, held
 
 
 def discard_labels(*, changeset: Changeset) -> None:

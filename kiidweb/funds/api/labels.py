@@ -21,6 +21,8 @@ from kiidweb.corpus.services.labels import Decision, record_labels
 from kiidweb.funds.api.serializers import LabelEventSerializer
 from kiidweb.funds.forms import PLAUSIBLE_TIME
 from kiidweb.funds.services import undo_edit
+from kiidweb.review.api.approvals import ProposalSerializer
+from kiidweb.review.models import MAX_COMMENT_LENGTH
 from kiidweb.review.services.sightings import note_seen
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import get_taxonomy
@@ -42,6 +44,12 @@ class DecisionSerializer(serializers.Serializer[Any]):
     revision = serializers.IntegerField(
         min_value=0, max_value=LARGEST_ID, help_text="The one that you saw. A stale one gets 409."
     )
+    reason = serializers.CharField(
+        max_length=MAX_COMMENT_LENGTH,
+        allow_blank=True,
+        default="",
+        help_text="Kept with the label.",
+    )
 
 
 class DecisionsSerializer(serializers.Serializer[Any]):
@@ -51,6 +59,7 @@ class DecisionsSerializer(serializers.Serializer[Any]):
 class SavedLabelsSerializer(serializers.Serializer[Any]):
     changeset = serializers.IntegerField(source="pk")
     events = LabelEventSerializer(many=True)
+    proposals = ProposalSerializer(many=True, help_text="What waits for approval instead.")
 
 
 class UndoLabelsSerializer(serializers.Serializer[Any]):
@@ -83,7 +92,8 @@ class LabelViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[LabelEvent]):
         decisions = _decisions(validated(DecisionsSerializer, request)["labels"])
         changeset = record_labels(decisions=decisions, by=user_of(request))
         events = self.get_queryset().filter(changeset=changeset)
-        return Response(SavedLabelsSerializer({"pk": changeset.pk, "events": events}).data, 201)
+        saved = {"pk": changeset.pk, "events": events, "proposals": changeset.proposals.all()}
+        return Response(SavedLabelsSerializer(saved).data, 201)
 
     @extend_schema(
         request=UndoLabelsSerializer,
@@ -108,7 +118,11 @@ def _decisions(labels: list[dict[str, Any]]) -> list[Decision]:
     for label in labels:
         taxonomy = taxonomies[label["taxonomy"]]
         category = _stored(taxonomy, label["name"], label["not_stated"])
-        decisions.append(Decision(label["fund"], taxonomy.pk, category, label["revision"]))
+        decisions.append(
+            Decision(
+                label["fund"], taxonomy.pk, category, label["revision"], reason=label["reason"]
+            )
+        )
     return decisions
 
 

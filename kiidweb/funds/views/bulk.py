@@ -17,6 +17,7 @@ from kiidweb.funds.forms import BulkEditForm, ConfirmedBulkEditForm
 from kiidweb.funds.services import bulk_edits, edit_labels, effect_of, may_undo, undo_edit
 from kiidweb.review.filters import funds_matching
 from kiidweb.review.selectors.blind_checks import held_checks
+from kiidweb.review.selectors.proposals import open_proposals
 
 EXAMPLES = 8
 RECENT = 20
@@ -48,12 +49,19 @@ def apply(request: HttpRequest) -> HttpResponse:
         taxonomy=taxonomy,
         category=category,
         mode=mode,
+        reason=asked["reason"],
         seen_count=asked["seen_count"],
         seen_at=asked["seen_at"],
         by=user_of(request),
     )
     changed = changeset.events.count()
-    messages.success(request, f"Changed {changed:,} label{pluralize(changed)} in {taxonomy}.")
+    proposed = changeset.proposals.count()
+    waiting = (
+        f" {proposed:,} more wait{pluralize(proposed, 's,')} for approval." if proposed else ""
+    )
+    messages.success(
+        request, f"Changed {changed:,} label{pluralize(changed)} in {taxonomy}.{waiting}"
+    )
     response = redirect("funds:bulk_edits")
     response["Location"] += f"?{asked['query']}" if asked["query"] else ""
     return response
@@ -70,7 +78,7 @@ def edits(request: HttpRequest) -> HttpResponse:
 def undo(request: HttpRequest, pk: int) -> HttpResponse:
     changeset = get_object_or_404(bulk_edits(), pk=pk)
     restored, stayed = undo_edit(changeset=changeset, by=user_of(request))
-    kept = stayed.count()
+    kept = stayed.count() + changeset.proposals.filter(state="approved").count()
     since = f" {kept:,} decided since then stayed." if kept else ""
     messages.success(request, f"Put back {restored:,} label{pluralize(restored)}.{since}")
     return redirect("funds:bulk_edits")
@@ -85,7 +93,7 @@ def _funds(asked: dict[str, Any], request: HttpRequest) -> QuerySet[Fund]:
 
 
 def _row(changeset: Changeset, request: HttpRequest) -> dict[str, Any] | None:
-    event = changeset.events.select_related("taxonomy").first()
+    event = changeset.events.first() or changeset.proposals.first()
     if event is None:
         return None
     rules, keys = event.taxonomy.rules, changeset.events.values_list("category", flat=True)
@@ -94,6 +102,7 @@ def _row(changeset: Changeset, request: HttpRequest) -> dict[str, Any] | None:
         "changeset": changeset,
         "taxonomy": event.taxonomy,
         "answer": answer_name(event.taxonomy, event.category) if is_one else "Various",
-        "count": changeset.events.count(),
+        "count": changeset.events.count() + changeset.proposals.filter(state="approved").count(),
+        "waiting": open_proposals().filter(changeset=changeset).count(),
         "may_undo": may_undo(changeset, user_of(request)),
     }

@@ -12,9 +12,12 @@ from kiidweb.core.difference import Piece
 from kiidweb.corpus.models import Fund, Source
 from kiidweb.corpus.selectors.history import Version, last_change
 from kiidweb.corpus.selectors.readings import Reader, Reading, Stored
-from kiidweb.review.models import Comment
+from kiidweb.corpus.selectors.releases import released_classes
+from kiidweb.review.models import Comment, Proposal
 from kiidweb.review.selectors.blind_checks import open_checks, with_unchanged_label
-from kiidweb.review.selectors.queues import AUDIT, EXPERT, UNSURE
+from kiidweb.review.selectors.fresh_looks import due_a_fresh_look
+from kiidweb.review.selectors.proposals import open_proposals, policies, returned_proposals
+from kiidweb.review.selectors.queues import AUDIT, EXPERT, MINE, UNSURE
 from kiidweb.review.selectors.rows import Row, conditions_of, stored_answer
 from kiidweb.review.selectors.waiting import answer_of
 from kiidweb.review.services.claims import ClaimedFund
@@ -82,11 +85,15 @@ def card_of(dealt: ClaimedFund) -> DeskCard:
     fits = active_fits()
     suggestions = suggestions_for([fund.pk], fits)
     reconfirmed = {pk for pk, _ in dealt.doubts} if dealt.queue.reconfirms else set()
+    proposals, needs_reason, too_old = _under_policies(fund)
+    reconfirmed |= too_old | {pk for pk, p in proposals.items() if p.state == p.State.RETURNED}
+    if dealt.queue is MINE:
+        reconfirmed |= {pk for pk, reading in readings.items() if reading.contradiction}
     marks: dict[str, Marks] = {"name": defaultdict(dict), "policy": defaultdict(dict)}
 
     def row(taxonomy: Taxonomy) -> Row:
         pk, rules = taxonomy.pk, taxonomy.rules
-        stored, fit = stored_answer(readings[pk]), fits.get(pk)
+        stored, fit, proposal = stored_answer(readings[pk]), fits.get(pk), proposals.get(pk)
         suggested, answer = suggestions.get((fund.pk, pk)), answer_of(rules, stored.key)
         believed = answer or (suggested.category if suggested else None)
         words = []
@@ -102,7 +109,11 @@ def card_of(dealt: ClaimedFund) -> DeskCard:
             flags=rules.flags(f"{fund.name}\n{text}", believed.key if believed else None),
             fit=fit,
             explained=bool(words),
-            asks=bool(answer) and pk in reconfirmed,
+            asks=bool(answer)
+            and pk in reconfirmed
+            and not (proposal and proposal.state == proposal.State.OPEN),
+            proposal=proposal,
+            needs_reason=pk in needs_reason,
         )
 
     rows = [
@@ -116,6 +127,19 @@ def card_of(dealt: ClaimedFund) -> DeskCard:
         policy=_marked(text, marks["policy"]),
         comments=list(fund.comments.select_related("desk_action__user")),
         difference=abridged(change.difference) if (change := _new_text(fund)) else (),
+    )
+
+
+def _under_policies(fund: Fund) -> tuple[dict[int, Proposal], set[int], set[int]]:
+    """By taxonomy id: its proposals, where a change needs a reason, and what is too old."""
+    if not (by_taxonomy := policies()):
+        return {}, set(), set()
+    unsettled = (open_proposals() | returned_proposals()).filter(fund=fund)
+    released = {pk for _, pk in released_classes([fund.pk])}
+    return (
+        {p.taxonomy_id: p for p in unsettled.select_related("changeset__by", "decided_by")},
+        {pk for pk, policy in by_taxonomy.items() if policy.needs_approval and pk in released},
+        set(due_a_fresh_look().filter(fund=fund).values_list("taxonomy", flat=True)),
     )
 
 

@@ -6,17 +6,21 @@ from functools import reduce
 from operator import or_
 from typing import Any
 
-from django.db.models import F, IntegerField, OuterRef, QuerySet, Value
-from django.db.models.functions import Coalesce
+from django.db.models import Exists, F, IntegerField, OuterRef, Q, QuerySet, TextField, Value
+from django.db.models.functions import Coalesce, Concat
+from django.utils.formats import date_format
 
 from kiidweb.accounts.models import Role, User
 from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Fund, Label
 from kiidweb.corpus.selectors.labels import contradicting, in_split
 from kiidweb.review.filters import funds_matching
-from kiidweb.review.models import BlindCheck, QueueItem, SavedFilter
+from kiidweb.review.models import BlindCheck, Proposal, QueueItem, SavedFilter
+from kiidweb.review.selectors.batches import needs_work, unfinished_batches
 from kiidweb.review.selectors.blind_checks import checks_for, with_unchanged_label
-from kiidweb.review.selectors.waiting import open_referrals, waiting_funds
+from kiidweb.review.selectors.fresh_looks import due_a_fresh_look
+from kiidweb.review.selectors.proposals import returned_proposals
+from kiidweb.review.selectors.waiting import open_referrals, proposed, to_decide
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
 
@@ -51,12 +55,14 @@ def _ranked(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterat
     items = QueueItem.objects.filter(
         queue=queue.key, revision=Coalesce(label.values("revision"), 0, output_field=IntegerField())
     )
-    yield _about(taxonomy, items.filter(taxonomy__state=Taxonomy.State.LIVE)).order_by("position")
+    waiting = Proposal.objects.filter(fund=OuterRef("fund"), state=Proposal.State.OPEN)
+    items = items.filter(~Exists(waiting), taxonomy__state=Taxonomy.State.LIVE)
+    yield _about(taxonomy, items).order_by("position")
 
 
 def _unsure(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterator[Items]:
     yield from _ranked(queue, user, taxonomy)
-    waiting = waiting_funds([taxonomy] if taxonomy else list(live_taxonomies()))
+    waiting = Fund.objects.filter(to_decide([taxonomy] if taxonomy else list(live_taxonomies())))
     yield _as_items(waiting.order_by("pk"), taxonomy, "It still lacks a label.")
 
 
@@ -76,12 +82,50 @@ def _referred(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iter
     yield _about(taxonomy, open_referrals()).annotate(reason=F("text"))
 
 
+def _mine(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterator[Items]:
+    """What came back first, and then the batches by their dates."""
+    returned = returned_proposals(user)
+    yield from _returned(queue, user, taxonomy)
+    every = Q(pk__in=returned.values("fund"))
+    for batch in unfinished_batches().filter(items__analyst=user).distinct():
+        own = Q(pk__in=batch.items.filter(analyst=user).values("fund")) & needs_work(batch)
+        reason = f"It is in “{batch}”, which is due on {date_format(batch.due, 'j F')}."
+        yield _as_items(Fund.objects.filter(own).order_by("pk"), taxonomy, reason)
+        every |= own
+    yield _as_items(Fund.objects.filter(every).order_by("pk"), taxonomy, queue.purpose)
+
+
+def _returned(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterator[Items]:
+    said = Concat(
+        "decided_by__username",
+        Value(" returned your change: "),
+        "comment",
+        output_field=TextField(),
+    )
+    yield (
+        _about(taxonomy, returned_proposals(user))
+        .values("fund_id", "taxonomy_id")
+        .annotate(reason=said)
+    )
+
+
+def _fresh_looks(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterator[Items]:
+    reason = Value("A label is older than its taxonomy allows. Stand by it, or change it.")
+    yield (
+        due_a_fresh_look(taxonomy)
+        .annotate(reason=reason)
+        .order_by("event__changeset__at", "fund_id")
+    )
+
+
 def _labels(
     of: Callable[[Taxonomy], QuerySet[Label]], reason: str
 ) -> Callable[[ReviewQueue, User, Taxonomy | None], Iterator[Items]]:
     def sources(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterator[Items]:
         each = map(of, [taxonomy] if taxonomy else live_taxonomies())
-        labels = reduce(or_, each, Label.objects.none())
+        labels = reduce(or_, each, Label.objects.none()).filter(
+            ~proposed(OuterRef("taxonomy"), "fund")
+        )
         yield labels.annotate(reason=Value(reason)).order_by("fund_id", "taxonomy_id")
 
     return sources
@@ -143,6 +187,21 @@ SPLIT = ReviewQueue(
     _labels(in_split, "Its class was split. Choose among the new ones."),
     is_rare=True,
 )
+MINE = ReviewQueue(
+    "mine",
+    "My work",
+    "Your share of the batches, and your changes that came back.",
+    _mine,
+    is_rare=True,
+)
+FRESH = ReviewQueue(
+    "fresh",
+    "Due a fresh look",
+    "Labels that are older than their taxonomy allows, the oldest first.",
+    _fresh_looks,
+    reconfirms=True,
+    is_rare=True,
+)
 CHANGED = ReviewQueue(
     "changed", "Changed", "Funds with a new text, first those whose suggestion changed.", _changed
 )
@@ -169,6 +228,7 @@ EXPERT = ReviewQueue(
     reconfirms=True,
 )
 STANDING = (
+    MINE,
     UNSURE,
     LEARNING,
     SUSPECTS,
@@ -176,6 +236,7 @@ STANDING = (
     COMBINATIONS,
     CONTRADICTIONS,
     SPLIT,
+    FRESH,
     CHANGED,
     AUDIT,
     SECOND,

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from kiidweb.core.formats import how_sure
 from kiidweb.core.spelling import spelling_key
+from kiidweb.corpus.selectors.history import answer_name
 from kiidweb.corpus.selectors.readings import NOTHING_STORED, Reader, Reading, Stored
+from kiidweb.review.models import Proposal
 from kiidweb.review.selectors.waiting import UNSTATED_CLASS, answer_of
 from kiidweb.runs.models import Fit
 from kiidweb.runs.selectors.suggestions import Suggested
@@ -43,14 +45,36 @@ class Row:
     asks: bool = False
     """Whether the queue doubts this label, so that Enter stands by it."""
     blind: bool = False
+    proposal: Proposal | None = None
+    """One that is open stands in for the label. One that was returned says why."""
+    needs_reason: bool = False
 
     @cached_property
     def rules(self) -> Rules:
         return self.taxonomy.rules
 
+    @property
+    def waiting(self) -> Proposal | None:
+        return (
+            self.proposal if self.proposal and self.proposal.state == Proposal.State.OPEN else None
+        )
+
+    @property
+    def note(self) -> str:
+        """What four eyes have to say of it."""
+        if not self.proposal:
+            return ""
+        was, to = (
+            answer_name(self.taxonomy, key) or "no label"
+            for key in (self.stored.key, self.proposal.category)
+        )
+        if self.waiting:
+            return f"{self.proposal.changeset.by or 'An import'} proposed {to}, in place of {was}."
+        return f"{self.proposal.decided_by} returned “{to}”: {self.proposal.comment}"
+
     @cached_property
     def label(self) -> Category | None:
-        answer = answer_of(self.rules, self.stored.key)
+        answer = answer_of(self.rules, self.waiting.category if self.waiting else self.stored.key)
         return answer if answer and answer.is_live else None
 
     @cached_property
@@ -62,7 +86,7 @@ class Row:
     def preselected(self) -> Category | None:
         """Enter must not make a label of a weak guess, or of one that a guardrail disputes."""
         best = self.suggested
-        if self.label or not best or best.is_weak or best.from_split or self.flags:
+        if self.label or self.proposal or not best or best.is_weak or best.from_split or self.flags:
             return self.label
         return best.category
 
@@ -76,6 +100,8 @@ class Row:
     @property
     def status(self) -> str:
         best, pick = self.suggested, "pick all that apply" if self.rules.multiple else "pick one"
+        if self.waiting:
+            return "waits for approval"
         if self.label:
             return GIVEN_BY[self.stored.source]
         if self.split:
@@ -109,7 +135,7 @@ class Row:
     @property
     def is_settled(self) -> bool:
         """Whether it can fold away, and leave the eye to the open questions."""
-        return bool(self.label) and not (self.asks or self.flags or self.disputed)
+        return bool(self.label) and not (self.asks or self.proposal or self.flags or self.disputed)
 
     @property
     def classes_json(self) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from functools import reduce
 from operator import or_
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from kiidweb.accounts.models import User
@@ -12,7 +12,8 @@ from kiidweb.corpus.models import UNSTATED, Changeset, Fund, Label, Source
 from kiidweb.corpus.selectors.conditions import NO_FUND
 from kiidweb.corpus.selectors.history import UNSTATED_NAME
 from kiidweb.corpus.selectors.labels import open_in, readable
-from kiidweb.review.models import AutoAcceptPolicy, Claim, Comment
+from kiidweb.corpus.selectors.readings import Reader
+from kiidweb.review.models import AutoAcceptPolicy, Claim, Comment, Proposal
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Category, Rules
 
@@ -27,6 +28,25 @@ def answer_of(rules: Rules, key: str | None) -> Category | None:
 def lacking(taxonomies: Sequence[Taxonomy]) -> Q:
     """For a query of funds: those that still lack an answer in any of these taxonomies."""
     return reduce(or_, map(open_in, taxonomies), NO_FUND)
+
+
+def proposed(taxonomy: Taxonomy | OuterRef, fund: str = "pk") -> Q:
+    """For a query of funds: those whose answer in a taxonomy waits for approval."""
+    waiting = Proposal.objects.filter(state=Proposal.State.OPEN, taxonomy=taxonomy)
+    return Q(Exists(waiting.filter(fund=OuterRef(fund))))
+
+
+def to_decide(taxonomies: Sequence[Taxonomy]) -> Q:
+    """The same as `lacking`, but for answers that are proposed, or hang on one that is."""
+    if not Proposal.objects.filter(state=Proposal.State.OPEN).exists():
+        return lacking(taxonomies)
+    reader = Reader()
+    by_key = {taxonomy.key: taxonomy for taxonomy in reader.taxonomies}
+    undecided = NO_FUND
+    for taxonomy in taxonomies:
+        awaited = [taxonomy, *(by_key[key] for key in reader.scheme.above(taxonomy.key))]
+        undecided |= open_in(taxonomy) & ~reduce(or_, map(proposed, awaited))
+    return undecided
 
 
 def waiting_funds(taxonomies: Sequence[Taxonomy]) -> QuerySet[Fund]:

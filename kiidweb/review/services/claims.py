@@ -14,7 +14,7 @@ from kiidweb.accounts.models import User
 from kiidweb.corpus.models import Fund
 from kiidweb.review.models import Claim, DeskAction
 from kiidweb.review.selectors.blind_checks import checks_for, held_checks, open_checks
-from kiidweb.review.selectors.queues import AUDIT, EXPERT, SECOND, UNSURE, Items, ReviewQueue
+from kiidweb.review.selectors.queues import AUDIT, EXPERT, MINE, SECOND, UNSURE, Items, ReviewQueue
 from kiidweb.review.selectors.waiting import live_claims, open_referrals
 from kiidweb.review.services.sightings import note_seen
 from kiidweb.taxonomy.models import Taxonomy
@@ -137,7 +137,7 @@ def bring_back_skipped(*, queue: ReviewQueue, user: User) -> None:
 
 def _turn_order(queue: ReviewQueue, turn: int) -> Iterator[ReviewQueue]:
     """Blind checks come up in the everyday queue, so that they are done without anyone's asking."""
-    blind = (AUDIT, SECOND) if queue is UNSURE else ()
+    blind = (AUDIT, SECOND) if queue in (UNSURE, MINE) else ()
     yield from (*blind, queue) if turn % BLIND_EVERY == BLIND_EVERY - 1 else (queue, *blind)
 
 

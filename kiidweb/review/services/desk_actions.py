@@ -17,6 +17,7 @@ from kiidweb.review.models import Comment, DeskAction, QueueItem
 from kiidweb.review.selectors.blind_checks import open_checks
 from kiidweb.review.selectors.queues import AUDIT, CHANGED, EXPERT, SECOND
 from kiidweb.review.selectors.waiting import answer_of, with_others
+from kiidweb.review.services.batches import request_batch_check
 from kiidweb.review.services.blind_checks import (
     answer_checks,
     audits_settled_by,
@@ -42,7 +43,9 @@ def save_action(*, sent: Save, by: User) -> None:
     if (confirms or sent.answers) and sent.document != (fund.policy_id or fund.excerpt_id):
         raise Stale("This fund got a new text since you looked.")
 
-    desk_action = DeskAction(token=sent.token, user=by, queue=sent.queue, fund=fund)
+    desk_action = DeskAction(
+        token=sent.token, user=by, queue=sent.queue, fund=fund, confirmed=confirms and not blind
+    )
     # Whatever is left open would otherwise be the very next fund.
     if sent.action != "comment" and not (confirms and sent.queue == CHANGED.key):
         desk_action.aside_until = timezone.now() + ASIDE_FOR
@@ -66,6 +69,8 @@ def save_action(*, sent: Save, by: User) -> None:
             DeskAction.objects.filter(pk=desk_action.pk).update(aside_until=None)
     elif desk_action.changeset and not blind:
         draw_second_opinions(desk_action=desk_action)
+    if confirms and not desk_action.changeset:
+        request_batch_check()
     if sent.action in ("comment", "refer"):
         _comment(desk_action, sent)
     if sent.action != "comment":
@@ -81,10 +86,11 @@ def _locked_fund(fund_id: int) -> Fund:
 
 def _decisions(sent: Save, by: User) -> list[Decision]:
     """Near-identical funds that someone else is to decide are left to them."""
+    reason = sent.reason.strip() or ("A blind audit." if sent.queue == AUDIT.key else "")
     twins = {answer.fund for answer in sent.answers} - {sent.fund}
     left = with_others(twins, by) if twins else set()
     return [
-        Decision(a.fund, a.taxonomy, a.category, a.revision, suggested=a.suggested)
+        Decision(a.fund, a.taxonomy, a.category, a.revision, suggested=a.suggested, reason=reason)
         for a in sent.answers
         if a.fund not in left
     ]

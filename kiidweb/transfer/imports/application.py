@@ -92,9 +92,11 @@ def _stage(batch: Import, plan: Plan, progress: Progress) -> Changeset:
     for column in plan.columns.values():
         if not column.existing:
             stage_taxonomy(name=column.name)
+    batch.fund_ids = [draft.origin.pk for draft in plan.drafts if draft.origin]
     if not plan.outcomes["created"] and not plan.outcomes["updated"]:
         return changeset
     ids = staging.stage_funds(batch, plan, progress.between(0.35, 0.7))
+    batch.fund_ids = list(ids.values())
     total = sum(len(draft.labels) for draft in plan.drafts) or 1
 
     def reported() -> Iterator[Decision]:
@@ -133,6 +135,7 @@ def _publish(
         note_merged_repeats(taxonomy=taxonomy, fund_ids=plan.merged_repeats[key])
     if batch.new_taxonomies or batch.edits.exists() or changeset.events.exists():
         publish_labels(changeset=changeset)
+        changeset.proposals.update(reason=f"Imported from {batch}.")
         batch.changeset = changeset
         transaction.on_commit(lambda: funds_changed.send(Import), robust=True)
     batch.save()

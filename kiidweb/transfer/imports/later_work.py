@@ -15,6 +15,7 @@ from kiidweb.corpus.models import (
 )
 from kiidweb.corpus.selectors.labels import standing_events
 from kiidweb.corpus.services.labels import Decision
+from kiidweb.review.selectors.proposals import open_proposals
 from kiidweb.transfer.imports import edits
 from kiidweb.transfer.imports.edits import CURRENT_TEXT, Change, Field
 from kiidweb.transfer.models import Import
@@ -38,6 +39,7 @@ def worked_on(batch: Import) -> QuerySet[Fund]:
     return Fund.every.filter(
         Q(Exists(decisions.exclude(changeset=batch.changeset_id)))
         | Q(Exists(texts))
+        | Q(pk__in=open_proposals().filter(source=Source.PERSON).values("fund"))
         | Q(corrected_at__gt=since)
         | Q(pk__in=Fund.every.filter(comments__isnull=False))
         | Q(pk__in=regroupings.values("source"))

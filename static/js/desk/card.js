@@ -5,8 +5,9 @@ import { pathOf, Row } from "./row.js";
 const numbers = (text) => text.split(" ").filter(Boolean).map(Number);
 
 export class Card {
-  /** A comment that was undone, to start the next one from. */
+  /** The comment and the reason of a save that was undone or refused, to start from. */
   draft = "";
+  reason = "";
   #shownEvidenceOf;
 
   constructor(element) {

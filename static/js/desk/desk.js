@@ -31,16 +31,22 @@ function drawProgress() {
   undoButton.disabled = !history.length;
 }
 
-function send(card, action, { answers = [], comment = "" } = {}) {
+function send(card, action, { answers = [], comment = "", reason = "" } = {}) {
   const { fund, queue, document, row } = card;
-  const save = { action, queue, fund, document, answers, comment, taxonomy: row?.taxonomy };
+  const save = { action, queue, fund, document, answers, comment, reason, taxonomy: row?.taxonomy };
   history.push(outbox.add(card.name, save, card.seen));
   hand.forget(answers.map((answer) => answer.fund));
   drawProgress();
 }
 
-function finish(card, action, fields) {
-  send(card, action, fields);
+async function finish(card, action, fields = {}) {
+  const saved = (fields.answers ?? []).map(({ taxonomy }) => card.rowOf(taxonomy));
+  const released = saved.find((row) => row.needsReason);
+  if (released && !fields.reason) {
+    fields.reason = await askForComment(`${released.name} has been released. Why does it change?`, { required: true, draft: card.reason });
+    if (!fields.reason) return undefined;
+  }
+  send(card, action, { reason: card.reason, ...fields });
   return hand.next();
 }
 
@@ -59,6 +65,7 @@ async function reopen(entry) {
   const opened = await attempt(() => hand.open(entry.save, entry.seen));
   const step = history.findIndex(({ save }) => save.token === entry.save.token);
   if (opened && step >= 0) history.splice(step, 1);
+  if (opened) hand.card.reason = entry.save.reason;
   if (opened && entry.save.comment) actions[entry.save.action](hand.card, entry.save.comment);
   drawProgress();
   return opened;
@@ -76,7 +83,9 @@ async function takeBack(entry) {
   try {
     const holder = await outbox.undo(entry);
     toast(`Undone: ${entry.name}${holder ? `. ${holder} has it open now, so it stays there.` : ""}`);
-    if (!holder && (await attempt(() => hand.open(entry.save, entry.seen)))) hand.card.draft = entry.save.comment;
+    if (!holder && (await attempt(() => hand.open(entry.save, entry.seen)))) {
+      Object.assign(hand.card, { draft: entry.save.comment, reason: entry.save.reason });
+    }
   } catch (failure) {
     if (!failure.refused) history.push(entry);
     history.sort((a, b) => a.at - b.at);
@@ -97,6 +106,11 @@ const actions = {
     const [blank] = card.queue === "expert" ? card.unanswered : [];
     if (blank) toast(`The question on ${card.name} stays open, because ${blank.name} has no answer.`, "warning");
     finish(card, "confirm", { answers: card.answers() });
+  },
+
+  async explain(card) {
+    const reason = await askForComment("Why do you decide so?", { required: true, draft: card.reason });
+    if (reason) finish(card, "confirm", { answers: card.answers(), reason });
   },
 
   async search(card) {
@@ -146,7 +160,7 @@ document.getElementById("show-keys").addEventListener("click", () => {
 
 const move = (steps) => () => hand.card?.move(steps);
 bindKeys({
-  ...clicking("Enter", ..."/0nxsceadur?"),
+  ...clicking("Enter", ..."/0nxwsceadur?"),
   ...Object.fromEntries([..."123456789"].map((key) => [key, () => hand.card?.pickNumber(key)])),
   ArrowDown: move(1),
   ArrowUp: move(-1),

@@ -70,14 +70,18 @@ export function askForClass(row) {
   return ask(dialog);
 }
 
-export async function askForComment(question, { required, draft = "" }) {
-  const text = Object.assign(document.getElementById("comment-text"), { required, value: draft });
-  document.getElementById("comment-title").textContent = question;
+export function sendOnEnter(text) {
   text.onkeydown = (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();
     text.form.requestSubmit(text.form.querySelector(".primary"));
   };
+}
+
+export async function askForComment(question, { required, draft = "" }) {
+  const text = Object.assign(document.getElementById("comment-text"), { required, value: draft });
+  document.getElementById("comment-title").textContent = question;
+  sendOnEnter(text);
   return (await ask(document.getElementById("comment"))) ? text.value : undefined;
 }
 

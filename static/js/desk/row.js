@@ -52,6 +52,10 @@ export class Row {
     return !this.label || this.picked || this.#asks ? this.chosen?.key : undefined;
   }
 
+  get needsReason() {
+    return "needsReason" in this.element.dataset && ![undefined, this.label].includes(this.answer);
+  }
+
   get #asks() {
     return "asks" in this.element.dataset;
   }

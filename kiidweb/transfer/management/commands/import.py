@@ -1,16 +1,21 @@
 from collections.abc import Iterator, Sequence
+from datetime import date
 from pathlib import Path
 from typing import IO, Any
 
 from django.core.management import CommandParser
 
 from kiidweb.core.commands import KiidwebCommand
+from kiidweb.core.forms import cleaned
 from kiidweb.corpus.models import Document
 from kiidweb.jobs.execution import run_here
+from kiidweb.review.forms import NamedBatchForm
+from kiidweb.review.services.batches import end_of_month, put_in_batch
 from kiidweb.transfer import services
 from kiidweb.transfer.folders import files_under, is_readable
 from kiidweb.transfer.management.columns import add_column_arguments, mapping_from
 from kiidweb.transfer.models import Import, Remark
+from kiidweb.transfer.selectors import funds_in
 
 SHOWN = 20
 
@@ -33,10 +38,23 @@ class Command(KiidwebCommand):
             "--ignore", action="append", metavar="COLUMN", help="leave it out; repeat for each"
         )
         parser.add_argument("--text-kind", choices=Document.Kind.values, default="policy")
+        parser.add_argument(
+            "--batch", metavar="NAME", help="put the funds in this batch, new or not"
+        )
+        parser.add_argument(
+            "--due",
+            type=date.fromisoformat,
+            metavar="YYYY-MM-DD",
+            help="by default, a new batch's is the month's end",
+        )
         parser.add_argument("--dry-run", action="store_true", help="show what would change")
         self.add_json_argument(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if options["batch"] is not None or options["due"]:
+            cleaned(
+                NamedBatchForm({"name": options["batch"], "due": options["due"] or end_of_month()})
+            )
         files, passed_over = _files_in(options["paths"])
         parts = {part: options[part] for part in ("keep", "ignore", "text_kind")}
         batch = services.upload(
@@ -55,7 +73,14 @@ class Command(KiidwebCommand):
             batch.refresh_from_db()
             remarks = list(batch.remarks.all())
             result = _result(batch, remarks) if options["json"] else {}
-            self.report(options, result, _summary(batch, remarks))
+            summary = _summary(batch, remarks)
+            if options["batch"] and not options["dry_run"] and (fund_ids := funds_in(batch)):
+                work = put_in_batch(
+                    name=options["batch"].strip(), due=options["due"], fund_ids=fund_ids
+                )
+                result["batch"] = work.pk
+                summary += f"\nThey are in the batch “{work}”, which is due on {work.due}."
+            self.report(options, result, summary)
         finally:
             batch.refresh_from_db()
             if batch.state == Import.State.DRAFT and not batch.is_busy:
@@ -101,6 +126,8 @@ def _summary(batch: Import, remarks: list[Remark]) -> str:
     counts = "{created:,} new, {updated:,} changed, {unchanged:,} unchanged, {rejected:,} rejected"
     done = "Imported" if batch.state == Import.State.APPLIED else "Would import"
     lines = [f"{done} {batch}: {counts.format(**batch.counts)}.", *batch.notes]
+    if batch.changeset and (proposed := batch.changeset.proposals.count()):
+        lines.append(f"Labels that wait for approval: {proposed:,}.")
     is_draft = batch.state == Import.State.DRAFT
     if is_draft:
         lines += _guesses(batch)

@@ -1,0 +1,88 @@
+"""Auto-accept, and the blind checks of the model and of people."""
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from classifier.audit import DEFAULT_PRECISION
+from kiidweb.corpus.models import Fund
+from kiidweb.review.models.desk import DeskAction
+from kiidweb.taxonomy.models import Taxonomy
+
+
+class BlindCheck(models.Model):
+    """A label that someone is to give again without seeing it. Classes are stored by key."""
+
+    class Kind(models.TextChoices):
+        AUDIT = "audit"
+        SECOND = "second", "Second opinion"
+
+    kind = models.CharField(max_length=10, choices=Kind)
+    fund = models.ForeignKey(Fund, models.CASCADE, related_name="+")
+    taxonomy = models.ForeignKey(Taxonomy, models.CASCADE, related_name="checks")
+    drawn_at = models.DateTimeField(default=timezone.now)
+    suggested = models.TextField(blank=True)
+    holder = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.SET_NULL,
+        null=True,
+        related_name="+",
+        help_text="Whoever was dealt it last. Every page hides the fund's classes from them.",
+    )
+
+    first_at = models.DateTimeField(default=timezone.now)
+    first = models.TextField()
+    first_action = models.ForeignKey(DeskAction, models.CASCADE, null=True, related_name="+")
+    second = models.TextField(blank=True)
+    second_action = models.ForeignKey(
+        DeskAction,
+        models.SET_NULL,
+        null=True,
+        related_name="+",
+        help_text="Null until it is answered.",
+    )
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} of {self.fund}"
+
+
+class Sighting(models.Model):
+    """When a user last saw a fund's classes or, with no fund, those of every fund."""
+
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False
+    )
+    fund = models.ForeignKey(Fund, models.CASCADE, null=True, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["user", "fund"], name="one_sighting"),)
+
+    def __str__(self) -> str:
+        return f"{self.fund or 'Every fund'}, seen by {self.user}"
+
+
+class AutoAcceptPolicy(models.Model):
+    """A taxonomy's auto-accept: the share of its labels that must be right."""
+
+    taxonomy = models.OneToOneField(Taxonomy, models.CASCADE, primary_key=True)
+    precision = models.FloatField(default=DEFAULT_PRECISION)
+    enabled = models.BooleanField(default=False)
+    since = models.DateTimeField(null=True, help_text="Last switched on. The audit starts there.")
+    paused_at = models.DateTimeField(null=True, help_text="When the audit found it broken.")
+    enabled_before_withdrawal = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"{self.taxonomy}, {self.percent}%"
+
+    @property
+    def percent(self) -> str:
+        return f"{100 * self.precision:g}"
+
+    @property
+    def is_paused(self) -> bool:
+        return self.enabled and self.paused_at is not None
+
+    @property
+    def is_running(self) -> bool:
+        return self.enabled and self.paused_at is None

@@ -1,0 +1,24 @@
+"""Labels that are older than their taxonomy allows."""
+
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from kiidweb.corpus.models import Fund, Label
+from kiidweb.corpus.selectors.labels import answered
+from kiidweb.review.models import ReviewPolicy
+from kiidweb.review.selectors.waiting import proposed
+from kiidweb.taxonomy.models import Taxonomy
+
+
+def due_a_fresh_look(taxonomy: Taxonomy | None = None) -> QuerySet[Label]:
+    """A label is as old as the last decision that gave it or stood by it."""
+    asking = ReviewPolicy.objects.exclude(fresh_look_days=None).select_related("taxonomy")
+    due = Label.objects.none()
+    for policy in asking.filter(taxonomy__state=Taxonomy.State.LIVE):
+        if taxonomy in (None, policy.taxonomy):
+            since = timezone.now() - timedelta(days=policy.fresh_look_days or 0)
+            old = answered(policy.taxonomy).filter(event__changeset__at__lt=since)
+            due |= old.filter(~proposed(policy.taxonomy, "fund"), fund__state=Fund.State.LIVE)
+    return due

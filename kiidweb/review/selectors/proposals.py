@@ -1,0 +1,78 @@
+"""Changes that wait for a second person, and those that came back."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.db.models import Exists, Q, QuerySet
+
+from kiidweb.accounts.models import User
+from kiidweb.corpus.models import Changeset, Fund
+from kiidweb.corpus.selectors.history import answer_name
+from kiidweb.corpus.selectors.labels import labels_of
+from kiidweb.corpus.selectors.releases import released_classes
+from kiidweb.review.models import Proposal, ReviewPolicy
+from kiidweb.review.selectors.blind_checks import held_checks
+from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.selectors import live_taxonomies
+
+State = Proposal.State
+
+
+def policies() -> dict[int, ReviewPolicy]:
+    """By taxonomy id, where an expert has ever set one."""
+    return ReviewPolicy.objects.in_bulk()
+
+
+def every_policy() -> list[ReviewPolicy]:
+    stored = ReviewPolicy.objects.select_related("taxonomy").in_bulk()
+    return [stored.get(t.pk) or ReviewPolicy(taxonomy=t) for t in live_taxonomies()]
+
+
+def approval_is_used() -> bool:
+    is_on = Q(approve_released=True) | Q(approve_all=True) | Q(approve_first_share__gt=0)
+    waiting = Proposal.objects.filter(state=State.OPEN)
+    return ReviewPolicy.objects.filter(is_on | Q(Exists(waiting))).exists()
+
+
+def open_proposals() -> QuerySet[Proposal]:
+    return _current().filter(state=State.OPEN)
+
+
+def returned_proposals(author: User | None = None) -> QuerySet[Proposal]:
+    """Those on whose label nobody has decided again."""
+    returned = _current().filter(state=State.RETURNED, ended_by=None)
+    # What a file or a withdrawal proposed is simply turned down: nobody is there to think again.
+    returned = returned.filter(changeset__kind__in=[Changeset.Kind.REVIEW, Changeset.Kind.BULK])
+    return returned.filter(changeset__by=author) if author else returned
+
+
+def to_approve(user: User) -> QuerySet[Proposal]:
+    """Other people's proposals, but for funds that this user is checking blind."""
+    others = open_proposals().exclude(changeset__by=user)
+    return others.exclude(fund__in=held_checks(user).values("fund"))
+
+
+class Change(NamedTuple):
+    proposal: Proposal
+    before: str
+    after: str
+    released: str
+
+
+def changes_by_fund(proposals: Sequence[Proposal]) -> dict[Fund, list[Change]]:
+    """Each beside the label as it is now, and the class last released."""
+    ids = {proposal.fund_id for proposal in proposals}
+    labels, released = labels_of(ids), released_classes(ids)
+    found = defaultdict(list)
+    for proposal in proposals:
+        place = proposal.fund_id, proposal.taxonomy_id
+        now = labels[place].category if place in labels else ""
+        keys = (now, proposal.category, released.get(place, ""))
+        names = (answer_name(proposal.taxonomy, key) for key in keys)
+        found[proposal.fund].append(Change(proposal, *names))
+    return dict(found)
+
+
+def _current() -> QuerySet[Proposal]:
+    return Proposal.objects.filter(fund__state=Fund.State.LIVE, taxonomy__state=Taxonomy.State.LIVE)

@@ -1,0 +1,28 @@
+"""Batches and approvals on other apps' pages."""
+
+from django import template
+
+from kiidweb.corpus.models import Changeset, Fund
+from kiidweb.review.selectors.batches import team_work_is_used
+from kiidweb.review.selectors.proposals import (
+    Change,
+    changes_by_fund,
+    open_proposals,
+    returned_proposals,
+)
+
+register = template.Library()
+register.simple_tag(team_work_is_used)
+
+
+@register.simple_tag
+def waiting_for_approval(changeset: Changeset | None) -> int:
+    return open_proposals().filter(changeset=changeset).count() if changeset else 0
+
+
+@register.simple_tag
+def unsettled_changes(fund: Fund) -> list[Change]:
+    unsettled = (open_proposals() | returned_proposals()).filter(fund=fund)
+    return changes_by_fund(list(unsettled.select_related("changeset__by", "taxonomy"))).get(
+        fund, []
+    )
