@@ -36,7 +36,7 @@ def read_rows(*paths: Path) -> list[Row]:
     csv.field_size_limit(2**30)
     rows: list[Row] = []
     for path in paths:
-        with path.open(encoding="utf-8", newline="") as file:
+        with path.open(encoding="utf-8-sig", newline="") as file:
             rows += csv.DictReader(file)
     return rows
 

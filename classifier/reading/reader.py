@@ -49,6 +49,9 @@ class Reader:
     name_weight: float = 2
     """A mention in the name counts as this many in the opening of the policy."""
     doubt: float = 0.5
+    """Added to a family's mentions, so that a single faint one is not all that the text says."""
+    wording_salience: float = 0.5
+    """The power of a sentence's weight that its n-grams get. Their IDF already does part of it."""
     house_words: Sequence[str] = ()
     salience: Salience | None = None
     """With none, a policy is read as one sentence."""
@@ -99,7 +102,7 @@ class Reader:
         named, titled = Named.of(policy, mentions), Named.of(name, self.gazetteer.mentions(name))
 
         ngrams = find_ngrams(policy, partial(stem, letters=self.stem), masked)
-        amounts = (weights * ~named.excluded(policy))[ngrams.first]
+        amounts = (weights**self.wording_salience * ~named.excluded(policy))[ngrams.first]
         yield Found(Field.POLICY, False, ngrams, owners[ngrams.first], amounts)
         ngrams = find_ngrams(name, partial(stretches, letters=self.stretch), masked)
         amounts = np.where(titled.excluded(name), 0.0, 1.0)[ngrams.first]
