@@ -75,5 +75,7 @@ class Decisions:
         """As cells of a table: decisions, the share accepted, and the share of those right."""
         accepted = [right for right, is_accepted in self.cells if is_accepted]
         sample = AuditSample(len(accepted), accepted.count(False))
-        right = f"{sample.precision:.1%} ({sample.low:.1%} to {sample.high:.1%})" if accepted else ""
+        right = (
+            f"{sample.precision:.1%} ({sample.low:.1%} to {sample.high:.1%})" if accepted else ""
+        )
         return f"{len(self.cells):,} | {len(accepted) / len(self.cells):.1%} | {right}"

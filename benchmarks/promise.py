@@ -50,7 +50,7 @@ def main() -> None:
         share = sum(fund.are_all_accepted for fund in funds) / len(funds)
         print(f"\nOf the {title}' {len(funds):,} funds with a decision, {share:.1%} need nobody.")
     blanks = [found["geo_area_auto"] == "true" for truth, found in every if not truth["geo_area"]]
-    print(f"\nWhere the reference leaves geo_area blank, {sum(blanks) / len(blanks):.1%} are accepted.")
+    print(f"\nOf the cells left blank in geo_area, {sum(blanks) / len(blanks):.1%} are accepted.")
 
 
 if __name__ == "__main__":

@@ -89,6 +89,7 @@ INSTALLED_APPS = [
     "kiidweb.runs",
     "kiidweb.augments",
     "kiidweb.providers",
+    "kiidweb.knowledge",
     "kiidweb.corpus",
     "kiidweb.taxonomy",
     "kiidweb.jobs",

@@ -20,7 +20,7 @@ from typing import Self
 import numpy as np
 
 from classifier.dataset import Indices, Mask
-from classifier.reading.tokens import TOKEN, Tokens, plain
+from classifier.reading.tokens import TOKEN, Tokens, plain, plain_phrase
 
 KNOWLEDGE = Path(__file__).with_name("knowledge")
 IGNORE = "ignore"
@@ -71,7 +71,7 @@ class Gazetteer:
         Their concepts may be new. With none, the phrase is ignored from now on.
         """
         added = {
-            " ".join(map(plain, TOKEN.findall(phrase))): list(concepts) or [IGNORE]
+            plain_phrase(phrase): list(concepts) or [IGNORE]
             for phrase, concepts in additions.items()
             if TOKEN.search(phrase)
         }

@@ -26,6 +26,10 @@ def plain(word: str) -> str:
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
+def plain_phrase(text: str) -> str:
+    return " ".join(map(plain, TOKEN.findall(text)))
+
+
 def numbered(items: Iterable[Key]) -> tuple[list[Key], Indices]:
     """The distinct items in the order of their first appearance, and each item's place there."""
     numbers: dict[Key, int] = defaultdict(count().__next__)

@@ -81,6 +81,7 @@ SECTIONS = {
         Page("Taxonomies", "workshop:list", "classes rules definitions"),
         Page("Review rules", "review:policies", "four eyes approval fresh look", Role.EXPERT),
         Page("Glossary", "terms:glossary", "terms concepts"),
+        Page("Knowledge", "knowledge:phrases", "indices countries regions phrases gazetteer"),
         Page("Runs", "dashboards:runs", "models compare"),
         Page("Train", "runs:train", "model recipe", Role.EXPERT),
         Page("Augments", "augments:list", "samples paraphrase", Role.EXPERT),

@@ -7,6 +7,7 @@ from django.dispatch import receiver
 from kiidweb.augments.signals import augments_changed
 from kiidweb.corpus.models import Changeset
 from kiidweb.corpus.signals import funds_changed, labels_changed
+from kiidweb.knowledge.signals import knowledge_changed
 from kiidweb.runs.definitions.services import request_definitions
 from kiidweb.runs.services.runs import delete_orphaned_fits, request_refresh
 from kiidweb.runs.signals import suggestions_changed
@@ -19,7 +20,7 @@ def after_corrections(changeset: Changeset, **_: Any) -> None:
         request_refresh(soon=changeset.kind == Changeset.Kind.IMPORT)
 
 
-@receiver([funds_changed, rules_changed, augments_changed])
+@receiver([funds_changed, rules_changed, augments_changed, knowledge_changed])
 def after_imports_and_edits(**_: Any) -> None:
     delete_orphaned_fits()
     request_refresh(soon=True)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
 from typing import Any, Self
@@ -17,6 +17,7 @@ from kiidweb.corpus.selectors.training_sets import (
     FundColumns,
     live_fund_columns,
 )
+from kiidweb.knowledge.selectors import added_phrases
 from kiidweb.taxonomy.models import Taxonomy
 
 FILE = "snapshot.json"
@@ -62,12 +63,13 @@ class Snapshot(FundColumns):
     """The funds with their labels, as a run saw them."""
 
     taxonomies: dict[str, FrozenTaxonomy]
+    knowledge: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def take(cls, taxonomies: Sequence[Taxonomy], text_kind: str = "policy") -> Self:
         funds = live_fund_columns(text_kind)
         frozen = {t.key: _freeze(t, funds.ids, funds.folds) for t in taxonomies}
-        return cls(**vars(funds), taxonomies=frozen)
+        return cls(**vars(funds), taxonomies=frozen, knowledge=added_phrases())
 
     @classmethod
     def fetch(cls, name: str) -> Self:
@@ -86,11 +88,13 @@ class Snapshot(FundColumns):
 
     @cached_property
     def texts_digest(self) -> str:
-        return _digest([self.ids, self.names, self.documents, self.folds])
+        columns = [self.ids, self.names, self.documents, self.folds]
+        return _digest([*columns, self.knowledge] if self.knowledge else columns)
 
     def dataset(self) -> Dataset:
         """With a target per taxonomy. A recipe takes `as_questions` of it."""
-        return self.with_targets({key: t.target() for key, t in self.taxonomies.items()})
+        data = self.with_targets({key: t.target() for key, t in self.taxonomies.items()})
+        return replace(data, knowledge=self.knowledge)
 
 
 def _freeze(taxonomy: Taxonomy, ids: list[int], folds: list[str]) -> FrozenTaxonomy:

@@ -17,7 +17,7 @@ from kiidweb.taxonomy.selectors import live_taxonomies
 
 RECENT_RUNS = 8
 LIVE_CURVES = 6
-"""A sweep's worth."""
+"""Five sweep trials plus the final fit."""
 
 
 @requires(Role.EXPERT)

@@ -72,9 +72,10 @@ def forecast(precisions: Mapping[Taxonomy, float]) -> Savings:
         fund_id: {pk: r.stored for pk, r in readings.items() if r.stored.source != Source.MODEL}
         for fund_id, readings in reader.of_funds(sample).items()
     }
-    for taxonomy, precision in precisions.items():
+    rules: dict[int, AcceptanceRule] = {}
+    for taxonomy in sorted(precisions, key=lambda each: reader.scheme.order.index(each.key)):
         funds = list(candidates(taxonomy).filter(pk__in=sample))
-        for fund_id, key in AcceptanceRule.of(taxonomy, precision).cleared(funds):
+        for fund_id, key in AcceptanceRule.of(taxonomy, precisions[taxonomy], rules).cleared(funds):
             answers[fund_id][taxonomy.pk] = Stored(key, Source.MODEL)
 
     need_nobody, held_back = 0, Counter[str]()

@@ -1,0 +1,63 @@
+from collections import defaultdict
+from typing import NamedTuple
+
+from classifier.reading.concepts import Named
+from classifier.reading.gazetteer import IGNORE, Gazetteer
+from classifier.reading.roles import Role
+from classifier.reading.sentences import sentences
+from classifier.reading.tokens import TOKEN, Tokens, plain_phrase
+from kiidweb.core.errors import Refused
+from kiidweb.knowledge.models import Phrase
+
+ROLES = {
+    Role.PLAIN: "named",
+    Role.MAIN: "mainly",
+    Role.PART: "in part",
+    Role.MINOR: "a little",
+    Role.EXCLUDED: "excluded",
+}
+
+
+class Mention(NamedTuple):
+    words: str
+    concepts: list[str]
+    role: str
+
+
+def added_phrases() -> dict[str, list[str]]:
+    return dict(Phrase.objects.values_list("key", "concepts"))
+
+
+def get_phrase(text: str) -> Phrase:
+    if phrase := Phrase.objects.filter(key=plain_phrase(text)).first():
+        return phrase
+    raise Refused(f"Nobody has added “{text}”. To silence a built-in phrase, give it no meaning.")
+
+
+def gazetteer() -> Gazetteer:
+    return Gazetteer.shipped().extended(added_phrases())
+
+
+def phrases_by_concept() -> dict[str, list[str]]:
+    """Built in and added alike."""
+    phrases = defaultdict(list)
+    for phrase, concepts in gazetteer().phrases.items():
+        for concept in set(concepts) - {IGNORE}:
+            phrases[concept].append(phrase)
+    return dict(sorted(phrases.items()))
+
+
+def mentions_in(text: str) -> list[Mention]:
+    """What the model recognises in a text, in reading order."""
+    passages = sentences(text)
+    tokens = Tokens.of(passages)
+    named = Named.of(tokens, gazetteer().mentions(tokens))
+    spans = [match.span() for passage in passages for match in TOKEN.finditer(passage)]
+    found: dict[int, Mention] = {}
+    for concept, role, first, last in zip(
+        named.ids, named.roles, named.first, named.last, strict=True
+    ):
+        words = passages[tokens.rows[first]][spans[first][0] : spans[last][1]]
+        mention = found.setdefault(first, Mention(words, [], ROLES[Role(role)]))
+        mention.concepts.append(named.concepts[concept])
+    return list(found.values())
