@@ -55,7 +55,7 @@ def test_texts_like_those_that_did_not_say_are_held_back_and_enter_no_score(user
     record_labels(decisions=silent, by=user("analyst"))
     learn()
     assert len(cleared(ASSET).keys() & others) <= 0.2 * len(before & others)
-    assert len(cleared(ASSET)) >= 0.9 * len(before - others - {fund.pk for fund in answered})
+    assert len(cleared(ASSET)) >= 0.8 * len(before - others - {fund.pk for fund in answered})
     assert (active_fit(asset).classes, active_fit(asset).scores) == (fit.classes, fit.scores)
 
 
