@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 IN_PARALLEL := --numprocesses 2 --dist loadfile
 ENCODERS := torch|transformers|sentence-transformers|tokenizers|kernels|sympy|mpmath|networkx
+# Libraries are compiled as they are first used, which this variable would make each start repeat.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run serve test quick-test check
 
@@ -37,10 +39,11 @@ check: .venv/installed-dev
 .venv/installed: export PIP_QUIET := 1
 .venv/installed: .venv/installed-light
 	@echo "Installing the encoders' libraries. Labelling and the quick model do not wait for them."
-	@.ci/install-ocr
-	@.ci/install-torch $(BIN)/pip $(TORCH)
-	@$(BIN)/pip install --requirement requirements.txt
+	@nice .ci/install-ocr
+	@nice .ci/install-torch $(BIN)/pip $(TORCH)
+	@nice $(BIN)/pip install --no-compile --requirement requirements.txt
 	@rm -f .venv/encoders-pending
+	@nice $(BIN)/python -m compileall -qq -j0 -x /tests/ .venv/lib kiidweb classifier augment || true
 	@touch $@
 	@echo "Everything is installed."
 

@@ -17,12 +17,13 @@ LONGEST = 1800
 
 
 def megabytes(folder: Path) -> float:
-    return sum(path.lstat().st_size for path in folder.rglob("*")) / 1e6
+    return float(subprocess.run(["du", "-sm", folder], capture_output=True, check=False).stdout.split()[0])
 
 
 def confirm_one(site: Site) -> bool:
     with suppress(AssertionError):  # The demo is still being imported.
         if (card := deal(site)).save["answers"]:
+            del card.save["answers"][1:]  # The others may not apply, given the first.
             confirm(site, card)
             return True
     return False

@@ -65,7 +65,8 @@ class Bench:
     team_funds: int
 
     def installation(self, **environment: str) -> Installation:
-        return Installation(Path(tempfile.mkdtemp(dir=self.folder)), environment)
+        compiled = {"PYTHONDONTWRITEBYTECODE": ""}  # As installed code is.
+        return Installation(Path(tempfile.mkdtemp(dir=self.folder)), environment | compiled)
 
     def released(self) -> Installation:
         return self.installation(PYTHONPATH=str(self._released_code))
