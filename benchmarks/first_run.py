@@ -17,7 +17,9 @@ LONGEST = 1800
 
 
 def megabytes(folder: Path) -> float:
-    return float(subprocess.run(["du", "-sm", folder], capture_output=True, check=False).stdout.split()[0])
+    return float(
+        subprocess.run(["du", "-sm", folder], capture_output=True, check=False).stdout.split()[0]
+    )
 
 
 def confirm_one(site: Site) -> bool:

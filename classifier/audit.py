@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from scipy.special import bdtrc, betaincinv
+import scipy  # Loads a part only when it is used, which small commands never do.
 
 DEFAULT_PRECISION = 0.98
 FALSE_ALARM = 0.01
@@ -25,14 +25,22 @@ class AuditSample:
     @property
     def low(self) -> float:
         """The lower end of the exact (Clopper-Pearson) 95% interval."""
-        return float(betaincinv(self.right, self.wrong + 1, 0.025)) if self.right else 0.0
+        return (
+            float(scipy.special.betaincinv(self.right, self.wrong + 1, 0.025))
+            if self.right
+            else 0.0
+        )
 
     @property
     def high(self) -> float:
-        return float(betaincinv(self.right + 1, self.wrong, 0.975)) if self.wrong else 1.0
+        return (
+            float(scipy.special.betaincinv(self.right + 1, self.wrong, 0.975))
+            if self.wrong
+            else 1.0
+        )
 
     def breaks(self, promised: float) -> bool:
         """Whether so many errors would be too surprising, were the promise being kept."""
         if not self.wrong:
             return False
-        return bool(bdtrc(self.wrong - 1, self.checked, 1 - promised) < FALSE_ALARM)
+        return bool(scipy.special.bdtrc(self.wrong - 1, self.checked, 1 - promised) < FALSE_ALARM)

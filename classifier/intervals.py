@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # Loads a part only when it is used, which small commands never do.
 from numpy.typing import NDArray
-from scipy.special import ndtri, stdtrit
 
 from classifier.scores import (
     Adjacency,
@@ -106,7 +106,11 @@ def _resample(measure: Measure, houses: int, lowest: float) -> dict[str, Interva
     random = np.random.default_rng(0)
     batches = [measure(_draw(random, houses)) for _ in range(RESAMPLES // AT_ONCE)]
     # Plain percentiles are too narrow with few houses, so they widen as Student's t does.
-    widening = np.sqrt(houses / (houses - 1)) * stdtrit(houses - 1, 0.975) / ndtri(0.975)
+    widening = (
+        np.sqrt(houses / (houses - 1))
+        * scipy.special.stdtrit(houses - 1, 0.975)
+        / scipy.special.ndtri(0.975)
+    )
     found = {}
     for name, value in observed.items():
         ends = np.quantile([batch[name] for batch in batches], [0.025, 0.975])

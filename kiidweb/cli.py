@@ -1,5 +1,7 @@
 """The `kiidweb` command, which is Django's `manage.py`."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -8,6 +10,9 @@ from django.core.management import execute_from_command_line
 
 
 def main() -> None:
+    # Starting up and bulk work make many objects and little garbage. Ending needs no collection.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     os.environ["DJANGO_SETTINGS_MODULE"] = "kiidweb.settings"
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # A backup must not make an installation out of a mistyped path.

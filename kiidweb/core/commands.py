@@ -3,13 +3,15 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser, call_command
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import DatabaseError, OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock
 from tqdm import tqdm
 
@@ -66,6 +68,15 @@ class KiidwebCommand(BaseCommand):
 
 def migrate() -> None:
     with FileLock(settings.DATA_DIR / "migrate.lock"):
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if _has_new_migrations():
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def _has_new_migrations() -> bool:
+    """Goes by file names, because importing every migration would slow each command."""
+    applied = MigrationRecorder(connection).applied_migrations()
+    return any(
+        (app.label, file.stem) not in applied
+        for app in apps.get_app_configs()
+        for file in Path(app.path, "migrations").glob("[0-9]*.py")
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from kiidweb.core.formats import percent, score
-from kiidweb.taxonomy.models import Taxonomy, TaxonomyVersion
+from kiidweb.taxonomy.models import TaxonomyVersion
 from kiidweb.taxonomy.rules import Condition
 from kiidweb.workshop.selectors.advice import TaxonomyAdvice
 from kiidweb.workshop.selectors.description import TaxonomyDescription
@@ -34,11 +34,6 @@ def effects(previews: list[Preview], *, dry_run: bool) -> str:
     if dry_run or not lines:
         lines.append("Nothing was changed.")
     return "\n".join(lines)
-
-
-def taxonomies(found: Iterable[Taxonomy]) -> str:
-    lines = [f"{t}: {len(t.rules.classes)} classes, version {t.version}, {t.state}" for t in found]
-    return "\n".join(lines) or "There is no taxonomy yet."
 
 
 def description(about: TaxonomyDescription) -> str:

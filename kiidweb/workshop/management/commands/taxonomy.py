@@ -4,30 +4,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from kiidweb.core.commands import KiidwebCommand
-from kiidweb.core.spelling import spelling_key
-from kiidweb.core.storage import new_file
-from kiidweb.jobs.execution import run_now
-from kiidweb.taxonomy import rulesfile, selectors, services
-from kiidweb.taxonomy.models import Taxonomy
-from kiidweb.taxonomy.structure import When
-from kiidweb.workshop.files import as_rules_file, dumped
-from kiidweb.workshop.management import printing
-from kiidweb.workshop.selectors.advice import advice_on
-from kiidweb.workshop.selectors.description import describe
-from kiidweb.workshop.selectors.figures import held_out, is_restructured, needs_refit
-from kiidweb.workshop.selectors.hits import keyword_hits
-from kiidweb.workshop.services import (
-    ACTION,
-    Action,
-    load_rules,
-    parse,
-    preview_action,
-    preview_rules,
-    take_action,
-)
-
-Options = dict[str, Any]
-Output = tuple[dict[str, Any], str]
+from kiidweb.taxonomy import selectors
 
 # Each subcommand's help and arguments. An edit's arguments are the fields of its action.
 EDITS = {
@@ -106,91 +83,17 @@ class Command(KiidwebCommand):
             self.add_json_argument(subparser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        self.report(options, *(_edit(options) if options["action"] in EDITS else _other(options)))
+        if options["action"] == "list":
+            self.report(options, *_listing())
+            return
+        # Previews and sheets take longer to import than a list takes to print.
+        from kiidweb.workshop.management.taxonomy_actions import edit, other
+
+        self.report(options, *(edit(options) if options["action"] in EDITS else other(options)))
 
 
-def _edit(options: Options) -> Output:
-    taxonomy = selectors.get_taxonomy(options["taxonomy"], archived_too=True)
-    action = _action(taxonomy, options)
-    seen = taxonomy.version if options["if_version"] is None else options["if_version"]
-    selectors.check_unchanged(taxonomy, seen)
-    effect = preview_action(taxonomy, action)
-    if not options["dry_run"]:
-        take_action(taxonomy, action, seen_version=seen, by=None, why=options["why"])
-        _refit_if_needed()
-    result = effect.model_dump() | {"version": taxonomy.version}
-    return result, printing.effects([effect], dry_run=options["dry_run"])
-
-
-def _action(taxonomy: Taxonomy, options: Options) -> Action:
-    if options["action"] == "always":
-        return When()
-    if options["action"] == "when":
-        given = {ruling: classes for ruling, *classes in options["conditions"]}
-        others = {c.taxonomy: list(c.classes) for c in taxonomy.rules.applies_when}
-        others = {
-            k: v for k, v in others.items() if spelling_key(k) not in map(spelling_key, given)
-        }
-        kept = taxonomy.rules.otherwise if others else None
-        return When(others | given, options["otherwise"] or kept)
-    fields = {name: value for name, value in options.items() if value is not None}
-    return parse(ACTION, fields | {"names": dict(fields.get("names", ()))})
-
-
-def _other(options: Options) -> Output:
-    match options["action"]:
-        case "list":
-            found = list(selectors.visible_taxonomies())
-            rows = [{"name": t.name, "version": t.version, "state": t.state} for t in found]
-            return {"taxonomies": rows}, printing.taxonomies(found)
-        case "create":
-            new = services.create_taxonomy(name=options["taxonomy"], by=None, why=options["why"])
-            return {"name": new.name, "version": new.version}, f"Created “{new}”."
-        case "dump":
-            content = dumped(options["file"].suffix.lower().removeprefix("."))
-            with new_file(options["file"]) as file:
-                file.write(content)
-            return {"file": str(options["file"])}, f"Wrote {options['file']}."
-        case "load" | "preset":
-            return _load(options.get("file", rulesfile.PUBLISHED), options)
-        case _:
-            return _read(selectors.get_taxonomy(options["taxonomy"], archived_too=True), options)
-
-
-def _read(taxonomy: Taxonomy, options: Options) -> Output:
-    match options["action"]:
-        case "versions":
-            history = taxonomy.versions.all()
-            rows = history.values("number", "summary", "why", "at", "undone", "by__username")
-            versions = [{"by": row.pop("by__username"), **row} for row in map(dict, rows)]
-            return {"versions": versions}, printing.versions(history.select_related("by"))
-        case "compare":
-            changes = selectors.changes_between(taxonomy, options["first"], options["second"])
-            return {"changes": changes}, "\n".join(changes) or "The two are the same."
-        case "advice":
-            advice = advice_on(taxonomy, held_out(taxonomy))
-            return advice.model_dump(), printing.advice(advice)
-        case "hits":
-            hits = keyword_hits(taxonomy, options["phrase"], options["points_to"])
-            return hits.model_dump(), printing.hits(hits)
-        case _:
-            about = describe(taxonomy)
-            return about.model_dump(), printing.description(about)
-
-
-def _load(path: Path, options: Options) -> Output:
-    with path.open("rb") as file:
-        content = as_rules_file(file, path.name)
-    effects = preview_rules(content)
-    if not options["dry_run"]:
-        seen = {effect.taxonomy: effect.version for effect in effects}
-        load_rules(content, seen_versions=seen, by=None, why=options["why"])
-        _refit_if_needed()
-    result = {"taxonomies": [effect.model_dump() for effect in effects]}
-    return result, printing.effects(effects, dry_run=options["dry_run"])
-
-
-def _refit_if_needed() -> None:
-    """There may be no worker, and a model cannot suggest a class that it never learned."""
-    if any(needs_refit(t, t.rules) or is_restructured(t) for t in selectors.live_taxonomies()):
-        run_now("runs.refresh")
+def _listing() -> tuple[dict[str, Any], str]:
+    found = list(selectors.visible_taxonomies())
+    rows = [{"name": t.name, "version": t.version, "state": t.state} for t in found]
+    lines = [f"{t}: {len(t.rules.classes)} classes, version {t.version}, {t.state}" for t in found]
+    return {"taxonomies": rows}, "\n".join(lines) or "There is no taxonomy yet."
