@@ -32,7 +32,8 @@ class Slot:
             env={**os.environ, **self.environment},
             stdin=subprocess.PIPE,
             pass_fds=self.shares,
-            start_new_session=True,
+            # Out of Ctrl-C's reach. In a session of its own, Linux would ignore its niceness.
+            process_group=0,
         )
 
 

@@ -116,6 +116,7 @@ class ShareClass(models.Model):
     class Meta:
         ordering = ("pk",)
         verbose_name_plural = "share classes"
+        indexes = (models.Index(Lower("code"), name="code_in_any_case"),)
 
     def __str__(self) -> str:
         return self.code
