@@ -33,7 +33,7 @@ COMMON_WORDS = frozenset(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Member:
     """A fund, as far as folds go. `group` and `fold` are what it was dealt before, if anything."""
 
@@ -124,39 +124,38 @@ def houses_held_out(groups: Sequence[str], held_out_in: Indices) -> Indices:
 
 def _join(members: Sequence[Member], *, by_house: bool) -> list[str]:
     """Join funds of one house, of related houses, and with one text, but never across a split."""
-    joined = DisjointSet(range(len(members)))
-    splits = {row: member.split for row, member in enumerate(members)}
+    # Funds that one house's name and one split tie together start as one node.
+    keys = [((by_house and m.house.casefold()) or row, m.split) for row, m in enumerate(members)]
+    numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
+    nodes = [numbers[key] for key in keys]
+    joined, splits = DisjointSet(numbers.values()), [split for _, split in numbers]
     ties = [[member.digest for member in members]]
     if by_house:
         houses = [member.house.casefold() for member in members]
-        ties = [
-            houses,
-            [member.owner for member in members],
-            *ties,
-            [house_family(house) for house in houses],
-        ]
-    for keys in ties:
+        ties = [houses, [m.owner for m in members], *ties, list(map(house_family, houses))]
+    for tie in ties:
+        pairs = dict.fromkeys(zip(tie, nodes, strict=True))
+        sharers = Counter(key for key, _ in pairs)
         firsts: dict[tuple[str, Fold | None], int] = {}
-        for row, key in enumerate(keys):
-            side = splits[joined[row]]
+        for key, node in (pair for pair in pairs if pair[0] and sharers[pair[0]] > 1):
+            side = splits[joined[node]]
             sides = (side, None) if side else (None, Fold.TRAIN, Fold.TEST)
-            for other in (firsts[key, s] for s in sides if key and (key, s) in firsts):
-                known = {splits[joined[row]], splits[joined[other]]} - {None}
+            for other in (firsts[key, s] for s in sides if (key, s) in firsts):
+                known = {splits[joined[node]], splits[joined[other]]} - {None}
                 if len(known) < 2:
-                    joined.merge(row, other)
-                    splits[joined[row]] = known.pop() if known else None
-            firsts.setdefault((key, side), row)
+                    joined.merge(node, other)
+                    splits[joined[node]] = known.pop() if known else None
+            firsts.setdefault((key, side), node)
 
+    roots = [joined[node] for node in numbers.values()]
     names: dict[int, str] = {}
-    for row, member in enumerate(members):
-        text = _shuffled(member.digest).hex()[:16]
+    for node, member in zip(nodes, members, strict=True):
         # The smallest name wins, and NO_HOUSE sorts after any house.
-        name = (house_family(member.house) or NO_HOUSE + text) if by_house else BY_TEXT + text
-        names[joined[row]] = min(name, names.get(joined[row], name))
-    return [
-        names[joined[row]] + (IN_TEST if splits[joined[row]] is Fold.TEST else "")
-        for row in range(len(members))
-    ]
+        if not (name := house_family(member.house) if by_house else ""):
+            name = (NO_HOUSE if by_house else BY_TEXT) + _shuffled(member.digest).hex()[:16]
+        names[roots[node]] = min(name, names.get(roots[node], name))
+    groups = [names[root] + (IN_TEST if splits[root] is Fold.TEST else "") for root in roots]
+    return [groups[node] for node in nodes]
 
 
 def _kept_fold(funds: list[Member], by_text: bool) -> Fold | None:

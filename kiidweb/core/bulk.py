@@ -1,27 +1,49 @@
 """Reading and writing many rows without making anyone else wait for long."""
 
+import gc
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from django.db import connection, transaction
+from django.db.backends.utils import CursorWrapper
 from django.db.models import Model, QuerySet
 
 T = TypeVar("T")
 
 BATCH = 5000
 PAUSE = 0.05
+ROWS_PER_STATEMENT = 250
 
 
 def batches(items: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
     """Lists of `size` items. Between two, SQLite's other writers get their turn."""
-    remaining = iter(items)
+    remaining, last_commit = iter(items), None
     while batch := list(islice(remaining, size)):
         yield batch
         if len(batch) == size and connection.vendor == "sqlite" and connection.get_autocommit():
-            time.sleep(PAUSE)
+            # Making a batch leaves gaps enough for a first writer, and its commit shows here.
+            commit = _last_commit_of_others()
+            if last_commit not in (None, commit):
+                time.sleep(PAUSE)
+            last_commit = commit
+
+
+def _last_commit_of_others() -> int:
+    with connection.cursor() as cursor:
+        return cursor.execute("PRAGMA data_version").fetchone()[0]
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For work that builds millions of lasting objects, which Python would scan again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -39,8 +61,26 @@ def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequen
                     for row in batch:
                         copy.write_row(row)
             else:
-                places = ", ".join(["%s"] * len(fields))
-                cursor.executemany(f"INSERT INTO {into} VALUES ({places})", batch)
+                _insert_into_sqlite(cursor, into, batch)
+
+
+def _insert_into_sqlite(cursor: CursorWrapper, into: str, rows: list[Sequence[Any]]) -> None:
+    """Binding values is most of the cost, so a column with one value throughout is bound once."""
+    selected, constants, varying = [], [], []
+    for column in zip(*rows, strict=True):
+        if varying and column.count(column[0]) == len(column):
+            selected.append("%s")
+            constants.append(column[0])
+        else:
+            varying.append(column)
+            selected.append(f"column{len(varying)}")
+    values = list(chain.from_iterable(zip(*varying, strict=True)))
+    places, step = f"({', '.join(['%s'] * len(varying))})", ROWS_PER_STATEMENT * len(varying)
+    for start in range(0, len(values), step):
+        some = values[start : start + step]
+        listed = ", ".join([places] * (len(some) // len(varying)))
+        sql = f"INSERT INTO {into} SELECT {', '.join(selected)} FROM (VALUES {listed})"
+        cursor.execute(sql, constants + some)
 
 
 def delete_rows(rows: QuerySet[Any]) -> None:

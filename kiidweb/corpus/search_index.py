@@ -19,10 +19,11 @@ _WORDS = "f.name || ' ' || f.house || ' ' || coalesce(p.text, '') || ' ' || coal
 _INDEXED = "name, house, policy_id, excerpt_id"
 # A restore may write a fund before its documents.
 _OF_NEW_DOCUMENT = "f.id = new.fund_id AND new.id IN (f.policy_id, f.excerpt_id)"
+_HAS_TEXT = "coalesce(new.policy_id, new.excerpt_id) IS NOT NULL"
 
 _SQLITE_INDEX = f"INSERT OR REPLACE INTO {TABLE} (rowid, words) SELECT f.id, {_WORDS} {_FUNDS}"
 _SQLITE_TRIGGERS = {
-    "added": f"INSERT ON corpus_fund BEGIN {_SQLITE_INDEX} AND f.id = new.id",
+    "added": f"INSERT ON corpus_fund WHEN {_HAS_TEXT} BEGIN {_SQLITE_INDEX} AND f.id = new.id",
     "changed": f"UPDATE OF {_INDEXED} ON corpus_fund BEGIN {_SQLITE_INDEX} AND f.id = new.id",
     "deleted": f"DELETE ON corpus_fund BEGIN DELETE FROM {TABLE} WHERE rowid = old.id",
     "document": f"INSERT ON corpus_document BEGIN {_SQLITE_INDEX} AND {_OF_NEW_DOCUMENT}",

@@ -15,6 +15,9 @@ LANGUAGES = frozenset(
 )
 SHORTEST = 25
 ENOUGH = 400
+_ENGLISH = frozenset(
+    "the and of its with that which will from this are by seeks invests or may through".split()
+)
 
 
 def language_of(text: str) -> str:
@@ -23,7 +26,15 @@ def language_of(text: str) -> str:
         return ""
     # Capitals mislead it, and a long text's middle is clear of English titles and disclaimers.
     start = max(0, (len(text) - ENOUGH) // 2)
-    return str(_identifier().classify(text[start : start + ENOUGH].lower())[0])
+    sample = text[start : start + ENOUGH].lower()
+    return "en" if _is_plainly_english(sample) else str(_identifier().classify(sample)[0])
+
+
+def _is_plainly_english(sample: str) -> bool:
+    """Most policies are, and the identifier is by far the slowest step of an import."""
+    words = sample.split()
+    english = list(filter(_ENGLISH.__contains__, words))
+    return len(set(english)) >= 2 and 10 * len(english) >= len(words)
 
 
 def language_code(stated: str) -> str:

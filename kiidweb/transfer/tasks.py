@@ -6,6 +6,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
+from kiidweb.core.bulk import collector_paused
 from kiidweb.core.errors import Refused
 from kiidweb.core.storage import scratch_folder
 from kiidweb.core.tables import write_table
@@ -30,7 +31,8 @@ EXPORTS_LAST = timedelta(days=1)
 def preview(progress: Progress, *, import_id: int) -> dict[str, int]:
     batch = _import(import_id)
     if batch.state == Import.State.DRAFT:
-        write_preview(batch, progress)
+        with collector_paused():
+            write_preview(batch, progress)
     return batch.counts
 
 
@@ -38,7 +40,8 @@ def preview(progress: Progress, *, import_id: int) -> dict[str, int]:
 def apply(progress: Progress, *, import_id: int) -> dict[str, int]:
     batch = _import(import_id)
     if batch.state == Import.State.DRAFT:
-        apply_import(batch, progress)
+        with collector_paused():
+            apply_import(batch, progress)
     # Loading rules would replace those of a taxonomy that the user has under the same name.
     if batch.is_demo and len(batch.new_taxonomies) == len(batch.new_classes):
         load_file(content=(services.DEMO / "rules.yaml").read_bytes(), in_use={}, by=batch.by)

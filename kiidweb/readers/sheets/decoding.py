@@ -2,10 +2,10 @@
 
 import codecs
 import re
+from contextlib import suppress
 from itertools import islice
 
-import chardet
-import ftfy
+import ftfy.bad_codecs  # noqa: F401  (registers sloppy-windows-1252)
 
 from kiidweb.core.errors import Refused
 
@@ -44,13 +44,11 @@ def check_encoding(encoding: str) -> None:
 def decode(data: bytes, encoding: str = "") -> tuple[str, str]:
     """The text, and its code page: blank for Unicode, which leaves no doubt."""
     check_encoding(encoding)
-    if not encoding.lower().startswith("utf"):
-        try:
-            text, guessed = ftfy.guess_bytes(data)
-        except UnicodeDecodeError as error:
-            raise Refused("The file is cut short, or is not text. Save it again.") from error
-        if guessed.startswith("utf"):
-            return text, ""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif not encoding.lower().startswith("utf"):
+        with suppress(UnicodeDecodeError):
+            return data.decode(), ""
         encoding = encoding or _likeliest_code_page(data)
         if encoding == WESTERN:
             return data.decode("sloppy-windows-1252"), WESTERN
@@ -65,6 +63,8 @@ def decode(data: bytes, encoding: str = "") -> tuple[str, str]:
 
 def _likeliest_code_page(data: bytes) -> str:
     """Most such files are Windows-1252, so another must be far likelier."""
+    import chardet  # Few files need it, and every command would wait for it.
+
     words = islice(_ACCENTED_WORD.finditer(data), ENOUGH_WORDS)
     guesses = chardet.detect_all(
         b" ".join(dict.fromkeys(word[0] for word in words)),

@@ -47,7 +47,9 @@ def read_delimited(lines: Sequence[str], expected: Collection[str]) -> Table:
     aligned = []
     for row in body:
         cells = len(row.cells)
-        if cells < named or cells > max(width, shortest) or any(row.cells[width:]):
+        if cells == width:
+            aligned.append(row)
+        elif cells < named or cells > max(width, shortest) or any(row.cells[width:]):
             rejections.append(Rejection(row.number, _misaligned(cells, width, delimiter)))
         else:
             row.cells[:] = row.cells[:width] + [""] * (width - cells)
@@ -92,9 +94,10 @@ def _parse(lines: Sequence[str], delimiter: str) -> Iterator[Row | Rejection]:
         try:
             for raw in reader:
                 taken = reader.line_num
-                row = Row(next(numbers), [unshield(trim(cell)) for cell in raw])
+                row = Row(next(numbers), _tidied(raw))
                 if any(row.cells):
-                    limits.check_extent(rows=row.number, columns=1)
+                    if row.number > limits.ROWS:
+                        limits.check_extent(rows=row.number, columns=1)
                     yield row
             return
         except csv.Error:
@@ -103,3 +106,10 @@ def _parse(lines: Sequence[str], delimiter: str) -> Iterator[Row | Rejection]:
                 'A double quote is not closed, or has text after it. Inside quotes, write "".',
             )
             start += taken + 1
+
+
+def _tidied(cells: list[str]) -> list[str]:
+    """Most rows need nothing, which is found out for the whole row at once."""
+    if list(map(str.strip, cells)) == cells and "\0'" not in "\0".join(["", *cells]):
+        return cells
+    return [unshield(trim(cell)) for cell in cells]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
 from stdnum import isin
 
@@ -12,9 +11,10 @@ _SHAPE = re.compile(r"[A-Z]{2}[A-Z0-9]{9}\d")
 _ROW_NUMBER = re.compile(r"(0|[1-9]\d{0,6})(\.0)?")
 
 
-@lru_cache(maxsize=4096)
 def valid_isin(cell: str) -> str:
     """The ISIN in capitals, or blank unless its country and check digit are right."""
+    if len(cell) < 12:
+        return ""
     code = cell.upper().replace(" ", "")
     return code if _SHAPE.fullmatch(code) and isin.is_valid(code) and not is_no_id(code) else ""
 

@@ -8,8 +8,11 @@ import ftfy
 _REPAIRS = ftfy.TextFixerConfig(
     unescape_html=True, uncurl_quotes=False, fix_character_width=False, explain=False
 )
-# Most cells are plain, and ftfy takes fifty times as long as this to find that out.
-_SUSPECT = re.compile(r"[^\t\n -~]|&#?\w+;")
+# Most cells are plain, and ftfy takes fifty times as long as this to find that out. An accent or a
+# quote that stands alone is sound too, since a broken one takes two characters or more.
+_ODD = re.compile(r"[^\t\n -~]+")
+_SOUND = frozenset("àáäåæçèéêëìíîïñòóôöøùúûüßÀÁÄÇÈÉÖÜ‘’“”–—•€£®©™°")
+_ENTITY = re.compile(r"&#?\w+;")
 _ODD_SPACES = re.compile("[\u00a0\u2007\u202f]")
 _INVISIBLE = re.compile("[\u00ad\u200b]")
 _TYPOGRAPHY = re.compile("[\u2010-\u2015\u2018-\u201f]")
@@ -18,12 +21,18 @@ _PLAIN = dict.fromkeys("\u2018\u2019\u201a\u201b", "'") | dict.fromkeys("“”�
 
 def mend(text: str) -> str:
     """Repair broken accents, HTML entities and stray control characters. Safe to repeat."""
-    while _SUSPECT.search(text):
+    while _is_suspect(text):
         repaired = ftfy.fix_text(text, _REPAIRS)
         text = _INVISIBLE.sub("", _ODD_SPACES.sub(" ", repaired))
         if text == repaired:
             break
     return text.strip()
+
+
+def _is_suspect(text: str) -> bool:
+    if "&" in text and _ENTITY.search(text):
+        return True
+    return not (text.isascii() and text.isprintable()) and not _SOUND.issuperset(_ODD.findall(text))
 
 
 def trim(cell: str) -> str:
@@ -32,12 +41,15 @@ def trim(cell: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return " ".join(text.split())
+    is_tidy = "  " not in text and text.isprintable()
+    return text.strip() if is_tidy else " ".join(text.split())
 
 
 def wording(text: str) -> str:
     """What two texts share when they differ only in spacing or in the kind of quote or dash."""
-    return one_line(_TYPOGRAPHY.sub(lambda mark: _PLAIN.get(mark[0], "-"), text))
+    if not text.isascii():
+        text = _TYPOGRAPHY.sub(lambda mark: _PLAIN.get(mark[0], "-"), text)
+    return one_line(text)
 
 
 def heading_key(heading: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
+from operator import itemgetter
 from typing import NamedTuple
 
 from kiidweb.core.errors import Refused
@@ -114,10 +115,16 @@ def _row_reader(table: Table, mapping: Mapping, file: str) -> Callable[[Row], Re
     ids = [at(heading) for heading in mapping.ids or ()]
     kinds = {"excerpt": mapping.excerpt, mapping.text_kind: mapping.text}
     texts = [(kind, at(heading)) for kind, heading in kinds.items() if heading]
-    labels = [
-        (label, at(label), at(table.find(f"{label}_source")), at(f"{label}_at"))
-        for label in mapping.labels or ()
-    ]
+    headings = mapping.labels or []
+    beside = ((own, table.find(f"{own}_source"), f"{own}_at") for own in headings)
+    label_cells = itemgetter(*(at(heading) for three in beside for heading in three), -1, -1)
+
+    @cache
+    def labels(cells: tuple[str, ...]) -> dict[str, Answer]:
+        """Rows with the same labels share one dict."""
+        answers = map(answer, cells[::3], cells[1::3], cells[2::3])
+        return {label: given for label, given in zip(headings, answers, strict=False) if given}
+
     attributes = [(own.removesuffix(export_columns.TAKEN), at(own)) for own in mapping.keep or ()]
     name, house, isin = at(mapping.name), at(mapping.company), at(mapping.isin)
     split, stated_language = at(mapping.split), at(mapping.language)
@@ -135,11 +142,7 @@ def _row_reader(table: Table, mapping: Mapping, file: str) -> Callable[[Row], Re
             name=short(cells[name], "name"),
             house=short(cells[house], "house"),
             texts={kind: text for kind, index in texts if (text := words(cells[index]))},
-            labels={
-                label: given
-                for label, index, by, when in labels
-                if (given := answer(cells[index], cells[by], cells[when]))
-            },
+            labels=labels(label_cells(cells)),
             attributes={own: text for own, index in attributes if (text := kept(cells[index]))},
             isin=stated_isin or valid_isin(code),
             language=language(cells[stated_language]),
@@ -158,7 +161,9 @@ def _row_reader(table: Table, mapping: Mapping, file: str) -> Callable[[Row], Re
 def _as_written(cell: str) -> str:
     if len(cell) > limits.CELL_CHARACTERS:
         raise Refused(f"A cell is past the limit of {limits.CELL_CHARACTERS:,} characters.")
-    return "" if is_error(cell) else cell if cell.isprintable() else _UNSTORABLE.sub("", cell)
+    if is_error(cell):
+        return ""
+    return cell if cell.isprintable() else _UNSTORABLE.sub("", cell)
 
 
 def _text(cell: str) -> str:

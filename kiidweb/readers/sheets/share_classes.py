@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _CLASS = frozenset("class classe clase klasse anteilklasse anteilsklasse cl".split())
 # Words that only a share class adds to the end of a name.
@@ -29,13 +30,15 @@ _AMBIGUOUS_WORDS = frozenset(
 _CODE = re.compile(r"[a-z]{1,2}|[a-z]{1,3}\d{1,2}[a-z]?|\d[a-z]|529[a-z]?")
 # As short as a class code, but they name a market, a strategy or a vintage.
 _NOT_CODES = frozenset("us uk eu em dm jp cn ch de fr it es hy ig ii iv vi".split())
+_WORD = re.compile(r"([^\W_]+(?:[.'’][^\W_]+)*)")
 _NUMBER = re.compile(r"\d{1,2}|ii|iii|iv")
 
 
+@lru_cache(maxsize=2**18)
 def fund_name(name: str) -> str:
     """The name without its class suffix: `Acme Bond Fund Class A` gives `Acme Bond Fund`."""
-    found = list(re.finditer(r"[^\W_]+(?:[.'’][^\W_]+)*", name))
-    words = [_fold(word[0]) for word in found]
+    pieces = _WORD.split(name)  # what lies between words, and the words, in turn
+    words = list(map(str.lower if name.isascii() else _fold, pieces[1::2]))
     end = len(words)
     while end > 1 and (_may_be_suffix(words[end - 1]) or _follows_class(words, end - 1)):
         end -= 1
@@ -43,7 +46,7 @@ def fund_name(name: str) -> str:
         end += 1
     if _is_named_class(words, end):
         end -= 1
-    return name[: found[end].start()].rstrip(" -–—,([/:") if end < len(words) else name
+    return "".join(pieces[: 2 * end + 1]).rstrip(" -–—,([/:") if end < len(words) else name
 
 
 def fund_key(name: str) -> str:
@@ -52,6 +55,8 @@ def fund_key(name: str) -> str:
 
 
 def _fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
     letters = unicodedata.normalize("NFKD", text.casefold())
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
@@ -60,6 +65,7 @@ def _is_code(word: str) -> bool:
     return word not in _NOT_CODES and bool(_CODE.fullmatch(word))
 
 
+@lru_cache(maxsize=4096)
 def _may_be_suffix(word: str) -> bool:
     return (
         word in _SUFFIX_WORDS

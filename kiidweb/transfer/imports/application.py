@@ -1,6 +1,5 @@
 """Preview an import, or apply it whole. These run in jobs."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 
@@ -24,7 +23,7 @@ from kiidweb.transfer.imports import edits, staging
 from kiidweb.transfer.imports.drafts import Plan
 from kiidweb.transfer.imports.folds import check_split
 from kiidweb.transfer.imports.plans import make_plan
-from kiidweb.transfer.imports.precedence import remember
+from kiidweb.transfer.imports.precedence import statements
 from kiidweb.transfer.imports.remarks import new_classes, record_plan
 from kiidweb.transfer.imports.revisions import revised_funds
 from kiidweb.transfer.imports.sources import Contents, Report, read_contents
@@ -75,14 +74,14 @@ def apply_import(batch: Import, progress: Progress) -> None:
 
 
 def _stage_statements(batch: Import, plan: Plan, contents: Contents) -> None:
-    remember(plan)
+    news = statements(plan)
     batch.statements.all().delete()
-    for source in plan.memory.news.keys() | contents.mappings.keys():
+    for source in news.keys() | contents.mappings.keys():
         mapping = contents.mappings.get(source)
         Statement.objects.create(
             batch=batch,
             source=source,
-            news=json.dumps(plan.memory.news[source], separators=(",", ":")),
+            news=news.get(source, "{}"),
             mapping=asdict(replace(mapping, reasons={})) if mapping else None,
         )
 

@@ -98,6 +98,7 @@ def label_columns(headings: Sequence[str], records: Sequence[Record]) -> dict[st
     alike = {heading_key(t.name): t for key, t in taxonomies.items() if key not in exact}
     by_key: dict[str, LabelColumn] = {}
     columns = {}
+    distinct = {id(record.labels): record.labels for record in records}.values()
     for heading in dict.fromkeys(headings):
         taxonomy = taxonomies.get(spelling_key(heading)) or alike.get(heading_key(heading))
         column = (
@@ -106,7 +107,7 @@ def label_columns(headings: Sequence[str], records: Sequence[Record]) -> dict[st
             else LabelColumn(check_taxonomy_name(heading), None, Rules())
         )
         column = columns[heading] = by_key.setdefault(column.key, column)
-        answers = dict.fromkeys(record.labels.get(heading) for record in records)
+        answers = dict.fromkeys(labels.get(heading) for labels in distinct)
         try:
             names = dict.fromkeys(answer.name for answer in answers if answer and answer.name)
             column.rules = with_imported(column.rules, names)

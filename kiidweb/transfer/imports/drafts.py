@@ -57,11 +57,16 @@ class Draft:
         """Whether nothing that the row says differs from what the fund's other rows say."""
         return (
             (not entry.house or not self.house or entry.house.casefold() == self.house.casefold())
-            and all(self.digests.get(slot, own) == own for slot, own in entry.digests.items())
+            and (entry.digests == self.digests or self._admits_texts(entry))
             and self.admits_labels(entry)
         )
 
+    def _admits_texts(self, entry: Entry) -> bool:
+        return all(self.digests.get(slot, own) == own for slot, own in entry.digests.items())
+
     def admits_labels(self, entry: Entry) -> bool:
+        if entry.labels == self.labels:
+            return True
         labels = entry.labels.items()
         return all(self.labels.get(key, own).category == own.category for key, own in labels)
 
@@ -73,7 +78,7 @@ class Draft:
         self.digests = entry.digests | self.digests
         if not self.labels:
             self.labels = entry.labels
-        else:
+        elif entry.labels != self.labels:
             # If any row admits that a model chose the label, it must not be trained on.
             models = {key: own for key, own in entry.labels.items() if own.source == Source.MODEL}
             self.labels = entry.labels | self.labels | models

@@ -43,7 +43,7 @@ def check_split(plan: Plan) -> None:
 
 def deal(plan: Plan) -> dict[Draft | StoredFund, Place]:
     """The place of each draft, and of each live fund that has none. With no text, it waits."""
-    drafts = [draft for draft in plan.drafts if draft.final_digests]
+    drafts = [draft for draft in plan.drafts if draft.texts or draft.final_digests]
     kept = {draft.origin for draft in drafts if not draft.is_new}
     others = [fund for fund in plan.stored if fund.state == Fund.State.LIVE and fund not in kept]
     # An export's split only repeats the folds, and must not pin them when it comes back.

@@ -9,10 +9,10 @@ from kiidweb.corpus.models import Document
 from kiidweb.readers.sheets.identifiers import loose_id, valid_isin
 from kiidweb.readers.sheets.records import Record
 from kiidweb.readers.sheets.share_classes import fund_key
-from kiidweb.transfer.imports.columns import LabelColumn
+from kiidweb.transfer.imports.columns import LabelColumn, Proposal
 from kiidweb.transfer.imports.drafts import Entry, Plan, Withheld
 from kiidweb.transfer.imports.stored import StoredClass
-from kiidweb.transfer.imports.texts import texts_of
+from kiidweb.transfer.imports.texts import Text, texts_of
 from kiidweb.transfer.models import Remark
 
 
@@ -27,21 +27,20 @@ def identify(plan: Plan, records: Iterable[Record], columns: dict[str, LabelColu
     """Give the plan an entry for each share class that the records name."""
     register = _Register(plan)
     entries: dict[StoredClass | str, Entry] = {}  # new ones under both their id and their ISIN
-    digest = cache(Document.digest_of)
+    reader = _Entries(columns)
     for record in records:
         try:
             share_class = register.find(record)
-            entry = _entry(record, share_class, columns)
-            entry.texts = texts_of(record, digest)
-            entry.digests = {slot: text.digest for slot, text in entry.texts.items()}
-            keys = [share_class or record.id, *filter(None, [record.isin])]
-            if firsts := list({entries[key]: 0 for key in keys if key in entries}):
-                _combine(firsts, entry)
+            entry = reader.entry(record, share_class)
+            key = share_class or record.id
+            by_id, by_isin = entries.get(key), entries.get(record.isin)
+            if first := by_id or by_isin:
+                _combine(first, entry, is_one=by_isin in (None, first))
             elif not share_class and not _says_anything(entry):
                 raise Refused(f"{record.id} is new, and nothing is said of it.")
             else:
                 plan.entries.append(entry)
-            entries.update(dict.fromkeys(keys, firsts[0] if firsts else entry))
+            entries[key] = entries[record.isin or key] = first or entry
         except Lookalike as doubt:
             plan.withheld.append(_lookalike(record, doubt.twin))
         except Refused as refusal:
@@ -102,29 +101,51 @@ def _named(share_class: StoredClass) -> str:
     return f"“{share_class.name or share_class.fund.name}” ({share_class.code})"
 
 
-def _entry(record: Record, known: StoredClass | None, columns: dict[str, LabelColumn]) -> Entry:
-    entry = Entry(
-        record=record,
-        share_class=known,
-        code=_code(record, known) if known else record.id,
-        isin=record.isin,
-        name=record.name,
-        house=record.house,
-        texts={},
-        digests={},
-        labels={
-            column.key: column.propose(answer)
-            for heading, answer in record.labels.items()
-            if (column := columns.get(heading))
-        },
-        values={spelling_key(name): text for name, text in record.attributes.items()},
-        pages=record.pages and {spelling_key(name): page for name, page in record.pages.items()},
-    )
-    if known and record.original:
-        # What a PDF says of a name or a house is no better than what is known.
-        entry.name = "" if known.name else entry.name
-        entry.house = "" if known.fund.house else entry.house
-    return entry
+class _Entries:
+    """Rows repeat their texts and labels, so each is worked out once, and copied for an entry."""
+
+    def __init__(self, columns: dict[str, LabelColumn]) -> None:
+        self.columns = columns
+        self.digest = cache(Document.digest_of)
+        self.labels: dict[int, dict[str, Proposal]] = {}  # by the identity of a record's
+        self.last: tuple[object, dict[str, Text], dict[str, str]] = None, {}, {}
+
+    def entry(self, record: Record, known: StoredClass | None) -> Entry:
+        values, pages = record.attributes, record.pages
+        entry = Entry(
+            record,
+            known,
+            _code(record, known) if known else record.id,
+            record.isin,
+            record.name,
+            record.house,
+            *self._texts(record),
+            self._labels(record),
+            {spelling_key(name): text for name, text in values.items()} if values else {},
+            pages and {spelling_key(name): page for name, page in pages.items()},
+        )
+        if known and record.original:
+            # What a PDF says of a name or a house is no better than what is known.
+            entry.name = "" if known.name else entry.name
+            entry.house = "" if known.fund.house else entry.house
+        return entry
+
+    def _texts(self, record: Record) -> tuple[dict[str, Text], dict[str, str]]:
+        said = record.texts, record.language
+        if record.original or said != self.last[0]:
+            texts = texts_of(record, self.digest)
+            digests = {slot: text.digest for slot, text in texts.items()}
+            self.last = None if record.original else said, texts, digests
+        return self.last[1].copy(), self.last[2].copy()
+
+    def _labels(self, record: Record) -> dict[str, Proposal]:
+        if (labels := self.labels.get(id(record.labels))) is None:
+            labels = self.labels[id(record.labels)] = {
+                column.key: column.propose(answer)
+                for heading, answer in record.labels.items()
+                if (column := self.columns.get(heading))
+            }
+        return labels.copy()
 
 
 def _code(record: Record, known: StoredClass) -> str:
@@ -135,14 +156,14 @@ def _code(record: Record, known: StoredClass) -> str:
 
 
 def _says_anything(entry: Entry) -> bool:
-    return any([entry.texts, entry.labels, entry.values, entry.name, entry.house])
+    return bool(entry.texts or entry.labels or entry.values or entry.name or entry.house)
 
 
-def _combine(firsts: list[Entry], later: Entry) -> None:
+def _combine(first: Entry, later: Entry, *, is_one: bool) -> None:
     """Let another file add to what an earlier one says of a share class."""
-    first, record = firsts[0], later.record
+    record = later.record
     agrees = (
-        len(firsts) == 1
+        is_one
         and _agree(first.isin, later.isin)
         and _agree_where_both_say(first.digests, later.digests)
         and _agree_where_both_say(first.labels, later.labels)

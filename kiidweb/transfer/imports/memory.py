@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from functools import cache, cached_property
+from itertools import compress
 from typing import NamedTuple
 
 from kiidweb.corpus.models import Label, LabelEvent
@@ -23,7 +24,6 @@ class Memory:
     """Each part is read only when a row needs it."""
 
     def __init__(self) -> None:
-        self.news: dict[str, Said] = defaultdict(lambda: defaultdict(dict))  # by source
         self._said = cache(_said_by)
         self.earlier_values = cache(_earlier_values)
         self.earlier_labels = cache(_earlier_labels)
@@ -31,9 +31,14 @@ class Memory:
     def last_said(self, source: str, field: str, code: str) -> str:
         return self._said(source)[field].get(code, "")
 
-    def note(self, source: str, field: str, code: str, value: str) -> None:
-        if value and self._said(source)[field].get(code) != value:
-            self.news[source][field][code] = value
+    def news(self, source: str, codes: list[str], said: dict[str, list[str]]) -> str:
+        """For a `Statement`: each field's values in the order of the ids, blank where no news."""
+        for field, last in self._said(source).items():
+            if field in said:
+                pairs = zip(said[field], map(last.get, codes), strict=True)
+                said[field] = ["" if value == earlier else value for value, earlier in pairs]
+        said = {field: values for field, values in said.items() if any(values)}
+        return json.dumps({"ids": codes, **said} if said else {}, separators=(",", ":"))
 
     def settled(self, code: str, field: str, ours: str, theirs: str) -> str:
         """How an expert settled this very conflict before, if one did."""
@@ -56,8 +61,10 @@ def _said_by(source: str) -> Said:
     said: Said = defaultdict(dict)
     statements = Statement.objects.filter(source=source, batch__state=Import.State.APPLIED)
     for news in statements.order_by("batch__applied_at").values_list("news", flat=True).iterator(1):
-        for field, values in json.loads(news).items():
-            said[field].update(values)
+        fields = json.loads(news)
+        codes = fields.pop("ids", ())
+        for field, values in fields.items():
+            said[field].update(compress(zip(codes, values, strict=True), values))
     return said
 
 

@@ -1,10 +1,11 @@
 """Take out of a row what must not replace the stored fund's: people's work, and later news."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from kiidweb.core.spelling import spelling_key
 from kiidweb.corpus.document_order import Rank, rank_of
-from kiidweb.corpus.models import Source
+from kiidweb.corpus.models import Document, Source
 from kiidweb.corpus.precedence import may_replace
 from kiidweb.readers.pdf.results import FACTS
 from kiidweb.readers.sheets.records import EXPORT
@@ -35,24 +36,32 @@ def withhold(plan: Plan, fund: StoredFund, entry: Entry) -> None:
         weighing.value(key, value)
 
 
-def remember(plan: Plan) -> None:
-    """Note what each source has said. A conflict is not noted, so that it stays news."""
-    withheld = {(each.code, each.field) for each in plan.withheld}
-    note = plan.memory.note
-    fields = {key: f"{LABEL}:{key}" for key in plan.columns}
+def statements(plan: Plan) -> dict[str, str]:
+    """By source, what it has said anew. What is withheld is not noted, so that it stays news."""
+    by_source = defaultdict(list)
     for entry in plan.entries:
-        source, code = entry.record.source, entry.code
-        if source == EXPORT:
-            continue
-        said = [
-            *((NAME, entry.name), (HOUSE, entry.house)),
-            *[(f"{TEXT}:{slot}", digest) for slot, digest in entry.digests.items()],
-            *[(fields[key], proposal.category) for key, proposal in entry.labels.items()],
-            *[(f"{ATTRIBUTE}:{key}", value) for key, value in entry.values.items()],
-        ]
-        for field, value in said:
-            if not withheld or (code, field) not in withheld:
-                note(source, field, code, value)
+        by_source[entry.record.source].append(entry)
+    by_source.pop(EXPORT, None)
+    found = {}
+    for source, entries in by_source.items():
+        codes, said = [entry.code for entry in entries], _said(plan, entries)
+        places = {code: place for place, code in enumerate(codes)} if plan.withheld else {}
+        for each in plan.withheld:
+            if each.code in places and each.field in said:
+                said[each.field][places[each.code]] = ""
+        found[source] = plan.memory.news(source, codes, said)
+    return found
+
+
+def _said(plan: Plan, entries: list[Entry]) -> dict[str, list[str]]:
+    said = {NAME: [e.name for e in entries], HOUSE: [e.house for e in entries]}
+    for kind in Document.Kind.values:
+        said[f"{TEXT}:{kind}"] = [e.digests.get(kind, "") for e in entries]
+    for key in (key for key, column in plan.columns.items() if column.in_file):
+        said[f"{LABEL}:{key}"] = [e.labels.get(key, NO_LABEL).category for e in entries]
+    for key in plan.attributes:
+        said[f"{ATTRIBUTE}:{key}"] = [e.values.get(key, "") for e in entries]
+    return said
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Whether a text that a file brings is news, and whether it becomes the fund's current one."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
@@ -57,8 +57,10 @@ def is_news(fund: StoredFund, text: Text) -> bool:
     return (not last or last.digest != text.digest) and text.digest not in fund.absorbed
 
 
-def made_current(fund: StoredFund | None, texts: Iterable[Text]) -> dict[str, Text]:
+def made_current(fund: StoredFund | None, texts: Collection[Text]) -> dict[str, Text]:
     """By kind, those of the new texts that the fund will read."""
+    if not fund and len(texts) == 1:
+        return {text.kind: text for text in texts}
     current: dict[str, Text] = {}
     stored = fund.texts if fund else {}
     for text in sorted(texts, key=lambda text: text.date, reverse=True):
