@@ -121,6 +121,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "kiidweb.accounts.access.AccessMiddleware",
     "kiidweb.core.refusals.RefusalMiddleware",
+    "kiidweb.core.parameters.KnownParametersMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 

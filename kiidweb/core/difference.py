@@ -1,10 +1,15 @@
 """The word-level difference between two texts. `partials/difference.html` draws it."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Literal, NamedTuple
 
 from rapidfuzz.distance import Levenshtein
+
+SENTENCE_END = re.compile(r"(?<=[.!?]) ")
+MOST_WORD_PAIRS = 10_000**2
+"""A longer stretch with no sentence in common is shown as replaced whole."""
 
 
 class Piece(NamedTuple):
@@ -13,17 +18,30 @@ class Piece(NamedTuple):
 
 
 def word_difference(before: str, after: str) -> list[Piece]:
-    return [piece for piece in _pieces(before.split(), after.split()) if piece.text]
-
-
-def _pieces(before: list[str], after: list[str]) -> Iterator[Piece]:
-    # The hint makes the time grow with the number of changes, not with the square of the length.
-    steps = Levenshtein.opcodes(before, after, score_hint=64)
-    for is_equal, group in groupby(steps, lambda step: step.tag == "equal"):
-        run = list(group)
-        new = " ".join(after[run[0].dest_start : run[-1].dest_end])
-        if is_equal:
-            yield Piece("same", new)
+    """Sentences are matched first, which keeps a prospectus quick, and then the other words."""
+    pieces = []
+    for is_same, old, new in _runs(_sentences(before), _sentences(after)):
+        old_words, new_words = old.split(), new.split()
+        if is_same or len(old_words) * len(new_words) > MOST_WORD_PAIRS:
+            pieces += _pieces(is_same, old, new)
         else:
-            yield Piece("removed", " ".join(before[run[0].src_start : run[-1].src_end]))
-            yield Piece("added", new)
+            pieces += [piece for run in _runs(old_words, new_words) for piece in _pieces(*run)]
+    alike = groupby((piece for piece in pieces if piece.text), lambda piece: piece.kind)
+    return [Piece(kind, " ".join(piece.text for piece in run)) for kind, run in alike]
+
+
+def _sentences(text: str) -> list[str]:
+    return SENTENCE_END.split(" ".join(text.split()))
+
+
+def _runs(before: list[str], after: list[str]) -> Iterator[tuple[bool, str, str]]:
+    """Stretches that are the same and that are not, in turn, as they read before and after."""
+    steps = Levenshtein.opcodes(before, after)
+    for is_same, group in groupby(steps, lambda step: step.tag == "equal"):
+        run = list(group)
+        old = before[run[0].src_start : run[-1].src_end]
+        yield is_same, " ".join(old), " ".join(after[run[0].dest_start : run[-1].dest_end])
+
+
+def _pieces(is_same: bool, old: str, new: str) -> list[Piece]:
+    return [Piece("same", new)] if is_same else [Piece("removed", old), Piece("added", new)]

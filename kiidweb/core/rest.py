@@ -55,11 +55,19 @@ class BoundedJSONParser(JSONParser):
             raise ParseError(f"The body is not valid JSON: {error}") from None
 
 
-def validated(serializer: type[S], request: Request) -> dict[str, Any]:
-    """The request's body, or a 400 that names each field that is wrong."""
+def validated(serializer: type[S], request: Request, *, strictly: bool = False) -> dict[str, Any]:
+    """The request's body, or a 400 that names each field that is wrong or, `strictly`, unknown."""
     given = serializer(data=request.data)
+    if strictly:
+        refuse_unknown_fields(given, request.data)
     given.is_valid(raise_exception=True)
     return given.validated_data
+
+
+def refuse_unknown_fields(serializer: Serializer[Any], data: object) -> None:
+    if isinstance(data, Mapping) and (unknown := data.keys() - serializer.fields.keys()):
+        hint = f"There is no such field. There are: {', '.join(serializer.fields)}."
+        raise ValidationError(dict.fromkeys(sorted(unknown), hint))
 
 
 def asked(serializer: type[S], request: Request) -> dict[str, Any]:

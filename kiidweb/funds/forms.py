@@ -16,7 +16,6 @@ from kiidweb.taxonomy.classes import MAX_LEVELS, joined
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
 
-LONGEST_REASON = 2000
 PLAUSIBLE_TIME = [
     MinValueValidator(datetime(1970, 1, 1, tzinfo=UTC)),
     MaxValueValidator(datetime(3000, 1, 1, tzinfo=UTC)),
@@ -47,7 +46,7 @@ class LabelForm(forms.Form):
 
 
 class ReasonForm(forms.Form):
-    reason = forms.CharField(max_length=LONGEST_REASON, required=False)
+    reason = forms.CharField(max_length=MAX_COMMENT_LENGTH, required=False)
 
 
 class CorrectionForm(forms.Form):

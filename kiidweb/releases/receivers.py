@@ -10,6 +10,8 @@ from kiidweb.jobs.progress import Progress
 from kiidweb.releases.models import Webhook
 from kiidweb.releases.services.releases import delete_releases, make_release
 from kiidweb.releases.services.webhooks import announce
+from kiidweb.review.models import Batch
+from kiidweb.review.signals import batch_finished
 from kiidweb.transfer.models import Import
 from kiidweb.transfer.signals import import_applied, import_undone
 
@@ -24,6 +26,12 @@ def after_an_import(batch: Import, progress: Progress, **_: Any) -> None:
     announce(Webhook.Event.IMPORT, data)
     if batch.is_demo and not find_release(DEMO_RELEASE):
         make_release(name=DEMO_RELEASE, note=DEMO_NOTE, by=batch.by, progress=progress)
+
+
+@receiver(batch_finished)
+def after_a_batch(batch: Batch, **_: Any) -> None:
+    data = {"id": batch.pk, "name": batch.name, "due": batch.due.isoformat()}
+    announce(Webhook.Event.BATCH, data | {"funds": batch.items.count()})
 
 
 @receiver(import_undone)

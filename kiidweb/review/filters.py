@@ -188,9 +188,13 @@ class FundFilter(filters.FilterSet):
     def chosen(self) -> Taxonomy:
         return self.form.cleaned_data["taxonomy"]
 
+    @property
+    def usual_states(self) -> list[str]:
+        return [Fund.State.LIVE]
+
     def filter_queryset(self, funds: QuerySet[Fund]) -> QuerySet[Fund]:
         state = self.form.cleaned_data["state"]
-        funds = funds.filter(state=state if state in Fund.State.values else Fund.State.LIVE)
+        funds = funds.filter(state__in=[state] if state in Fund.State.values else self.usual_states)
         return self._sorted(super().filter_queryset(funds), self.form.cleaned_data["sort"])
 
     def unchanged(self, funds: QuerySet[Fund], *_: Any) -> QuerySet[Fund]:

@@ -40,7 +40,7 @@ def test_labels_are_saved_together_listed_and_undone(four, api):
         (None, "Equity"),
     ]
     undone = client.post("/api/labels/undo/", {"changeset": saved["changeset"]})
-    assert undone.json() == {"restored": 2}
+    assert undone.json() == {"restored": 2, "stayed": []}
     assert label_of(four[0], "asset") == "Equity"
 
 
@@ -68,3 +68,68 @@ def test_a_fund_is_corrected_split_and_archived(four, api):
     assert [document["version"] for document in versions] == [1, 2]
     assert api("analyst").post(f"{url}archive/").status_code == 403
     assert client.post(f"{url}archive/", {"archived": True}).json()["archived"]
+
+
+APPLE, BAE = "US0378331005", "GB0002634946"
+
+
+def test_funds_are_read_by_isin_or_id_singly_and_in_bulk(four, api):
+    four[0].share_classes.update(isin=APPLE)
+    four[1].share_classes.create(code="A,1", name="Birch B", isin=BAE)
+    client = api("manager")
+
+    def found(query):
+        return {fund["id"] for fund in client.get(f"/api/funds/?{query}").json()["results"]}
+
+    assert found(f"isin={APPLE.lower()}") == {four[0].pk}
+    assert found(f"isin={APPLE},{BAE}") == {four[0].pk, four[1].pk}
+    assert found("fund_id=A,1&fund_id=F3") == {four[1].pk, four[2].pk}
+    assert found("isin=") == found("isin=LU0000000000") == set()
+    looked_up = client.post("/api/funds/lookup/", {"isin": [BAE], "fund_id": ["F9"]}).json()
+    assert ([f["id"] for f in looked_up["results"]], looked_up["unknown"]) == ([four[1].pk], ["F9"])
+
+
+def test_labels_are_written_by_isin_or_id_and_keep_their_reason_and_evidence(four, api):
+    four[0].share_classes.create(code="B", name="Alder Japan B", isin=APPLE)
+    client, label = api("analyst"), {"taxonomy": "asset", "name": "Bond", "revision": 1}
+
+    def save(*labels):
+        body = {"labels": [label | each for each in labels], "reason": "The client asked."}
+        return client.post("/api/labels/", body)
+
+    for wrong in (
+        {},
+        {"isin": BAE},
+        {"isin": APPLE, "fund_id": "F3"},
+        {"isin": APPLE, "why": "It would be dropped."},
+        {"isin": APPLE, "evidence": "Buys bonds."},
+    ):
+        assert save(wrong).status_code == 400
+    assert save({"isin": APPLE}, {"fund_id": "F1", "name": "Stocks"}).status_code == 400
+    french = {"fund_id": "F3", "reason": "Obligations.", "evidence": "sociétés françaises"}
+    assert save({"isin": APPLE}, {"fund_id": "F1"}, french).status_code == 201
+    newest = [
+        client.get(f"/api/labels/?{q}").json()["results"][0]
+        for q in (f"isin={APPLE}", "fund_id=F3")
+    ]
+    assert [(e["fund"], e["after"], e["reason"], e["evidence"]) for e in newest] == [
+        (four[0].pk, "Bond", "The client asked.", ""),
+        (four[2].pk, "Bond", "Obligations.", "sociétés françaises"),
+    ]
+
+
+def test_an_unknown_parameter_is_refused_and_the_known_ones_are_named(four, api):
+    client = api("admin")
+    refused = client.get("/api/funds/?isn=US0378331005")
+    assert refused.status_code == 400
+    assert "“isn”" in refused.json()["detail"]
+    assert "isin" in refused.json()["detail"]
+    for address in (
+        f"funds/{four[0].pk}/?q=a",
+        "labels/?after=1",
+        "jobs/?id=1",
+        "changes/?since=1",
+    ):
+        assert client.get(f"/api/{address}").status_code == 400
+    for address in ("funds/?page=1&page_size=5&has=asset:Bond&format=json", "jobs/?state=done"):
+        assert client.get(f"/api/{address}").status_code == 200

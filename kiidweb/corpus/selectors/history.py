@@ -64,7 +64,7 @@ def label_events(fund: Fund) -> QuerySet[LabelEvent]:
     """The newest first."""
     events = LabelEvent.objects.filter(fund=fund).exclude(taxonomy__state=Taxonomy.State.STAGED)
     events = events.select_related("changeset__by", "changeset__approved_by").prefetch_related(
-        "taxonomy"
+        "taxonomy", "fund__share_classes"
     )
     return events.order_by("-changeset__at", "-changeset", "taxonomy", "-revision")
 

@@ -8,7 +8,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from kiidweb.accounts.access import requires, user_of
+from kiidweb.accounts.access import requires, signed_in, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.core.rest import validated
 from kiidweb.core.spelling import MAX_NAME_LENGTH
@@ -18,6 +18,7 @@ from kiidweb.corpus.selectors.history import documents_of, label_events
 from kiidweb.corpus.services.attributes import correct_attribute
 from kiidweb.corpus.services.funds import correct_fund, set_archived
 from kiidweb.corpus.services.regroupings import split_off_share_classes
+from kiidweb.funds.api.identifiers import FINDERS, MOST_NAMED, IdentifierFilter
 from kiidweb.funds.api.serializers import DocumentSerializer, FundSerializer, LabelEventSerializer
 from kiidweb.funds.selectors import classifications_of
 from kiidweb.funds.views.fund import fund_or_404
@@ -57,12 +58,37 @@ class ArchivedSerializer(serializers.Serializer[Any]):
     archived = serializers.BooleanField(default=True)
 
 
+class LookupSerializer(serializers.Serializer[Any]):
+    isin = serializers.ListField(
+        child=serializers.CharField(max_length=LONGEST_ID), max_length=MOST_NAMED, default=list
+    )
+    fund_id = serializers.ListField(
+        child=serializers.CharField(max_length=LONGEST_ID), max_length=MOST_NAMED, default=list
+    )
+
+
+class FoundFundsSerializer(serializers.Serializer[Any]):
+    results = FundSerializer(many=True)
+    unknown = serializers.ListField(child=serializers.CharField(), help_text="What names no fund.")
+
+
+class NamedFundFilter(FundFilter):
+    isin = IdentifierFilter("pk", "isin")
+    fund_id = IdentifierFilter("pk", "fund_id")
+
+    @property
+    def usual_states(self) -> list[str]:
+        """A fund that is asked for by name is found, even if archived or waiting for its text."""
+        is_named = any(self.form.cleaned_data[kind] for kind in FINDERS)
+        return Fund.State.values if is_named else super().usual_states
+
+
 @requires(Role.MANAGER, to_change=Role.ANALYST)
 class FundViewSet(viewsets.GenericViewSet[Fund]):
     """Funds with their labels and suggestions. The filters are those of the funds table."""
 
     serializer_class = FundSerializer
-    filterset_class = FundFilter
+    filterset_class = NamedFundFilter
     lookup_value_regex = r"[0-9]{1,9}"
 
     def get_queryset(self) -> QuerySet[Fund]:
@@ -75,6 +101,17 @@ class FundViewSet(viewsets.GenericViewSet[Fund]):
 
     def retrieve(self, request: Request, pk: str) -> Response:
         return Response(_described(request, [fund_or_404(pk)])[0])
+
+    @signed_in
+    @extend_schema(request=LookupSerializer, responses=FoundFundsSerializer)
+    @action(detail=False, methods=["post"])
+    def lookup(self, request: Request) -> Response:
+        """Many funds by ISIN or id, and which of those name none. It changes nothing."""
+        given = validated(LookupSerializer, request, strictly=True)
+        found = [pair for kind, find in FINDERS.items() for pair in find(given[kind]).items()]
+        funds = self.get_queryset().filter(pk__in={pk for _, ids in found for pk in ids})
+        results = _described(request, [*funds.order_by("pk")])
+        return Response({"results": results, "unknown": [name for name, ids in found if not ids]})
 
     @extend_schema(responses=LabelEventSerializer(many=True), filters=False)
     @action(detail=True, pagination_class=None)

@@ -3,7 +3,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from django_filters import rest_framework as filters
-from drf_spectacular.utils import extend_schema, inline_serializer
+from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -13,14 +13,16 @@ from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.core.errors import Refused
 from kiidweb.core.forms import LARGEST_ID
-from kiidweb.core.rest import validated
+from kiidweb.core.rest import refuse_unknown_fields, validated
 from kiidweb.core.spelling import MAX_NAME_LENGTH
-from kiidweb.corpus.models import UNSTATED, Changeset, LabelEvent
+from kiidweb.corpus.models import UNSTATED, Changeset, Fund, LabelEvent
 from kiidweb.corpus.selectors.history import published_funds
 from kiidweb.corpus.services.labels import Decision, record_labels
+from kiidweb.funds.api.identifiers import FINDERS, IdentifierFilter
 from kiidweb.funds.api.serializers import LabelEventSerializer
 from kiidweb.funds.forms import PLAUSIBLE_TIME
 from kiidweb.funds.services import undo_edit
+from kiidweb.readers.sheets.records import LONGEST_ID
 from kiidweb.review.api.approvals import ProposalSerializer
 from kiidweb.review.models import MAX_COMMENT_LENGTH
 from kiidweb.review.services.sightings import note_seen
@@ -31,7 +33,13 @@ MAX_LABELS = 1000
 
 
 class DecisionSerializer(serializers.Serializer[Any]):
-    fund = serializers.IntegerField(min_value=1, max_value=LARGEST_ID)
+    """One of `fund`, `isin` and `fund_id` names the fund."""
+
+    fund = serializers.IntegerField(min_value=1, max_value=LARGEST_ID, required=False)
+    isin = serializers.CharField(max_length=LONGEST_ID, required=False)
+    fund_id = serializers.CharField(
+        max_length=LONGEST_ID, required=False, help_text="A share class's id, as in the export."
+    )
     taxonomy = serializers.CharField(max_length=MAX_NAME_LENGTH)
     name = serializers.CharField(
         max_length=20 * MAX_NAME_LENGTH,
@@ -44,16 +52,30 @@ class DecisionSerializer(serializers.Serializer[Any]):
     revision = serializers.IntegerField(
         min_value=0, max_value=LARGEST_ID, help_text="The one that you saw. A stale one gets 409."
     )
-    reason = serializers.CharField(
+    reason = serializers.CharField(max_length=MAX_COMMENT_LENGTH, allow_blank=True, default="")
+    evidence = serializers.CharField(
         max_length=MAX_COMMENT_LENGTH,
         allow_blank=True,
         default="",
-        help_text="Kept with the label.",
+        help_text="A passage of the fund's text, word for word.",
     )
+
+    def to_internal_value(self, data: Any) -> Any:
+        refuse_unknown_fields(self, data)
+        label = super().to_internal_value(data)
+        if len(label.keys() & {"fund", *FINDERS}) != 1:
+            raise serializers.ValidationError({"fund": "Give one of fund, isin and fund_id."})
+        return label
 
 
 class DecisionsSerializer(serializers.Serializer[Any]):
     labels = serializers.ListField(child=DecisionSerializer(), min_length=1, max_length=MAX_LABELS)
+    reason = serializers.CharField(
+        max_length=MAX_COMMENT_LENGTH,
+        allow_blank=True,
+        default="",
+        help_text="For the labels that give none of their own.",
+    )
 
 
 class SavedLabelsSerializer(serializers.Serializer[Any]):
@@ -66,8 +88,15 @@ class UndoLabelsSerializer(serializers.Serializer[Any]):
     changeset = serializers.IntegerField(min_value=1, max_value=LARGEST_ID)
 
 
+class UndoneLabelsSerializer(serializers.Serializer[Any]):
+    restored = serializers.IntegerField()
+    stayed = LabelEventSerializer(many=True, help_text="Its first 1,000 that were decided since.")
+
+
 class EventFilter(filters.FilterSet):
     fund = filters.NumberFilter(min_value=1, max_value=LARGEST_ID)
+    isin = IdentifierFilter("fund", "isin")
+    fund_id = IdentifierFilter("fund", "fund_id")
     since = filters.IsoDateTimeFilter("changeset__at", "gte", validators=PLAUSIBLE_TIME)
 
 
@@ -79,7 +108,8 @@ class LabelViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[LabelEvent]):
     filterset_class = EventFilter
 
     def get_queryset(self) -> QuerySet[LabelEvent]:
-        return LabelEvent.objects.prefetch_related("taxonomy", "changeset__by").order_by("-pk")
+        related = ("taxonomy", "changeset__by", "changeset__approved_by", "fund__share_classes")
+        return LabelEvent.objects.prefetch_related(*related).order_by("-pk")
 
     def paginate_queryset(self, queryset: Any) -> Any:
         events = super().paginate_queryset(queryset)
@@ -89,7 +119,7 @@ class LabelViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[LabelEvent]):
     @extend_schema(request=DecisionsSerializer, responses={201: SavedLabelsSerializer})
     def create(self, request: Request) -> Response:
         """Save labels as your own decisions: all of them or, if one is stale, none."""
-        decisions = _decisions(validated(DecisionsSerializer, request)["labels"])
+        decisions = _decisions(**validated(DecisionsSerializer, request, strictly=True))
         changeset = record_labels(decisions=decisions, by=user_of(request))
         events = self.get_queryset().filter(changeset=changeset)
         saved = {"pk": changeset.pk, "events": events, "proposals": changeset.proposals.all()}
@@ -97,7 +127,7 @@ class LabelViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[LabelEvent]):
 
     @extend_schema(
         request=UndoLabelsSerializer,
-        responses=inline_serializer("RestoredLabels", {"restored": serializers.IntegerField()}),
+        responses=UndoneLabelsSerializer,
     )
     @action(detail=False, methods=["post"])
     def undo(self, request: Request) -> Response:
@@ -106,24 +136,47 @@ class LabelViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[LabelEvent]):
         changeset = get_object_or_404(
             edits, pk=validated(UndoLabelsSerializer, request)["changeset"]
         )
-        return Response({"restored": undo_edit(changeset=changeset, by=user_of(request)).restored})
+        restored, stayed = undo_edit(changeset=changeset, by=user_of(request))
+        events = self.get_queryset().filter(pk__in=stayed)[:MAX_LABELS]
+        return Response(UndoneLabelsSerializer({"restored": restored, "stayed": events}).data)
 
 
-def _decisions(labels: list[dict[str, Any]]) -> list[Decision]:
-    ids = {label["fund"] for label in labels}
-    if unknown := ids - set(published_funds().filter(pk__in=ids).values_list("pk", flat=True)):
-        raise Refused(f"There is no fund {min(unknown)}.")
+def _decisions(labels: list[dict[str, Any]], reason: str) -> list[Decision]:
+    """Share classes of one fund that are given the same answer make one decision."""
     taxonomies = {name: get_taxonomy(name) for name in {label["taxonomy"] for label in labels}}
     decisions = []
-    for label in labels:
+    for label, fund in zip(labels, _funds(labels), strict=True):
         taxonomy = taxonomies[label["taxonomy"]]
         category = _stored(taxonomy, label["name"], label["not_stated"])
-        decisions.append(
-            Decision(
-                label["fund"], taxonomy.pk, category, label["revision"], reason=label["reason"]
-            )
+        decision = Decision(
+            fund.pk, taxonomy.pk, category, label["revision"], reason=label["reason"] or reason
         )
-    return decisions
+        decisions.append(_with_evidence(decision, fund, label["evidence"]))
+    return list(dict.fromkeys(decisions))
+
+
+def _funds(labels: list[dict[str, Any]]) -> list[Fund]:
+    ids = [label.get("fund", 0) for label in labels]
+    for kind, find in FINDERS.items():
+        named = {index: label[kind] for index, label in enumerate(labels) if kind in label}
+        found = find(set(named.values()))
+        for index, name in named.items():
+            if len(found[name]) != 1:
+                how_many = "Several funds have" if found[name] else "No fund has"
+                raise Refused(f"{how_many} the {kind} “{name}”.")
+            (ids[index],) = found[name]
+    funds = published_funds().in_bulk(ids)
+    if unknown := set(ids) - funds.keys():
+        raise Refused(f"There is no fund {min(unknown)}.")
+    return [funds[pk] for pk in ids]
+
+
+def _with_evidence(decision: Decision, fund: Fund, passage: str) -> Decision:
+    if not passage:
+        return decision
+    if not (fund.has_text and passage in fund.document.text):
+        raise Refused(f"The evidence is not in the text of “{fund}”, word for word.")
+    return decision._replace(evidence=passage, evidence_document=fund.document.pk)
 
 
 def _stored(taxonomy: Taxonomy, name: str | None, not_stated: bool) -> str:

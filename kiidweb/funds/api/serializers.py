@@ -111,12 +111,15 @@ class LabelEventSerializer(serializers.ModelSerializer[LabelEvent]):
     action = serializers.CharField(source="changeset.kind")
     by = serializers.CharField(source="changeset.by", allow_null=True)
     at = serializers.DateTimeField(source="changeset.at")
+    approved_by = serializers.CharField(source="changeset.approved_by", allow_null=True)
+    share_classes = ShareClassSerializer(source="fund.share_classes", many=True)
 
     class Meta:
         model = LabelEvent
         fields = (
             *("fund", "taxonomy", "revision", "before", "after"),
             *("labelled_by", "changeset", "action", "by", "at"),
+            *("approved_by", "reason", "evidence", "share_classes"),
         )
 
     def get_before(self, event: LabelEvent) -> str:

@@ -64,8 +64,13 @@ def label(request: HttpRequest, pk: int) -> HttpResponse:
     }
     if not decisions:
         raise Refused("No label was changed or confirmed, so there was nothing to save.")
-    record_labels(decisions=list(decisions.values()), by=user_of(request))
-    saved = (f"{t}: {answer_name(t, d.category) or 'no label'}." for t, d in decisions.items())
+    changeset = record_labels(decisions=list(decisions.values()), by=user_of(request))
+    proposed = set(changeset.proposals.values_list("taxonomy", flat=True))
+    saved = (
+        f"{taxonomy}: {answer_name(taxonomy, decision.category) or 'no label'}"
+        + (", which waits for approval." if taxonomy.pk in proposed else ".")
+        for taxonomy, decision in decisions.items()
+    )
     messages.success(request, " ".join(saved))
     return redirect(fund)
 

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from kiidweb.corpus.models import UNSTATED, Fund
 from kiidweb.corpus.selectors.labels import contradicting, in_split, open_in, readable
+from kiidweb.review.selectors.proposals import open_proposals
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
 from kiidweb.transfer.selectors import exported_share_classes
@@ -79,4 +80,6 @@ def _within(taxonomy: Taxonomy) -> Iterator[Finding]:
     yield Finding(
         "contradictory", taxonomy, funds.filter(pk__in=contradicting(taxonomy).values("fund"))
     )
+    proposed = open_proposals().filter(taxonomy=taxonomy).values("fund")
+    yield Finding("unapproved", taxonomy, funds.filter(pk__in=proposed))
     yield Finding("split", taxonomy, funds.filter(pk__in=split))

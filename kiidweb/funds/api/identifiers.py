@@ -1,0 +1,65 @@
+"""Naming funds as other systems know them: by a share class's ISIN, or by its own id."""
+
+from collections.abc import Collection
+from typing import Any
+
+from django import forms
+from django.db.models import Q, QuerySet
+from django_filters import rest_framework as filters
+from stdnum import isin
+
+from kiidweb.corpus.models import Fund, ShareClass
+
+MOST_NAMED = 1000
+
+
+def funds_by_isin(given: Collection[str]) -> dict[str, set[int]]:
+    """The ids of the funds that have each ISIN, which may be in any case. Usually there is one."""
+    compact = set(map(isin.compact, given))
+    found: dict[str, set[int]] = {each: set() for each in compact}
+    rows = _share_classes().filter(Q(isin__in=compact) | Q(isin="", code__in=compact))
+    for own, code, fund_id in rows.values_list("isin", "code", "fund"):
+        found[own or code].add(fund_id)
+    return {each: found[isin.compact(each)] for each in given}
+
+
+def funds_by_code(given: Collection[str]) -> dict[str, set[int]]:
+    found = dict(_share_classes().filter(code__in=given).values_list("code", "fund"))
+    return {each: {found[each]} if each in found else set() for each in given}
+
+
+FINDERS = {"isin": funds_by_isin, "fund_id": funds_by_code}
+
+
+class IdentifiersField(forms.Field):
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Any) -> list[str]:
+        """A blank one is kept, and matches nothing: left out, it would match every fund."""
+        if len(value or ()) > MOST_NAMED:
+            raise forms.ValidationError(f"Give at most {MOST_NAMED:,}.")
+        return [each.strip() for each in value or ()]
+
+
+class IdentifierFilter(filters.Filter):
+    """`field_name` holds the fund's id. The parameter may be repeated."""
+
+    field_class = IdentifiersField
+
+    def __init__(self, field_name: str, kind: str) -> None:
+        commas = ", or separate them by commas" if kind == "isin" else ""
+        super().__init__(
+            field_name, label=f"A share class's {kind}. Repeat it for several{commas}."
+        )
+        self.kind = kind
+
+    def filter(self, qs: QuerySet[Any], value: list[str]) -> QuerySet[Any]:
+        if not value:
+            return qs
+        given = ",".join(value).split(",") if self.kind == "isin" else value
+        ids = set[int]().union(*FINDERS[self.kind]([each for each in given if each]).values())
+        return qs.filter(**{f"{self.field_name}__in": ids})
+
+
+def _share_classes() -> QuerySet[ShareClass]:
+    return ShareClass.objects.exclude(fund__state=Fund.State.STAGED)
