@@ -83,6 +83,7 @@ INSTALLED_APPS = [
     "kiidweb.releases",
     "kiidweb.transfer",
     "kiidweb.funds",
+    "kiidweb.sources",
     "kiidweb.review",
     "kiidweb.terms",
     "kiidweb.workshop",

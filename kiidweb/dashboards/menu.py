@@ -84,6 +84,7 @@ SECTIONS = {
         Page("Knowledge", "knowledge:phrases", "indices countries regions phrases gazetteer"),
         Page("Runs", "dashboards:runs", "models compare"),
         Page("Train", "runs:train", "model recipe", Role.EXPERT),
+        Page("Sources", "sources:list", "language model llm vendor external suggestions"),
         Page("Augments", "augments:list", "samples paraphrase", Role.EXPERT),
     ],
     "System": [

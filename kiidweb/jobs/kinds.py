@@ -28,6 +28,7 @@ HANDLERS = {
     "runs.estimate": "kiidweb.runs.tasks.estimate",
     "runs.classify": "kiidweb.runs.tasks.classify",
     "transfer.watch": "kiidweb.transfer.tasks.watch",
+    "sources.ask": "kiidweb.sources.tasks.ask",
     "terms.rank": "kiidweb.terms.tasks.rank",
     "terms.learn": "kiidweb.terms.tasks.learn",
     "terms.index": "kiidweb.terms.tasks.index",

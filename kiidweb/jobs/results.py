@@ -19,6 +19,7 @@ PAGES = {
     "runs.train": ("See the run", "dashboards:run", "run_id"),
     "runs.refresh": ("See the scores", "dashboards:overview", ""),
     "runs.score": ("See the suggestions", "funds:funds", ""),
+    "sources.ask": ("See the source", "sources:source", "source_id"),
     "terms.train": ("See the model", "terms:model", ""),
     "terms.measure": ("See the scores", "terms:model", ""),
 }

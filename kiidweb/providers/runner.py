@@ -37,6 +37,7 @@ def run_calls(
     *,
     ask: Callable[[Item], Awaitable[Answer]],
     take: Callable[[Item, Answer], None],
+    discard: Callable[[Item, str], None] = lambda item, fault: None,
     concurrency: int = 1,
     report: Callable[[float], None] = lambda share: None,
 ) -> Counter[str]:
@@ -45,13 +46,13 @@ def run_calls(
     `take` may find an answer `Unusable`. `report` is called before each request goes out and while
     waiting, and raises to cancel. When the calls are `Halted`, those in flight end first.
     """
-    run = _Run(ask, take)
+    run = _Run(ask, take, discard)
     with start_blocking_portal() as portal:
         work = portal.start_task_soon(run.all, provider, iter(items), concurrency)
         work.add_done_callback(lambda _: run.errands.put(lambda: None))
         while not work.done():
+            errand = None
             with suppress(Empty):
-                errand = None
                 errand = run.errands.get(timeout=REPORT_SECONDS)
             report(run.finished / max(len(items), 1))
             if errand:
@@ -75,6 +76,7 @@ async def clear_to_send() -> None:
 class _Run(Generic[Item, Answer]):
     ask: Callable[[Item], Awaitable[Answer]]
     take: Callable[[Item, Answer], None]
+    discard: Callable[[Item, str], None]
     errands: SimpleQueue[Callable[[], None]] = field(default_factory=SimpleQueue)
     faults: Counter[str] = field(default_factory=Counter)
     finished: int = 0
@@ -117,6 +119,7 @@ class _Run(Generic[Item, Answer]):
             # A reply from the cache says nothing of how the server is doing.
             if call.sent:
                 self._count_unusable(error.fault)
+            await self.in_caller(partial(self.discard, item, error.fault))
         else:
             if call.sent:
                 self.in_a_row, self.patience = [], UNUSABLE_LATER

@@ -13,6 +13,7 @@ from kiidweb.core.options import known_options
 from kiidweb.core.storage import fetch_folder
 from kiidweb.corpus.models import Fund
 from kiidweb.jobs.models import Job
+from kiidweb.runs.sources.models import SourceAnswer, SuggestionSource  # noqa: F401
 from kiidweb.taxonomy.models import Taxonomy
 
 if TYPE_CHECKING:

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.core.management import call_command
 from django.utils import timezone
 
 from classifier.dataset import Fold
@@ -138,3 +139,15 @@ def test_after_a_week_the_last_refit_of_a_day_stands_for_the_others(suggested_fu
     prune_models()
     assert list(Run.objects.order_by("pk")) == [runs[0], *runs[2:]]
     assert len(runs[2].fits.get().held_out().within(Fold.TEST))
+
+
+def test_with_no_encoder_quick_trains_and_says_in_one_line_what_it_skipped(
+    funds, settings, tmp_path, capsys, caplog
+):
+    settings.EMBEDDING_MODEL = str(tmp_path / "absent")
+    edit(ASSET, edits.Add("Timber"))
+    call_command("train", "--recipe=quick", f"--taxonomy={ASSET}")
+    out, err = capsys.readouterr()
+    assert "Active." in out
+    assert err.count("Skipped the suggestions for classes with too few labels") == 1
+    assert "download" not in err + caplog.text

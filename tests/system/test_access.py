@@ -24,7 +24,7 @@ TO_READ = [
     ("documents:rer* documents:languages documents:choose", "expert"),
     ("documents:* api:queued-document-*", "analyst"),
     ("releases:*_client", "expert"),
-    ("transfer:* augments:* api:import-* api:augment-*", "expert"),
+    ("transfer:* augments:* sources:ask api:import-* api:augment-*", "expert"),
     ("funds:duplicates funds:merge api:watched-file-*", "expert"),
     ("*", "manager"),
 ]

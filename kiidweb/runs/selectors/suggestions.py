@@ -11,6 +11,7 @@ import numpy as np
 from classifier.dataset import Probabilities
 from kiidweb.corpus.selectors.labels import split_classes
 from kiidweb.runs.models import Fit, Suggestion
+from kiidweb.runs.sources.models import SourceKind
 from kiidweb.taxonomy.rules import MAX_CLASSES, Category, Rules
 
 RANKED = 4
@@ -85,6 +86,10 @@ class Suggested:
         others = (c for c in self.runners_up if rules.roll_up(c.category, level) == above)
         confidence = min(round(self.confidence + sum(c.confidence for c in others), 4), 1.0)
         return replace(self, category=above, confidence=confidence, runners_up=[], parent=None)
+
+    @property
+    def source(self) -> str:
+        return (SourceKind.DEFINITION if self.from_definition else SourceKind.MODEL).value
 
     @property
     def is_weak(self) -> bool:

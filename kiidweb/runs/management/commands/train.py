@@ -60,6 +60,8 @@ class Command(KiidwebCommand):
 
         run.refresh_from_db()
         fits = list(run.fits.select_related("taxonomy"))
+        if any(map(needs_definitions, fits)) and not on_disk(settings.EMBEDDING_MODEL):
+            self.stderr.write(NO_ENCODER)
         if not any(fit.trained or fit.suggestions.exists() for fit in fits):
             raise Refused(fits[0].note)
         width = max(len(fit.taxonomy.name) for fit in fits)
@@ -69,8 +71,6 @@ class Command(KiidwebCommand):
             *(_line(fit, width) for fit in fits),
             *run.details.get("notes", []),
         ]
-        if any(map(needs_definitions, fits)) and not on_disk(settings.EMBEDDING_MODEL):
-            self.stderr.write(NO_ENCODER)
         if Fund.objects.are_split_by_text():
             self.stderr.write(BY_TEXT)
         figures = {fit.taxonomy.name: _figures(fit) for fit in fits if fit.trained}

@@ -1,0 +1,1 @@
+"""Sources of suggestions beside the local model, and the one interface to them all."""

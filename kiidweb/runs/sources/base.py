@@ -1,0 +1,36 @@
+"""What every source of suggestions has in common."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Protocol
+
+from kiidweb.taxonomy.rules import Category
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """One source's suggestion for one fund. Its class may be "the text does not say"."""
+
+    kind: str
+    source: str
+    category: Category
+    quote: str = ""
+
+    @property
+    def signature(self) -> str:
+        return f"{self.source} ({self.kind})"
+
+
+class Source(Protocol):
+    @property
+    def kind(self) -> str: ...
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def tokens_per_fund(self) -> float | None:
+        """None for a source that spends none."""
+
+    def opinions(self, fund_ids: Collection[int]) -> dict[int, Opinion | None]:
+        """By fund id, for those that it was asked about. None where it gave no class."""

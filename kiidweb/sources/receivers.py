@@ -1,0 +1,13 @@
+"""A language model that is on follows the local one by itself."""
+
+from typing import Any
+
+from django.dispatch import receiver
+
+from kiidweb.runs.signals import suggestions_changed
+from kiidweb.sources.services.language_model import ask_about_new_funds
+
+
+@receiver(suggestions_changed)
+def after_new_suggestions(**_: Any) -> None:
+    ask_about_new_funds()

@@ -1,0 +1,134 @@
+"""Switching a language model on and off for a taxonomy, and asking it."""
+
+from collections.abc import Callable
+
+from django.db import transaction
+from django.utils import timezone
+
+from kiidweb.accounts.models import User
+from kiidweb.core.errors import Refused, Stale
+from kiidweb.corpus.models import Document
+from kiidweb.jobs.models import Job
+from kiidweb.jobs.services import cancel, enqueue
+from kiidweb.providers.connections import REPLIES, language_model
+from kiidweb.providers.faults import Fault
+from kiidweb.providers.meter import Meter
+from kiidweb.providers.models import Providers
+from kiidweb.providers.runner import run_calls
+from kiidweb.providers.services import check_token_cap
+from kiidweb.runs.sources.models import SourceAnswer, SourceKind, SuggestionSource
+from kiidweb.runs.sources.selectors import live_sources
+from kiidweb.sources.questions import read_answer
+from kiidweb.sources.selectors.asking import Asker, AskingPlan, Question
+
+FUNDS_PER_JOB = 2000
+"""Runs get their turn in between."""
+PROVIDER_CHANGED = "The provider has changed or is off, so nothing more is sent until you agree."
+
+
+@transaction.atomic
+def switch_on(
+    *, plan: AskingPlan, seen_destination: str, token_cap: int, by: User | None
+) -> SuggestionSource:
+    """Let it spend this much more, now and as new funds come. Each model has its own record."""
+    if plan.obstacle:
+        raise Refused(plan.obstacle)
+    if seen_destination != plan.destination:
+        raise Stale(f"Texts would go to {plan.destination}, which is not what you saw.")
+    check_token_cap(token_cap)
+    models = plan.taxonomy.sources.filter(kind=SourceKind.LANGUAGE_MODEL)
+    for other in models.exclude(destination=plan.destination):
+        switch_off(source=other)
+    source, _ = models.select_for_update().get_or_create(
+        taxonomy=plan.taxonomy, kind=SourceKind.LANGUAGE_MODEL, name=plan.providers.llm_model
+    )
+    if source.job and source.job.state == Job.State.RUNNING:
+        raise Refused("It is being asked now. Wait for that to end, or switch it off first.")
+    source.answers.filter(fault__in=[Fault.TIMED_OUT, Fault.CUT_OFF, Fault.REJECTED]).delete()
+    source.is_on, source.halted, source.destination = True, "", plan.destination
+    source.scope, source.trial_funds = plan.scope, plan.trial_funds
+    source.token_cap, source.by, source.changed_at = source.tokens + token_cap, by, timezone.now()
+    source.save()
+    _request(source, by)
+    return source
+
+
+@transaction.atomic
+def switch_off(*, source: SuggestionSource) -> None:
+    """Nothing more is sent. The answers so far stay."""
+    source.is_on, source.halted = False, ""
+    source.save(update_fields=["is_on", "halted"])
+    for job in Job.objects.filter(key=_job_key(source), state__in=Job.UNFINISHED):
+        cancel(job=job)
+
+
+def ask_about_new_funds() -> None:
+    """One that was stopped, by its cap, a fault or Cancel, waits for an expert."""
+    for source in live_sources().filter(is_on=True):
+        if not source.is_stopped:
+            _request(source, by=None)
+
+
+def ask(*, source: SuggestionSource, report: Callable[[float, str], None]) -> int:
+    """Ask about the funds in its scope that it has not seen. Returns how many answers came."""
+    plan = AskingPlan(source.taxonomy, source.scope, source.trial_funds)
+    meter = Meter(REPLIES, cap=source.token_cap, tokens=source.tokens, calls=source.calls)
+    row, ids, done = SuggestionSource.objects.filter(pk=source.pk), plan.fund_ids[:FUNDS_PER_JOB], 0
+
+    def save_spending() -> None:
+        row.exclude(tokens=meter.tokens, calls=meter.calls).update(
+            tokens=meter.tokens, calls=meter.calls
+        )
+
+    def watch(_: float) -> None:
+        report(done / len(ids), f"Asked about {done:,} of {len(ids):,} funds")
+        if Providers.load().llm_destination != source.destination:
+            raise Refused(PROVIDER_CHANGED)
+        save_spending()
+
+    def store(asked: Question, *, category: str = "", quote: str = "", fault: str = "") -> None:
+        nonlocal done
+        said = {"category": category, "quote": quote, "fault": fault, "at": timezone.now()}
+        with transaction.atomic():
+            if row.exists() and Document.objects.filter(pk=asked.document_id).exists():
+                SourceAnswer.objects.update_or_create(
+                    said | {"document_id": asked.document_id}, source=source, fund_id=asked.fund_id
+                )
+        done += 1
+
+    def take(asked: Question, reply: str) -> None:
+        answer = read_answer(reply, source.taxonomy.rules, asked.text)
+        store(asked, category=answer.key, quote=answer.quote)
+
+    if not ids:
+        return 0
+    try:
+        model = language_model(plan.providers, meter)
+        run_calls(
+            model,
+            Asker(source.taxonomy).questions(ids),
+            ask=lambda asked: model.ask(asked.prompt),
+            take=take,
+            discard=lambda asked, fault: store(asked, fault=fault),
+            concurrency=plan.providers.concurrency,
+            report=watch,
+        )
+        if len(plan.fund_ids) > len(ids):
+            _request(source, by=None)
+    except Refused as refusal:
+        row.update(halted=str(refusal))
+    finally:
+        save_spending()
+    return done
+
+
+def _request(source: SuggestionSource, by: User | None) -> None:
+    title = f"Ask {source} about {source.taxonomy}"
+    source.job = enqueue(
+        "sources.ask", by=by, title=title, key=_job_key(source), source_id=source.pk
+    )
+    source.save(update_fields=["job"])
+
+
+def _job_key(source: SuggestionSource) -> str:
+    return f"sources.ask {source.pk}"
