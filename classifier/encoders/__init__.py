@@ -10,3 +10,5 @@ import os
 # code from the hub, and torch would compile some of its own, which takes a C compiler.
 os.environ["USE_HUB_KERNELS"] = "0"
 os.environ.setdefault("TORCH_DISABLE_NATIVE_JIT", "1")
+# ONNX Runtime would otherwise report to its makers.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
