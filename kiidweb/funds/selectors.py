@@ -8,6 +8,8 @@ from kiidweb.corpus.models import UNSTATED, Fund
 from kiidweb.corpus.selectors.readings import Reader, Reading
 from kiidweb.runs.selectors.ruled import BLANK, ruled_suggestions
 from kiidweb.runs.selectors.suggestions import Suggested
+from kiidweb.runs.sources.base import Opinion
+from kiidweb.runs.sources.selectors import other_opinions
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Category
 
@@ -17,6 +19,8 @@ class Classification:
     taxonomy: Taxonomy
     reading: Reading
     suggested: Suggested | None
+    opinions: Sequence[Opinion] = ()
+    """Those of the other sources."""
 
     @property
     def given(self) -> Category | None:
@@ -56,7 +60,11 @@ def classifications_of(
     readings = reader.of_funds(fund.pk for fund in funds)
     found = ruled_suggestions(reader, readings)
     suggestions = {place: found[place] for place in found if found[place].category != BLANK}
+    others = other_opinions(readings.keys(), taxonomies)
     return {
-        pk: [Classification(t, own[t.pk], suggestions.get((pk, t.pk))) for t in taxonomies]
+        pk: [
+            Classification(t, own[t.pk], suggestions.get((pk, t.pk)), others.get((pk, t.pk), ()))
+            for t in taxonomies
+        ]
         for pk, own in readings.items()
     }

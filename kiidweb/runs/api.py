@@ -96,6 +96,7 @@ class VerdictSerializer(RunnerUpSerializer):
     )
     weak = serializers.BooleanField(help_text="Too unsure to be confirmed without a second look.")
     from_definition = serializers.BooleanField(help_text="From a class's wording, not from labels.")
+    source = serializers.CharField(help_text="model or definition.")  # type: ignore[assignment]
     evidence = serializers.ListField(
         child=serializers.CharField(), help_text="One or two sentences of the policy, verbatim."
     )

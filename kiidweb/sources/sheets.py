@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from kiidweb.core.errors import Refused
-from kiidweb.readers.sheets.mapping import HEADINGS, ID, ISIN
+from kiidweb.readers.sheets.headings import HEADINGS, ID, ISIN
 from kiidweb.readers.sheets.mending import mend, one_line
 from kiidweb.readers.sheets.reading import read_table
 from kiidweb.readers.sheets.table import Rejection, Table

@@ -1,7 +1,7 @@
 """The export: a row per share class, with its fund's labels, suggestions and attributes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from django.db.models import Min
@@ -22,6 +22,8 @@ from kiidweb.review.models import Comment
 from kiidweb.review.selectors.blind_checks import Opinions, second_opinions
 from kiidweb.runs.selectors.fits import active_fits
 from kiidweb.runs.selectors.ruled import ruled_suggestions
+from kiidweb.runs.sources.base import Opinion
+from kiidweb.runs.sources.selectors import other_opinions
 from kiidweb.taxonomy.classes import MAX_LEVELS
 from kiidweb.taxonomy.selectors import name_styles
 from kiidweb.transfer.selectors import exported_share_classes, written_time
@@ -90,6 +92,7 @@ class _Export:
         self.disputed = {taxonomy_id for _, taxonomy_id in self.opinions}
         fits = active_fits().values()
         self.guessed = {fit.taxonomy_id for fit in fits if fit.suggests_from_definitions()}
+        self.sourced = [t for t in self.reader.taxonomies if t.sources.exists()]
         self.deciders: dict[int, tuple[str, str]] = {}  # who and when, by changeset id
         # Funds share a few hundred sets of labels between them.
         self.read = cache(self._read)
@@ -106,6 +109,7 @@ class _Export:
         decided = [
             t.name + end for t in self.reader.taxonomies for end in export_columns.OF_DECISION
         ]
+        decided += [t.name + export_columns.OTHER_SUGGESTIONS for t in self.sourced]
         taken = set(map(str.casefold, header))
 
         def free(heading: str) -> str:
@@ -130,6 +134,7 @@ class _Export:
         )
         stored = AttributeValue.objects.filter(share_class__in=ids if self.attributes else [])
         values = {row[:2]: row[2] for row in stored.values_list("share_class", "attribute", "text")}
+        others = other_opinions(funds, self.sourced) if self.sourced else {}
         comments = _comments(funds) if self.with_comments else None
         for pk, fund, group, fold, isin, fund_name, *texts in share_classes:
             yield [
@@ -137,6 +142,7 @@ class _Export:
                 *(Fund.side_of(group, fold), *labels[fund], isin, fund_name, keys.get(fund, "")),
                 *(values.get((pk, attribute.pk), "") for attribute in self.attributes),
                 *deciders[fund],
+                *(self._opinions(others.get((fund, t.pk), ())) for t in self.sourced),
                 *([] if comments is None else ["\n".join(comments[fund])]),
             ]
 
@@ -186,6 +192,9 @@ class _Export:
             return "", UNSTATED_SOURCE if reading.unstated else reading.source
         category = self.rules[taxonomy_id].roll_up(reading.category, self.level)
         return category.written(self.names), reading.source
+
+    def _opinions(self, opinions: Iterable[Opinion]) -> str:
+        return "\n".join(f"{o.signature}: {o.category.written(self.names)}" for o in opinions)
 
     def _load_deciders(self, ids: set[int]) -> None:
         changesets = Changeset.objects.filter(pk__in=ids - self.deciders.keys())

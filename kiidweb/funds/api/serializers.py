@@ -14,6 +14,14 @@ class FundSuggestionSerializer(serializers.Serializer[Any]):
     name = serializers.CharField(source="category.name")
     confidence = serializers.FloatField()
     from_definition = serializers.BooleanField(help_text="From a class's wording, not from labels.")
+    source = serializers.CharField(help_text="model or definition.")  # type: ignore[assignment]
+
+
+class OpinionSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(source="category.name")
+    source_name = serializers.CharField(source="source")
+    evidence = serializers.CharField(source="quote", allow_blank=True)
+    source = serializers.CharField(source="kind", help_text="language model or external.")  # type: ignore[assignment]
 
 
 class LabelClassSerializer(serializers.Serializer[Any]):
@@ -45,6 +53,7 @@ class ClassificationSerializer(serializers.Serializer[Classification]):
         source="reading.revision", help_text="To send back with a change of this label."
     )
     suggestion = FundSuggestionSerializer(source="suggested", allow_null=True)
+    other_suggestions = OpinionSerializer(source="opinions", many=True)
 
 
 class ShareClassSerializer(serializers.ModelSerializer[ShareClass]):

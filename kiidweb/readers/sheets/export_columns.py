@@ -10,8 +10,12 @@ OF_LABEL = ("_source", "_suggested", "_confidence")
 OF_OPINIONS = ("_first_opinion", "_first_by", "_second_opinion", "_second_by")
 OF_DECISION = ("_by", "_at")
 FROM_DEFINITION = "_from_definition"
+OTHER_SUGGESTIONS = "_other_suggestions"
 OF_PREDICTION = ("_auto", "_evidence", "_from_name")
-SUFFIXES = (*OF_LABEL, *OF_OPINIONS, *OF_DECISION, FROM_DEFINITION, *OF_PREDICTION)
+SUFFIXES = (
+    *(*OF_LABEL, *OF_OPINIONS, *OF_DECISION, *OF_PREDICTION),
+    *(FROM_DEFINITION, OTHER_SUGGESTIONS),
+)
 
 TAKEN = " (kept)"
 """Follows a heading that an earlier column has."""

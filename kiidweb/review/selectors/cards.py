@@ -24,6 +24,7 @@ from kiidweb.review.services.claims import ClaimedFund
 from kiidweb.runs.selectors.evidence import evidence
 from kiidweb.runs.selectors.fits import active_fits
 from kiidweb.runs.selectors.suggestions import suggestions_for
+from kiidweb.runs.sources.selectors import other_opinions
 from kiidweb.taxonomy.models import Taxonomy
 
 CONTEXT_WORDS = 6
@@ -84,6 +85,7 @@ def card_of(dealt: ClaimedFund) -> DeskCard:
 
     fits = active_fits()
     suggestions = suggestions_for([fund.pk], fits)
+    opinions = other_opinions([fund.pk], taxonomies)
     reconfirmed = {pk for pk, _ in dealt.doubts} if dealt.queue.reconfirms else set()
     proposals, needs_reason, too_old = _under_policies(fund)
     reconfirmed |= too_old | {pk for pk, p in proposals.items() if p.state == p.State.RETURNED}
@@ -114,6 +116,7 @@ def card_of(dealt: ClaimedFund) -> DeskCard:
             and not (proposal and proposal.state == proposal.State.OPEN),
             proposal=proposal,
             needs_reason=pk in needs_reason,
+            opinions=opinions.get((fund.pk, pk), ()),
         )
 
     rows = [

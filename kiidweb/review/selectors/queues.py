@@ -170,6 +170,14 @@ COMBINATIONS = ReviewQueue(
     _ranked,
     reconfirms=True,
 )
+DISAGREEMENTS = ReviewQueue(
+    "disagreements",
+    "Disagreements",
+    "An external source has another class than the label or, with none, than the model.",
+    _ranked,
+    reconfirms=True,
+    is_rare=True,
+)
 CONTRADICTIONS = ReviewQueue(
     "contradictions",
     "Contradicting labels",
@@ -234,6 +242,7 @@ STANDING = (
     SUSPECTS,
     GUARDRAILS,
     COMBINATIONS,
+    DISAGREEMENTS,
     CONTRADICTIONS,
     SPLIT,
     FRESH,

@@ -14,6 +14,7 @@ from kiidweb.review.models import Proposal
 from kiidweb.review.selectors.waiting import UNSTATED_CLASS, answer_of
 from kiidweb.runs.models import Fit
 from kiidweb.runs.selectors.suggestions import Suggested
+from kiidweb.runs.sources.base import Opinion
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Category, Flag, Rules
 from kiidweb.taxonomy.scheme import Scheme
@@ -48,6 +49,8 @@ class Row:
     proposal: Proposal | None = None
     """One that is open stands in for the label. One that was returned says why."""
     needs_reason: bool = False
+    opinions: Sequence[Opinion] = ()
+    """Those of the other sources. They are offered, and never preselected."""
 
     @cached_property
     def rules(self) -> Rules:
@@ -94,6 +97,9 @@ class Row:
     def options(self) -> list[Option]:
         """The classes that have a number key, each with how sure the model is."""
         shown = self._several() if self.rules.multiple else self._one()
+        for opinion in self.opinions:
+            for part in () if opinion.category == UNSTATED_CLASS else opinion.category.parts:
+                shown.setdefault(part, opinion.source)
         chosen = (self.preselected.parts or [self.preselected]) if self.preselected else []
         return [Option(c.key, c.name, note, c in chosen) for c, note in shown.items()]
 

@@ -7,10 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from classifier.auto_accept import FEWEST_SUGGESTIONS, fit_thresholds
+from classifier.auto_accept import fit_thresholds
 from kiidweb.core.bulk import batches
 from kiidweb.corpus.models import Fund
+from kiidweb.corpus.selectors.conditions import ruled_in
 from kiidweb.corpus.selectors.labels import ground_truth, trusted
+from kiidweb.corpus.selectors.readings import Reader
 from kiidweb.corpus.selectors.training_sets import read_texts, text_of
 from kiidweb.review.selectors.auto_accept import AcceptanceRule
 from kiidweb.runs.selectors.suggestions import suggestions_for
@@ -22,7 +24,9 @@ from kiidweb.runs.sources.selectors import (
     other_opinions,
     standing_answers,
 )
+from kiidweb.taxonomy.models import Taxonomy
 
+FEWEST_IN_A_LANGUAGE = 20
 SURE = 0.9
 """These sources state no confidence, so each answer gets the same, and only its class counts."""
 
@@ -65,7 +69,7 @@ class SourceRecord:
             len(said),
             int((given == true).sum()),
             frozenset(key for key, bar in zip(keys, bars, strict=True) if bar <= SURE),
-            frozenset(code for code, funds in languages.items() if funds >= FEWEST_SUGGESTIONS),
+            frozenset(code for code, funds in languages.items() if funds >= FEWEST_IN_A_LANGUAGE),
         )
 
     @property
@@ -80,10 +84,20 @@ def cleared_by_sources(
     cleared = {}
     for source in rule.taxonomy.sources.filter(may_be_accepted=True):
         record = SourceRecord.of(source, rule, precision)
-        for pk, opinion, language in _undisputed(source, rule, funds if record.classes else ()):
+        safe = _free_of_conditions(rule.taxonomy) if record.classes else set()
+        for pk, opinion, language in _undisputed(source, rule, [f for f in funds if f[0] in safe]):
             if opinion.category.key in record.classes and language in record.languages:
                 cleared[pk] = opinion
     return cleared
+
+
+def _free_of_conditions(taxonomy: Taxonomy) -> set[int]:
+    """The funds to which it surely applies, and which have no label that it could rule out."""
+    reader, funds = Reader(), Fund.objects.filter(ruled_in(taxonomy))
+    for other in reader.taxonomies:
+        if taxonomy.key in reader.scheme.conditions[other.key]:
+            funds = funds.exclude(pk__in=trusted(other).values("fund"))
+    return set(funds.values_list("pk", flat=True))
 
 
 def _undisputed(

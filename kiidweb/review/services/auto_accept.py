@@ -17,6 +17,7 @@ from kiidweb.corpus.services.undo import undo_labels
 from kiidweb.jobs.progress import Progress
 from kiidweb.review.models import AutoAcceptPolicy, BlindCheck
 from kiidweb.review.selectors.auto_accept import AcceptanceRule, candidates
+from kiidweb.review.selectors.source_records import cleared_by_sources
 from kiidweb.review.selectors.waiting import (
     accepted_labels,
     last_withdrawal,
@@ -86,7 +87,10 @@ def reconsider(*, promise: AutoAcceptPolicy, progress: Progress) -> None:
     if not (standing or promise.is_running):
         return
     funds = list(candidates(taxonomy))
-    cleared = dict(AcceptanceRule.of(taxonomy, promise.precision).cleared(funds))
+    rule = AcceptanceRule.of(taxonomy, promise.precision)
+    cleared = dict(rule.cleared(funds))
+    others = cleared_by_sources(rule, promise.precision, [f for f in funds if f[0] not in cleared])
+    cleared |= {pk: opinion.category.key for pk, opinion in others.items()}
     if not promise.is_running:
         cleared = {pk: key for pk, key in cleared.items() if standing.get(pk) == key}
     # A label that moved under an analyst's hands would make their save stale.
@@ -94,9 +98,20 @@ def reconsider(*, promise: AutoAcceptPolicy, progress: Progress) -> None:
         *live_claims().values_list("fund", flat=True),
         *open_referrals().values_list("fund", flat=True),
     }
+
+    def decision(pk: int, document_id: int) -> Decision:
+        plain = Decision(pk, taxonomy.pk, cleared.get(pk, ""), revisions.get(pk, 0), Source.MODEL)
+        if not (plain.category and (opinion := others.get(pk))):
+            return plain
+        return plain._replace(
+            reason=f"Accepted from {opinion.signature}.",
+            evidence=opinion.quote,
+            evidence_document=document_id if opinion.quote else None,
+        )
+
     decisions = [
-        Decision(pk, taxonomy.pk, cleared.get(pk, ""), revisions.get(pk, 0), Source.MODEL)
-        for pk, *_ in funds
+        decision(pk, document_id)
+        for pk, _, document_id in funds
         if cleared.get(pk) != standing.get(pk) and pk not in with_people
     ]
     changeset = Changeset.objects.create(kind=Changeset.Kind.AUTO)

@@ -21,9 +21,11 @@ from kiidweb.corpus.selectors.training_sets import read_texts, text_of
 from kiidweb.jobs.progress import Progress
 from kiidweb.review.models import DeskAction, QueueItem
 from kiidweb.review.selectors.arrays import TaxonomyArrays
+from kiidweb.review.selectors.disagreements import disagreements
 from kiidweb.review.selectors.queues import (
     CHANGED,
     COMBINATIONS,
+    DISAGREEMENTS,
     GUARDRAILS,
     LEARNING,
     SUSPECTS,
@@ -33,6 +35,7 @@ from kiidweb.review.selectors.queues import (
 from kiidweb.runs.selectors.fits import active_fits, current_held_out
 from kiidweb.runs.selectors.suggestions import WEAK_BELOW
 from kiidweb.runs.services.predictions import classify
+from kiidweb.runs.sources.models import SourceKind
 from kiidweb.taxonomy.selectors import live_taxonomies, scheme_of
 
 MOST_ITEMS = 5000
@@ -59,6 +62,7 @@ def rank_queues(*, index: TextIndex, progress: Progress) -> None:
         SUSPECTS: _suspects(columns, ids),
         GUARDRAILS: _guardrail_conflicts(columns, ids),
         COMBINATIONS: _unseen_combinations(columns),
+        DISAGREEMENTS: _disagreements(columns, ids),
     }
     for done, (queue, doubts) in enumerate(orders.items()):
         progress(0.5 + done / len(orders) / 2, f"Ranking: {queue.title}")
@@ -82,7 +86,8 @@ def _as_if_suggestions_ruled(columns: Sequence[TaxonomyArrays]) -> list[Taxonomy
 
 
 def _store(queue: ReviewQueue, doubts: Iterable[Doubt], ids: Indices, progress: Progress) -> None:
-    if queue.reconfirms:
+    # A disagreement is settled by its date, since the source may change its mind again.
+    if queue.reconfirms and queue is not DISAGREEMENTS:
         # What a person has stood by, or has just decided in this very queue, stays out of it.
         desk_actions = DeskAction.objects.filter(queue=queue.key).values("changeset")
         decided = set(
@@ -186,6 +191,20 @@ def _unseen_combinations(columns: Sequence[TaxonomyArrays]) -> Iterator[Doubt]:
             )
             both = " and ".join(f"{c.taxonomy} “{c.category(index)}”" for c, index in sides)
             yield Doubt(row, weaker, f"No other labelled fund has both {both}.")
+
+
+def _disagreements(columns: Sequence[TaxonomyArrays], ids: Indices) -> Iterator[Doubt]:
+    """Those about a label come first, since that is delivered as it stands."""
+    row_of = {pk: row for row, pk in enumerate(ids.tolist())}
+    found = [
+        (each, column)
+        for column in columns
+        for source in column.taxonomy.sources.filter(kind=SourceKind.EXTERNAL)
+        for each in disagreements(source)
+        if each.fund_id in row_of
+    ]
+    for each, column in sorted(found, key=lambda pair: not pair[0].with_label):
+        yield Doubt(row_of[each.fund_id], column, each.reason)
 
 
 def _changed(columns: Sequence[TaxonomyArrays], ids: Indices) -> Iterator[Doubt]:

@@ -33,6 +33,7 @@ def _describe(suggested: Suggested, evidence: Evidence, policy: str) -> dict[str
         "applies": suggested.ruled_by is None,
         "sure_of_parent": suggested.parent.category.name if suggested.parent else None,
         "weak": suggested.is_weak,
+        "source": suggested.source,
         "from_definition": suggested.from_definition,
         "evidence": evidence.sentences(policy),
         "from_name": evidence.from_name,
