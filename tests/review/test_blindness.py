@@ -4,6 +4,7 @@ import re
 
 import pytest
 from django.urls import reverse
+from django.utils import timezone
 
 from kiidweb.corpus.models import Fund
 from kiidweb.review.models import BlindCheck, Claim, ReviewSettings
@@ -36,6 +37,7 @@ def test_no_page_shows_the_first_answer_to_whoever_holds_the_check(checked, ben)
     assert get("/funds/count/?taxonomy=asset&label=Bond").text == "1"
     for address in (
         "/funds/?taxonomy=asset&label=Bond",
+        f"/overview/decisions/?day={timezone.localdate()}",
         reverse("workshop:hits", args=[get_taxonomy("asset").pk]) + "?phrase=Policy",
     ):
         page = get(address)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.html import format_html_join
@@ -17,6 +18,8 @@ from kiidweb.dashboards.forms import FiltersForm, ScopeForm, VerdictForm
 from kiidweb.dashboards.fund_map import draw_map
 from kiidweb.dashboards.selectors.coverage import languages
 from kiidweb.dashboards.selectors.disputes import Board, Filters, dispute_of
+from kiidweb.review.selectors.blind_checks import blind_funds
+from kiidweb.review.selectors.proposals import open_proposals
 from kiidweb.review.services.verdicts import confirm_label, correct_label, undo_verdict
 from kiidweb.runs.selectors.fits import active_fit, current_held_out
 from kiidweb.runs.selectors.grades import Grade, class_names, live_names
@@ -64,11 +67,13 @@ def give_verdict(request: HttpRequest, pk: int) -> HttpResponse:
             undo_verdict(**label, by=user_of(request))
     except Stale as error:
         refusal = error
+    proposed = open_proposals().filter(fund=fund, taxonomy=taxonomy).exists()
     context = {
         "dispute": dispute_of(taxonomy, fund, asked["truth"], asked["predicted"]),
         "options": _class_options(taxonomy),
         "refusal": refusal,
-        "can_undo": verdict != "undo" and not refusal,
+        "proposed": proposed,
+        "can_undo": verdict != "undo" and not refusal and not proposed,
     }
     return render(request, "dashboards/verdict.html", context)
 
@@ -79,6 +84,7 @@ def fund_map(request: HttpRequest) -> HttpResponse:
     taxonomy, language = context["taxonomy"], context["language"]
     if taxonomy and (funds := current_held_out(taxonomy)):
         funds = funds.take(funds.languages == language) if language else funds
+        funds = funds.take(~np.isin(funds.ids, list(blind_funds(user_of(request)))))
         context["map"] = draw_map(funds, taxonomy.rules) if funds else None
     return render(request, "dashboards/map.html", context)
 

@@ -47,9 +47,9 @@ def held_checks(user: User) -> QuerySet[BlindCheck]:
     return with_unchanged_label(open_checks().filter(holder=user))
 
 
-def blind_funds(user: User) -> list[int]:
+def blind_funds(user: User) -> set[int]:
     """For a page that lists classes in passing to leave out, so that it spoils nobody's check."""
-    return list(checks_for(user).values_list("fund", flat=True))
+    return set(checks_for(user).values_list("fund", flat=True))
 
 
 def without_held(funds: QuerySet[Fund], user: User, filters: Iterable[str]) -> QuerySet[Fund]:

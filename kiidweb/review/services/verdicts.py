@@ -24,7 +24,9 @@ def correct_label(
     label = _label_to_judge(fund, taxonomy, seen_revision)
     if not category or taxonomy.rules.same(category, label.category):
         raise Refused("Choose the class that the label should have been.")
-    record_labels(decisions=[Decision(fund.pk, taxonomy.pk, category, seen_revision)], by=by)
+    reason = "The label was wrong, on a look at what the model disputes."
+    decision = Decision(fund.pk, taxonomy.pk, category, seen_revision, reason=reason)
+    record_labels(decisions=[decision], by=by)
 
 
 @transaction.atomic

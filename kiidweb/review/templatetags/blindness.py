@@ -1,4 +1,4 @@
-"""For pages of the apps below this one that name a fund's class in passing."""
+"""For pages that name a fund's class in passing."""
 
 from django import template
 
