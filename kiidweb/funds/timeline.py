@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from kiidweb.corpus.models import (
     Changeset,
+    Correction,
     Document,
     Fund,
     Grounds,
@@ -53,12 +54,18 @@ class Moment(NamedTuple):
     document: Document | None = None
     release: Release | None = None
     deliveries: Sequence[Delivery] = ()
+    correction: Correction | None = None
 
 
 def timeline_of(fund: Fund) -> list[Moment]:
     new_texts = fund.documents.filter(version__gt=1).select_related("created_by").defer("text")
     texts = (Moment(document.created_at, document=document) for document in new_texts)
-    return sorted([*_decisions(fund), *texts, *_releases(fund)], key=lambda m: m.at, reverse=True)
+    corrections = (Moment(c.at, correction=c) for c in fund.corrections.select_related("by"))
+    return sorted(
+        [*_decisions(fund), *texts, *corrections, *_releases(fund)],
+        key=lambda m: m.at,
+        reverse=True,
+    )
 
 
 def _decisions(fund: Fund) -> Iterator[Moment]:

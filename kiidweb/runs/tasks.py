@@ -1,22 +1,21 @@
+"""Asking for one of these imports this module, so each brings scikit-learn only when it runs."""
+
 from typing import Any
 
 from kiidweb.jobs.handlers import job
 from kiidweb.jobs.models import Job, JobQueue
 from kiidweb.jobs.progress import Progress
 from kiidweb.runs.models import Rollout, Run
-from kiidweb.runs.services.estimates import estimate_run
-from kiidweb.runs.services.posted_texts import classify_posted
 from kiidweb.runs.services.pruning import prune_models
-from kiidweb.runs.services.refits import refit_changed
-from kiidweb.runs.services.rollouts import score_chunk
 from kiidweb.runs.services.runs import request_refresh
-from kiidweb.runs.services.training import train_run
 from kiidweb.runs.snapshots import Snapshot
 from kiidweb.taxonomy.selectors import live_taxonomies
 
 
 @job("Train", queue=JobQueue.TRAINING, isolated=True)
 def train(progress: Progress, *, run_id: int, taxonomy_ids: list[int]) -> dict[str, Any]:
+    from kiidweb.runs.services.training import train_run
+
     run = Run.objects.get(pk=run_id)
     if run.finished_at is None:
         if not run.snapshot_file:
@@ -30,6 +29,8 @@ def train(progress: Progress, *, run_id: int, taxonomy_ids: list[int]) -> dict[s
 
 @job("Learn from new labels", queue=JobQueue.SCORING, isolated=True)
 def refresh(progress: Progress) -> dict[str, Any]:
+    from kiidweb.runs.services.refits import refit_changed
+
     scoring_jobs = Job.objects.filter(kind="runs.score", state__in=Job.UNFINISHED)
     if scoring_jobs.exists() and not progress.job.foreground:
         # The last refit is not live yet, and another now would only hold it up.
@@ -40,6 +41,8 @@ def refresh(progress: Progress) -> dict[str, Any]:
 
 @job("Make suggestions", queue=JobQueue.SCORING)
 def score(progress: Progress, *, rollout_id: int, start: int, end: int | None) -> None:
+    from kiidweb.runs.services.rollouts import score_chunk
+
     if rollout := Rollout.objects.filter(pk=rollout_id).first():
         score_chunk(rollout=rollout, start=start, end=end, progress=progress)
 
@@ -51,9 +54,13 @@ def prune(progress: Progress) -> None:
 
 @job("Time a trial", queue=JobQueue.TRAINING, isolated=True)
 def estimate(progress: Progress, **proposal: Any) -> dict[str, Any]:
+    from kiidweb.runs.services.estimates import estimate_run
+
     return estimate_run(progress)
 
 
 @job("Classify a text", queue=JobQueue.INTERACTIVE)
 def classify(progress: Progress, *, name: str, policy: str) -> dict[str, Any]:
+    from kiidweb.runs.services.posted_texts import classify_posted
+
     return classify_posted(name=name, policy=policy)

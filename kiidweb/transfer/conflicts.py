@@ -74,6 +74,10 @@ def _take(remarks: list[Remark], by: User | None) -> list[Remark]:
                 done.append(remark)
         elif share_class and _TAKERS[field](share_class, key, remark):
             done.append(remark)
+            if field != precedence.TEXT:
+                before, after = remark.offer["ours"], remark.offer["theirs"]
+                title = f"{key or field.capitalize()}, taken from {remark.batch}"
+                share_class.fund.corrections.create(field=title, before=before, after=after, by=by)
     if decisions:
         changeset = Changeset(kind=Changeset.Kind.BULK, by=by)
         write_labels(changeset=changeset, decisions=decisions.values())

@@ -58,6 +58,11 @@ def test_every_kind_of_work_stays_and_an_expert_can_take_the_files_in_bulk(
     assert imported(WIDE, "1,Acme Credit,Eta,Newer words,Gold,0.7")["conflicts"] == 0
 
 
+def test_the_timeline_keeps_what_a_correction_replaced(worked_on, signed_in):
+    page = signed_in("manager").get(fund("1").get_absolute_url()).text
+    assert all(line in page for line in ("Acme Bond → Mine", "Acme → blank", "TER: 0.5 → 0.55"))
+
+
 def test_a_conflict_that_was_settled_for_ours_is_not_listed_again(worked_on, imported, signed_in):
     number, first = imported(*NEXT)["import"], Remark.objects.first()
     page = signed_in("expert").post(

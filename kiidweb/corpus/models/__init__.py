@@ -1,4 +1,5 @@
 from kiidweb.corpus.models.attributes import Attribute, AttributeValue
+from kiidweb.corpus.models.corrections import Correction
 from kiidweb.corpus.models.documents import LanguageOrder, RecognisedPage
 from kiidweb.corpus.models.funds import Document, Fund, ShareClass
 from kiidweb.corpus.models.houses import House, HouseChange
@@ -12,6 +13,7 @@ __all__ = [
     "AttributeValue",
     "Cause",
     "Changeset",
+    "Correction",
     "DistinctFunds",
     "Document",
     "Fund",

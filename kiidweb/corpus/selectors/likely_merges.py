@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from kiidweb.readers.sheets.share_classes import fund_key
 LARGEST_HOUSES = 4000
 ALIKE = 90
 MOST_PAIRS = 500
+NEAR = 50
 _TRADE_WORDS = frozenset(
     """asset assets management managers manager mgmt am im investment investments investors invest
     fund funds gestion advisors advisers company group the and""".split()
@@ -104,9 +105,14 @@ def proposed_funds() -> list[FundProposal]:
         *map(frozenset, splits.values_list("source", "target")),
     }
     found: dict[frozenset[int], tuple[int, int, str]] = {}
-    for one, other, why in _alike_funds(list(map(_Row._make, ordered))):
-        groups = {ties.lineage(house_key(row.house))[-1] for row in (one, other) if row.house}
-        if len(groups) < 2 and (pair := frozenset((one.pk, other.pk))) not in apart:
+
+    def related(one: _Row, other: _Row) -> bool:
+        written = [row.house for row in (one, other) if row.house]
+        groups = {ties.lineage(house_key(house))[-1] for house in written}
+        return len(groups) < 2 or len(set(map(house_family, written))) < 2
+
+    for one, other, why in _alike_funds(list(map(_Row._make, ordered)), related):
+        if (pair := frozenset((one.pk, other.pk))) not in apart:
             first, second = sorted((one, other), key=lambda row: (not row.digest, row.pk))
             found.setdefault(pair, (first.pk, second.pk, why))
         if len(found) == MOST_PAIRS:
@@ -115,7 +121,9 @@ def proposed_funds() -> list[FundProposal]:
     return [FundProposal(loaded[one], loaded[other], why) for one, other, why in found.values()]
 
 
-def _alike_funds(by_name: list[_Row]) -> Iterable[tuple[_Row, _Row, str]]:
+def _alike_funds(
+    by_name: list[_Row], related: Callable[[_Row, _Row], bool]
+) -> Iterable[tuple[_Row, _Row, str]]:
     by_text = defaultdict(list)
     for row in by_name:
         by_text[row.digest].append(row)
@@ -123,14 +131,22 @@ def _alike_funds(by_name: list[_Row]) -> Iterable[tuple[_Row, _Row, str]]:
     for rows in (rows for digest, rows in by_text.items() if digest and 1 < len(rows) < 6):
         for one, other in combinations(rows, 2):
             names = one.name.casefold(), other.name.casefold()
-            if _numbers(names[0]) == _numbers(names[1]) and fuzz.token_set_ratio(*names) == 100:
+            if (
+                _numbers(names[0]) == _numbers(names[1])
+                and fuzz.token_set_ratio(*names) == 100
+                and related(one, other)
+            ):
                 yield one, other, "They have the same text, and one name holds the other."
-    for one, other in pairwise(by_name):
-        names = one.name.casefold(), other.name.casefold()
+    alike = by_name[:1]  # the neighbours so far whose names differ only in a suffix
+    for last, row in pairwise(by_name):
+        names = last.name.casefold(), row.name.casefold()
         # The cheap test first: a suffix is the lesser part of a name.
         begin_alike = 2 * Prefix.similarity(*names) >= min(map(len, names))
-        if begin_alike and fund_key(one.name) == fund_key(other.name):
-            yield one, other, "Their names differ only in a share class's suffix."
+        if not begin_alike or fund_key(last.name) != fund_key(row.name):
+            alike = []
+        elif first := next((each for each in alike[-NEAR:] if related(each, row)), None):
+            yield first, row, "Their names differ only in a share class's suffix."
+        alike.append(row)
 
 
 def _numbers(text: str) -> list[str]:

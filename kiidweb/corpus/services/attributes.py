@@ -59,9 +59,15 @@ def set_attribute(
     )
 
 
+@transaction.atomic
 def correct_attribute(*, fund: Fund, name: str, text: str, by: User, code: str = "") -> None:
     """A person's value for the share class with this id or, with none, for the whole fund."""
     share_classes = fund.share_classes.filter(code=code) if code else fund.share_classes.all()
     if not share_classes:
         raise Refused("That share class does not belong to this fund.")
-    set_attribute(share_classes=share_classes, name=get_attribute(name).name, text=text, by=by)
+    attribute = get_attribute(name)
+    earlier = attribute.values.filter(share_class__in=share_classes).exclude(text="")
+    before = " · ".join(dict.fromkeys(earlier.values_list("text", flat=True)))
+    set_attribute(share_classes=share_classes, name=attribute.name, text=text, by=by)
+    field = f"{attribute} of {code}" if code else attribute.name
+    fund.corrections.create(field=field, before=before, after=text.strip(), by=by)

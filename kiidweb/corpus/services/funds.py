@@ -40,6 +40,9 @@ def correct_fund(
     if name is None and house is None and not text:
         raise Refused("Nothing was changed.")
 
+    for field, was, value in (("Name", fund.name, name), ("House", fund.house, house)):
+        if value is not None:
+            fund.corrections.create(field=field, before=was, after=value, by=by)
     if name is not None:
         fund.share_classes.filter(name=fund.name).update(name=name)
         fund.name, fund.name_by = name, by
