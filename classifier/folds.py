@@ -10,7 +10,7 @@ from hashlib import sha256
 from itertools import pairwise
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
+import scipy  # Loads a part only when it is used, which small commands never do.
 
 from classifier.dataset import Fold, Indices
 
@@ -128,7 +128,10 @@ def _join(members: Sequence[Member], *, by_house: bool) -> list[str]:
     keys = [((by_house and m.house.casefold()) or row, m.split) for row, m in enumerate(members)]
     numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
     nodes = [numbers[key] for key in keys]
-    joined, splits = DisjointSet(numbers.values()), [split for _, split in numbers]
+    joined, splits = (
+        scipy.cluster.hierarchy.DisjointSet(numbers.values()),
+        [split for _, split in numbers],
+    )
     ties = [[member.digest for member in members]]
     if by_house:
         houses = [member.house.casefold() for member in members]

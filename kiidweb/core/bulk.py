@@ -11,29 +11,36 @@ from django.db import connection, transaction
 from django.db.backends.utils import CursorWrapper
 from django.db.models import Model, QuerySet
 
+from kiidweb.core.turns import Pauses, can_give_way, people_are_saving
+
 T = TypeVar("T")
 
 BATCH = 5000
-PAUSE = 0.05
+SHORT_TURN = 0.02
+"""Seconds for which a write may keep others waiting, while they are saving."""
+FEWEST, MANY = 100, 1000
 ROWS_PER_STATEMENT = 250
 
 
 def batches(items: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
     """Lists of `size` items. Between two, SQLite's other writers get their turn."""
-    remaining, last_commit = iter(items), None
+    remaining, pauses = iter(items), Pauses()
     while batch := list(islice(remaining, size)):
         yield batch
-        if len(batch) == size and connection.vendor == "sqlite" and connection.get_autocommit():
-            # Making a batch leaves gaps enough for a first writer, and its commit shows here.
-            commit = _last_commit_of_others()
-            if last_commit not in (None, commit):
-                time.sleep(PAUSE)
-            last_commit = commit
+        pauses.take()
 
 
-def _last_commit_of_others() -> int:
-    with connection.cursor() as cursor:
-        return cursor.execute("PRAGMA data_version").fetchone()[0]
+def turns(items: Iterable[T]) -> Iterator[list[T]]:
+    """Batches to write in a transaction each, which shrink while people are saving on SQLite."""
+    remaining, pauses, short = iter(items), Pauses(), FEWEST
+    while batch := list(
+        islice(remaining, short if can_give_way() and people_are_saving() else BATCH)
+    ):
+        started = time.thread_time()
+        yield batch
+        pace = len(batch) / max(time.thread_time() - started, 1e-3)
+        short = min(max(int(pace * SHORT_TURN), FEWEST), BATCH)
+        pauses.take()
 
 
 @contextmanager
@@ -51,7 +58,9 @@ def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequen
     quote = connection.ops.quote_name
     columns = {field.name: field.column for field in model._meta.concrete_fields}
     into = f"{quote(model._meta.db_table)} ({', '.join(quote(columns[name]) for name in fields)})"
-    for batch in batches(rows):
+    inserted = 0
+    for batch in turns(rows):
+        inserted += len(batch)
         with transaction.atomic(), connection.cursor() as cursor:
             if connection.vendor == "postgresql":
                 with (
@@ -62,6 +71,17 @@ def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequen
                         copy.write_row(row)
             else:
                 _insert_into_sqlite(cursor, into, batch)
+    if connection.vendor == "postgresql" and inserted >= MANY:
+        _update_statistics(model, inserted)
+
+
+def _update_statistics(model: type[Model], inserted: int) -> None:
+    """Until autovacuum comes by, PostgreSQL would plan for the table as it was."""
+    table = connection.ops.quote_name(model._meta.db_table)
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT reltuples FROM pg_class WHERE oid = %s::regclass", [table])
+        if inserted > cursor.fetchone()[0] / 4:
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {table}")
 
 
 def _insert_into_sqlite(cursor: CursorWrapper, into: str, rows: list[Sequence[Any]]) -> None:
@@ -85,7 +105,7 @@ def _insert_into_sqlite(cursor: CursorWrapper, into: str, rows: list[Sequence[An
 
 def delete_rows(rows: QuerySet[Any]) -> None:
     """Delete rows, a transaction per batch."""
-    for batch in batches(list(rows.order_by().values_list("pk", flat=True))):
+    for batch in turns(list(rows.order_by().values_list("pk", flat=True))):
         rows.model._base_manager.filter(pk__in=batch).delete()
 
 

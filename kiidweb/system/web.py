@@ -3,6 +3,7 @@
 import gc
 import resource
 import socket
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -48,6 +49,8 @@ class WebServer:
             **_proxy_settings(),
         )
         get_resolver().check()  # Imports every view now, and not during the first request.
+        # A thread gives up its turn at each query, and would wait 5 ms for the next.
+        sys.setswitchinterval(0.001)
         gc.freeze()  # Or each full collection would walk all those modules, for 200 ms.
 
     def run(self) -> None:

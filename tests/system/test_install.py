@@ -91,3 +91,12 @@ def test_compose_passes_on_every_setting_and_a_blank_one_has_its_default(tmp_pat
         given = services[service]["environment"]
         assert {name: given.get(name) for name in passed} == {n: f"${{{n}:-}}" for n in passed}
     assert "no issues" in Installation(tmp_path, dict.fromkeys(passed, "")).run("check")
+
+
+def test_a_small_command_loads_no_large_library(tmp_path):
+    traced = Installation(tmp_path, {"PYTHONPROFILEIMPORTTIME": "1"})
+    traced.run("taxonomy", "list")  # Makes the tables.
+    loaded = set(re.findall(r"\| +(\S+)$", traced.attempt("taxonomy", "list").stderr, re.M))
+    large = "scipy.special scipy.sparse sklearn pandas torch ftfy celery openai plotly xlsxwriter"
+    assert "django.db" in loaded
+    assert not loaded & set(large.split())

@@ -3,11 +3,6 @@
 import re
 import unicodedata
 
-import ftfy
-
-_REPAIRS = ftfy.TextFixerConfig(
-    unescape_html=True, uncurl_quotes=False, fix_character_width=False, explain=False
-)
 # Most cells are plain, and ftfy takes fifty times as long as this to find that out. An accent or a
 # quote that stands alone is sound too, since a broken one takes two characters or more.
 _ODD = re.compile(r"[^\t\n -~]+")
@@ -22,7 +17,11 @@ _PLAIN = dict.fromkeys("\u2018\u2019\u201a\u201b", "'") | dict.fromkeys("“”�
 def mend(text: str) -> str:
     """Repair broken accents, HTML entities and stray control characters. Safe to repeat."""
     while _is_suspect(text):
-        repaired = ftfy.fix_text(text, _REPAIRS)
+        import ftfy  # Takes a while, and every command loads this module.
+
+        repaired = ftfy.fix_text(
+            text, unescape_html=True, uncurl_quotes=False, fix_character_width=False
+        )
         text = _INVISIBLE.sub("", _ODD_SPACES.sub(" ", repaired))
         if text == repaired:
             break

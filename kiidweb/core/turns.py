@@ -1,0 +1,59 @@
+"""SQLite has one writer at a time, so bulk work gives way while people are saving."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from django.conf import settings
+from django.db import connection
+from django.http import HttpRequest, HttpResponse
+
+SIGN_OF_SAVES = settings.DATA_DIR / "last-save"
+SAVES_FOLLOW_WITHIN = 3
+PAUSE = 0.03
+"""A writer that waits tries again after at most 25 ms, until it has waited a tenth of a second."""
+LONGEST_RUN = 0.5
+
+
+def note_saves(
+    get_response: Callable[[HttpRequest], HttpResponse],
+) -> Callable[[HttpRequest], HttpResponse]:
+    """Middleware. It tells the workers by a file, because the database may be what it waits for."""
+
+    def respond(request: HttpRequest) -> HttpResponse:
+        if request.method == "POST" and connection.vendor == "sqlite":
+            with suppress(OSError):
+                SIGN_OF_SAVES.touch()
+        return get_response(request)
+
+    return respond
+
+
+def can_give_way() -> bool:
+    return connection.vendor == "sqlite" and connection.get_autocommit()
+
+
+def people_are_saving() -> bool:
+    try:
+        return time.time() - SIGN_OF_SAVES.stat().st_mtime < SAVES_FOLLOW_WITHIN
+    except FileNotFoundError:
+        return False
+
+
+class Pauses:
+    """One after each write while people are saving, and otherwise now and then, for other jobs."""
+
+    def __init__(self) -> None:
+        self.last, self.changes = time.monotonic(), self._changes()
+
+    def take(self) -> None:
+        if not can_give_way() or self._changes() == self.changes:
+            return
+        if people_are_saving() or time.monotonic() - self.last > LONGEST_RUN:
+            time.sleep(PAUSE)
+            self.last, self.changes = time.monotonic(), self._changes()
+
+    @staticmethod
+    def _changes() -> int:
+        """How many rows this connection has written: work that only reads needs no pause."""
+        return getattr(connection.connection, "total_changes", 0)
