@@ -8,7 +8,6 @@ from kiidweb.corpus.models import Release
 from kiidweb.corpus.selectors.releases import find_release
 from kiidweb.jobs.progress import Progress
 from kiidweb.releases.models import Webhook
-from kiidweb.releases.services.releases import delete_releases, make_release
 from kiidweb.releases.services.webhooks import announce
 from kiidweb.review.models import Batch
 from kiidweb.review.signals import batch_finished
@@ -25,6 +24,8 @@ def after_an_import(batch: Import, progress: Progress, **_: Any) -> None:
     data = {"id": batch.pk, "name": batch.name, "by": by, "counts": batch.counts}
     announce(Webhook.Event.IMPORT, data)
     if batch.is_demo and not find_release(DEMO_RELEASE):
+        from kiidweb.releases.services.releases import make_release  # Slows every start.
+
         make_release(name=DEMO_RELEASE, note=DEMO_NOTE, by=batch.by, progress=progress)
 
 
@@ -38,4 +39,6 @@ def after_a_batch(batch: Batch, **_: Any) -> None:
 def after_the_demo(batch: Import, **_: Any) -> None:
     """The demo is never mixed with other funds, so its releases hold nothing that was delivered."""
     if batch.is_demo and batch.applied_at:
+        from kiidweb.releases.services.releases import delete_releases
+
         delete_releases(Release.every.filter(at__gte=batch.applied_at))

@@ -8,7 +8,6 @@ from datetime import timedelta
 from typing import Any
 from uuid import uuid4
 
-import requests
 from django.db import transaction
 from django.utils import timezone
 
@@ -25,6 +24,8 @@ CALLS_KEPT = timedelta(days=90)
 
 
 def add_webhook(*, url: str, events: Iterable[str]) -> Webhook:
+    import requests  # Every command loads this module.
+
     events = sorted(set(events))
     if not events or not set(events) <= set(Webhook.Event.values):
         raise Refused(f"Choose its events among {', '.join(Webhook.Event.values)}.")
@@ -91,6 +92,8 @@ def _call(webhook: Webhook, event: str, data: Mapping[str, Any]) -> WebhookCall:
 
 def _post(call: WebhookCall) -> str:
     """The status, or what went wrong. A redirect is not followed, and the reply is not read."""
+    import requests
+
     timestamp = str(int(timezone.now().timestamp()))
     key = base64.b64decode(call.webhook.secret.removeprefix("whsec_"))
     digest = hmac.digest(key, f"{call.message_id}.{timestamp}.{call.body}".encode(), "sha256")

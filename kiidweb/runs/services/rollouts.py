@@ -7,7 +7,7 @@ from functools import cache
 from django.db import transaction
 
 from classifier.dataset import Texts
-from kiidweb.core.bulk import batches, insert_rows
+from kiidweb.core.bulk import insert_rows, turns
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.selectors.training_sets import read_texts, text_of
 from kiidweb.jobs.progress import Progress
@@ -59,7 +59,7 @@ def write_suggestions(
     *, fit: Fit, rankings: Mapping[int, Ranking], from_definition: bool = False
 ) -> None:
     """Set a fit's suggestions for these funds, by id, in place of any that it has."""
-    for batch in batches(rankings):
+    for batch in turns(rankings):
         rows = [
             (
                 fit.pk,

@@ -8,7 +8,7 @@ from django.db import connection
 from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
-from kiidweb.core.bulk import batches, insert_rows
+from kiidweb.core.bulk import insert_rows, turns
 from kiidweb.corpus.models import Document, Fund
 from kiidweb.readers.language import language_of
 from kiidweb.transfer.imports.drafts import Draft, Plan
@@ -64,5 +64,5 @@ def _numbered(draft: Draft) -> Iterator[tuple[int, Text]]:
 def _point_at_newest(fund_ids: list[int]) -> None:
     newest = Document.objects.filter(fund=OuterRef("pk")).order_by("-version").values("pk")
     pointers = {kind: Subquery(newest.filter(kind=kind)[:1]) for kind in Document.Kind.values}
-    for ids in batches(fund_ids):
+    for ids in turns(fund_ids):
         Fund.every.filter(pk__in=ids).update(**pointers)
