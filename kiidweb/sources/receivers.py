@@ -5,9 +5,11 @@ from typing import Any
 from django.dispatch import receiver
 
 from kiidweb.runs.signals import suggestions_changed
-from kiidweb.sources.services.language_model import ask_about_new_funds
 
 
 @receiver(suggestions_changed)
 def after_new_suggestions(**_: Any) -> None:
+    # Loads scikit-learn, and every command loads this module.
+    from kiidweb.sources.services.language_model import ask_about_new_funds
+
     ask_about_new_funds()
