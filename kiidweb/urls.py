@@ -3,6 +3,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 
 from kiidweb.accounts.access import requires
 from kiidweb.accounts.models import Role
+from kiidweb.dashboards.views.home import home
 from kiidweb.system import views
 
 readable = requires(Role.MANAGER)
@@ -25,7 +26,7 @@ api = [
 ]
 
 urlpatterns = [
-    path("", views.home, name="home"),
+    path("", home, name="home"),
     path("health", views.health, name="health"),
     path("", include("kiidweb.accounts.urls")),
     path("", include("kiidweb.funds.urls")),

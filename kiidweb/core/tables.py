@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, Self
 
 from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
@@ -26,6 +26,20 @@ MEDIA_TYPES = {
 }
 FORMATS = tuple(MEDIA_TYPES)
 EXCEL_CHARACTERS = 32_767
+
+
+class Share(float):
+    """A number that reads as a percentage, in a workbook or as text."""
+
+    digits: int
+
+    def __new__(cls, value: float, digits: int = 1) -> Self:
+        share = super().__new__(cls, value)
+        share.digits = digits
+        return share
+
+    def __str__(self) -> str:
+        return f"{self:.{self.digits}%}"
 
 
 def format_of(path: Path) -> str:
@@ -64,6 +78,7 @@ def write_workbook(file: IO[bytes], sheets: Mapping[str, tuple[Sequence[str], Ro
     with Workbook(file, {"constant_memory": True, "nan_inf_to_errors": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})  # The same table, the same bytes.
         bold = book.add_format({"bold": True})
+        percentage = book.add_format({"num_format": "0.0%"})
         for name, (header, rows) in sheets.items():
             sheet = book.add_worksheet(name)
             sheet.freeze_panes(1, 0)
@@ -76,7 +91,10 @@ def write_workbook(file: IO[bytes], sheets: Mapping[str, tuple[Sequence[str], Ro
                             f"The {header[across]} of {row[0]} has {len(cell):,} characters, and "
                             f"xlsx would cut it at {EXCEL_CHARACTERS:,}. Use csv or jsonl."
                         )
-                    _write_cell(sheet, down, across, cell)
+                    if isinstance(cell, Share):
+                        sheet.write_number(down, across, cell, percentage)
+                    else:
+                        _write_cell(sheet, down, across, cell)
 
 
 def _write_cell(sheet: Worksheet, down: int, across: int, cell: Cell) -> None:

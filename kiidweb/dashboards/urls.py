@@ -1,6 +1,6 @@
 from django.urls import path
 
-from kiidweb.dashboards.views import comparison, errors, quality, runs, search
+from kiidweb.dashboards.views import comparison, errors, quality, reports, runs, search
 
 app_name = "dashboards"
 urlpatterns = [
@@ -8,12 +8,13 @@ urlpatterns = [
     path("overview/", quality.overview, name="overview"),
     path("overview/<int:pk>/", quality.taxonomy_page, name="taxonomy"),
     path("overview/decisions/", quality.decision_list, name="decisions"),
+    path("overview/report.<str:extension>", reports.of_team, name="team_report"),
     path("errors/", errors.error_page, name="errors"),
     path("errors/<int:pk>/", errors.give_verdict, name="verdict"),
     path("map/", errors.fund_map, name="map"),
     path("runs/", runs.run_list, name="runs"),
     path("runs/<int:pk>/", runs.run_page, name="run"),
-    path("runs/<int:pk>/report.<str:extension>", runs.download, name="report"),
+    path("runs/<int:pk>/report.<str:extension>", reports.of_run, name="report"),
     path("runs/best/", runs.best, name="best"),
     path("runs/fits/<int:pk>/activate/", runs.activate_fit, name="activate"),
     path("runs/compare/", comparison.compare, name="compare"),

@@ -1,34 +1,16 @@
 import sys
 
-from django.conf import settings
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.views import defaults
 from django.views.decorators.cache import never_cache
 
 from kiidweb.accounts.access import public
-from kiidweb.accounts.models import User
-from kiidweb.accounts.selectors import setup_code
 from kiidweb.core.outages import outage_behind
 from kiidweb.core.refusals import is_page_load
-from kiidweb.corpus.models import Fund
 from kiidweb.jobs.selectors import unserved_queues
 from kiidweb.system.health import a_save_failed, current_outage
-
-
-@public
-def home(request: HttpRequest) -> HttpResponse:
-    if not isinstance(request.user, User):
-        return (
-            render(request, "system/no_admin.html")
-            if setup_code() and not settings.OIDC_ISSUER
-            else redirect("accounts:sign_in")
-        )
-    if not Fund.objects.exists():
-        return render(request, "system/welcome.html")
-    return redirect("review:desk" if request.user.is_analyst else "dashboards:overview")
 
 
 @public

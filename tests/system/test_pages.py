@@ -20,7 +20,13 @@ from kiidweb.transfer import services as imports
 from tests.builders import add_funds, demo_rows, run_jobs, set_label
 
 SCRIPT = "<img src=x onerror=alert(1)><b class=injected>'\"</script>"
-DOWNLOADS = ("workshop:dump", "dashboards:report", "transfer:remarks", "schema")
+DOWNLOADS = (
+    "workshop:dump",
+    "dashboards:report",
+    "dashboards:team_report",
+    "transfer:remarks",
+    "schema",
+)
 DOWNLOADS += ("releases:findings_file",)
 
 

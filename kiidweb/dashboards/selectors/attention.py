@@ -1,6 +1,6 @@
 """What needs a manager's attention, in plain sentences, ranked by the funds that each touches."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from django.template.defaultfilters import pluralize
@@ -8,6 +8,7 @@ from django.template.defaultfilters import pluralize
 from kiidweb.core.links import link
 from kiidweb.dashboards.selectors.coverage import Coverage
 from kiidweb.jobs.selectors import open_failures
+from kiidweb.review.selectors.batches import Tally
 from kiidweb.runs.selectors.grades import ENOUGH_TO_JUDGE, Grade
 
 SMALL_CLASS = 20
@@ -19,9 +20,9 @@ LEARNING_JOBS = ("runs.refresh", "runs.score")
 
 @dataclass(frozen=True, order=True)
 class Concern:
-    """Something that has stopped comes first. Otherwise `funds` is what it costs."""
+    """What is urgent comes first. Otherwise `funds` is what it costs."""
 
-    has_stopped: bool
+    is_urgent: bool
     funds: float
     text: str = field(compare=False)
     url: str = field(compare=False)
@@ -34,6 +35,14 @@ def backlog_concerns(waiting: int, language: str) -> Iterator[Concern]:
     if waiting:
         text = f"{waiting:,} {pluralize(waiting, 'fund is,funds are')} waiting for review"
         yield Concern(False, waiting, text, waiting_url(language))
+
+
+def batch_concerns(batches: Iterable[Tally]) -> Iterator[Concern]:
+    for tally in batches:
+        if tally.on_time is False:
+            funds = f"{tally.left:,} fund{pluralize(tally.left)}"
+            text = f"{tally.batch} will miss its date, with {funds} to go"
+            yield Concern(True, tally.left, text, tally.batch.get_absolute_url())
 
 
 def waiting_url(language: str = "") -> str:

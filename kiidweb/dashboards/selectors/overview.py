@@ -4,16 +4,20 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from kiidweb.core.links import link
+from kiidweb.corpus.models import Release
 from kiidweb.dashboards.selectors.activity import Throughput, throughput_of
 from kiidweb.dashboards.selectors.attention import (
     Concern,
     backlog_concerns,
+    batch_concerns,
     taxonomy_concerns,
     waiting_url,
 )
 from kiidweb.dashboards.selectors.coverage import Coverage, coverage_of, in_language
 from kiidweb.dashboards.selectors.trend import Trend, trend_of
+from kiidweb.review.selectors.batches import Tally, progress_of, unfinished_batches
 from kiidweb.review.selectors.blind_checks import Audit, audits
+from kiidweb.review.selectors.savings import Savings, savings_so_far
 from kiidweb.review.selectors.waiting import waiting_funds
 from kiidweb.runs.selectors.fits import active_fits
 from kiidweb.runs.selectors.grades import Grade
@@ -79,6 +83,24 @@ class Overview:
         return waiting_url(self.language)
 
     @cached_property
+    def savings(self) -> Savings | None:
+        return None if self.language else savings_so_far()
+
+    @cached_property
+    def batches(self) -> list[Tally]:
+        """The unfinished ones, the first to fall due first."""
+        tallies = (progress_of(batch).whole for batch in unfinished_batches())
+        return [] if self.language else [tally for tally in tallies if tally.left]
+
+    @property
+    def delivery(self) -> Tally | None:
+        return next(iter(self.batches), None)
+
+    @cached_property
+    def release(self) -> Release | None:
+        return Release.objects.first()
+
+    @cached_property
     def audits(self) -> list[Audit]:
         return audits()
 
@@ -87,6 +109,7 @@ class Overview:
         """The costliest first."""
         paused = {audit.taxonomy for audit in self.audits if audit.promise.is_paused}
         found = list(backlog_concerns(self.throughput.waiting, self.language))
+        found += batch_concerns(self.batches)
         for row in self.rows:
             found += taxonomy_concerns(row.coverage, row.grade, row.taxonomy in paused)
         return sorted(found, reverse=True)

@@ -76,7 +76,8 @@ def _houses(text: str) -> list[Hit]:
 
 def _funds(text: str) -> list[Hit]:
     """Those with the words in their name come before those with them only in their policy."""
-    seen = Fund.every.exclude(state=Fund.State.STAGED).only("name", "house", "state")
+    unseen = (Fund.State.STAGED, Fund.State.MERGED)
+    seen = Fund.every.exclude(state__in=unseen).only("name", "house", "state")
     matches = seen.filter(searched_for(text, one_page=True)).order_by(Lower("name"))
     funds = sorted(matches[:FUNDS_RANKED], key=lambda fund: not _begins_words_of(text, fund.name))
     return [

@@ -1,23 +1,18 @@
 """Runs, their files, and which of them is active."""
 
-from io import BytesIO
-from zipfile import ZIP_DEFLATED, ZipFile
-
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Prefetch, Q
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
-from kiidweb.dashboards.report_files import report_files
 from kiidweb.dashboards.selectors.leaderboards import leaderboards
 from kiidweb.dashboards.selectors.run_facts import Summary, about, frozen_counts, trainings
 from kiidweb.jobs.models import Job
 from kiidweb.runs.models import Fit, Run
-from kiidweb.runs.selectors.fits import get_run
 from kiidweb.runs.selectors.grades import Grade
 from kiidweb.runs.services.runs import activate
 from kiidweb.taxonomy.models import Taxonomy
@@ -62,23 +57,6 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
         "trainings": trainings(run),
     }
     return render(request, "dashboards/run.html", context)
-
-
-@requires(Role.MANAGER)
-def download(request: HttpRequest, pk: int, extension: str) -> FileResponse:
-    """One of the published files or, as a zip, all of them."""
-    files, name, content = report_files(get_run(pk)), f"run-{pk}.{extension}", BytesIO()
-    if name in files:
-        files[name](content)
-    elif extension == "zip":
-        with ZipFile(content, "w", ZIP_DEFLATED) as archive:
-            for member, write in files.items():
-                write(part := BytesIO())
-                archive.writestr(member, part.getvalue())
-    else:
-        raise Http404
-    content.seek(0)
-    return FileResponse(content, as_attachment=True, filename=name)
 
 
 @requires(Role.MANAGER)

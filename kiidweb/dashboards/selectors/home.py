@@ -1,0 +1,124 @@
+"""What waits for one person, and the next step of a new installation."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from django.db.models import Count
+from django.template.defaultfilters import pluralize
+
+from kiidweb.accounts.models import User
+from kiidweb.augments.models import Status
+from kiidweb.augments.selectors.samples import visible_samples
+from kiidweb.core.links import link
+from kiidweb.review.models import AutoAcceptPolicy, DeskAction
+from kiidweb.review.selectors import queues
+from kiidweb.review.selectors.proposals import returned_proposals, to_approve
+from kiidweb.review.selectors.questions import unread_answers
+from kiidweb.runs.selectors.fits import active_fits
+from kiidweb.taxonomy.selectors import live_taxonomies
+from kiidweb.transfer.models import QueuedDocument
+from kiidweb.transfer.selectors import applied_imports, open_conflicts
+
+RECENT_IMPORTS = 5
+
+
+class Task(NamedTuple):
+    """`words` follow the count: for one, then for several."""
+
+    number: int
+    words: str
+    url: str
+
+    @property
+    def text(self) -> str:
+        return pluralize(self.number, self.words)
+
+
+class Step(NamedTuple):
+    text: str
+    action: str
+    url: str
+
+
+def analyst_tasks(user: User) -> list[Task]:
+    """Those with something to do. What a colleague waits for comes first."""
+    tasks = [
+        Task(
+            returned_proposals(user).count(),
+            "change was returned to you,changes were returned to you",
+            link("review:my_work"),
+        ),
+        Task(
+            unread_answers(user).count(),
+            "question of yours has its answer,questions of yours have their answers",
+            link("review:answers"),
+        ),
+        Task(
+            to_approve(user).count(),
+            "change waits for your approval,changes wait for your approval",
+            link("review:approvals"),
+        ),
+        _queue(queues.MINE, user, "fund is dealt to you,funds are dealt to you"),
+        _queue(queues.AUDIT, user, "fund waits for an audit,funds wait for an audit"),
+        _queue(queues.SECOND, user, "fund needs a second opinion,funds need a second opinion"),
+        _queue(queues.CHANGED, user, "fund has a new text,funds have a new text"),
+        Task(
+            QueuedDocument.objects.waiting().count(),
+            "document needs a person to read it,documents need a person to read them",
+            link("documents:documents"),
+        ),
+        _queue(queues.FRESH, user, "fund is due a fresh look,funds are due a fresh look"),
+        _queue(queues.UNSURE, user, "fund lacks a label,funds lack a label"),
+    ]
+    return [task for task in tasks if task.number]
+
+
+def expert_tasks(user: User) -> list[Task]:
+    tasks = [
+        _queue(queues.EXPERT, user, "fund has a question for you,funds have a question for you"),
+        *_conflicts(),
+        _queue(
+            queues.CONTRADICTIONS,
+            user,
+            "fund contradicts a condition,funds contradict a condition",
+        ),
+        _queue(queues.SPLIT, user, "fund is in a split class,funds are in a split class"),
+        *_samples(),
+    ]
+    return [task for task in tasks if task.number]
+
+
+def next_step(user: User) -> Step | None:
+    """Until the loop has run once, what to do about it. There are funds already."""
+    if not live_taxonomies().exists():
+        text = "Say what the funds are to be classified by, or load your methodology."
+        return Step(text, "Add a taxonomy", link("workshop:list")) if user.is_expert else None
+    if not user.is_analyst:
+        return None
+    if not any(fit.trained for fit in active_fits().values()):
+        text = "Suggestions start by themselves once a few funds of two classes have labels."
+        return Step(text, "Label some funds", link("review:desk"))
+    if not DeskAction.objects.exists():
+        text = "The suggestions are ready. Confirm or correct a few, and the model learns from you."
+        return Step(text, "Open the desk", link("review:desk"))
+    if user.is_expert and not AutoAcceptPolicy.objects.exists() and queues.UNSURE.count(user):
+        text = "See how many funds the model could finish by itself, at a promise that you choose."
+        return Step(text, "Try auto-accept", link("review:auto_accept"))
+    return None
+
+
+def _queue(queue: queues.ReviewQueue, user: User, words: str) -> Task:
+    return Task(queue.count(user), words, link("review:desk", queue=queue.key))
+
+
+def _conflicts() -> Iterator[Task]:
+    for batch in applied_imports()[:RECENT_IMPORTS]:
+        words = "conflict of an import is open,conflicts of an import are open"
+        yield Task(open_conflicts(batch).count(), words, batch.get_absolute_url())
+
+
+def _samples() -> Iterator[Task]:
+    pending = visible_samples().filter(status=Status.PENDING).values_list("batch")
+    for batch, count in pending.annotate(Count("pk")).order_by("batch"):
+        words = "augmented sample waits for approval,augmented samples wait for approval"
+        yield Task(count, words, link("augments:batch", batch))

@@ -1,0 +1,28 @@
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from kiidweb.accounts.access import public
+from kiidweb.accounts.models import Role, User
+from kiidweb.accounts.selectors import setup_code
+from kiidweb.corpus.models import Fund
+from kiidweb.dashboards.selectors.home import analyst_tasks, expert_tasks, next_step
+from kiidweb.dashboards.selectors.overview import Overview
+
+
+@public
+def home(request: HttpRequest) -> HttpResponse:
+    user = request.user
+    if not isinstance(user, User):
+        if setup_code() and not settings.OIDC_ISSUER:
+            return render(request, "dashboards/no_admin.html")
+        return redirect("accounts:sign_in")
+    if not Fund.every.filter(state__in=[Fund.State.LIVE, Fund.State.WAITING]).exists():
+        return render(request, "dashboards/welcome.html")
+    tasks = expert_tasks(user) if user.is_expert else []
+    context = {
+        "step": next_step(user),
+        "tasks": tasks + analyst_tasks(user) if user.is_analyst else [],
+        "overview": None if user.role == Role.ANALYST else Overview(),
+    }
+    return render(request, "dashboards/home.html", context)

@@ -1,0 +1,134 @@
+import io
+import re
+from datetime import timedelta
+from zipfile import ZipFile
+
+import pypdfium2
+from django.urls import reverse
+from django.utils import timezone
+from python_calamine import CalamineWorkbook
+
+from kiidweb.core.links import link
+from kiidweb.corpus.models import Fund
+from kiidweb.releases.services.releases import request_release
+from kiidweb.review.models import Batch, BatchItem, Comment, DeskAction
+from kiidweb.review.services.auto_accept import switch_on
+from kiidweb.taxonomy import edits
+from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies
+from tests.builders import add_funds, edit, run_jobs, set_label
+from tests.dashboards.corpus import fund, link_on, text_of
+
+
+def report_of(client):
+    """The PDF's text, and the workbook's rows by sheet."""
+    button = link_on(client.get(reverse("dashboards:overview")), "Download the report")
+    archive = ZipFile(io.BytesIO(client.get(button).getvalue()))
+    pdf, xlsx = map(archive.read, sorted(archive.namelist()))
+    pages = (page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(pdf))
+    book = CalamineWorkbook.from_filelike(io.BytesIO(xlsx))
+    sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    return " ".join(" ".join(pages).split()), sheets
+
+
+def release(name, by):
+    request_release(name=name, by=by)
+    run_jobs(skip=["runs.refresh"])
+
+
+def test_a_new_installation_shows_each_next_step(signed_in, user):
+    expert = signed_in("expert")
+    assert "Upload your funds" in text_of(expert.get("/"))
+    add_funds([{"policy": "Buys shares."}])
+    assert "Add a taxonomy" in text_of(expert.get("/"))
+    add_funds([{"policy": "Buys bonds.", "asset": "Bond"}])
+    assert "Label some funds" in text_of(expert.get("/"))
+    assert "Next step" not in text_of(signed_in("manager").get("/"))
+
+
+def test_each_role_has_its_own_home(graded, signed_in, user):
+    [waiting] = add_funds([{"policy": "Unlabelled"}])
+    batch = Batch.objects.create(name="March", due=timezone.localdate() - timedelta(1))
+    BatchItem.objects.create(batch=batch, fund=waiting, analyst=user("analyst"))
+    asked = DeskAction.objects.create(
+        token=1, user=user("analyst"), queue="unsure", fund=fund("train Value 0")
+    )
+    Comment.objects.create(fund=asked.fund, desk_action=asked, text="Why?", for_expert=True)
+
+    analyst, expert, manager = (
+        text_of(signed_in(role).get("/")) for role in ("analyst", "expert", "manager")
+    )
+    assert "1 fund is dealt to you" in analyst
+    assert "a question for you" not in analyst
+    assert "1 fund has a question for you" in expert
+    assert "Next delivery Late" in manager
+    assert "Urgent March will miss its date, with 1 fund to go" in manager
+    assert "Waiting for you" not in manager
+
+
+def test_the_report_gives_the_latest_release_and_its_changes_by_cause(graded, signed_in, user):
+    release("January", user("expert"))
+    set_label(fund("train Value 0"), "style", "Growth", by=user("expert"))
+    edit("style", edits.Rename("Growth & value", "Blend"))
+    release("<b>Łódź & Únor", user("expert"))
+    text, sheets = report_of(signed_in("manager"))
+    assert "13 cells differ between January and <b>Łódź & Únor." in text
+    assert [row[:2] for row in sheets["Changes"][1:3]] == [["Person", 1], ["Rename", 12]]
+    assert sheets["How often right"][1][3] == 0.75
+
+
+def test_a_figure_has_one_value_on_every_page_and_in_the_report(suggested_funds, signed_in, user):
+    for taxonomy in live_taxonomies():
+        switch_on(taxonomy=taxonomy, precision=0.8, by=user("expert"))
+    run_jobs(skip=["runs.definitions.suggest"])
+    asset, client = get_taxonomy("Asset class"), signed_in("expert")
+    home, overview = text_of(client.get("/")), text_of(client.get("/overview/"))
+    scores = text_of(client.get(link("dashboards:taxonomy", asset.pk)))
+    report, _ = report_of(client)
+    run = asset.fits.get(is_active=True).run
+
+    def page(name, *args, **query):
+        return text_of(client.get(link(name, *args, **query)))
+
+    def rows(**filters):
+        return str(client.get("/api/funds/", filters).json()["count"])
+
+    def found(pattern, text):
+        return re.search(pattern, text)[1]
+
+    share, in_asset = r"(\d+(?:\.\d)?%)", r"Asset class [\d.]+% \d+% to \d+% "
+    figures = {
+        "right": [found(f"that are right {share}", text) for text in (home, overview, report)],
+        "need nobody": [
+            found(f"need nobody {share}", text)
+            for text in (home, overview, report, page("review:auto_accept"))
+        ],
+        "waiting": [
+            *(found(r"Funds waiting (\d+)", text) for text in (home, overview, report)),
+            found(r"(\d+) funds lack a label", home),
+            rows(status="unlabelled"),
+        ],
+        "asset right": [
+            found(f"Asset class {share}", overview),
+            found(f"Right {share}", scores),
+            found(f"overview: {share}", page("dashboards:errors", taxonomy=asset.pk)),
+            found(rf"Asset class \d+ {share}", page("dashboards:run", run.pk)),
+            found(rf"Run {run.pk} \(quick\) .*?automatic {share}", page("dashboards:runs")),
+            found(rf"Asset class Run \d+ \(quick\) \d+ {share}", report),
+        ],
+        "asset macro-F1": [
+            found(r"Asset class \d+ (\d\.\d{3})", text)
+            for text in (overview, scores, page("dashboards:run", run.pk))
+        ],
+        "asset waiting": [
+            found(rf"{in_asset}.*?\d+% (\d+) [A-Z]", overview),
+            found(r"Waiting (\d+)", scores),
+            rows(taxonomy=asset.pk, status="unlabelled"),
+        ],
+        "equity right": [
+            found(rf"Equity \d+ {share}", scores),
+            found(rf"Equity .*? {share}", page("workshop:classes", asset.pk)),
+        ],
+    }
+    assert {name: values for name, values in figures.items() if len(set(values)) > 1} == {}
+    assert 0 < int(figures["waiting"][0]) < Fund.objects.count()
+    assert figures["need nobody"][0] != "0%"
