@@ -12,7 +12,7 @@ from kiidweb.core.links import link
 from kiidweb.corpus.models import Fund
 from kiidweb.releases.services.releases import request_release
 from kiidweb.review.models import Batch, BatchItem, Comment, DeskAction
-from kiidweb.review.services.auto_accept import switch_on
+from kiidweb.review.services.auto_accept import set_promise
 from kiidweb.taxonomy import edits
 from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies
 from tests.builders import add_funds, edit, run_jobs, set_label
@@ -78,7 +78,7 @@ def test_the_report_gives_the_latest_release_and_its_changes_by_cause(graded, si
 
 def test_a_figure_has_one_value_on_every_page_and_in_the_report(suggested_funds, signed_in, user):
     for taxonomy in live_taxonomies():
-        switch_on(taxonomy=taxonomy, precision=0.8, by=user("expert"))
+        set_promise(taxonomy=taxonomy, precision=0.8, enabled=True)
     run_jobs(skip=["runs.definitions.suggest"])
     asset, client = get_taxonomy("Asset class"), signed_in("expert")
     home, overview = text_of(client.get("/")), text_of(client.get("/overview/"))
