@@ -82,6 +82,8 @@ SECTIONS = {
         Page("Review rules", "review:policies", "four eyes approval fresh look", Role.EXPERT),
         Page("Glossary", "terms:glossary", "terms concepts"),
         Page("Knowledge", "knowledge:phrases", "indices countries regions phrases gazetteer"),
+    ],
+    "Models": [
         Page("Runs", "dashboards:runs", "models compare"),
         Page("Train", "runs:train", "model recipe", Role.EXPERT),
         Page("Sources", "sources:list", "language model llm vendor external suggestions"),
@@ -95,6 +97,8 @@ SECTIONS = {
         Page("API", "api_docs", "reference openapi"),
     ],
 }
+FOR_EXPERTS = ("Models", "System")
+"""Others reach these by a link or a search, and see the section only while they are in it."""
 
 
 @dataclass(frozen=True)
@@ -126,8 +130,9 @@ class Menu:
     def sections(self) -> Iterator[Section]:
         for title, every_page in SECTIONS.items():
             pages = (page for page in every_page if page.is_for(self.user))
-            if first := next(pages, None):
-                is_current = self.current in every_page
+            is_current = self.current in every_page
+            is_offered = is_current or self.user.is_expert or title not in FOR_EXPERTS
+            if is_offered and (first := next(pages, None)):
                 others = list(pages) if is_current else []
                 yield Section(title, first.url, is_current, [first, *others] if others else [])
 

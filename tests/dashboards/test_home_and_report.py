@@ -26,7 +26,10 @@ def report_of(client):
     pdf, xlsx = map(archive.read, sorted(archive.namelist()))
     pages = (page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(pdf))
     book = CalamineWorkbook.from_filelike(io.BytesIO(xlsx))
-    sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    sheets = {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+        for name in book.sheet_names
+    }
     return " ".join(" ".join(pages).split()), sheets
 
 

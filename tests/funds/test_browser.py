@@ -26,7 +26,7 @@ def test_a_pdf_goes_from_upload_to_a_suggestion_beside_its_page(db, page_as):
         run_jobs(skip=["runs.definitions.suggest"])
 
     page = page_as("expert")
-    page.goto("/")
+    page.goto("/funds/")
     page.get_by_role("link", name="Import", exact=True).click()
     pdfs = {"fund.pdf": kiid(), "scan.pdf": scan()}
     page.set_input_files(

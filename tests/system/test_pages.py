@@ -12,7 +12,9 @@ from classifier.recipes.quick import Quick
 from kiidweb.augments.selectors.plans import Proposal
 from kiidweb.augments.services.batches import start_batch
 from kiidweb.corpus.models import Fund
+from kiidweb.releases.services.releases import request_release
 from kiidweb.review.models import Comment, DeskAction
+from kiidweb.review.services.batches import create_batch, end_of_month
 from kiidweb.runs.services.runs import start_run
 from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies
 from kiidweb.terms.services.glossary import add_term
@@ -20,14 +22,8 @@ from kiidweb.transfer import services as imports
 from tests.builders import add_funds, demo_rows, run_jobs, set_label
 
 SCRIPT = "<img src=x onerror=alert(1)><b class=injected>'\"</script>"
-DOWNLOADS = (
-    "workshop:dump",
-    "dashboards:report",
-    "dashboards:team_report",
-    "transfer:remarks",
-    "schema",
-)
-DOWNLOADS += ("releases:findings_file",)
+HAS_SETTLED = "() => !document.querySelector('.htmx-request, plotly-chart:not(:has(.main-svg))')"
+SCROLLS_SIDEWAYS = "document.documentElement.scrollWidth > innerWidth"
 
 
 @pytest.fixture
@@ -45,7 +41,11 @@ def busy_site(user):
         )
         Comment.objects.create(fund=fund, desk_action=desk_action, text=SCRIPT, for_expert=True)
     add_term(text=f"bonds {SCRIPT}", concept="Bonds", by=expert)
+    request_release(name=f"May {SCRIPT}", by=expert)
     run_jobs()
+    set_label(funds[1], "Region", "Europe", by=user("analyst"))
+    request_release(name="June", by=expert)
+    create_batch(name=SCRIPT, due=end_of_month(), fund_ids=[f.pk for f in funds], by=expert)
     start_run(recipe=Quick(c=0.1), taxonomies=list(live_taxonomies()), by=expert)
     start_batch(proposal=Proposal(get_taxonomy("Region"), Method.AEDA, 5, 0), by=expert)
     file = io.BytesIO(f"fund_id,name,policy\n1,{SCRIPT},Buys gold.\n2,Empty,\n".encode())
@@ -56,12 +56,16 @@ def busy_site(user):
 def crawl(page):
     """Open one page of each route that links lead to, and yield the route's name."""
     waiting = {"accounts:sign_in": "/sign-in/", "jobs:list": "/jobs/"}
-    seen = set(DOWNLOADS)
+    seen = set()
     while waiting:
         name, address = waiting.popitem()
         seen.add(name)
-        assert page.goto(address).ok, address
-        page.wait_for_load_state("networkidle")
+        answer = page.request.get(address)
+        assert answer.ok, address
+        if "text/html" not in answer.headers["content-type"]:
+            continue
+        page.goto(address)
+        page.wait_for_function(HAS_SETTLED)
         yield name
         for link in page.eval_on_selector_all("a[href^='/']", "links => links.map(a => a.href)"):
             if (route := resolve(urlsplit(link).path).view_name) not in seen:
@@ -73,15 +77,18 @@ def violations(page, **options):
     return [f"{v['id']} at {v['nodes'][0]['target']}" for v in results.response["violations"]]
 
 
-def test_every_page_is_accessible_in_light_and_dark_and_shows_script_as_text(busy_site, page_as):
+def test_every_page_is_accessible_fits_a_phone_and_shows_script_as_text(busy_site, page_as):
     page, faults = page_as("admin"), {}
     for name in crawl(page):
         injected = page.locator("img[src=x], .injected").count()
         faults[name] = ["markup was injected"] * bool(injected)
         if name != "api_docs":  # Swagger UI's own markup.
+            faults[name] += violations(page)
             page.emulate_media(color_scheme="dark")
             faults[name] += violations(page, runOnly=["color-contrast"])
             page.emulate_media(color_scheme="light")
-            faults[name] += violations(page)
-    assert len(faults) > 35
+        page.set_viewport_size({"width": 390, "height": 800})
+        faults[name] += ["too wide for a phone"] * page.evaluate(SCROLLS_SIDEWAYS)
+        page.set_viewport_size({"width": 1400, "height": 900})
+    assert len(faults) > 55
     assert {name: found for name, found in faults.items() if found} == {}

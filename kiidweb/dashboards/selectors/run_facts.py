@@ -40,7 +40,7 @@ class Summary:
         """Its fit in each taxonomy, where it has one. No mean, since runs differ in taxonomies."""
         fits = {fit.taxonomy_id: fit for fit in self.run.fits.all()}
         found = (fits.get(taxonomy.pk) for taxonomy in self.taxonomies)
-        return [(fit, fit and Grade.as_run(fit)) for fit in found]
+        return [(fit, Grade.as_run(fit) if fit else None) for fit in found]
 
 
 def frozen_counts(fit: Fit) -> dict[str, int]:
