@@ -10,6 +10,7 @@ from kiidweb.jobs.execution import claim, execute
 from kiidweb.jobs.models import Job
 from kiidweb.taxonomy.selectors import get_taxonomy
 from kiidweb.taxonomy.services import edit_taxonomy, publish_import, stage_taxonomy
+from kiidweb.workshop.services import Undo, preview_action, take_action
 
 DEMO = Path(__file__).parents[1] / "kiidweb" / "transfer" / "demo" / "funds.csv"
 FUND_COLUMNS = ("fund_id", "name", "company", "policy", "language")
@@ -30,6 +31,14 @@ def edit(name, change):
     """An expert's edit of a taxonomy, made with its current version in sight."""
     taxonomy = get_taxonomy(str(name))
     edit_taxonomy(taxonomy=taxonomy, edit=change, seen_version=taxonomy.version, by=None)
+
+
+def undo_edit(name):
+    """Take back a taxonomy's newest edit. Returns the preview that the expert saw."""
+    taxonomy = get_taxonomy(str(name))
+    preview = preview_action(taxonomy, Undo())
+    take_action(taxonomy, Undo(), seen_version=taxonomy.version, by=None, why="")
+    return preview
 
 
 def add_funds(rows):

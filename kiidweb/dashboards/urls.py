@@ -17,6 +17,7 @@ urlpatterns = [
     path("runs/<int:pk>/report.<str:extension>", reports.of_run, name="report"),
     path("runs/best/", runs.best, name="best"),
     path("runs/fits/<int:pk>/activate/", runs.activate_fit, name="activate"),
+    path("runs/taxonomies/<int:pk>/unpin/", runs.unpin_model, name="unpin"),
     path("runs/compare/", comparison.compare, name="compare"),
     path("runs/compare/funds/", comparison.compared_funds, name="compared_funds"),
 ]

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from django import forms
 from django.conf.locale import LANG_INFO
-from django.db.models import Exists, OrderBy, OuterRef, Q, QuerySet
+from django.db.models import Exists, OrderBy, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Lower
 from django.http import QueryDict
 from django_filters import rest_framework as filters
@@ -22,6 +22,7 @@ from kiidweb.corpus.selectors.attributes import attribute_filter, attribute_orde
 from kiidweb.corpus.selectors.conditions import NO_FUND, ruled_out
 from kiidweb.corpus.selectors.houses import spellings_of
 from kiidweb.corpus.selectors.labels import answered, contradicting, in_split, open_in, readable
+from kiidweb.corpus.selectors.merges import decided_during_a_merge
 from kiidweb.corpus.selectors.search import FEW, searched_for
 from kiidweb.readers.language import LANGUAGES
 from kiidweb.review.selectors.by_class import (
@@ -33,6 +34,7 @@ from kiidweb.review.selectors.by_class import (
     suggestions_within,
 )
 from kiidweb.runs.selectors.fits import active_fit
+from kiidweb.runs.selectors.shown import is_shown_as_stored, shown_suggestions
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Category
 from kiidweb.taxonomy.selectors import live_taxonomies
@@ -55,6 +57,7 @@ STATUSES = [
     ("ruled", "It does not apply"),
     ("contradicts", "Label contradicts a condition"),
     ("split", "Its class was split"),
+    ("unmerged", "Decided during a merge, since undone"),
 ]
 SOURCES = [
     (Source.PERSON.value, "A person"),
@@ -247,6 +250,8 @@ class FundFilter(filters.FilterSet):
                 return funds.filter(ruled_out(taxonomy))
             case "disputed":
                 return funds.filter(_exists(disputed_labels(taxonomy)))
+            case "unmerged":
+                return funds.filter(self._having(decided_during_a_merge(taxonomy)))
             case "unstated":
                 return funds.filter(self._having(readable(taxonomy).filter(category=UNSTATED)))
         labels = contradicting(taxonomy) if status == "contradicts" else in_split(taxonomy)
@@ -261,7 +266,7 @@ class FundFilter(filters.FilterSet):
         return funds.filter(own | ruled_within(self.chosen, wanted, suggested=True))
 
     def less_sure(self, funds: QuerySet[Fund], _: str, percent: float) -> QuerySet[Fund]:
-        unsure = own_suggestions(self.chosen).filter(confidence__lt=float(percent) / 100)
+        unsure = own_suggestions(self.chosen).filter(sure__lt=float(percent) / 100)
         return funds.filter(self._having(unsure))
 
     def _having(self, rows: QuerySet[Any]) -> Q:
@@ -276,6 +281,10 @@ class FundFilter(filters.FilterSet):
             return funds.order_by(OrderBy(value, sort.startswith("-"), nulls_last=True), "pk")
         if order == "confidence":
             fit = active_fit(self.chosen) if self.chosen else None
+            if fit and not is_shown_as_stored(fit):
+                shown = shown_suggestions(self.chosen).filter(fund=OuterRef("pk"))
+                sure = OrderBy(Subquery(shown.values("sure")), sort.startswith("-"))
+                return funds.filter(Exists(shown)).order_by(sure, "pk")
             if fit and fit.suggestions.exists():
                 funds = funds.filter(suggestions__fit=fit)
             else:

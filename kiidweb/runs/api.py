@@ -1,7 +1,6 @@
 from typing import Any
 
-from django.db import transaction
-from django.shortcuts import get_object_or_404
+from django.db.models import Q
 from django.urls import path, reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
@@ -21,8 +20,9 @@ from kiidweb.core.rest import validated
 from kiidweb.jobs.api import JobSerializer, accepted, result_or_accepted
 from kiidweb.jobs.services import enqueue
 from kiidweb.runs.models import Fit, Run
+from kiidweb.runs.services.activation import unpin
 from kiidweb.runs.services.estimates import request_estimate
-from kiidweb.runs.services.runs import activate, start_run
+from kiidweb.runs.services.runs import activate_run, start_run
 from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies
 
 MAX_POLICY_LENGTH = 200_000
@@ -39,6 +39,7 @@ class FitSerializer(serializers.ModelSerializer[Fit]):
             "taxonomy_version",
             "trained",
             "is_active",
+            "is_pinned",
             "note",
             "classes",
             "scores",
@@ -71,6 +72,10 @@ class TaxonomyNamesSerializer(serializers.Serializer[Any]):
         max_length=200,
         help_text="By name. All of them, if left out.",
     )
+
+
+class ActivationSerializer(TaxonomyNamesSerializer):
+    pin = serializers.BooleanField(default=True, help_text="If false, refits go on from it.")
 
 
 class NewRunSerializer(TaxonomyNamesSerializer):
@@ -135,20 +140,31 @@ class RunViewSet(viewsets.ReadOnlyModelViewSet[Run]):
             raise Refused("That recipe takes seconds, and needs no estimate.")
         return accepted(request_estimate(**asked))
 
-    @extend_schema(request=TaxonomyNamesSerializer, responses={202: JobSerializer(many=True)})
+    @extend_schema(request=TaxonomyNamesSerializer, responses={204: None})
+    @action(detail=True, methods=["post"])
+    def unpin(self, request: Request, pk: str) -> Response:
+        """Let refits and better runs replace this run's models again."""
+        names = validated(TaxonomyNamesSerializer, request).get("taxonomies", [])
+        run = self.get_object()
+        pinned = run.fits.filter(Q(is_pinned=True) | Q(rollouts__pins=True))
+        chosen = pinned.filter(taxonomy__in=[*map(get_taxonomy, names)]) if names else pinned
+        if not chosen:
+            raise Refused(f"{run} is not pinned.")
+        for taxonomy in {fit.taxonomy for fit in chosen}:
+            unpin(taxonomy=taxonomy)
+        return Response(status=204)
+
+    @extend_schema(
+        request=ActivationSerializer, responses={202: JobSerializer(many=True)}, filters=False
+    )
     @action(detail=True, methods=["post"], pagination_class=None)
     def activate(self, request: Request, pk: str) -> Response:
         """Have this run make the suggestions, whatever its scores, once these jobs are done."""
-        run, names = (
-            self.get_object(),
-            validated(TaxonomyNamesSerializer, request).get("taxonomies"),
+        given = validated(ActivationSerializer, request)
+        taxonomies = list(dict.fromkeys(map(get_taxonomy, given.get("taxonomies", []))))
+        jobs = activate_run(
+            run=self.get_object(), taxonomies=taxonomies, by=user_of(request), pin=given["pin"]
         )
-        fits = [get_object_or_404(run.fits, taxonomy=get_taxonomy(name)) for name in names or []]
-        fits = fits or list(run.fits.filter(trained=True, taxonomy__in=live_taxonomies()))
-        if not fits:
-            raise Refused(f"{run} has no trained model.")
-        with transaction.atomic():
-            jobs = [job for fit in fits for job in activate(fit=fit, by=user_of(request))]
         return Response(JobSerializer(jobs, many=True).data, status=202)
 
 

@@ -87,6 +87,11 @@ class Fit(models.Model):
     texts_digest = models.CharField(max_length=64)
 
     is_active = models.BooleanField(default=False)
+    is_pinned = models.BooleanField(
+        db_default=False,
+        default=False,
+        help_text="Active, and chosen by hand: no refit or run replaces it.",
+    )
     activated_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -139,6 +144,7 @@ class Rollout(models.Model):
 
     fits = models.ManyToManyField(Fit, related_name="rollouts")
     forced = models.BooleanField(help_text="An expert chose these, whatever their scores.")
+    pins = models.BooleanField(default=False)
     chunks_left = models.JSONField(help_text="The first fund id of each chunk still to score.")
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from kiidweb.accounts.models import User
 from kiidweb.core.errors import Refused
+from kiidweb.corpus.selectors.merges import decided_during_a_merge
 from kiidweb.taxonomy import rulesfile, selectors, services
 from kiidweb.taxonomy.changes import changes
 from kiidweb.taxonomy.classes import listed
@@ -20,6 +21,8 @@ from kiidweb.workshop.selectors.conditions import ConditionEffect, condition_eff
 from kiidweb.workshop.selectors.figures import Estimate, held_out, keys_in_use, stored_counts
 
 T = TypeVar("T")
+
+MOST_LISTED = 100
 
 
 @dataclass(frozen=True)
@@ -57,12 +60,22 @@ class Move(BaseModel):
     funds: int
 
 
+class Unmerged(BaseModel):
+    """A fund that was decided during a merge which this takes back. It is queued for review."""
+
+    id: int
+    name: str
+    label: str
+
+
 class Preview(BaseModel):
     taxonomy: str
     version: int
     changes: list[str]
     moves: list[Move] = []
     conditions: list[ConditionEffect] = []
+    unmerged: int = 0
+    unmerged_funds: list[Unmerged] = []
     before: Estimate | None = None
     after: Estimate | None = None
 
@@ -163,7 +176,15 @@ def _effect(taxonomy: Taxonomy, rules: Rules) -> Preview:
         old, new = taxonomy.rules.resolve(key), rules.resolve(key)
         if _classes_of(old) != _classes_of(new):
             moves[_place(old), _place(new)] += funds
+    queued = decided_during_a_merge(taxonomy).values("fund")
+    unmerged = decided_during_a_merge(taxonomy.with_rules(rules)).exclude(fund__in=queued)
+    listed_funds = unmerged.order_by("fund_id").values_list("fund", "fund__name", "category")
     return Preview(
+        unmerged=unmerged.count(),
+        unmerged_funds=[
+            Unmerged(id=pk, name=name, label=rules.name_of(key))
+            for pk, name, key in listed_funds[:MOST_LISTED]
+        ],
         taxonomy=taxonomy.name,
         version=taxonomy.version,
         changes=changes(taxonomy.rules, rules),

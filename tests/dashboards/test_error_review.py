@@ -3,9 +3,9 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from kiidweb.core.links import link
-from kiidweb.corpus.models import Label, LabelEvent, Source
+from kiidweb.corpus.models import Label, Source
 from kiidweb.taxonomy import edits
-from tests.builders import edit, label_of, set_label
+from tests.builders import edit, label_of, set_label, undo_edit
 from tests.dashboards.corpus import MISTAKES, fund, funds_on, text_of, train
 
 SUREST = "train Growth 1"
@@ -78,7 +78,10 @@ def test_a_confirmed_label_goes_to_the_back_until_that_is_undone(graded, signed_
 def test_confirming_a_merged_class_leaves_the_merge_undoable(graded, signed_in):
     edit("style", edits.Merge(("Growth", "Growth & value"), "Dear"))
     give(signed_in("analyst"), "confirm")
-    assert LabelEvent.objects.filter(fund=fund(SUREST)).latest("pk").category == "growth"
+    assert fund(SUREST).labels.get().source == "person"
+    assert label_of(fund(SUREST), "style") == "Dear"
+    assert undo_edit("style").unmerged == 0
+    assert label_of(fund(SUREST), "style") == "Growth"
 
 
 def test_a_stale_verdict_is_refused_and_shows_the_newer_label(graded, signed_in):

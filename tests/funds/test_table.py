@@ -41,16 +41,19 @@ def test_search_and_filters_find_the_same_funds_by_either_plan(four, shown, monk
 
 
 def test_a_search_is_words_and_never_syntax(four, shown):
-    for text in (
-        "bonds OR japanese",
-        "words:bonds",
-        "NEAR(",
-        "'; --",
-        '"',
-        "*",
-        "japanese & !euros",
-    ):
-        assert JAPAN not in shown(q=text)
+    for text, found in {
+        "bonds OR shares": [MIXED],
+        "bonds OR japanese": [],
+        "government NOT bonds": [],
+        "long:term": [BOND],
+        "japanese & !companies": [JAPAN],
+        "(japanese*": [JAPAN],
+        '"japanese': [JAPAN],
+        "japanese'; --": [JAPAN],
+        "NEAR(": [],
+    }.items():
+        assert shown(q=text) == found, text
+    assert shown(q='"') == shown(q="*") == []
 
 
 def test_the_search_follows_a_renamed_fund(four, shown):

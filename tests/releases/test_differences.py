@@ -5,7 +5,7 @@ from kiidweb.corpus.services.labels import Decision, record_labels, write_labels
 from kiidweb.corpus.services.undo import undo_labels
 from kiidweb.taxonomy import edits, services, structure
 from kiidweb.taxonomy.selectors import get_taxonomy
-from tests.builders import edit, set_label
+from tests.builders import edit, set_label, undo_edit
 from tests.releases.steps import HEADER, causes, changes, file_of, fund, release, row
 from tests.transfer.steps import undo
 
@@ -18,11 +18,6 @@ def march(imported):
     rows = [(1, "Equity", "Small"), (2, "Equity", "Mid"), (3, "Equity", "Large"), (4, "Bond")]
     imported(HEADER, *(row(*each) for each in rows), flags=["--label", "asset", "--label", "size"])
     release("create", "March")
-
-
-def undo_edit(name):
-    taxonomy = get_taxonomy(name)
-    services.undo_edit(taxonomy=taxonomy, in_use=[], seen_version=taxonomy.version, by=None)
 
 
 def since_march():

@@ -1,5 +1,5 @@
 from kiidweb.taxonomy import edits
-from tests.builders import add_funds, demo_rows, edit, label_of, set_label
+from tests.builders import add_funds, demo_rows, edit, label_of, set_label, undo_edit
 from tests.review.desks import ASSET, catch_up
 
 
@@ -57,3 +57,5 @@ def test_standing_by_a_label_leaves_a_merge_undoable(few_funds, ann):
     edit("asset", edits.Merge(("Bond", "Equity"), "Securities"))
     ann.save(ann.deal(fund=few_funds[1].pk), {"asset": "Securities"})
     assert few_funds[1].labels.values_list("category", "source").get() == ("bond", "person")
+    assert undo_edit("asset").unmerged == 0
+    assert label_of(few_funds[1], "asset") == "Bond"

@@ -1,14 +1,19 @@
+import io
 from datetime import timedelta
+from urllib.parse import urlencode
 
 import pytest
 from django.core.management import call_command
+from django.urls import reverse
 from django.utils import timezone
 
 from classifier.dataset import Fold
 from classifier.recipes.quick import Quick
 from kiidweb.core.storage import stored_files
+from kiidweb.funds.selectors import classifications_of
 from kiidweb.jobs.execution import claim, execute
 from kiidweb.jobs.models import Job
+from kiidweb.review.filters import FundFilter, funds_matching
 from kiidweb.runs.models import Fit, Run, Suggestion
 from kiidweb.runs.selectors.fits import active_fit, active_fits, previous_fit
 from kiidweb.runs.selectors.suggestions import suggestions_for
@@ -107,13 +112,63 @@ def test_a_worse_recipe_takes_over_only_on_an_experts_word(suggested_funds):
     asset = get_taxonomy(ASSET)
     first, worse = active_fit(asset), train(Quick(c=1e-6, weighted=False))
     assert active_fit(asset) == first
-    activate(fit=worse, by=None)
+    activate(fit=worse, by=None, pin=False)
     run_jobs()
     assert (active_fit(asset), previous_fit(asset)) == (worse, first)
     correct(suggested_funds)
     run_jobs()
     assert active_fit(asset).run.options["c"] == 1e-6
     assert previous_fit(asset) == first
+
+
+def test_a_model_chosen_by_hand_stays_until_it_is_unpinned(suggested_funds, signed_in):
+    asset, expert = get_taxonomy(ASSET), signed_in("expert")
+    first = active_fit(asset)
+    correct(suggested_funds)
+    run_jobs()
+    choose = reverse("dashboards:activate", args=[first.pk])
+    assert choose in expert.get(first.run.get_absolute_url()).text
+    expert.post(choose)
+    run_jobs()
+    (newcomer,) = add_funds([{"policy": "The fund buys government bonds."}])
+    train(Quick())
+    run_jobs()
+    assert (active_fit(asset), active_fit(asset).is_pinned) == (first, True)
+    assert first.suggestions.filter(fund=newcomer).exists()
+
+    unpin = reverse("dashboards:unpin", args=[asset.pk])
+    for page in (reverse("dashboards:best"), reverse("dashboards:taxonomy", args=[asset.pk])):
+        assert unpin in expert.get(page).text
+    expert.post(unpin)
+    run_jobs()
+    assert active_fit(asset).run.pk > first.run.pk
+    call_command("pin", first.run.pk, stdout=(printed := io.StringIO()))
+    assert f"{first.run}, pinned" in printed.getvalue()
+
+
+@pytest.mark.parametrize(
+    "change", [edits.Drop(("Equity",)), edits.Merge(("Bond", "Mixed"), "Bond")]
+)
+def test_the_filters_find_the_suggestion_that_is_shown(suggested_funds, change):
+    edit(ASSET, change)
+    asset = get_taxonomy(ASSET)
+    rows = classifications_of(suggested_funds, [asset])
+    shown = {pk: own[0].suggested for pk, own in rows.items() if own[0].suggested}
+
+    def found(**given):
+        query = urlencode({"taxonomy": asset.pk, **given})
+        return set(funds_matching(query).values_list("pk", flat=True))
+
+    for category in asset.rules.classes:
+        assert found(suggested=category) == {pk for pk in shown if shown[pk].category == category}
+    assert found(below=60) == {pk for pk in shown if shown[pk].confidence < 0.6}
+    labels = {pk: rows[pk][0].reading.category for pk in shown}
+    assert found(status="disputed") == {
+        pk for pk in shown if labels[pk] not in (None, shown[pk].category)
+    }
+    ordered = FundFilter({"taxonomy": asset.pk, "sort": "confidence"}).qs
+    sureness = [shown[fund.pk].confidence for fund in ordered]
+    assert sureness == pytest.approx(sorted(each.confidence for each in shown.values()), abs=0.01)
 
 
 def test_pruning_keeps_the_previous_model_and_every_runs_test_predictions(suggested_funds):

@@ -19,12 +19,14 @@ from kiidweb.taxonomy.selectors import live_taxonomies, scheme_of
 NO_FUND = Q(pk__in=[])
 
 Guesses = Callable[[Taxonomy], QuerySet[Any]]
+"""Gives rows with a `fund`, and the key that is `shown` for it."""
 
 
 def keys_where(
     taxonomy: Taxonomy,
     test: Callable[[Category], object] = lambda answer: True,
     among: QuerySet[Any] | None = None,
+    column: str = "category",
 ) -> list[str]:
     """The stored keys whose answer passes a test.
 
@@ -34,7 +36,7 @@ def keys_where(
     keys = dict.fromkeys(rules.live_keys)
     if rules.multiple:
         rows = taxonomy.labels.all() if among is None else among
-        keys |= dict.fromkeys(rows.order_by().values_list("category", flat=True).distinct())
+        keys |= dict.fromkeys(rows.order_by().values_list(column, flat=True).distinct())
     return [key for key in keys if (answer := rules.resolve(key)) and test(answer)]
 
 
@@ -83,16 +85,18 @@ class _Conditions:
     def _judged(self, key: str, ruling: str, verdict: bool) -> Q:
         taxonomy, scheme = self.taxonomies[ruling], self.scheme
 
-        def says_so(rows: QuerySet[Any]) -> Q:
-            keys = keys_where(taxonomy, lambda a: scheme.meets(key, ruling, a) is verdict, rows)
-            return Q(Exists(rows.filter(fund=OuterRef(self.fund), category__in=keys)))
+        def says_so(rows: QuerySet[Any], column: str = "category") -> Q:
+            keys = keys_where(
+                taxonomy, lambda answer: scheme.meets(key, ruling, answer) is verdict, rows, column
+            )
+            return Q(Exists(rows.filter(fund=OuterRef(self.fund), **{f"{column}__in": keys})))
 
         labels = taxonomy.labels.all()
         said = says_so(labels if self.by_model else labels.exclude(source=Source.MODEL))
         if self.guesses:
             answers = labels.filter(category__in=[UNSTATED, *keys_where(taxonomy)])
             unlabelled = ~Q(Exists(answers.filter(fund=OuterRef(self.fund))))
-            said |= unlabelled & says_so(self.guesses(taxonomy))
+            said |= unlabelled & says_so(self.guesses(taxonomy), "shown")
         if scheme.meets_when_ruled_out(key, ruling) is verdict:
             return said | self.ruled_out(ruling)
         return said & ~self.ruled_out(ruling)

@@ -39,6 +39,17 @@ def answered(taxonomy: Taxonomy) -> QuerySet[Label]:
     return readable(taxonomy).filter(category__in=_answers(taxonomy))
 
 
+def reconfirmed(taxonomy: Taxonomy) -> QuerySet[Label]:
+    """Live funds' labels that a person confirmed or corrected, after a person or a file gave one.
+
+    Standing by the model's label is a first look, and not a second.
+    """
+    labels = _of_people(taxonomy).filter(
+        source=Source.PERSON, event__previous_source__in=[Source.PERSON, Source.IMPORT]
+    )
+    return labels.exclude(event__previous="")
+
+
 def open_in(taxonomy: Taxonomy) -> Q:
     """For a query of funds: those that wait for an answer. No rule has given one either."""
     labels = taxonomy.labels.filter(fund=OuterRef("pk"), category__in=_answers(taxonomy))

@@ -52,6 +52,7 @@ def decisions(
         changeset__kind=Changeset.Kind.REVIEW,
         changeset__state=Changeset.State.PUBLISHED,
         changeset__at__range=span,
+        fund__state=Fund.State.LIVE,
     ).exclude(category="")
     events = events.filter(taxonomy=taxonomy) if taxonomy else events
     return events.filter(fund__in=in_language(Fund.every.all(), language)) if language else events
@@ -64,7 +65,7 @@ def throughput_of(waiting: QuerySet[Fund], language: str = "") -> Throughput:
 def finishing_days(waiting: QuerySet[Fund], language: str = "") -> dict[int, date]:
     """By fund, the day of late on which an analyst gave the last answer that it lacked."""
     events = decisions(_days_ago(THROUGHPUT_DAYS), _days_ago(0), language=language)
-    events = events.filter(previous="", fund__state=Fund.State.LIVE)
+    events = events.filter(previous="")
     still_waiting = waiting.filter(pk=OuterRef("fund"))
     last = events.exclude(Exists(still_waiting)).values_list("fund").annotate(Max("changeset__at"))
     zone = timezone.get_current_timezone()
@@ -79,7 +80,13 @@ def overruling_of(taxonomy: Taxonomy, language: str = "") -> list[Overruling]:
 
 
 def overruled(events: QuerySet[LabelEvent]) -> QuerySet[LabelEvent]:
-    return events.exclude(suggested="").exclude(category=F("suggested"))
+    """A class that is merged into the one suggested agrees with it."""
+    events = events.exclude(suggested="").exclude(category=F("suggested"))
+    taxonomies = Taxonomy.objects.in_bulk()
+    for pk, given, suggested in events.values_list("taxonomy", "category", "suggested").distinct():
+        if taxonomies[pk].rules.same(given, suggested):
+            events = events.exclude(taxonomy=pk, category=given, suggested=suggested)
+    return events
 
 
 def _funds_by_day(events: QuerySet[LabelEvent]) -> Counter[date]:

@@ -69,6 +69,9 @@ def taxonomy_concerns(coverage: Coverage, grade: Grade | None, paused: bool) -> 
 
 def _model_concerns(coverage: Coverage, grade: Grade, page: str) -> Iterator[Concern]:
     taxonomy, scores = coverage.taxonomy, grade.scores
+    if grade.fit.is_pinned:
+        text = f"{taxonomy}: the model is pinned to {grade.fit.run}, and learns nothing new"
+        yield Concern(False, coverage.waiting, text, page)
     if grade.is_firm and (far := scores.far_error_rate) > MANY_ERRORS:
         wrong = "far off" if grade.has_links else "wrong"
         text = f"{taxonomy}: the model is {wrong} on {far:.1%} of test funds"

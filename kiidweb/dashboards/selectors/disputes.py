@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 from django.core.paginator import Paginator
-from django.db.models import Exists, OuterRef
 
 from classifier.combinations import parts_of
 from classifier.dataset import Fold, Indices, Mask
 from classifier.held_out import HeldOut
 from classifier.scores import ErrorKind
-from kiidweb.corpus.models import Changeset, Fund, Label, LabelEvent, Source
+from kiidweb.corpus.models import Fund, Label
+from kiidweb.corpus.selectors.labels import reconfirmed
 from kiidweb.runs.selectors.grades import has_links
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Category
@@ -156,7 +156,7 @@ class Board:
 
     @cached_property
     def _checked(self) -> set[int]:
-        return checked_funds(self.taxonomy)
+        return set(reconfirmed(self.taxonomy).values_list("fund", flat=True))
 
     def _cards(self, funds: HeldOut) -> list[DisputeCard]:
         """Funds that have been removed since have no card."""
@@ -173,19 +173,7 @@ class Board:
         return cards
 
 
-def checked_funds(taxonomy: Taxonomy) -> set[int]:
-    """The funds whose label a person has confirmed or corrected, after someone else gave it."""
-    second_looks = LabelEvent.every.filter(
-        changeset__in=Changeset.objects.filter(
-            kind=Changeset.Kind.REVIEW, state=Changeset.State.PUBLISHED
-        ),
-        taxonomy=taxonomy,
-        previous_source__in=[Source.PERSON, Source.IMPORT],
-    )
-    current = taxonomy.labels.filter(fund=OuterRef("fund"), category=OuterRef("category"))
-    return set(second_looks.filter(Exists(current)).values_list("fund", flat=True))
-
-
 def dispute_of(taxonomy: Taxonomy, fund: Fund, truth: str, predicted: str) -> Dispute:
     label = taxonomy.labels.filter(fund=fund).first()
-    return Dispute(taxonomy, fund, truth, predicted, label, fund.pk in checked_funds(taxonomy))
+    checked = reconfirmed(taxonomy).filter(fund=fund).exists()
+    return Dispute(taxonomy, fund, truth, predicted, label, checked)

@@ -9,11 +9,13 @@ from django.views.decorators.http import require_POST
 
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
+from kiidweb.core.refusals import came_from
 from kiidweb.dashboards.selectors.leaderboards import leaderboards
 from kiidweb.dashboards.selectors.run_facts import Summary, about, frozen_counts, trainings
 from kiidweb.jobs.models import Job
 from kiidweb.runs.models import Fit, Run
 from kiidweb.runs.selectors.grades import Grade
+from kiidweb.runs.services.activation import unpin
 from kiidweb.runs.services.runs import activate
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
@@ -72,5 +74,17 @@ def best(request: HttpRequest) -> HttpResponse:
 def activate_fit(request: HttpRequest, pk: int) -> HttpResponse:
     fit = get_object_or_404(Fit, pk=pk, taxonomy__state=Taxonomy.State.LIVE)
     activate(fit=fit, by=user_of(request))
-    messages.success(request, f"{fit.run} takes over {fit.taxonomy} once it has scored every fund.")
+    messages.success(
+        request,
+        f"{fit.run} takes over {fit.taxonomy} once it has scored every fund, and is pinned.",
+    )
     return redirect("dashboards:best")
+
+
+@requires(Role.EXPERT)
+@require_POST
+def unpin_model(request: HttpRequest, pk: int) -> HttpResponse:
+    taxonomy = get_object_or_404(Taxonomy, pk=pk)
+    unpin(taxonomy=taxonomy)
+    messages.success(request, f"The model of {taxonomy} learns from new labels again.")
+    return redirect(came_from(request) or "dashboards:best")

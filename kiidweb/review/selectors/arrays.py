@@ -9,9 +9,9 @@ from django.db.models import Q
 from numpy.typing import NDArray
 
 from classifier.dataset import UNKNOWN, Indices, Mask, Probabilities, Target, adjacency
-from kiidweb.corpus.models import Changeset, Fund, LabelEvent, Source
+from kiidweb.corpus.models import Fund, Source
 from kiidweb.corpus.selectors.conditions import ruled_out
-from kiidweb.corpus.selectors.labels import open_in
+from kiidweb.corpus.selectors.labels import open_in, reconfirmed
 from kiidweb.runs.models import Fit
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Category
@@ -68,14 +68,9 @@ class TaxonomyArrays:
         labels[ruled], probabilities[ruled] = UNKNOWN, 0
         names = tuple(answer.name for answer in answers)
         target = Target(names, np.where(by_model, UNKNOWN, labels), adjacency(keys, rules.links))
-        reconfirmed = np.zeros(len(ids), dtype=bool)
-        for pk, key, previous in _second_looks(taxonomy):
-            if pk in row_of and labels[row_of[pk]] == index.get(key) == index.get(previous):
-                reconfirmed[row_of[pk]] = True
+        checked = np.isin(ids, list(reconfirmed(taxonomy).values_list("fund", flat=True)))
         waiting = _among(ids, open_in(taxonomy))
-        return cls(
-            taxonomy, answers, target, labels, waiting, reconfirmed, revisions, probabilities
-        )
+        return cls(taxonomy, answers, target, labels, waiting, checked, revisions, probabilities)
 
     @property
     def confidence(self) -> NDArray[np.float32]:
@@ -97,14 +92,3 @@ class TaxonomyArrays:
 
 def _among(ids: Indices, condition: Q) -> Mask:
     return np.isin(ids, list(Fund.objects.filter(condition).values_list("pk", flat=True)))
-
-
-def _second_looks(taxonomy: Taxonomy) -> list[tuple[int, str, str]]:
-    """People's standing decisions on funds that had a label: fund id, class, and the one before."""
-    events = LabelEvent.objects.filter(
-        taxonomy=taxonomy,
-        source=Source.PERSON,
-        changeset__state=Changeset.State.PUBLISHED,
-        changeset__kind__in=[Changeset.Kind.REVIEW, Changeset.Kind.BULK],
-    )
-    return list(events.exclude(previous="").values_list("fund", "category", "previous"))

@@ -1,7 +1,5 @@
 """Finding funds by class, as the reader has it: a parent takes in the classes under it."""
 
-from collections import defaultdict
-
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from kiidweb.core.errors import Refused
@@ -9,9 +7,9 @@ from kiidweb.corpus.models import Label
 from kiidweb.corpus.selectors.conditions import NO_FUND, keys_where, ruled_out
 from kiidweb.corpus.selectors.labels import readable
 from kiidweb.runs.models import Suggestion
-from kiidweb.runs.selectors.fits import active_fit
+from kiidweb.runs.selectors.shown import shown_suggestions
 from kiidweb.taxonomy.models import Taxonomy
-from kiidweb.taxonomy.rules import Category
+from kiidweb.taxonomy.rules import Category, Rules
 
 
 def class_named(taxonomy: Taxonomy, name: str) -> Category:
@@ -26,8 +24,9 @@ def labels_within(taxonomy: Taxonomy, wanted: Category) -> QuerySet[Label]:
 
 
 def suggestions_within(taxonomy: Taxonomy, wanted: Category) -> QuerySet[Suggestion]:
-    keys = keys_where(taxonomy, lambda a: _has(taxonomy, a, wanted), suggestions_in(taxonomy))
-    return own_suggestions(taxonomy).filter(category__in=keys)
+    own = own_suggestions(taxonomy)
+    keys = keys_where(taxonomy, lambda answer: _has(taxonomy, answer, wanted), own, "shown")
+    return own.filter(shown__in=keys)
 
 
 def ruled_within(taxonomy: Taxonomy, wanted: Category, *, suggested: bool = False) -> Q:
@@ -35,32 +34,39 @@ def ruled_within(taxonomy: Taxonomy, wanted: Category, *, suggested: bool = Fals
     ruled = taxonomy.rules.resolve(taxonomy.rules.otherwise)
     if ruled is None or not _has(taxonomy, ruled, wanted):
         return NO_FUND
-    return ruled_out(taxonomy, guesses=suggestions_in if suggested else None)
-
-
-def suggestions_in(taxonomy: Taxonomy) -> QuerySet[Suggestion]:
-    fit = active_fit(taxonomy)
-    return fit.suggestions.all() if fit else Suggestion.objects.none()
+    return ruled_out(taxonomy, guesses=shown_suggestions if suggested else None)
 
 
 def own_suggestions(taxonomy: Taxonomy) -> QuerySet[Suggestion]:
     """Those whose place no rule takes."""
-    return suggestions_in(taxonomy).filter(~ruled_out(taxonomy, "fund", guesses=suggestions_in))
+    is_ruled = ruled_out(taxonomy, "fund", guesses=shown_suggestions)
+    return shown_suggestions(taxonomy).filter(~is_ruled)
 
 
 def disputed_labels(taxonomy: Taxonomy) -> QuerySet[Label]:
-    """Those whose suggestion is another answer."""
-    labelled = keys_where(taxonomy)
-    suggested = keys_where(taxonomy, among=suggestions_in(taxonomy))
-    other = suggestions_in(taxonomy).filter(fund=OuterRef("fund"), category__in=suggested)
+    """Those that the suggestion shown beside them disputes."""
+    rules, suggestions = taxonomy.rules, own_suggestions(taxonomy)
+    suggested = _answers(rules, keys_where(taxonomy, among=suggestions, column="shown"))
+    labelled = _answers(rules, keys_where(taxonomy))
+    # Most agree by their very key, which leaves few pairs to spell out.
+    other = suggestions.filter(fund=OuterRef("fund"), shown__in=suggested)
     labels = readable(taxonomy).filter(category__in=labelled)
-    labels = labels.filter(Exists(other.exclude(category=OuterRef("category"))))
-    alike = defaultdict(list)
-    for key in {*labelled, *suggested}:
-        alike[taxonomy.rules.resolve(key)].append(key)
-    for keys in (keys for keys in alike.values() if len(keys) > 1):
-        labels = labels.exclude(Exists(other.filter(category__in=keys)), category__in=keys)
+    labels = labels.filter(Exists(other.exclude(shown=OuterRef("category"))))
+    for key, label in labelled.items():
+        if agreeing := [
+            k for k in suggested if k != key and not disputes(rules, suggested[k], label)
+        ]:
+            labels = labels.exclude(Exists(other.filter(shown__in=agreeing)), category=key)
     return labels
+
+
+def disputes(rules: Rules, suggested: Category, label: Category) -> bool:
+    """Whether a suggestion is another answer: neither the label, nor a class under it."""
+    return suggested != label and (rules.multiple or not rules.is_within(suggested, label))
+
+
+def _answers(rules: Rules, keys: list[str]) -> dict[str, Category]:
+    return {key: answer for key in keys if (answer := rules.resolve(key))}
 
 
 def _has(taxonomy: Taxonomy, answer: Category, wanted: Category) -> bool:

@@ -14,6 +14,7 @@ from kiidweb.accounts.models import Role, User
 from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Fund, Label
 from kiidweb.corpus.selectors.labels import contradicting, in_split
+from kiidweb.corpus.selectors.merges import decided_during_a_merge
 from kiidweb.review.filters import funds_matching
 from kiidweb.review.models import BlindCheck, Proposal, QueueItem, SavedFilter
 from kiidweb.review.selectors.batches import needs_work, unfinished_batches
@@ -195,6 +196,14 @@ SPLIT = ReviewQueue(
     _labels(in_split, "Its class was split. Choose among the new ones."),
     is_rare=True,
 )
+UNMERGED = ReviewQueue(
+    "unmerged",
+    "Decided during a merge",
+    "Funds that were given a merged class, whose merge has been undone since.",
+    _labels(decided_during_a_merge, "It was decided during a merge. Check which class is meant."),
+    reconfirms=True,
+    is_rare=True,
+)
 MINE = ReviewQueue(
     "mine",
     "My work",
@@ -245,6 +254,7 @@ STANDING = (
     DISAGREEMENTS,
     CONTRADICTIONS,
     SPLIT,
+    UNMERGED,
     FRESH,
     CHANGED,
     AUDIT,

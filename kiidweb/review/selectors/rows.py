@@ -11,6 +11,7 @@ from kiidweb.core.spelling import spelling_key
 from kiidweb.corpus.selectors.history import answer_name
 from kiidweb.corpus.selectors.readings import NOTHING_STORED, Reader, Reading, Stored
 from kiidweb.review.models import Proposal
+from kiidweb.review.selectors.by_class import disputes
 from kiidweb.review.selectors.waiting import UNSTATED_CLASS, answer_of
 from kiidweb.runs.models import Fit
 from kiidweb.runs.selectors.suggestions import Suggested
@@ -134,9 +135,9 @@ class Row:
     def disputed(self) -> bool:
         """Whether the model is sure of a class that is not the label, nor under it."""
         best, label = self.suggested, self.label
-        if not best or best.is_weak or label is None or label in (UNSTATED_CLASS, best.category):
+        if not best or best.is_weak or label is None or label == UNSTATED_CLASS:
             return False
-        return self.rules.multiple or not self.rules.is_within(best.category, label)
+        return disputes(self.rules, best.category, label)
 
     @property
     def is_settled(self) -> bool:

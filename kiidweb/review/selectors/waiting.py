@@ -11,7 +11,7 @@ from kiidweb.accounts.models import User
 from kiidweb.corpus.models import UNSTATED, Changeset, Fund, Label, Source
 from kiidweb.corpus.selectors.conditions import NO_FUND
 from kiidweb.corpus.selectors.history import UNSTATED_NAME
-from kiidweb.corpus.selectors.labels import open_in, readable
+from kiidweb.corpus.selectors.labels import answered, open_in
 from kiidweb.corpus.selectors.readings import Reader
 from kiidweb.review.models import AutoAcceptPolicy, Claim, Comment, Proposal
 from kiidweb.taxonomy.models import Taxonomy
@@ -54,8 +54,8 @@ def waiting_funds(taxonomies: Sequence[Taxonomy]) -> QuerySet[Fund]:
 
 
 def accepted_labels(taxonomy: Taxonomy) -> QuerySet[Label]:
-    """The model's real decisions: its labels of live funds to which the taxonomy applies."""
-    return readable(taxonomy).filter(source=Source.MODEL, fund__state=Fund.State.LIVE)
+    """The model's real decisions: its labels that answer for a live fund."""
+    return answered(taxonomy).filter(source=Source.MODEL, fund__state=Fund.State.LIVE)
 
 
 def open_referrals() -> QuerySet[Comment]:

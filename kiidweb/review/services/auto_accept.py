@@ -6,7 +6,8 @@ from django.utils import timezone
 
 from kiidweb.accounts.models import User
 from kiidweb.core.errors import Refused
-from kiidweb.corpus.models import Changeset, Source
+from kiidweb.corpus.models import Changeset, Fund, Source
+from kiidweb.corpus.selectors.labels import readable
 from kiidweb.corpus.services.labels import (
     Decision,
     discard_labels,
@@ -80,9 +81,11 @@ def reconsider(*, promise: AutoAcceptPolicy, progress: Progress) -> None:
         return
     taxonomy = promise.taxonomy
     revisions = dict(taxonomy.labels.values_list("fund", "revision"))
+    # With those whose class is gone, which no longer count as accepted but must be cleared.
+    own = readable(taxonomy).filter(source=Source.MODEL, fund__state=Fund.State.LIVE)
     standing = {
         fund_id: category.key if (category := taxonomy.rules.resolve(key)) else key
-        for fund_id, key in accepted_labels(taxonomy).values_list("fund", "category")
+        for fund_id, key in own.values_list("fund", "category")
     }
     if not (standing or promise.is_running):
         return

@@ -7,8 +7,9 @@ from django.utils import timezone
 
 from classifier.comparison import Comparison
 from classifier.dataset import Fold
+from kiidweb.core.errors import Refused
 from kiidweb.jobs.services import enqueue
-from kiidweb.runs.models import Fit
+from kiidweb.runs.models import Fit, Rollout
 from kiidweb.runs.selectors.fits import active_fit
 from kiidweb.runs.services.runs import request_refresh
 from kiidweb.runs.signals import suggestions_changed
@@ -16,10 +17,15 @@ from kiidweb.taxonomy.models import Taxonomy
 
 
 def deserves_to_be_active(fit: Fit) -> bool:
-    """A refit always replaces its recipe's model. Another recipe must be no worse on validation."""
+    """A refit replaces its recipe's model, and another recipe must be no worse on validation.
+
+    Neither replaces a model that an expert pinned.
+    """
     active = active_fit(fit.taxonomy)
     if active is None or active == fit:
         return True
+    if active.is_pinned:
+        return False
     if not active.trained:
         return fit.trained or fit.run_id > active.run_id
     if fit.run.automatic:
@@ -33,7 +39,7 @@ def deserves_to_be_active(fit: Fit) -> bool:
 
 
 @transaction.atomic
-def switch_to(*, fits: Sequence[Fit], forced: bool) -> None:
+def switch_to(*, fits: Sequence[Fit], forced: bool, pins: bool) -> None:
     """Make fully scored fits active. Their suggestions replace the old ones at a stroke."""
     list(
         Taxonomy.objects.select_for_update(no_key=True).filter(
@@ -42,13 +48,24 @@ def switch_to(*, fits: Sequence[Fit], forced: bool) -> None:
     )
     winners = [fit for fit in fits if forced or deserves_to_be_active(fit)]
     for fit in winners:
-        Fit.objects.filter(taxonomy=fit.taxonomy_id, is_active=True).update(is_active=False)
-        fit.is_active, fit.activated_at = True, timezone.now()
-        fit.save(update_fields=["is_active", "activated_at"])
+        others = Fit.objects.filter(taxonomy=fit.taxonomy_id, is_active=True).exclude(pk=fit.pk)
+        others.update(is_active=False, is_pinned=False)
+        fit.is_active, fit.activated_at, fit.is_pinned = True, timezone.now(), pins
+        # A pinned model that has only scored new texts stays pinned.
+        fit.save(update_fields=["is_active", "activated_at", *["is_pinned"] * forced])
     transaction.on_commit(lambda: suggestions_changed.send(Fit, fits=winners))
     enqueue("runs.prune", key="runs.prune")
     if forced or not all(fit.run.automatic for fit in winners):
         request_refresh()  # For the labels that were given since its snapshot.
+
+
+@transaction.atomic
+def unpin(*, taxonomy: Taxonomy) -> None:
+    """Let the model learn from new labels again, and a better run replace it."""
+    on_their_way = Rollout.objects.filter(fits__taxonomy=taxonomy, pins=True).update(pins=False)
+    if not taxonomy.fits.filter(is_pinned=True).update(is_pinned=False) + on_their_way:
+        raise Refused(f"The model of {taxonomy} is not pinned.")
+    request_refresh(soon=True)
 
 
 def _no_worse(fit: Fit, active: Fit) -> bool:

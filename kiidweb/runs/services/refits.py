@@ -18,7 +18,7 @@ from kiidweb.taxonomy.selectors import live_taxonomies
 
 
 def refit_changed(progress: Progress) -> list[Run]:
-    """Refit what has new labels or texts. A model too costly to refit scores new texts as it is."""
+    """Refit what has new labels or texts. A pinned or costly model scores new texts as it is."""
     taxonomies, active = list(live_taxonomies()), active_fits()
     snapshot_of = cache(lambda text_kind: Snapshot.take(taxonomies, text_kind))
     refits: dict[str, Run] = {}
@@ -30,7 +30,7 @@ def refit_changed(progress: Progress) -> list[Run]:
         recipe = run.configured_recipe
         snapshot = snapshot_of(recipe.text_kind)
         new_texts = not fit or fit.texts_digest != snapshot.texts_digest
-        if fit and not recipe.refits:
+        if fit and (fit.is_pinned or not recipe.refits):
             fit.texts_digest = snapshot.texts_digest
             to_score += [fit] * new_texts
         elif new_texts or (fit and fit.labels_digest != snapshot.taxonomies[taxonomy.key].digest):

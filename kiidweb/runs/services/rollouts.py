@@ -51,7 +51,7 @@ def score_chunk(*, rollout: Rollout, start: int, end: int | None, progress: Prog
             left.chunks_left.remove(start)
             left.save()
             if not left.chunks_left:
-                switch_to(fits=fits, forced=left.forced)
+                switch_to(fits=fits, forced=left.forced, pins=left.pins)
                 left.delete()
 
 

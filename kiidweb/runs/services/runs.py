@@ -52,17 +52,33 @@ def delete_orphaned_fits() -> None:
         Run.objects.filter(finished_at__isnull=False, fits=None).delete()
 
 
-def activate(*, fit: Fit, by: User | None) -> list[Job]:
+@transaction.atomic
+def activate_run(
+    *, run: Run, taxonomies: Sequence[Taxonomy], by: User | None, pin: bool = True
+) -> list[Job]:
+    """`activate` its models for these taxonomies or, with none given, for all that it trained."""
+    fits = {fit.taxonomy: fit for fit in run.fits.filter(taxonomy__state=Taxonomy.State.LIVE)}
+    if lacking := [taxonomy for taxonomy in taxonomies if taxonomy not in fits]:
+        raise Refused(f"{run} has no model for {lacking[0]}.")
+    chosen = [fits[taxonomy] for taxonomy in taxonomies] or [f for f in fits.values() if f.trained]
+    if not chosen:
+        raise Refused(f"{run} has no trained model.")
+    return [job for fit in chosen for job in activate(fit=fit, by=by, pin=pin)]
+
+
+def activate(*, fit: Fit, by: User | None, pin: bool = True) -> list[Job]:
     """Make a fit active on an expert's word, once the jobs returned have scored every fund."""
     if not fit.trained:
         raise Refused(fit.note)
     if not fit.run.weights_file:
         raise Refused(f"The weights of {fit.run} have been pruned. Train that recipe again.")
-    return roll_out(fits=[fit], forced=True, by=by)
+    return roll_out(fits=[fit], forced=True, pins=pin, by=by)
 
 
 @transaction.atomic
-def roll_out(*, fits: Sequence[Fit], forced: bool = False, by: User | None = None) -> list[Job]:
+def roll_out(
+    *, fits: Sequence[Fit], forced: bool = False, pins: bool = False, by: User | None = None
+) -> list[Job]:
     """Have every fund scored, in chunks that any worker may take."""
     starts = [
         0,
@@ -70,7 +86,7 @@ def roll_out(*, fits: Sequence[Fit], forced: bool = False, by: User | None = Non
             FUNDS_PER_CHUNK::FUNDS_PER_CHUNK
         ],
     ]
-    rollout = Rollout.objects.create(forced=forced, chunks_left=starts)
+    rollout = Rollout.objects.create(forced=forced, pins=pins, chunks_left=starts)
     rollout.fits.set(fits)
     return [
         enqueue(

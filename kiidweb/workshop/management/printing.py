@@ -19,6 +19,9 @@ def effects(previews: list[Preview], *, dry_run: bool) -> str:
         lines += [f"{preview.taxonomy}: {change}" for change in preview.changes]
         for move in preview.moves:
             lines.append(f"{move.funds:>7,} from {move.source or QUEUE} to {move.target or QUEUE}")
+        if preview.unmerged:
+            lines.append(f"Decided during the merge, and queued for review: {preview.unmerged:,}")
+            lines += [f"  {fund.name}: {fund.label}" for fund in preview.unmerged_funds]
         for effect in preview.conditions:
             lines.append(
                 f"{effect.taxonomy} does not apply to {effect.ruled_out:,} funds "

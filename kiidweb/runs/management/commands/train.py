@@ -89,6 +89,8 @@ def _figures(fit: Fit) -> dict[str, float | None]:
 def _line(fit: Fit, width: int) -> str:
     hard, soft, accuracy = map(score, _figures(fit).values())
     state = "Active." if fit.is_active else "Not active: worse on the validation fold."
+    if not fit.is_active and fit.taxonomy.fits.filter(is_pinned=True).exists():
+        state = "Not active: another model is pinned. See `kiidweb pin --help`."
     if not fit.trained:
         state = (
             "Suggestions come from the classes’ definitions." if fit.suggestions.exists() else ""
