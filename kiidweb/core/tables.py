@@ -66,7 +66,7 @@ def write_table(
     text = io.TextIOWrapper(file, "utf-8", newline="")
     if form == "csv":
         text.write("\ufeff" * for_excel)
-        csv.writer(text).writerows(map(_csv_cell, row) for row in chain([header], rows))
+        csv.writer(text).writerows(map(_csv_row, chain([header], rows)))
     else:
         for row in rows:
             print(json.dumps(dict(zip(header, row, strict=True)), ensure_ascii=False), file=text)
@@ -105,6 +105,16 @@ def _write_cell(sheet: Worksheet, down: int, across: int, cell: Cell) -> None:
         sheet.write_rich_string(down, across, cell[0], cell[1], cell[2:])
     elif cell:
         sheet.write_string(down, across, cell)
+
+
+def _csv_row(row: Sequence[Cell]) -> list[Cell]:
+    """Nearly every cell is a number or starts with a letter, and a call for each would show."""
+    return [
+        cell
+        if (type(cell) is str and (cell[:1].isalnum() or not cell)) or type(cell) is float
+        else _csv_cell(cell)
+        for cell in row
+    ]
 
 
 def _csv_cell(cell: Cell) -> Cell:

@@ -20,8 +20,10 @@ from kiidweb.readers.sheets import export_columns
 from kiidweb.readers.sheets.records import UNSTATED_SOURCE
 from kiidweb.review.models import Comment
 from kiidweb.review.selectors.blind_checks import Opinions, second_opinions
+from kiidweb.runs.selectors.first_choices import FirstChoices
 from kiidweb.runs.selectors.fits import active_fits
-from kiidweb.runs.selectors.ruled import ruled_suggestions
+from kiidweb.runs.selectors.ruled import Source, ruled_suggestions
+from kiidweb.runs.selectors.suggestions import suggestions_for
 from kiidweb.runs.sources.base import Opinion
 from kiidweb.runs.sources.selectors import other_opinions
 from kiidweb.taxonomy.classes import MAX_LEVELS
@@ -96,6 +98,8 @@ class _Export:
         self.deciders: dict[int, tuple[str, str]] = {}  # who and when, by changeset id
         # Funds share a few hundred sets of labels between them.
         self.read = cache(self._read)
+        # Rolling up adds the runners-up.
+        self.suggestions: Source = suggestions_for if level else FirstChoices()
 
     def header(self) -> list[str]:
         header = [*export_columns.OF_FUND]
@@ -157,8 +161,9 @@ class _Export:
             changesets[fund, taxonomy] = changeset
         self._load_deciders(set(changesets.values()))
         read = {fund: self.read(tuple(labels)) for fund, labels in stored.items()}
+        readings = {fund: own[0] for fund, own in read.items()}
         # Asked each time, since a refit may replace a model's suggestions meanwhile.
-        suggestions = ruled_suggestions(self.reader, {fund: own[0] for fund, own in read.items()})
+        suggestions = ruled_suggestions(self.reader, readings, self.suggestions)
 
         labels: dict[int, list[Cell]] = {fund: [] for fund in funds}
         deciders: dict[int, list[Cell]] = {fund: [] for fund in funds}
@@ -167,7 +172,8 @@ class _Export:
             for pk, name, source in answers:
                 suggested = suggestions.get((fund, pk))
                 if suggested:
-                    suggested = suggested.rolled_up(self.rules[pk], self.level)
+                    if self.level:
+                        suggested = suggested.rolled_up(self.rules[pk], self.level)
                     row += (
                         name,
                         source,

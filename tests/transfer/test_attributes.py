@@ -4,11 +4,15 @@ import pytest
 from django.core.management import call_command
 
 from kiidweb.corpus.models import Fund
+from kiidweb.corpus.selectors.history import first_codes
 from kiidweb.corpus.services.regroupings import split_off_share_classes
 from kiidweb.review.models import Comment, DeskAction
-from kiidweb.taxonomy.selectors import live_taxonomies
+from kiidweb.runs.selectors.fits import active_fits
+from kiidweb.runs.selectors.suggestions import suggestions_for
+from kiidweb.taxonomy.edits import Merge
+from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies
 from kiidweb.transfer.column_kinds import columns
-from tests.builders import set_label
+from tests.builders import edit, set_label
 from tests.transfer.steps import BONDS, counts, fund
 
 LINES = (
@@ -100,3 +104,21 @@ def test_the_export_says_who_decided_and_when_and_on_request_the_comments(
     assert (row["asset_by"], row["fund_comments"]) == ("ann", "ann: A feeder?")
     assert row["asset_at"].startswith(f"{decision.at:%Y-%m-%dT%H:%M:%S}")
     assert (tmp_path / "export.csv").read_bytes().startswith(b"\xef\xbb\xbffund_id,")
+
+
+def test_the_export_has_the_suggestion_that_pages_show_also_after_a_merge(
+    suggested_funds, exported
+):
+    taxonomy = get_taxonomy("Region")
+    for _ in ("as the model gave it", "after a merge"):
+        shown = suggestions_for(Fund.objects.values_list("pk", flat=True), active_fits())
+        rows, codes = exported(), first_codes()
+        assert {
+            code: (row["Region_suggested"], row["Region_confidence"]) for code, row in rows.items()
+        } == {
+            codes[fund_id]: (suggested.category.name, str(suggested.confidence))
+            for (fund_id, taxonomy_id), suggested in shown.items()
+            if taxonomy_id == taxonomy.pk
+        }
+        first, second, *_ = get_taxonomy("Region").rules.classes
+        edit("Region", Merge((first.name,), second.name))

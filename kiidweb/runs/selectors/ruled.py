@@ -1,21 +1,24 @@
 """Suggestions under the taxonomies' conditions: where one does not apply, the rule answers."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from kiidweb.corpus.selectors.readings import Reader, Reading
+from kiidweb.runs.models import Fit
 from kiidweb.runs.selectors.fits import active_fits
 from kiidweb.runs.selectors.suggestions import Suggested, suggestions_for
 from kiidweb.taxonomy.rules import Category
+
+Source = Callable[[Iterable[int], Mapping[int, Fit]], dict[tuple[int, int], Suggested]]
 
 BLANK = Category("", "")
 """What is suggested where a taxonomy does not apply and names no class for that."""
 
 
 def ruled_suggestions(
-    reader: Reader, readings: Mapping[int, Mapping[int, Reading]]
+    reader: Reader, readings: Mapping[int, Mapping[int, Reading]], source: Source = suggestions_for
 ) -> dict[tuple[int, int], Suggested]:
     """By fund id and taxonomy id, for the funds that `reader.of_funds` has read."""
-    found = suggestions_for(readings, active_fits())
+    found = source(readings, active_fits())
     ids = [taxonomy.pk for taxonomy in reader.taxonomies]
     for fund_id, labels in readings.items() if reader.has_conditions else ():
         own = {pk: found[fund_id, pk] for pk in ids if (fund_id, pk) in found}

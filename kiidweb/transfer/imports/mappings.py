@@ -46,7 +46,7 @@ def mapping_for(table: Table, chosen: Mapping) -> tuple[Mapping, bool]:
 
 def _remembered(table: Table) -> Mapping | None:
     statements = Statement.objects.filter(source=table.signature, batch__state=Import.State.APPLIED)
-    stored = statements.exclude(mapping=None).order_by("-batch__applied_at")
+    stored = statements.filter(mapping__isnull=False).order_by("-batch__applied_at")
     return next(
         (Mapping(**parts) for parts in stored.values_list("mapping", flat=True)[:1] if parts), None
     )

@@ -28,6 +28,9 @@ def _stage(plan: Plan, key: str, new_ids: dict[str, int]) -> Iterator[Change]:
         return
     cells = {entry.values[key] for entry in entries}
     attribute = ensure_attribute(name=plan.attributes[key], cells=cells)
+    if attribute.archived and not entries[0].pages:  # It was chosen, and is no PDF's fact.
+        attribute.archived = False
+        attribute.save(update_fields=["archived"])
     numbers = sort_keys(cells, attribute.type)
     rows, changed = [], []
     for entry in entries:

@@ -4,6 +4,7 @@ from typing import Any
 from django.core.management import CommandParser
 from tqdm import tqdm
 
+from kiidweb.core.bulk import collector_paused
 from kiidweb.core.commands import KiidwebCommand
 from kiidweb.core.tables import format_of, save_table
 from kiidweb.transfer.exports import export_table
@@ -25,5 +26,6 @@ class Command(KiidwebCommand):
         format_of(file)
         header, rows = export_table(**{name: options[name] for name in OPTIONS})
         counted = tqdm(rows, "Export", unit=" rows", mininterval=1, delay=0.5)
-        save_table(file, header, counted, for_excel=True)
+        with collector_paused():
+            save_table(file, header, counted, for_excel=True)
         self.stdout.write(f"Wrote {file}.")
