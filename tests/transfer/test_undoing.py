@@ -137,10 +137,7 @@ def test_undo_takes_back_attributes_but_for_a_corrected_one(imported, exported, 
     correct_attribute(fund=fund("2"), name="TER", text="1.6", by=user("analyst"))
     undo(bad)
     assert [row["TER"] for row in exported().values()] == ["0.5", "1.6"]
-    assert list(AttributeValue.objects.exclude(text="").values_list("number", flat=True)) == [
-        0.5,
-        1.6,
-    ]
+    assert {value.number for value in AttributeValue.objects.exclude(text="")} == {0.5, 1.6}
     assert ("Notes" in exported()["1"], named_by_undo()) == (False, {fund("2")})
 
 
