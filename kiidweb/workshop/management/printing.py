@@ -11,6 +11,7 @@ from kiidweb.workshop.selectors.hits import Hits
 from kiidweb.workshop.services import Preview
 
 QUEUE = "the review queue"
+MOST_LISTED = 50
 
 
 def effects(previews: list[Preview], *, dry_run: bool) -> str:
@@ -28,10 +29,15 @@ def effects(previews: list[Preview], *, dry_run: bool) -> str:
                 f"(before: {effect.ruled_out_before:,}). Labels that contradict this, which are "
                 f"kept and queued for review: {effect.contradictions:,}"
             )
-            lines += [f"  {fund.name}: {fund.label}, but {fund.ruled_by}" for fund in effect.funds]
+            shown = effect.funds[:MOST_LISTED]
+            lines += [f"  {fund.name}: {fund.label}, but {fund.ruled_by}" for fund in shown]
+            if more := effect.contradictions - len(shown):
+                lines.append(f"  and {more:,} more")
+            lines += filter(None, [effect.hint])
         if (before := preview.before) and (after := preview.after) and before != after:
             lines.append(
-                f"Estimated macro-F1: {score(before.macro_f1)} → {score(after.macro_f1)}, "
+                f"Estimated {percent(before.accuracy, 1)} → {percent(after.accuracy, 1)} right; "
+                f"macro-F1: {score(before.macro_f1)} → {score(after.macro_f1)}, "
                 f"soft {score(before.soft_macro_f1)} → {score(after.soft_macro_f1)}"
             )
     if dry_run or not lines:

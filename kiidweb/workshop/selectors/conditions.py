@@ -51,6 +51,15 @@ class ConditionEffect(BaseModel):
     contradictions: int
     funds: list[Contradiction]
 
+    @property
+    def hint(self) -> str:
+        """Where the contradictions only say in their own way that the taxonomy does not apply."""
+        labels = Counter(fund.label for fund in self.funds if spelling_key(fund.label) in VOID)
+        return "".join(
+            f"Make “{label}” what the other funds read as, and those that have it agree."
+            for label, _ in labels.most_common(1)
+        )
+
 
 class ConditionAdvice(BaseModel):
     taxonomy: str

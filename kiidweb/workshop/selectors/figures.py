@@ -76,10 +76,14 @@ def held_out(taxonomy: Taxonomy, rules: Rules | None = None) -> HeldOut | None:
 
 
 def is_restructured(taxonomy: Taxonomy) -> bool:
-    """Whether its model was fitted under other conditions, or for another number of classes."""
-    fit, now = active_fit(taxonomy), taxonomy.rules
-    then = get_version(taxonomy, fit.taxonomy_version).rules if fit else now
-    return (then.applies_when, then.multiple) != (now.applies_when, now.multiple)
+    """Whether conditions, splits or the number of classes changed since its model was fitted."""
+
+    def structure(rules: Rules) -> object:
+        return rules.applies_when, rules.multiple, {c.key for c in rules.categories if c.split_into}
+
+    fit = active_fit(taxonomy)
+    then = get_version(taxonomy, fit.taxonomy_version) if fit else taxonomy
+    return structure(then.rules) != structure(taxonomy.rules)
 
 
 def needs_refit(taxonomy: Taxonomy, rules: Rules) -> bool:
