@@ -15,19 +15,15 @@ def with_imported(rules: Rules, names: Iterable[str]) -> Rules:
     if rules.multiple:
         names = (part for cell in names if rules.find(cell) is None for part in listed(cell))
     for name in map(clean_name, names):
-        if rules.named(name) is None:
+        if rules.find(name) is None:
             new.setdefault(key := spelling_key(name), Category(key, name, imported=True))
     return replace(rules, categories=(*rules.categories, *new.values()))
 
 
 def without_imported(rules: Rules, keys: Collection[str]) -> Rules:
     """Take back an import's classes, except those on which an expert has built since."""
-    built_on = {
-        rules.otherwise,
-        *(key for c in rules.categories for key in (c.merged_into, c.parent, *c.split_into)),
-        *(rules.find(end) for link in rules.drawn_links for end in link),
-        *(keyword.points_to for keyword in rules.keywords),
-    }
+    linked = (rules.find(end) for link in rules.drawn_links for end in link)
+    built_on = {*rules.built_on, *linked, rules.otherwise}
 
     def is_untouched(c: Category) -> bool:
         return c == Category(c.key, c.name, imported=True) and c.key not in built_on

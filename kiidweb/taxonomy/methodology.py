@@ -15,7 +15,7 @@ from kiidweb.readers.sheets.table import Table
 from kiidweb.taxonomy.classes import JOIN, MAX_CLASSES, Category
 from kiidweb.taxonomy.edits import Add, BringBack
 from kiidweb.taxonomy.rules import Rules
-from kiidweb.taxonomy.structure import AllowSeveral, Describe, SetParent, When, check_structure
+from kiidweb.taxonomy.structure import AllowSeveral, Describe, When, check_structure
 
 HEADINGS = {
     "taxonomy": ("taxonomy", "taxonomy name", "classification", "dimension", "scheme"),
@@ -197,7 +197,8 @@ def _with_parent(rules: Rules, row: _Row, rows: Sequence[_Row]) -> Rules:
     by_code = row["parent"].isdigit() or any(other["parent"] in codes for other in rows)
     if row["parent"] and by_code and rules.named(row["parent"]) is None:
         raise Refused(f"No row has the code or name “{row['parent']}”, which is its parent.")
-    return SetParent((row.name,), row["parent"]).apply(rules)
+    parent = rules.named(row["parent"]) or row["parent"]
+    return Describe(row.name, parent=str(parent)).apply(rules)
 
 
 def _with_settings(rules: Rules, rows: Sequence[_Row]) -> Rules:

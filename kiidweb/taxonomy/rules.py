@@ -9,7 +9,8 @@ from pydantic import TypeAdapter
 
 from classifier.phrases import phrase_pattern
 from kiidweb.core.errors import Refused
-from kiidweb.taxonomy.classes import MAX_CLASSES, Category, ClassTree
+from kiidweb.taxonomy.classes import MAX_CLASSES, Category
+from kiidweb.taxonomy.hierarchy import ClassTree
 
 __all__ = [
     "MAX_CLASSES",
@@ -92,6 +93,14 @@ class Rules(ClassTree):
         """The classes that need examples: not a parent, nor the one that a condition gives."""
         ruled = self.resolve(self.otherwise)
         return tuple(c for c in self.classes if c != ruled and not self.children(c))
+
+    @property
+    def built_on(self) -> set[str | None]:
+        """The keys of the classes that a merge, a parent, a split or a keyword needs."""
+        return {
+            *(key for c in self.categories for key in (c.merged_into, c.parent, *c.split_into)),
+            *(keyword.points_to for keyword in self.keywords),
+        }
 
     @cached_property
     def links(self) -> tuple[Link, ...]:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
@@ -15,11 +15,11 @@ from kiidweb.core.spelling import clean_name, spelling_key
 from kiidweb.taxonomy.edits import SetKeyword, clean_code, clean_definition, known_class
 from kiidweb.taxonomy.rules import MAX_KEYWORDS, Category, Link, Rules
 from kiidweb.taxonomy.structure import When, check_structure, clean_names, without_lists
+from kiidweb.taxonomy.yaml_dialect import Dumper, Loader
 
 PUBLISHED = Path(__file__).parent / "presets" / "published.yaml"
 MEDIA_TYPE = "application/yaml; charset=utf-8"
 MAX_FILE_BYTES = 1_000_000
-MAX_DEPTH = 60
 
 
 class _Entry(BaseModel):
@@ -79,7 +79,7 @@ def read(content: bytes) -> list[TaxonomyEntry]:
     if len(content) > MAX_FILE_BYTES:
         raise Refused(f"A rules file can have at most {MAX_FILE_BYTES:,} bytes.")
     try:
-        document = yaml.load(content, _Loader)
+        document = yaml.load(content, Loader)
         if not isinstance(document, dict):
             raise Refused("This is not a rules file, which has the keys “format” and “taxonomies”.")
         entries = _File.model_validate(document).taxonomies
@@ -99,7 +99,7 @@ def read(content: bytes) -> list[TaxonomyEntry]:
 def write(entries: list[TaxonomyEntry]) -> str:
     taxonomies = [entry.model_dump(exclude_defaults=True) for entry in entries]
     document = {"format": 1, "taxonomies": taxonomies}
-    return yaml.dump(document, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=100)
+    return yaml.dump(document, Dumper=Dumper, allow_unicode=True, sort_keys=False, width=100)
 
 
 def to_entry(name: str, rules: Rules, *, archived: bool = False) -> TaxonomyEntry:
@@ -246,47 +246,3 @@ def _naming(taxonomy: str) -> Iterator[None]:
         yield
     except Refused as error:
         raise Refused(f"In the taxonomy “{taxonomy}”: {error}") from error
-
-
-class _Loader(yaml.BaseLoader):
-    """Reads every value as text, so that classes called "No" or "010" keep their names."""
-
-    depth = 0
-
-    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
-        if self.check_event(yaml.AliasEvent):  # A few of them can expand to gigabytes.
-            raise yaml.MarkedYAMLError(None, None, "put a name with * in quotes", self.get_mark())
-        if self.depth >= MAX_DEPTH:
-            raise yaml.MarkedYAMLError(None, None, "it is nested too deeply", self.get_mark())
-        self.depth += 1
-        node = super().compose_node(parent, index)
-        self.depth -= 1
-        return node
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        mapping = super().construct_mapping(node, deep)
-        if len(mapping) < len(node.value):
-            raise yaml.MarkedYAMLError(None, None, "its entry has a key twice", node.start_mark)
-        return mapping
-
-
-class _Dumper(yaml.SafeDumper):
-    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
-        super().increase_indent(flow, indentless=False)
-
-    def represent_entry(self, entry: dict[str, Any]) -> yaml.Node:
-        """A class with only a name is that name, and a chain of links takes one line."""
-        if list(entry) == ["name"] and isinstance(entry["name"], str):
-            return self.represent_str(entry["name"])
-        node = self.represent_dict(entry)
-        for key, value in node.value:
-            for chain in value.value if key.value == "links" else ():
-                chain.flow_style = True
-            if key.value in ("applies_when", "split_into") and not isinstance(
-                value, yaml.ScalarNode
-            ):
-                value.flow_style = True
-        return node
-
-
-_Dumper.add_representer(dict, _Dumper.represent_entry)

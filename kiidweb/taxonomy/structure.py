@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import combinations
-from typing import Literal
+from typing import Any, Literal
 
 from kiidweb.core.errors import Refused
 from kiidweb.core.spelling import clean_name, spelling_key
@@ -171,20 +171,43 @@ def without_lists(rules: Rules) -> Rules:
     if not rules.multiple:
         return rules
     lists = [c for c in rules.classes if _is_list(c.name) and c.spellings == (c.name,)]
-    gone = {category.key for category in lists} - _built_on(rules)
-    rules = replace(rules, categories=tuple(c for c in rules.categories if c.key not in gone))
+    gone = {category.key for category in lists} - rules.built_on
+    rules = replace(
+        rules,
+        categories=tuple(c for c in rules.categories if c.key not in gone),
+        drawn_links=tuple(link for link in rules.drawn_links if gone.isdisjoint(link)),
+    )
     for name in (name for category in lists for name in listed(category.name)):
         if rules.named(name) is None:
             rules = Add(name).apply(rules)
     # One that was renamed since needs a key that can be part of a combination.
-    keys: dict[str | None, str] = {
-        c.key: spelling_key(c.name) for c in rules.classes if _is_list(c.key)
-    }
-    rekeyed = (
-        replace(c, key=keys.get(c.key, c.key), merged_into=keys.get(c.merged_into, c.merged_into))
+    for category in rules.classes:
+        if _is_list(category.key):
+            rules = _rekeyed(rules, category.key, spelling_key(category.name))
+    return rules
+
+
+def _rekeyed(rules: Rules, old: str, new: str) -> Rules:
+    def key(given: Any) -> Any:
+        return new if given == old else given
+
+    categories = (
+        replace(
+            c,
+            key=key(c.key),
+            merged_into=key(c.merged_into),
+            parent=key(c.parent),
+            split_into=tuple(map(key, c.split_into)),
+        )
         for c in rules.categories
     )
-    return replace(rules, categories=tuple(rekeyed))
+    return replace(
+        rules,
+        categories=tuple(categories),
+        drawn_links=tuple((key(a), key(b)) for a, b in rules.drawn_links),
+        keywords=tuple(replace(k, points_to=key(k.points_to)) for k in rules.keywords),
+        otherwise=key(rules.otherwise),
+    )
 
 
 def check_structure(rules: Rules) -> None:
@@ -222,7 +245,3 @@ def _check_split(rules: Rules, category: Category) -> None:
 
 def _is_list(name: str) -> bool:
     return JOIN in spelling_key(name) or spelling_key(name) == NONE
-
-
-def _built_on(rules: Rules) -> set[str | None]:
-    return {key for c in rules.categories for key in (c.merged_into, c.parent, *c.split_into)}

@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 from functools import partial
 from typing import Any
 
@@ -16,12 +17,13 @@ from kiidweb.accounts.models import Role
 from kiidweb.core.errors import Refused
 from kiidweb.core.forms import cleaned
 from kiidweb.corpus.models import Fund
-from kiidweb.corpus.selectors.conditions import keys_where, ruled_out
-from kiidweb.corpus.selectors.labels import class_sizes, contradicting, trusted
+from kiidweb.corpus.selectors.conditions import ruled_out
+from kiidweb.corpus.selectors.labels import answer_sizes, contradicting
 from kiidweb.runs.selectors.fits import active_fit
 from kiidweb.runs.selectors.grades import Grade
 from kiidweb.taxonomy import rulesfile, selectors, services
 from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.rules import Category
 from kiidweb.workshop import forms
 from kiidweb.workshop.files import as_rules_file, download
 from kiidweb.workshop.selectors.advice import advice_on
@@ -47,8 +49,8 @@ def taxonomies(request: HttpRequest) -> HttpResponse:
         {
             "taxonomy": taxonomy,
             "where": scheme.where(taxonomy.key),
-            "labelled": trusted(taxonomy).filter(category__in=keys_where(taxonomy)).count(),
-            "too_small": _too_small(taxonomy),
+            "labelled": (sizes := answer_sizes(taxonomy)).total(),
+            "too_small": _too_small(taxonomy, sizes),
             "newest": taxonomy.versions.select_related("by").first(),
         }
         for taxonomy in found
@@ -191,9 +193,11 @@ def load(request: HttpRequest) -> HttpResponse:
     return HttpResponseClientRefresh()
 
 
-def _too_small(taxonomy: Taxonomy) -> int:
-    sizes = class_sizes(taxonomy)
-    return sum(sizes[category.key] < FEWEST_TO_LEARN for category in taxonomy.rules.to_learn)
+def _too_small(taxonomy: Taxonomy, sizes: Counter[Category]) -> int:
+    return sum(
+        sum(sizes[answer] for answer in sizes if category in answer.parts) < FEWEST_TO_LEARN
+        for category in taxonomy.rules.to_learn
+    )
 
 
 def _taxonomy(pk: int) -> Taxonomy:

@@ -10,7 +10,7 @@ from classifier.dataset import adjacency
 from classifier.scores import score
 from kiidweb.core.errors import Refused
 from kiidweb.core.spelling import spelling_key
-from kiidweb.taxonomy import edits, rulesfile, selectors
+from kiidweb.taxonomy import edits, rulesfile, selectors, structure
 from kiidweb.taxonomy.changes import changes
 from kiidweb.taxonomy.imported_classes import with_imported
 from kiidweb.taxonomy.rules import Rules
@@ -32,6 +32,11 @@ edit = st.one_of(
     st.builds(edits.Scale, several),
     st.builds(edits.SetKeyword, name, st.none() | name, st.booleans()),
     st.builds(edits.RemoveKeyword, name),
+    st.builds(structure.SetParent, several, st.none() | name),
+    st.builds(structure.Split, name, st.tuples(name, name)),
+    st.builds(structure.Describe, name, name, st.dictionaries(st.just("it"), name)),
+    st.builds(structure.AllowSeveral, st.booleans()),
+    st.just(structure.LinkSiblings()),
 )
 
 
@@ -40,7 +45,8 @@ def edited_rules(draw):
     rules = with_imported(Rules(), IMPORTED)
     for step in draw(st.lists(edit, min_size=5, max_size=20)):
         with suppress(Refused):
-            rules = step.apply(rules)
+            structure.check_structure(edited := step.apply(rules))
+            rules = edited
     return rules
 
 
@@ -83,9 +89,10 @@ def test_any_edits_followed_by_their_undos_give_back_the_same_export(db, tmp_pat
 @given(edited_rules(), st.lists(st.tuples(*[st.sampled_from(IMPORTED)] * 2), max_size=40))
 def test_soft_accuracy_is_never_below_hard_under_any_rules(rules, pairs):
     resolved = ([rules.resolve(rules.find(end)) for end in pair] for pair in pairs)
-    rows = [[rules.classes.index(end) for end in pair] for pair in resolved if all(pair)]
+    answers = rules.answers(rules.live_keys)
+    rows = [[answers.index(end) for end in pair] for pair in resolved if all(pair)]
     truth, predicted = np.array(rows, dtype=int).reshape(-1, 2).T
-    scores = score(truth, predicted, adjacency([c.key for c in rules.classes], rules.links))
+    scores = score(truth, predicted, adjacency([c.key for c in answers], rules.links))
     assert scores.soft_accuracy >= scores.accuracy
 
 

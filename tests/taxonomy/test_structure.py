@@ -92,12 +92,12 @@ def test_siblings_are_linked_in_one_step_and_a_keyword_agrees_with_the_classes_u
 
 def test_a_code_or_a_translation_finds_the_class():
     rules = regions(Describe("Italy", "010", {"it": "Italia", "DE": "Italien"}))
-    assert [reads(rules, cell) for cell in ("010", "italia", "Italien")] == ["Italy"] * 3
+    assert [reads(rules, cell) for cell in ("010", "10", "italia", "Italien")] == ["Italy"] * 4
     italy, japan = rules.named("Italy"), rules.named("Japan")
     assert (italy.written("code"), italy.written("de"), japan.written("it")) == (
         *("010", "Italien", "Japan"),
     )
-    assert with_imported(rules, ["010", "Italia"]) == rules
+    assert with_imported(rules, ["010", "10", "Italia"]) == rules
 
 
 def test_a_split_class_reads_as_itself_but_cannot_be_given():

@@ -1,5 +1,6 @@
 """Reading labels, with the taxonomy's rules applied."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
@@ -85,9 +86,10 @@ def trusted(taxonomy: Taxonomy) -> QuerySet[Label]:
     Where a ruling answer is missing, the class that the rule would give is no decision either.
     """
     labels = _of_people(taxonomy).filter(~ruled_out(taxonomy, "fund", by_model=False))
-    if otherwise := taxonomy.rules.otherwise:
+    if ruled := taxonomy.rules.resolve(taxonomy.rules.otherwise):
         applies = ruled_in(taxonomy, "fund", by_model=False)
-        labels = labels.filter(~Q(category__in=taxonomy.rules.members(otherwise)) | applies)
+        keys = keys_where(taxonomy, lambda answer: answer == ruled)
+        labels = labels.filter(~Q(category__in=keys) | applies)
     return labels
 
 
@@ -105,12 +107,20 @@ def ground_truth(taxonomy: Taxonomy, rules: Rules | None = None) -> dict[int, st
     return {fund_id: resolved[key] for fund_id, key in rows.items() if key in resolved}
 
 
-def class_sizes(taxonomy: Taxonomy) -> dict[str, int]:
-    """How many funds each live class has to learn from, by key."""
-    sizes = {category.key: 0 for category in taxonomy.rules.classes}
+def answer_sizes(taxonomy: Taxonomy) -> Counter[Category]:
+    """How many funds each answer has to learn from."""
+    sizes = Counter[Category]()
     for key, count in trusted(taxonomy).values_list("category").annotate(Count("fund")):
-        answer = taxonomy.rules.resolve(key)
-        for part in answer.parts if answer else ():
+        if answer := taxonomy.rules.resolve(key):
+            sizes[answer] += count
+    return sizes
+
+
+def class_sizes(taxonomy: Taxonomy) -> dict[str, int]:
+    """The same for each live class, by key: alone, or in a combination."""
+    sizes = {category.key: 0 for category in taxonomy.rules.classes}
+    for answer, count in answer_sizes(taxonomy).items():
+        for part in answer.parts:
             if part.is_live:
                 sizes[part.key] += count
     return sizes

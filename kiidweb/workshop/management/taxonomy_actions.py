@@ -6,6 +6,7 @@ from typing import Any
 from kiidweb.core.spelling import spelling_key
 from kiidweb.core.storage import new_file
 from kiidweb.jobs.execution import run_now
+from kiidweb.runs.definitions.services import fits_to_revise
 from kiidweb.taxonomy import rulesfile, selectors, services
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.structure import When
@@ -109,4 +110,6 @@ def _load(path: Path, options: Options) -> Output:
 def _refit_if_needed() -> None:
     """There may be no worker, and a model cannot suggest a class that it never learned."""
     if any(needs_refit(t, t.rules) or is_restructured(t) for t in selectors.live_taxonomies()):
-        run_now("runs.refresh")
+        refitted = run_now("runs.refresh")["runs"]
+        if not refitted and fits_to_revise():  # A refit reads the definitions by itself.
+            run_now("runs.definitions.suggest", start=0)
