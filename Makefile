@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 IN_PARALLEL := --numprocesses 2 --dist loadfile
+QUICK := $(addprefix tests/,accounts classifier core corpus jobs readers/sheets taxonomy \
+	funds/test_bulk_edit.py releases/test_releases.py transfer/test_importing.py \
+	transfer/test_undoing.py readers/pdf/test_extracts.py)
 ENCODERS := torch|transformers|sentence-transformers|tokenizers|kernels|sympy|mpmath|networkx
 # Libraries are compiled as they are first used, which this variable would make each start repeat.
 unexport PYTHONDONTWRITEBYTECODE
@@ -21,7 +24,7 @@ test: check
 	$(BIN)/python -m tests.on_postgres $(IN_PARALLEL)
 
 quick-test: .venv/installed-dev
-	$(BIN)/pytest $(IN_PARALLEL) -m quick
+	$(BIN)/pytest $(IN_PARALLEL) -m 'not slow' $(QUICK)
 
 check: .venv/installed-dev
 	$(BIN)/ruff check .

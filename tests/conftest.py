@@ -35,6 +35,7 @@ settings.register_profile(
 settings.load_profile("quick")
 expect.set_options(timeout=30_000)
 
+SLOW_FIXTURES = {"browser", "installation", "issuer", "reference", "suggested_funds"}
 REDIS_DATABASES = cycle("123456789")
 
 
@@ -44,6 +45,8 @@ def pytest_collection_modifyitems(items):
         uses = set(item.fixturenames)
         if uses & {"db", "installation"} and "browser" not in uses:
             item.add_marker("postgres")
+        if uses & SLOW_FIXTURES:
+            item.add_marker("slow")
 
 
 def require(found, reason):

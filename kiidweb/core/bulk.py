@@ -86,7 +86,8 @@ def _update_statistics(model: type[Model], inserted: int) -> None:
 
 def _insert_into_sqlite(cursor: CursorWrapper, into: str, rows: list[Sequence[Any]]) -> None:
     """Binding values is most of the cost, so a column with one value throughout is bound once."""
-    selected, constants, varying = [], [], []
+    selected, constants = [], []
+    varying: list[tuple[Any, ...]] = []
     for column in zip(*rows, strict=True):
         if varying and column.count(column[0]) == len(column):
             selected.append("%s")

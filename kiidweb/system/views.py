@@ -31,7 +31,7 @@ def server_error(request: HttpRequest) -> HttpResponse:
     if not outage:
         return defaults.server_error(request)
     a_save_failed.set()
-    message = f"Nothing was saved. {outage}"
+    message = outage if request.method == "GET" else f"Nothing was saved. {outage}"
     if is_page_load(request):
         return HttpResponse(render_to_string("refused.html", {"message": message}), status=503)
     return JsonResponse({"detail": message}, status=503)

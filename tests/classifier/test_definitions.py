@@ -1,9 +1,12 @@
 import numpy as np
+import pytest
 
 from classifier.dataset import Texts
 from classifier.definitions import guess, similarities
 from classifier.recipes.base import Workspace
 from classifier.terms.concepts import Concept
+
+pytestmark = pytest.mark.slow  # They load an encoder.
 
 
 def test_funds_are_closest_to_the_class_whose_definition_describes_them():

@@ -17,6 +17,8 @@ from classifier.terms.scores import Verdict, judge, score
 from classifier.terms.siamese import Siamese, mark
 from classifier.terms.wording import head_word, term_key
 
+pytestmark = pytest.mark.slow  # They load an encoder.
+
 WORK = Workspace()
 BLEND = Blend(encoder=MINILM)
 CONCEPTS = [c for c in FINSIM_CONCEPTS if c.name in ("Bonds", "Future", "Swap")]
