@@ -17,6 +17,8 @@ LEAST_CHANCE = 0.8
 OWN_SLOPE = 0.3
 FEWEST_SUGGESTIONS = 10
 FEWEST_HOUSES = 3
+FULL_VOTE = 3
+"""Houses weigh alike from this many decisions on. One lone fund says too little of its house."""
 MOST_CUTS = 1000
 
 Counted = NDArray[np.number]
@@ -63,7 +65,7 @@ def fit_thresholds(
     """
     n_classes, predicted = probabilities.shape[1], probabilities.argmax(axis=1)
     offered = np.ones(len(truth), dtype=bool) if wrongly_ruled is None else ~wrongly_ruled
-    forced = np.flatnonzero(~offered)
+    forced = int(np.sum(~offered))
     right = (predicted == truth) & offered
     proven = _proven_classes(predicted[offered], houses[offered], n_classes)
     best = Thresholds(np.full(n_classes, np.inf), len(truth), 0, 0)
@@ -77,7 +79,7 @@ def fit_thresholds(
     # Nothing was seen of how right a class is below its least sure suggestion.
     least_sure = np.full(n_classes, np.inf)
     np.minimum.at(least_sure, predicted, confidence)
-    record = _Record(truth, predicted, right, 1 / np.bincount(houses)[houses])
+    record = _Record(truth, predicted, right, 1 / np.bincount(houses).clip(min=FULL_VOTE)[houses])
 
     # Where the other classes cannot keep the promise, the commonest may still do so alone.
     commonest = np.arange(n_classes) == np.bincount(predicted).argmax()
@@ -87,19 +89,23 @@ def fit_thresholds(
         # A threshold cannot part two suggestions that are equally sure.
         cuts = np.flatnonzero(np.diff(chance[ranked], append=-np.inf) < 0)
         cuts = cuts[:: -1 - len(cuts) // MOST_CUTS]
-        accepted = np.concatenate([forced, ranked])
-        cuts = cuts[record.keeps(precision, accepted, len(forced) + cuts, without_any_class)]
-        if len(cuts) and cuts[0] >= best.cleared - len(forced):
-            bars = expit((chance[ranked[cuts[0]]] - 1e-9 - offsets) / slopes).clip(min=least_sure)
-            cleared = accepted[: len(forced) + cuts[0] + 1]
+        cuts = cuts[record.keeps(precision, ranked, cuts, without_any_class)]
+        # If no cut absorbs the wrongly ruled, safe answers beside them still beat none.
+        absorbs = (~right[ranked]).cumsum()[cuts] + forced <= (1 - precision) * (cuts + 1 + forced)
+        cuts = cuts[absorbs] if absorbs.any() else cuts
+        if len(cuts) and cuts[0] + 1 + forced > best.cleared:
+            cleared = ranked[: cuts[0] + 1]
+            bars = expit((chance[cleared[-1]] - 1e-9 - offsets) / slopes).clip(min=least_sure)
             by_class = np.where(classes, bars, np.inf)
-            best = Thresholds(by_class, len(truth), len(cleared), int(right[cleared].sum()))
+            best = Thresholds(
+                by_class, len(truth), len(cleared) + forced, int(right[cleared].sum())
+            )
     return best
 
 
 @dataclass(frozen=True)
 class _Record:
-    """Held-out decisions. Those of each house have `weights` that add up to 1."""
+    """Held-out decisions. Those of one house have `weights` that add up to 1 at most."""
 
     truth: Indices
     predicted: Indices

@@ -9,13 +9,17 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from classifier.calibration import Logits, fit_temperature, probabilities
-from classifier.dataset import Indices, Probabilities, Target
+from classifier.dataset import Indices, Mask, Probabilities, Target, Texts
+from classifier.languages import covered_languages
+from classifier.scores import score
 
 FLOOR = 1e-6
 EVEN_PULL = 2.0
 """How hard the encoder's share is pulled towards a half, against the evidence of the labels."""
 LARGEST_SHARE = 0.8
 """Corrections reach the linear part alone, so it always keeps a say."""
+FEWEST_TO_PROVE = 100
+"""On fewer validation funds, a gain of the encoder's could be luck."""
 
 
 def successors(classes: Sequence[str], labels: Indices, target: Target, now: Indices) -> list[int]:
@@ -34,11 +38,43 @@ def successors(classes: Sequence[str], labels: Indices, target: Target, now: Ind
 
 @dataclass(frozen=True)
 class Blend:
-    """A weighted geometric mean. `successors` gives each encoder class its column in the result."""
+    """A weighted geometric mean. `successors` gives each encoder class its column in the result.
+
+    The encoder has a say only in texts like those on which it was seen to help.
+    """
 
     successors: Sequence[int]
     share: float = 0.5
     temperature: float = 1.0
+    languages: Sequence[str] = ()
+    """With none, it has a say in all."""
+    most_words: int | None = None
+
+    def proven(
+        self, encoder: Probabilities, linear: Probabilities, truth: Indices, texts: Texts
+    ) -> Self:
+        """Fitted, if it then beats the linear part on these funds. If not, that part alone."""
+        alone = replace(self, share=0.0)
+        if len(truth) < FEWEST_TO_PROVE:
+            return alone
+        blend, no_links = (
+            self.fitted(encoder, linear, truth),
+            np.zeros((linear.shape[1],) * 2, bool),
+        )
+        before, after = (
+            score(truth, predicted.argmax(axis=1), no_links)
+            for predicted in (linear, blend.predict(encoder, linear))
+        )
+        if after.accuracy < before.accuracy or after.macro_f1 < before.macro_f1:
+            return alone
+        longest = 2 * int(np.quantile(_words(texts), 0.95))
+        return replace(blend, languages=covered_languages(texts.languages), most_words=longest)
+
+    def covers(self, texts: Texts) -> Mask:
+        covered = _words(texts) <= (np.inf if self.most_words is None else self.most_words)
+        if self.languages:
+            covered &= np.isin(np.array(texts.languages, dtype=str), ["", *self.languages])
+        return covered & (self.share > 0)
 
     def fitted(self, encoder: Probabilities, linear: Probabilities, truth: Indices) -> Self:
         """Set the encoder's share, then the temperature, on funds that neither part has seen."""
@@ -73,3 +109,7 @@ class Blend:
             linear.clip(min=FLOOR)
         )
         return np.where(linear > 0, mean, -np.inf)
+
+
+def _words(texts: Texts) -> Indices:
+    return np.array([len(policy.split()) for policy in texts.policies], dtype=np.int64)

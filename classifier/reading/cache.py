@@ -1,5 +1,6 @@
 """Counts kept on disk, so that a refit and its scoring do not read the same texts again."""
 
+import os
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -10,6 +11,7 @@ from safetensors.numpy import load_file, save_file
 from scipy import sparse
 
 from classifier.dataset import Texts
+from classifier.parallel import forked_map
 from classifier.reading.counts import Counts
 from classifier.reading.reader import Reader
 
@@ -23,25 +25,37 @@ def cached_counts(reader: Reader, texts: Texts, cache: Path | None) -> Counts:
     if cache is None or len(texts) < FEWEST_TEXTS:
         return reader.count(texts)
     starts = range(0, len(texts), TEXTS_PER_FILE)
-    chunks = (texts.take(range(len(texts))[start : start + TEXTS_PER_FILE]) for start in starts)
-    return Counts.stack([_cached(reader, chunk, cache / "counts") for chunk in chunks])
+    chunks = [texts.take(range(len(texts))[start : start + TEXTS_PER_FILE]) for start in starts]
+    files = [cache / "counts" / _digest(reader, chunk) for chunk in chunks]
+    parts = {file: _load(file, len(chunk)) for file, chunk in zip(files, chunks, strict=True)}
+    missing = {file: chunk for file, chunk in zip(files, chunks, strict=True) if not parts[file]}
+    counted = forked_map(reader.count, list(missing.values()))
+    for file, counts in zip(missing, counted, strict=True):
+        parts[file] = counts
+        _save(counts, file)
+    return Counts.stack([part for file in files if (part := parts[file])])
 
 
-def _cached(reader: Reader, texts: Texts, folder: Path) -> Counts:
+def _digest(reader: Reader, texts: Texts) -> str:
     read = "\0".join([reader.digest, *texts.names, *texts.policies])
-    file = folder / sha256(read.encode(errors="replace")).hexdigest()
-    with suppress(FileNotFoundError, SafetensorError):
+    return sha256(read.encode(errors="replace")).hexdigest()
+
+
+def _load(file: Path, n_texts: int) -> Counts | None:
+    try:
         arrays = load_file(file)
         file.touch()
-        hashes, parts = arrays["hashes"], (arrays["data"], arrays["indices"], arrays["indptr"])
-        return Counts(hashes, sparse.csr_matrix(parts, (len(texts), len(hashes))))
+    except (FileNotFoundError, SafetensorError):
+        return None
+    hashes, parts = arrays["hashes"], (arrays["data"], arrays["indices"], arrays["indptr"])
+    return Counts(hashes, sparse.csr_matrix(parts, (n_texts, len(hashes))))
 
-    counts = reader.count(texts)
+
+def _save(counts: Counts, file: Path) -> None:
     arrays = {name: getattr(counts.frequencies, name) for name in ("data", "indices", "indptr")}
-    folder.mkdir(parents=True, exist_ok=True)
+    file.parent.mkdir(parents=True, exist_ok=True)
     with suppress(FileNotFoundError):  # Another worker is clearing out the same files.
-        save_file({"hashes": counts.hashes, **arrays}, draft := folder / uuid4().hex)
+        save_file({"hashes": counts.hashes, **arrays}, draft := file.with_name(uuid4().hex))
         draft.replace(file)
-        for old in sorted(folder.iterdir(), key=lambda path: path.stat().st_mtime)[:-FILES_KEPT]:
+        for old in sorted(file.parent.iterdir(), key=os.path.getmtime)[:-FILES_KEPT]:
             old.unlink()
-    return counts

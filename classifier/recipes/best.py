@@ -11,7 +11,7 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from classifier.blending import Blend, successors
-from classifier.dataset import Dataset, Fold, Indices, Probabilities, Texts
+from classifier.dataset import UNKNOWN, Dataset, Fold, Indices, Probabilities, Texts
 from classifier.encoders.tuned import TunedEncoder
 from classifier.linear import LinearModel
 from classifier.recipes.base import Outcome, Workspace
@@ -48,10 +48,15 @@ class BlendedModel:
         return self.linear.classes
 
     def predict(self, texts: Texts, work: Workspace) -> dict[str, Probabilities]:
-        linear, encoded = self.linear.predict(texts, work), self.encoder.predict(texts, work)
-        return linear | {
-            t: blend.predict(encoded[t], linear[t]) for t, blend in self.blends.items()
-        }
+        predicted = self.linear.predict(texts, work)
+        covered = {taxonomy: blend.covers(texts) for taxonomy, blend in self.blends.items()}
+        needed = np.any([np.zeros(len(texts), dtype=bool), *covered.values()], axis=0)
+        if needed.any():
+            encoded = self.encoder.predict(texts.take(np.flatnonzero(needed)), work)
+            for taxonomy, rows in covered.items():
+                opinions = encoded[taxonomy][rows[needed]], predicted[taxonomy][rows]
+                predicted[taxonomy][rows] = self.blends[taxonomy].predict(*opinions)
+        return predicted
 
     def save(self, folder: Path) -> None:
         self.linear.save(folder)
@@ -86,14 +91,14 @@ class Best(EncoderRecipe):
             t: np.stack([data.ids[train], data.targets[t].labels[train]]) for t in encoder.classes
         }
         model, held_out = self._blend(data, encoder, taught, stage(work, share, 1))
-        details = {**plan.details(encoder, data), **_describe(model)}
+        details = _describe(model, plan.details(encoder, data))
         return Outcome(replace(model, taught=taught), held_out, details)
 
     def refit(self, data: Dataset, origin: Path, work: Workspace) -> Outcome:
         encoder = TunedEncoder.load(origin / ENCODER_FOLDER)
         model, held_out = self._blend(data, encoder, load_file(origin / TAUGHT_FILE), work)
         notes = ["The linear part learned from every label again. The encoder was kept as it was."]
-        return Outcome(model, held_out, {**_describe(model), "notes": notes})
+        return Outcome(model, held_out, _describe(model, {"notes": notes}))
 
     def load(self, folder: Path, origin: Path) -> BlendedModel:
         linear, encoder = LinearModel.load(folder), TunedEncoder.load(origin / ENCODER_FOLDER)
@@ -150,10 +155,13 @@ class Best(EncoderRecipe):
             )
             both = unseen & ~np.isnan(linear[:, 0])
             rows = both & target.labelled & data.within(Fold.VALIDATION)
-            blends[taxonomy] = blend.fitted(
-                encoded[taxonomy][rows], linear[rows], target.labels[rows]
-            )
-            linear[both] = blends[taxonomy].predict(encoded[taxonomy][both], linear[both])
+            texts = data.texts.take(np.flatnonzero(rows))
+            blend = blend.proven(encoded[taxonomy][rows], linear[rows], target.labels[rows], texts)
+            both &= blend.covers(data.texts)
+            linear[both] = blend.predict(encoded[taxonomy][both], linear[both])
+            # The serving linear part has learned from more labels than when it was weighed.
+            behind = min(np.sum(labels != UNKNOWN) / target.labelled.sum(), 1)
+            blends[taxonomy] = replace(blend, share=blend.share * float(behind) ** 0.5)
         return BlendedModel(quick.model, encoder, blends), held_out
 
 
@@ -166,5 +174,12 @@ def _hiding_as(linear: LinearModel, encoder: TunedEncoder) -> TunedEncoder:
     return replace(encoder, card=replace(encoder.card, heads=heads))
 
 
-def _describe(model: BlendedModel) -> dict[str, Any]:
-    return {"blend": {taxonomy: blend.share for taxonomy, blend in model.blends.items()}}
+def _describe(model: BlendedModel, details: Mapping[str, Any]) -> dict[str, Any]:
+    shares = {taxonomy: blend.share for taxonomy, blend in model.blends.items()}
+    notes = list(details["notes"])
+    if unproven := [taxonomy for taxonomy, share in shares.items() if not share]:
+        notes.append(
+            "The validation houses do not show that the encoder helps in "
+            f"{', '.join(unproven)}, so the linear part answers alone there."
+        )
+    return {**details, "blend": shares, "notes": notes}

@@ -1,5 +1,6 @@
 """The `quick` recipe: a linear model that is cheap enough to refit after every few corrections."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GroupKFold
 from sklearn.svm import LinearSVC
 
@@ -22,7 +24,7 @@ PLENTY = 20_000
 """From this many training funds on, they are held out in halves, to keep a refit short."""
 HOUSE_DISCOUNT = 0.3
 """A house words its funds of one class alike, so ten of them count as five."""
-MANY = 2000
+MANY, PASSES = 2000, 3
 """From this many funds on, a few passes of the solver score as well as many, and cores pay."""
 
 
@@ -101,10 +103,11 @@ class Quick(Recipe):
         funds, augments = np.flatnonzero(rows), [target.augments[i] for i in used]
         labels = np.append(target.labels[funds], [a.label for a in augments]).astype(np.int64)
         sources = np.append(funds, [a.sources[0] for a in augments]).astype(np.int64)
-        tolerance = 1.0 if len(labels) >= MANY else 0.1
-        svm = LinearSVC(C=self.c, dual=True, tol=tolerance, random_state=self.seed)
+        passes = PASSES if len(labels) >= MANY else 1000
+        svm = LinearSVC(C=self.c, dual=True, tol=0.1, max_iter=passes, random_state=self.seed)
         seen = features.matrix[np.concatenate([funds, len(rows) + used])]
-        svm.fit(seen, labels, self._importance(labels, data.groups[sources]))
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            svm.fit(seen, labels, self._importance(labels, data.groups[sources]))
 
         # With two classes there is one row of coefficients, which speaks for the second.
         signs = np.array([-1, 1]) if len(svm.classes_) == 2 else 1

@@ -4,8 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from classifier import blending
 from classifier.blending import Blend
-from classifier.dataset import Fold, Target
+from classifier.dataset import Fold, Target, Texts
 from classifier.encoders import hub
 from classifier.encoders.pace import Pace
 from classifier.highlights import highlights
@@ -16,6 +17,13 @@ from classifier.recipes.best import Best
 from classifier.recipes.quick import Quick
 from classifier.recipes.shared import Shared
 from tests.encoders.tiny import accuracy, tiny_funds
+
+
+@pytest.fixture(scope="module", autouse=True)
+def few_funds_can_prove_the_encoder():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(blending, "FEWEST_TO_PROVE", 4)
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -101,6 +109,32 @@ def test_the_blend_leans_on_the_part_that_knows():
     knowing, guessing = np.eye(3)[truth] * 0.7 + 0.1, random.dirichlet([1, 1, 1], 500)
     assert Blend([0, 1, 2]).fitted(knowing, guessing, truth).share > 0.75
     assert Blend([0, 1, 2]).fitted(guessing, knowing, truth).share < 0.2
+
+
+def test_best_is_quick_where_too_few_funds_could_prove_the_encoder(fitted, monkeypatch):
+    data, recipe, origin, work, _ = fitted
+    monkeypatch.setattr(blending, "FEWEST_TO_PROVE", 100)
+    best, quick = recipe.refit(data, origin, work), Quick().fit(data, work)
+    np.testing.assert_array_equal(best.held_out["asset"], quick.held_out["asset"])
+    assert np.array_equal(*(o.model.predict(data.texts, work)["asset"] for o in (best, quick)))
+    assert "answers alone" in best.details["notes"][-1]
+
+
+def test_best_is_quick_on_texts_unlike_those_that_proved_the_encoder(fitted):
+    data, _, _, work, outcome = fitted
+    usual = data.texts.policies[0]
+    texts = Texts([""] * 3, [usual, f"{usual} " * 20, usual], ["en", "en", "sv"])
+    best, quick = (m.predict(texts, work)["asset"] for m in (outcome.model, outcome.model.linear))
+    assert (best == quick).all(axis=1).tolist() == [False, True, True]
+
+
+def test_an_encoder_that_costs_right_answers_gets_no_say():
+    truth = np.arange(200) % 2
+    linear = np.where(np.eye(2, dtype=bool)[truth], 0.55, 0.45)
+    encoder = np.where(np.eye(2, dtype=bool)[truth ^ (np.arange(200) < 10)], 0.99, 0.01)
+    texts = Texts([""] * 200, ["a text"] * 200, ["en"] * 200)
+    assert Blend([0, 1]).fitted(encoder, linear, truth).share > 0.3
+    assert Blend([0, 1]).proven(encoder, linear, truth, texts).share == 0
 
 
 def test_an_estimate_comes_from_a_trial_and_grows_with_the_work(encoders):

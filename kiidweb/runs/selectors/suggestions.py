@@ -124,10 +124,10 @@ def rank(classes: Sequence[str], probabilities: Probabilities) -> list[Ranking]:
     """Each row's likeliest classes, without those that the model never learned."""
     best = np.argsort(-probabilities, axis=1, kind="stable")[:, :RANKED]
     shares = np.take_along_axis(probabilities, best, axis=1).astype(float)
-    return [
-        [(classes[index], round(share, 4)) for index, share in zip(*row, strict=True) if share > 0]
-        for row in zip(best.tolist(), shares.tolist(), strict=True)
-    ]
+    keys = np.array(classes, dtype=object)[best]
+    pairs = list(zip(keys.ravel().tolist(), shares.round(4).ravel().tolist(), strict=True))
+    width, learned = best.shape[1], (shares > 0).sum(axis=1).tolist()
+    return [pairs[row * width : row * width + count] for row, count in enumerate(learned)]
 
 
 def suggestions_for(

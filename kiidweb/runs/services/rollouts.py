@@ -1,10 +1,10 @@
 """Writing a rollout's suggestions, a chunk of funds at a time."""
 
-import json
 from collections.abc import Mapping
 from functools import cache
 
 from django.db import transaction
+from pydantic_core import to_json
 
 from classifier.dataset import Texts
 from kiidweb.core.bulk import insert_rows, turns
@@ -65,7 +65,7 @@ def write_suggestions(
                 fit.pk,
                 fund_id,
                 *rankings[fund_id][0],
-                json.dumps(rankings[fund_id][1:]),
+                to_json(rankings[fund_id][1:]).decode(),
                 from_definition,
             )
             for fund_id in batch
