@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Self
 
 from benchmarks.installation import Installation
-from benchmarks.reference import RULES, Row, read_rows, rules_file_with_conditions
+from benchmarks.reference import Row, read_rows, reference_rules
 from classifier.audit import AuditSample
+from kiidweb.taxonomy import rulesfile
 
 
 def write_rows(path: Path, rows: Sequence[Row], columns: Iterable[str]) -> Path:
@@ -29,9 +30,9 @@ def train(
 ) -> None:
     columns = ["fund_id", "name", "company", "policy", *taxonomies]
     installation.run("import", write_rows(installation.data / "labelled.csv", rows, columns))
-    rules = installation.data / "rules.yaml"
-    rules.write_text(rules_file_with_conditions() if conditions else RULES.read_text("utf-8"))
-    installation.run("taxonomy", "load", rules)
+    rules, file = reference_rules(conditions=conditions), installation.data / "rules.yaml"
+    file.write_text(rulesfile.write([rulesfile.to_entry(name, rules[name]) for name in taxonomies]))
+    installation.run("taxonomy", "load", file)
     installation.run("train", "--recipe", recipe)
 
 
