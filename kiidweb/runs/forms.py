@@ -10,9 +10,9 @@ from kiidweb.taxonomy.selectors import live_taxonomies
 
 RECIPE_CHOICES = {
     "best": "The most accurate. An encoder that fits the time, blended with the linear model. "
-    "Keeps learning from corrections, and highlights its evidence.",
+    "Keeps learning from corrections.",
     "quick": "The linear model alone, in seconds. It already runs by itself after corrections.",
-    "shared": "One encoder of your choice for all taxonomies, with no linear model.",
+    "shared": "One encoder of your choice for all taxonomies, with no blend.",
     "routed": "A short encoder first, and a long one for long texts and doubtful ones. Slow.",
     "roberta": "As published: a RoBERTa per taxonomy, on the first 512 tokens. Hours on a CPU.",
     "longformer": "As published: a Longformer per taxonomy, on 3,072 tokens. Wants a GPU.",
