@@ -54,7 +54,7 @@ def _read(reader: Reader, name: str, policy: str, suppressed: tuple[str, ...]) -
             words.append(end + part.in_name * len(in_policy))
             features.append(np.searchsorted(counts.hashes, hashes[ids] + part.field * FIELD_WIDTH))
             amounts.append(part.amounts)
-    rows, columns, sizes = map(np.concatenate, (words, features, amounts))
+    rows, columns, sizes = np.concatenate(words), np.concatenate(features), np.concatenate(amounts)
     sizes = sizes / np.bincount(columns, sizes).clip(min=1e-12)[columns]
     shape = (len(in_policy) + len(in_name), len(counts.hashes))
     return _Reading(in_policy + in_name, counts, sparse.csr_matrix((sizes, (rows, columns)), shape))

@@ -30,4 +30,5 @@ def with_threshold(head: LinearHead, held_out: Probabilities, target: Target) ->
     last = int(gains[order].cumsum().argmax())
     # What the head itself calls unstated is held back in any case.
     boundary = min(float(logit(chances[order[last : last + 2]].clip(1e-30, 1 - 1e-9)).mean()), 0)
-    return replace(head, bias=head.bias - np.float32([0, boundary * head.temperature]))
+    shift = np.array([0, boundary * head.temperature], dtype=np.float32)
+    return replace(head, bias=head.bias - shift)

@@ -58,7 +58,7 @@ class Gazetteer:
     @classmethod
     @cache
     def shipped(cls) -> Self:
-        phrases = defaultdict(list)
+        phrases: dict[str, list[str]] = defaultdict(list)
         for path in sorted(KNOWLEDGE.glob("*.toml")):
             for concepts, listed in tomllib.loads(path.read_text(encoding="utf-8")).items():
                 for phrase in listed.split(","):

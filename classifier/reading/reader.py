@@ -71,7 +71,10 @@ class Reader:
     @classmethod
     def from_json(cls, settings: dict[str, Any]) -> Self:
         salience, gazetteer = settings["salience"], Gazetteer(**settings["gazetteer"])
-        parts = {"salience": salience and Salience(**salience), "gazetteer": gazetteer}
+        parts: dict[str, Any] = {
+            "salience": salience and Salience(**salience),
+            "gazetteer": gazetteer,
+        }
         return cls(**settings | parts)
 
     def as_json(self) -> dict[str, Any]:

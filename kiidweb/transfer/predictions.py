@@ -32,10 +32,10 @@ def predicted_columns(
         name = taxonomy.name
         answers += [
             PredictedColumn(name, [s.category.name if s else "" for s in column], ""),
-            PredictedColumn(f"{name}_confidence", [s and s.confidence for s in column]),
+            PredictedColumn(f"{name}_confidence", [s.confidence if s else None for s in column]),
             PredictedColumn(f"{name}_auto", cleared[taxonomy], False),
         ]
-        if any(guessed := [s and s.from_definition for s in column]):
+        if any(guessed := [s.from_definition if s else None for s in column]):
             answers.append(PredictedColumn(name + FROM_DEFINITION, guessed))
         quoted = zip(evidence[taxonomy], texts.policies, strict=True)
         proofs += [
