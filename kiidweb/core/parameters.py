@@ -42,9 +42,9 @@ def _documented(view: Callable[..., Any], method: str, variables: tuple[str, ...
     from drf_spectacular.drainage import GENERATOR_STATS
     from drf_spectacular.generators import SchemaGenerator
 
-    generator = SchemaGenerator()  # type: ignore[no-untyped-call]
+    generator = SchemaGenerator()
     path = "/api/" + "".join(f"{{{variable}}}/" for variable in variables)
     with GENERATOR_STATS.silence():
-        schema = generator.create_view(view, method).schema  # type: ignore[no-untyped-call]
+        schema = generator.create_view(view, method).schema
         operation = schema.get_operation(path, path, "", method, generator.registry) or {}
     return [each["name"] for each in operation.get("parameters", ()) if each["in"] == "query"]

@@ -1,6 +1,5 @@
-from typing import Any
-
 from django import forms
+from django.http import QueryDict
 
 from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.core.tables import FORMATS
@@ -56,9 +55,9 @@ class ClientForm(forms.Form):
         help_text="A class with no code, or no name in that language, goes by its own name.",
     )
 
-    def __init__(self, *args: Any, client: ClientProfile | None = None) -> None:
+    def __init__(self, data: QueryDict | None, client: ClientProfile | None = None) -> None:
         initial = vars(client) | {"isins": "\n".join(client.isins)} if client else {}
-        super().__init__(*args, initial=initial | {"taxonomies": initial.get("taxonomy_ids")})
+        super().__init__(data, initial=initial | {"taxonomies": initial.get("taxonomy_ids")})
         # An archived taxonomy that fell off the list could leave it empty, which means all.
         chosen = visible_taxonomies().filter(pk__in=initial.get("taxonomy_ids", []))
         self.fields["taxonomies"].queryset |= chosen  # type: ignore[attr-defined]

@@ -150,7 +150,9 @@ def _publish(changeset: Changeset) -> tuple[int, int]:
         standing = Changeset.objects.filter(pk=changeset.undoes_id, state=State.PUBLISHED)
         if not standing.update(state=State.UNDONE):
             raise Stale("That was undone already.")
-    held = sum(count for _, count in about_to_publish.send(Changeset, changeset=changeset))
+    held = sum(
+        int(count or 0) for _, count in about_to_publish.send(Changeset, changeset=changeset)
+    )
     with connection.cursor() as cursor:
         cursor.execute(PUBLISH, [changeset.pk])
         published = cursor.rowcount

@@ -85,7 +85,7 @@ class Difference:
 
     def _of_kept(self, was: Row, now: Row) -> Iterator[Change]:
         if was[:4] != now[:4]:
-            for heading, before, after in zip(OF_FUND, was, now, strict=False):
+            for heading, before, after in zip(OF_FUND, was[:4], now[:4], strict=True):
                 if before != after:
                     grounds = self._history(now, heading)[-1]
                     yield Change(*now[:2], heading, before, after, *grounds)
