@@ -1,6 +1,7 @@
 """How numbers read on every page. These filters need no `load`."""
 
 from django import template
+from django.conf.locale import LANG_INFO
 
 register = template.Library()
 
@@ -45,3 +46,8 @@ def duration(seconds: float | None) -> str:
         return f"{seconds:.0f} s"
     hours, minutes = divmod(round(seconds / 60), 60)
     return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+@register.filter
+def language_name(code: str) -> str:
+    return str(LANG_INFO.get(code, {}).get("name", code))

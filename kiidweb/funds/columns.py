@@ -12,7 +12,7 @@ from kiidweb.corpus.models import Attribute, Fund, ShareClass
 from kiidweb.corpus.selectors.attributes import attributes_of, visible_attributes
 from kiidweb.funds.models import TableLayout
 from kiidweb.funds.selectors import Classification, classifications_of
-from kiidweb.review.filters import ATTRIBUTE
+from kiidweb.review.filter_form import ATTRIBUTE
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
 

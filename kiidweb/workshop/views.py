@@ -15,6 +15,7 @@ from classifier.dataset import FEWEST_TO_LEARN
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.core.errors import Refused
+from kiidweb.core.formats import language_name
 from kiidweb.core.forms import cleaned
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.selectors.conditions import ruled_out
@@ -22,6 +23,7 @@ from kiidweb.corpus.selectors.labels import answer_sizes, contradicting
 from kiidweb.runs.selectors.fits import active_fit
 from kiidweb.runs.selectors.grades import Grade
 from kiidweb.taxonomy import rulesfile, selectors, services
+from kiidweb.taxonomy.classes import JOIN
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Category
 from kiidweb.workshop import forms
@@ -64,8 +66,13 @@ def classes(request: HttpRequest, pk: int) -> HttpResponse:
     taxonomy = _taxonomy(pk)
     about = describe(taxonomy)
     languages = sorted({language for category in about.classes for language in category.names})
-    rows = [(c, [(code, c.names.get(code, "")) for code in languages]) for c in about.classes]
-    return _tab(request, taxonomy, "classes", about=about, rows=rows, fewest=FEWEST_TO_LEARN)
+    rows = [
+        (c, [(k, language_name(k), c.names.get(k, "")) for k in languages]) for c in about.classes
+    ]
+    lists = [category for category in about.classes if JOIN in category.name]
+    return _tab(
+        request, taxonomy, "classes", about=about, rows=rows, lists=lists, fewest=FEWEST_TO_LEARN
+    )
 
 
 @requires(Role.MANAGER)

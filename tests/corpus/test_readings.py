@@ -12,15 +12,13 @@ from kiidweb.taxonomy.services import set_archived
 from kiidweb.taxonomy.structure import AllowSeveral, SetParent, Split, When
 from tests.builders import add_funds, edit
 
-pytestmark = pytest.mark.django_db
-
 
 def read(fund, name):
     return Reader().of_funds([fund.pk])[fund.pk][get_taxonomy(name).pk]
 
 
 @pytest.fixture
-def funds():
+def funds(db):
     pairs = [
         ("Equity", "Speculative"),
         ("Bond", "Speculative"),
@@ -60,7 +58,7 @@ def test_a_condition_follows_a_merge_and_keeps_its_class_and_taxonomy_alive(fund
 
 
 @pytest.mark.parametrize("otherwise", [None, "Italy", "Japan"])
-def test_the_database_and_the_reader_agree_on_what_applies(otherwise):
+def test_the_database_and_the_reader_agree_on_what_applies(db, otherwise):
     cells = product(
         ["", "Equity", "Bond"],
         ["", "Europe", "Italy", "France", "Japan", "Iberia"],

@@ -18,7 +18,6 @@ from kiidweb.taxonomy.selectors import get_taxonomy
 from kiidweb.taxonomy.structure import AllowSeveral, SetParent, Split, When
 from tests.builders import add_funds, add_taxonomy, demo_rows, edit, label_of, run_jobs, set_label
 
-pytestmark = pytest.mark.django_db(transaction=True)
 ASSET, SIZE = "Asset class", "Company size"
 NO_ENCODER = ["runs.definitions.suggest"]
 
@@ -27,7 +26,7 @@ def demo(*columns):
     return [{c: row[c] for c in ("name", "company", "policy", *columns)} for row in demo_rows()]
 
 
-def test_a_model_learns_and_suggests_only_where_its_taxonomy_applies():
+def test_a_model_learns_and_suggests_only_where_its_taxonomy_applies(db):
     funds = add_funds(demo(ASSET, SIZE))
     bond = next(fund for fund in funds if label_of(fund, ASSET) == "Bond")
     set_label(bond, SIZE, "Small cap")
@@ -54,7 +53,7 @@ def test_a_model_learns_and_suggests_only_where_its_taxonomy_applies():
     assert its_size.ruled_by == get_taxonomy(ASSET).pk
 
 
-def test_several_classes_are_learned_scored_explained_and_accepted():
+def test_several_classes_are_learned_scored_explained_and_accepted(db):
     rows, truth = demo(), []
     for n, row in enumerate(rows):
         themes = [theme for theme, every in (("Water", 2), ("Solar", 3)) if n % every == 0]
@@ -78,7 +77,7 @@ def test_several_classes_are_learned_scored_explained_and_accepted():
     assert {"Water", "Solar"} <= {text[m.start : m.end] for m in marks if m.field == "policy"}
 
 
-def test_the_funds_of_a_split_class_get_suggestions_among_the_new_ones():
+def test_the_funds_of_a_split_class_get_suggestions_among_the_new_ones(db):
     rows = demo(ASSET)
     truth = {row["name"]: row[ASSET] for row in rows}
     for row in rows:
@@ -99,7 +98,7 @@ def test_the_funds_of_a_split_class_get_suggestions_among_the_new_ones():
     assert in_split(asset).count() == 96
 
 
-def test_a_model_that_is_unsure_between_siblings_names_their_parent():
+def test_a_model_that_is_unsure_between_siblings_names_their_parent(db):
     add_taxonomy("region", "Italy", "France", "Japan")
     edit("region", SetParent(("Italy", "France"), "Europe"))
     fit = Fit(taxonomy=get_taxonomy("region"))

@@ -81,7 +81,9 @@ def condition_effects(changed: Taxonomy) -> list[ConditionEffect]:
         before = Fund.objects.filter(ruled_out(today[taxonomy.pk])).count()
         after = Fund.objects.filter(ruled_out(taxonomy, beside=changed)).count()
         labels = contradicting(taxonomy, beside=changed)
-        if (before, contradicting(today[taxonomy.pk]).count()) != (after, count := labels.count()):
+        was, count = today[taxonomy.pk], labels.count()
+        is_other = (before, contradicting(was).count()) != (after, count)
+        if is_other or taxonomy.rules.applies_when != was.rules.applies_when:
             funds = list(labels.order_by("fund").values_list("fund", "fund__name")[:LISTED])
             effects.append(
                 ConditionEffect(
