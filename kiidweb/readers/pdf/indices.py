@@ -41,6 +41,8 @@ def benchmark_in(policy: str, fund: str, wording: Wording) -> str | None:
     # An index fund's own name holds a part of its index's.
     text = re.sub(re.escape(fund), "", policy, flags=re.IGNORECASE) if fund else policy
     plain = folded(text)
+    if wording.pattern(r"\b<<negation>> (?:d')?<<benchmark>>[.,]").search(plain):
+        return None
     found = [match for match in _INDEX.finditer(text) if not _NO_INDEX.search(match["name"])]
     for position, match in enumerate(found):
         before = plain[: match.start("name")]
