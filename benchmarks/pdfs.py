@@ -50,10 +50,22 @@ def verdicts(found: Extract, expected: Row) -> list[str]:
     return [verdict(fact) for fact in FACTS if expected[fact]]
 
 
-def scanned(content: bytes, seed: str, pages: int | None = None) -> bytes:
+def shortened(content: bytes) -> bytes:
+    """The fewest first pages that give the same policy."""
+    whole, policy = pdfium.PdfDocument(content), read(content).policy
+    for count in range(1, len(whole)):
+        part, file = pdfium.PdfDocument.new(), io.BytesIO()
+        part.import_pages(whole, list(range(count)))
+        part.save(file)
+        if read(file.getvalue()).policy == policy:
+            return file.getvalue()
+    return content
+
+
+def scanned(content: bytes, seed: str) -> bytes:
     """The pages as JPEG pictures, each turned by 0.3 to 1.2 degrees."""
     chance, pictures = random.Random(seed), []
-    for page in list(pdfium.PdfDocument(content))[:pages]:
+    for page in pdfium.PdfDocument(content):
         picture = page.render(scale=SCAN_DPI / 72, grayscale=True).to_pil().convert("L")
         skew = chance.choice((-1, 1)) * chance.uniform(0.3, 1.2)
         pictures.append(picture.rotate(skew, Image.Resampling.BICUBIC, fillcolor=255))
@@ -87,13 +99,14 @@ def print_accuracy(rows: list[Row], content: Callable[[Path], bytes], texts: boo
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=("text", "scans"), default="text")
-    parser.add_argument("--pages", type=int, help="scan only the first pages of each file")
+    parser.add_argument("--short", action="store_true", help="scan only as far as each policy goes")
     options = parser.parse_args()
     rows = read_rows(FOLDER / "expected.csv")
     if options.part == "text":
         print_accuracy(rows, Path.read_bytes, texts=True)
     else:
-        print_accuracy(rows, lambda p: scanned(p.read_bytes(), p.name, options.pages), texts=False)
+        cut = shortened if options.short else bytes
+        print_accuracy(rows, lambda path: scanned(cut(path.read_bytes()), path.name), texts=False)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from kiidweb.core.errors import Refused
 from kiidweb.core.spelling import MAX_NAME_LENGTH
+from kiidweb.corpus.selectors.documents import LONGEST_PASSAGE
 from kiidweb.review.models import MAX_COMMENT_LENGTH
 from kiidweb.taxonomy.rules import MAX_CLASSES
 
@@ -52,6 +53,8 @@ class Answer(BaseModel):
     """Blank to clear a label that contradicts a condition."""
     revision: Id
     suggested: Key = ""
+    evidence: Annotated[str, Field(max_length=LONGEST_PASSAGE, pattern=NO_NULLS)] = ""
+    evidence_document: Id | None = None
 
 
 class Save(Message):

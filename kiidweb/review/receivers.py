@@ -4,8 +4,13 @@ from typing import Any
 
 from django.dispatch import receiver
 
-from kiidweb.corpus.models import Changeset
-from kiidweb.corpus.signals import about_to_publish, funds_changed, labels_changed, undo_published
+from kiidweb.corpus.models import Changeset, LabelEvent
+from kiidweb.corpus.signals import (
+    about_to_publish,
+    funds_changed,
+    labels_changed,
+    undo_published,
+)
 from kiidweb.review.services import proposals
 from kiidweb.review.services.batches import request_batch_check
 from kiidweb.review.services.rebuilds import request_rebuild
@@ -18,6 +23,15 @@ from kiidweb.taxonomy.signals import rules_changed
 @receiver([suggestions_changed, definitions_read])
 def after_new_suggestions(**_: Any) -> None:
     request_rebuild()
+
+
+@receiver(funds_changed)
+def after_new_documents(**_: Any) -> None:
+    """A document that no model reads brings no new suggestions, but may lose a label's passage."""
+    if LabelEvent.objects.filter(
+        evidence_document__isnull=False, fund__changed_at__isnull=False
+    ).exists():
+        request_rebuild()
 
 
 @receiver(rules_changed)

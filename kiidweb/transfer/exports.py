@@ -12,7 +12,7 @@ from kiidweb.core.bulk import batches
 from kiidweb.core.errors import Refused
 from kiidweb.core.forms import cleaned
 from kiidweb.core.tables import Cell
-from kiidweb.corpus.models import AttributeValue, Changeset, Fund, Label, ShareClass
+from kiidweb.corpus.models import AttributeValue, Changeset, Fund, Label, LabelEvent, ShareClass
 from kiidweb.corpus.selectors.attributes import visible_attributes
 from kiidweb.corpus.selectors.readings import RULE, Reader, Reading, Stored
 from kiidweb.funds.table import TableView
@@ -27,7 +27,7 @@ from kiidweb.runs.selectors.suggestions import suggestions_for
 from kiidweb.runs.sources.base import Opinion
 from kiidweb.runs.sources.selectors import other_opinions
 from kiidweb.taxonomy.classes import MAX_LEVELS
-from kiidweb.taxonomy.selectors import name_styles
+from kiidweb.taxonomy.selectors import live_taxonomies, name_styles
 from kiidweb.transfer.selectors import exported_share_classes, written_time
 
 NO_OPINIONS = Opinions("", "", "", "")
@@ -95,6 +95,8 @@ class _Export:
         fits = active_fits().values()
         self.guessed = {fit.taxonomy_id for fit in fits if fit.suggests_from_definitions()}
         self.sourced = [t for t in self.reader.taxonomies if t.sources.exists()]
+        cited = LabelEvent.objects.filter(evidence_document__isnull=False).values("taxonomy")
+        self.cited = list(live_taxonomies().filter(pk__in=cited))
         self.deciders: dict[int, tuple[str, str]] = {}  # who and when, by changeset id
         # Funds share a few hundred sets of labels between them.
         self.read = cache(self._read)
@@ -115,6 +117,7 @@ class _Export:
         ]
         decided += [t.name + export_columns.OTHER_SUGGESTIONS for t in self.sourced]
         taken = set(map(str.casefold, header))
+        decided += [taxonomy.name + export_columns.EVIDENCE for taxonomy in self.cited]
 
         def free(heading: str) -> str:
             return heading + export_columns.TAKEN * (heading.casefold() in taken)
@@ -136,6 +139,7 @@ class _Export:
         keys = dict(
             ShareClass.objects.filter(pk__in=firsts.values("first")).values_list("fund", "code")
         )
+        passages = _passages(funds) if self.cited else {}
         stored = AttributeValue.objects.filter(share_class__in=ids if self.attributes else [])
         values = {row[:2]: row[2] for row in stored.values_list("share_class", "attribute", "text")}
         others = other_opinions(funds, self.sourced) if self.sourced else {}
@@ -147,6 +151,7 @@ class _Export:
                 *(values.get((pk, attribute.pk), "") for attribute in self.attributes),
                 *deciders[fund],
                 *(self._opinions(others.get((fund, t.pk), ())) for t in self.sourced),
+                *(passages.get((fund, taxonomy.pk), "") for taxonomy in self.cited),
                 *([] if comments is None else ["\n".join(comments[fund])]),
             ]
 
@@ -206,6 +211,13 @@ class _Export:
         changesets = Changeset.objects.filter(pk__in=ids - self.deciders.keys())
         for pk, by, at in changesets.values_list("pk", "by__username", "at"):
             self.deciders[pk] = by or "", written_time(at)
+
+
+def _passages(funds: set[int]) -> dict[tuple[int, int], str]:
+    """By fund and taxonomy."""
+    labels = Label.objects.filter(fund__in=funds, event__evidence_document__isnull=False)
+    rows = labels.exclude(category="").values_list("fund", "taxonomy", "event__evidence")
+    return {(fund, taxonomy): passage for fund, taxonomy, passage in rows}
 
 
 def _comments(funds: set[int]) -> dict[int, list[str]]:

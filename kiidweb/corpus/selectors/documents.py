@@ -1,9 +1,9 @@
 """A fund's documents: the current one of each type and language, and its labels' passages."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import QuerySet
 
 from kiidweb.core.bulk import batches
 from kiidweb.core.errors import Refused
@@ -39,20 +39,24 @@ def current_documents(fund: Fund, documents: Iterable[Document] | None = None) -
     return [*counted, *sorted(filter(None, others), key=rank_of)]
 
 
-def source_of(passage: str, *, fund_id: int, document_id: int | None = None) -> int:
-    """The id of the fund's document that has each line of the passage, word for word."""
+def sources_of(passages: Mapping[str, int | None], *, fund_id: int) -> dict[str, int]:
+    """For each passage, the id of the fund's document that has its lines word for word.
+
+    That is the one named beside it, or else the one that counts, or else the newest.
+    """
     documents = Document.objects.filter(fund=fund_id).order_by("-version")
-    fund_reads = Q(pk=F("fund__policy"))
-    lines = passage.splitlines()
-    for some in (
-        [documents.filter(pk=document_id)]
-        if document_id
-        else [documents.filter(fund_reads), documents]
-    ):
-        for pk, text in some.values_list("pk", "text"):
-            if all(line.strip() in text for line in lines):
-                return pk
-    raise Refused("That passage is in none of the fund's documents, word for word.")
+    rows = list(documents.values_list("pk", "fund__policy", "text")) if passages else []
+    sources = {}
+    for passage, named in passages.items():
+        having = [
+            (pk == named, pk == counted, pk)
+            for pk, counted, text in rows
+            if all(line.strip() in text for line in passage.splitlines())
+        ]
+        if not having:
+            raise Refused("That passage is in none of the fund's documents, word for word.")
+        sources[passage] = max(having)[-1]
+    return sources
 
 
 def lost_passages(fund_ids: Collection[int]) -> dict[tuple[int, int], str]:

@@ -16,6 +16,7 @@ from kiidweb.core.forms import LARGEST_ID
 from kiidweb.core.rest import refuse_unknown_fields, validated
 from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.corpus.models import UNSTATED, Changeset, Fund, LabelEvent
+from kiidweb.corpus.selectors.documents import sources_of
 from kiidweb.corpus.selectors.history import published_funds
 from kiidweb.corpus.services.labels import Decision, record_labels
 from kiidweb.funds.api.identifiers import FINDERS, IdentifierFilter
@@ -174,9 +175,8 @@ def _funds(labels: list[dict[str, Any]]) -> list[Fund]:
 def _with_evidence(decision: Decision, fund: Fund, passage: str) -> Decision:
     if not passage:
         return decision
-    if not (fund.has_text and passage in fund.document.text):
-        raise Refused(f"The evidence is not in the text of “{fund}”, word for word.")
-    return decision._replace(evidence=passage, evidence_document=fund.document.pk)
+    source = sources_of({passage: None}, fund_id=fund.pk)[passage]
+    return decision._replace(evidence=passage, evidence_document=source)
 
 
 def _stored(taxonomy: Taxonomy, name: str | None, not_stated: bool) -> str:

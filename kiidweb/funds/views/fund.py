@@ -42,7 +42,7 @@ def page(request: HttpRequest, pk: int) -> HttpResponse:
         "successor": successor_of(fund) if fund.state == Fund.State.MERGED else None,
         "versions": versions(fund),
         "documents": current_documents(fund),
-        "has_pdfs": fund.documents.exclude(original="").exists(),
+        "pdf_ids": set(fund.documents.exclude(original="").values_list("pk", flat=True)),
         "timeline": timeline_of(fund),
         "comments": fund.comments.select_related("desk_action__user"),
     }

@@ -11,7 +11,8 @@ OF_OPINIONS = ("_first_opinion", "_first_by", "_second_opinion", "_second_by")
 OF_DECISION = ("_by", "_at")
 FROM_DEFINITION = "_from_definition"
 OTHER_SUGGESTIONS = "_other_suggestions"
-OF_PREDICTION = ("_auto", "_evidence", "_from_name")
+EVIDENCE = "_evidence"
+OF_PREDICTION = ("_auto", EVIDENCE, "_from_name")
 SUFFIXES = (
     *(*OF_LABEL, *OF_OPINIONS, *OF_DECISION, *OF_PREDICTION),
     *(FROM_DEFINITION, OTHER_SUGGESTIONS),

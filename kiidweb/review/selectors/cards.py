@@ -3,19 +3,22 @@
 import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from kiidweb.core.difference import Piece
-from kiidweb.corpus.models import Fund, Source
+from kiidweb.corpus.models import Document, Fund, Source
+from kiidweb.corpus.selectors.documents import current_documents, lost_passages
 from kiidweb.corpus.selectors.history import Version, last_change
 from kiidweb.corpus.selectors.readings import Reader, Reading, Stored
 from kiidweb.corpus.selectors.releases import released_classes
 from kiidweb.review.models import Comment, Proposal
 from kiidweb.review.selectors.blind_checks import open_checks, with_unchanged_label
 from kiidweb.review.selectors.fresh_looks import due_a_fresh_look
+from kiidweb.review.selectors.passages import Passage, passages_of
 from kiidweb.review.selectors.proposals import open_proposals, policies, returned_proposals
 from kiidweb.review.selectors.queues import AUDIT, EXPERT, MINE, UNSURE
 from kiidweb.review.selectors.rows import Row, conditions_of, stored_answer
@@ -43,6 +46,21 @@ class DeskCard:
     comments: Sequence[Comment] = ()
     difference: Sequence[Piece] = ()
     """From the text before, while a new one waits for review."""
+    passages: Mapping[int, list[Passage]] = field(default_factory=dict)
+
+    @property
+    def passages_json(self) -> str:
+        return json.dumps(
+            {pk: [each._asdict() for each in own] for pk, own in self.passages.items()}
+        )
+
+    @cached_property
+    def documents(self) -> list[Document]:
+        return current_documents(self.fund)
+
+    @property
+    def has_pdf(self) -> bool:
+        return any(document.original for document in self.documents)
 
     @property
     def reasons(self) -> list[str]:
@@ -91,6 +109,8 @@ def card_of(dealt: ClaimedFund) -> DeskCard:
     reconfirmed |= too_old | {pk for pk, p in proposals.items() if p.state == p.State.RETURNED}
     if dealt.queue is MINE:
         reconfirmed |= {pk for pk, reading in readings.items() if reading.contradiction}
+    lost = {pk for _, pk in lost_passages([fund.pk])} if fund.changed_at else set()
+    reconfirmed |= lost
     marks: dict[str, Marks] = {"name": defaultdict(dict), "policy": defaultdict(dict)}
 
     def row(taxonomy: Taxonomy) -> Row:
@@ -128,6 +148,7 @@ def card_of(dealt: ClaimedFund) -> DeskCard:
         rows,
         name=_marked(fund.name, marks["name"]),
         policy=_marked(text, marks["policy"]),
+        passages=passages_of(fund, rows, lost),
         comments=list(fund.comments.select_related("desk_action__user")),
         difference=abridged(change.difference) if (change := _new_text(fund)) else (),
     )

@@ -220,7 +220,10 @@ FRESH = ReviewQueue(
     is_rare=True,
 )
 CHANGED = ReviewQueue(
-    "changed", "Changed", "Funds with a new text, first those whose suggestion changed.", _changed
+    "changed",
+    "Changed",
+    "Funds with a new text: first lost passages, then changed suggestions.",
+    _changed,
 )
 AUDIT = ReviewQueue(
     BlindCheck.Kind.AUDIT.value,

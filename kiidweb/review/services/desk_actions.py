@@ -9,6 +9,7 @@ from django.utils import timezone
 from kiidweb.accounts.models import User
 from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.models import Changeset, Fund, Label
+from kiidweb.corpus.selectors.documents import sources_of
 from kiidweb.corpus.selectors.labels import labels_of
 from kiidweb.corpus.selectors.readings import Reader
 from kiidweb.corpus.services.labels import Decision, record_labels
@@ -89,8 +90,21 @@ def _decisions(sent: Save, by: User) -> list[Decision]:
     reason = sent.reason.strip() or ("A blind audit." if sent.queue == AUDIT.key else "")
     twins = {answer.fund for answer in sent.answers} - {sent.fund}
     left = with_others(twins, by) if twins else set()
+    cited = {
+        a.evidence: a.evidence_document for a in sent.answers if a.evidence and a.fund == sent.fund
+    }
+    sources = sources_of(cited, fund_id=sent.fund)
     return [
-        Decision(a.fund, a.taxonomy, a.category, a.revision, suggested=a.suggested, reason=reason)
+        Decision(
+            a.fund,
+            a.taxonomy,
+            a.category,
+            a.revision,
+            suggested=a.suggested,
+            reason=reason,
+            evidence=a.evidence if a.fund == sent.fund else "",
+            evidence_document=sources.get(a.evidence) if a.fund == sent.fund else None,
+        )
         for a in sent.answers
         if a.fund not in left
     ]

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
+from textwrap import shorten
 from typing import NamedTuple
 
 import numpy as np
 from django.db import transaction
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
 
 from classifier.dataset import UNKNOWN, Fold, Indices
@@ -17,6 +18,7 @@ from classifier.suspects import suspects, unseen_combinations
 from kiidweb.core.bulk import insert_rows
 from kiidweb.core.formats import how_sure
 from kiidweb.corpus.models import Document, Fund, Label
+from kiidweb.corpus.selectors.documents import lost_passages
 from kiidweb.corpus.selectors.training_sets import read_texts, text_of
 from kiidweb.jobs.progress import Progress
 from kiidweb.review.models import DeskAction, QueueItem
@@ -41,6 +43,7 @@ from kiidweb.taxonomy.selectors import live_taxonomies, scheme_of
 MOST_ITEMS = 5000
 """Per queue. The next ranking comes long before a team gets through them."""
 LESSONS = 100
+SHOWN_OF_PASSAGE = 160
 FIELDS = ("queue", "position", "fund", "taxonomy", "revision", "reason")
 
 
@@ -57,7 +60,7 @@ def rank_queues(*, index: TextIndex, progress: Progress) -> None:
     columns = _as_if_suggestions_ruled(columns)
     orders = {
         UNSURE: _least_sure(columns),
-        CHANGED: _changed(columns, ids),
+        CHANGED: chain(_lost_passages(columns, ids), _changed(columns, ids)),
         LEARNING: _lessons(columns, index),
         SUSPECTS: _suspects(columns, ids),
         GUARDRAILS: _guardrail_conflicts(columns, ids),
@@ -207,6 +210,19 @@ def _disagreements(columns: Sequence[TaxonomyArrays], ids: Indices) -> Iterator[
         yield Doubt(row_of[each.fund_id], column, each.reason)
 
 
+def _lost_passages(columns: Sequence[TaxonomyArrays], ids: Indices) -> Iterator[Doubt]:
+    by_taxonomy = {column.taxonomy.pk: column for column in columns}
+    changed = set(Fund.objects.exclude(changed_at=None).values_list("pk", flat=True))
+    row_of = {pk: row for row, pk in enumerate(ids.tolist()) if pk in changed}
+    for (fund_id, taxonomy_id), passage in sorted(lost_passages(row_of).items()):
+        if column := by_taxonomy.get(taxonomy_id):
+            quoted = shorten(passage, SHOWN_OF_PASSAGE, placeholder="…")
+            reason = (
+                f"The new version has lost the passage behind its {column.taxonomy}: “{quoted}”"
+            )
+            yield Doubt(row_of[fund_id], column, reason)
+
+
 def _changed(columns: Sequence[TaxonomyArrays], ids: Indices) -> Iterator[Doubt]:
     """The active model reads the old text too, so that only the text differs between the two."""
     row_of = {pk: row for row, pk in enumerate(ids.tolist())}
@@ -237,7 +253,10 @@ def _changed(columns: Sequence[TaxonomyArrays], ids: Indices) -> Iterator[Doubt]
 def _with_earlier_text() -> list[tuple[int, str, int]]:
     """The id and name of each changed fund, and the id of the document that was replaced."""
     earlier = Document.objects.filter(
-        fund=OuterRef("pk"), kind=OuterRef("kind"), pk__lt=OuterRef("now")
+        Q(original="") | Q(language=OuterRef("policy__language")),
+        fund=OuterRef("pk"),
+        kind=OuterRef("kind"),
+        pk__lt=OuterRef("now"),
     )
     funds = Fund.objects.exclude(changed_at=None).alias(
         now=text_of("policy"), kind=Coalesce("policy__kind", "excerpt__kind")

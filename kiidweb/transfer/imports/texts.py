@@ -63,7 +63,8 @@ def made_current(fund: StoredFund | None, texts: Collection[Text]) -> dict[str, 
         return {text.kind: text for text in texts}
     current: dict[str, Text] = {}
     stored = fund.texts if fund else {}
-    for text in sorted(texts, key=lambda text: text.date, reverse=True):
+    # A draft holds its last file's text first, and of equals the first file's is to count.
+    for text in sorted([*texts][::-1], key=lambda text: text.date, reverse=True):
         if rival := current.get(text.kind):
             wins = series_of(text) != series_of(rival) and outranks(text, rival)
         else:

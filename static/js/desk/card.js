@@ -1,5 +1,6 @@
 // One fund on the screen: which taxonomy has the focus, and what is chosen in each.
 
+import { Passages } from "./passages.js";
 import { pathOf, Row } from "./row.js";
 
 const numbers = (text) => text.split(" ").filter(Boolean).map(Number);
@@ -18,6 +19,7 @@ export class Card {
     this.name = this.part("name").textContent;
     this.rows = [...element.querySelectorAll(".taxonomy")].map((row) => new Row(row));
     this.doubts = numbers(element.dataset.doubts);
+    this.passages = new Passages(this);
     this.#follow();
     const byNeed = numbers(element.dataset.byNeed).map((taxonomy) => this.rowOf(taxonomy));
     this.row = this.#isBlind ? this.#shown[0] : byNeed.find((row) => row.isShown);
@@ -90,6 +92,7 @@ export class Card {
         category: row.answer,
         revision: row.revision,
         suggested: row.element.dataset.suggested,
+        ...this.passages.fieldsOf(row),
       }));
   }
 
@@ -107,12 +110,13 @@ export class Card {
       left,
       picked: picked && chosen?.key,
     }));
-    return { document: this.document, rows };
+    return { document: this.document, rows, passages: this.passages.chosen };
   }
 
   /** Pick again what was picked before, and mark every label that has changed since. */
-  restore({ document, rows }) {
+  restore({ document, rows, passages }) {
     if (document !== this.document) this.part("new-text").hidden = false;
+    else this.passages.chosen = { ...passages };
     for (const before of rows.toReversed()) {
       const row = this.rowOf(before.taxonomy);
       if (!row) continue;
@@ -170,7 +174,8 @@ export class Card {
     const saysMore = category?.definition || category?.above?.length;
     this.part("definition").textContent = saysMore ? [pathOf(category), category.definition].filter(Boolean).join(": ") : "";
     this.drawSimilar();
-    if (focused !== this.#shownEvidenceOf) this.#showEvidence();
+    const isQuoted = this.passages.draw(focused);
+    if (!isQuoted && focused !== this.#shownEvidenceOf) this.#showEvidence();
     this.#shownEvidenceOf = focused;
   }
 

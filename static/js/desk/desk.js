@@ -100,6 +100,8 @@ const actions = {
   skip: (card) => finish(card, "skip"),
   notSaid: (card) => card.pick(UNSTATED),
   leave: (card) => card.leave(),
+  useSelection: (card) => card.passages.useSelection(),
+  removePassage: (card) => card.passages.remove(),
   reload: () => hand.next(),
 
   confirm(card) {
@@ -160,12 +162,15 @@ document.getElementById("show-keys").addEventListener("click", () => {
 
 const move = (steps) => () => hand.card?.move(steps);
 bindKeys({
-  ...clicking("Enter", ..."/0nxwsceadur?"),
+  ...clicking("Enter", ..."/0nxwsceadurp?"),
   ...Object.fromEntries([..."123456789"].map((key) => [key, () => hand.card?.pickNumber(key)])),
   ArrowDown: move(1),
   ArrowUp: move(-1),
   j: move(1),
   k: move(-1),
+  ",": () => hand.card?.passages.step(-1),
+  ".": () => hand.card?.passages.step(1),
+  o: () => hand.card?.passages.showNext(),
 });
 
 addEventListener("pagehide", () => {
