@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from kiidweb.readers.pdf.costs import ongoing_costs
 from kiidweb.readers.pdf.dates import dates_in
 from kiidweb.readers.pdf.pages import Page
 from kiidweb.readers.pdf.results import DocumentType
@@ -12,7 +13,7 @@ from kiidweb.readers.pdf.risk_scale import shaded_class
 from kiidweb.readers.pdf.wordings import Wording, folded
 
 CURRENCIES = "EUR USD GBP CHF JPY SEK NOK DKK PLN CZK HUF RON BGN AUD CAD NZD SGD HKD CNH CNY ZAR"
-HIGHEST_COSTS = 15  # percent
+ONE_LABEL = 14  # characters; in "launch date" the word "date" is no cue of its own
 LONGEST_HOLDING = 50  # years
 
 _CODE = "|".join(CURRENCIES.lower().split())
@@ -33,7 +34,8 @@ _SFDR = re.compile(
 # Dates of a law, a launch or a licence stand in a header too.
 _OTHER_DATE = re.compile(
     r"(?:\d/\d{2,4}(?:/\w+)?|launch|incep|creat|lance|constitu|agre|auflage|aufgelegt"
-    r"|maturity|echeance)\D{0,30}$"
+    r"|maturity|echeance|emission|issue date"
+    r"|constatation|valuation|remboursement|redemption)\D{0,30}$"
 )
 
 
@@ -54,7 +56,9 @@ def facts_of(
         "risk": _risk(pages, wording, is_kid=is_kid),
         "holding_years": _commonest(_periods(pages, "<<holding>>", wording))
         or _agreed(_periods(pages, "<<keeping>>", wording)),
-        "ongoing_costs": _agreed(_costs(pages, wording, is_kid=is_kid)),
+        "ongoing_costs": _agreed(
+            Fact(*each) for each in ongoing_costs(pages, wording, is_kid=is_kid)
+        ),
         "sfdr": sfdr_article(((page.folded, page.number) for page in pages), wording),
         "currency": _currency(pages, header, wording),
     }
@@ -124,7 +128,7 @@ def _own_dates(text: str, page: int, wording: Wording, *, cued: bool) -> Iterato
     for start, value in dates_in(text, wording):
         before = text[max(0, start - 80) : start]
         other = _OTHER_DATE.search(before)
-        if (not other or cue.search(other[0])) and (not cued or cue.search(before)):
+        if (not other or cue.search(other[0][ONE_LABEL:])) and (not cued or cue.search(before)):
             yield Fact(value, page)
 
 
@@ -186,17 +190,6 @@ def _periods(pages: list[Page], cue: str, wording: Wording) -> Iterator[Fact]:
         years = _number(match[1]) + int(match[3] or 0) / 12 if match[2] else _number(match[1]) / 12
         if 0 < years <= LONGEST_HOLDING:
             yield Fact(_number(f"{years:.2f}"), page)
-
-
-def _costs(pages: list[Page], wording: Wording, *, is_kid: bool) -> Iterator[Fact]:
-    """The first percentage in the table's row, which ends where the next row's label begins."""
-    if is_kid:
-        row = rf"<<management_costs>>(?:(?!<<transaction_costs>>|%).){{0,420}}?{_NUMBER} ?%"
-    else:
-        row = rf"<<ongoing_charges>>[ :*()]{{0,6}}{_NUMBER} ?%"
-    for match, page in _matches(pages, wording.pattern(row)):
-        if (percent := float(match[1].replace(",", "."))) <= HIGHEST_COSTS:
-            yield Fact(percent, page)
 
 
 def _currency(pages: list[Page], header: str, wording: Wording) -> Fact | None:

@@ -98,6 +98,8 @@ def _paraphrased(text: str) -> Heading | None:
         return Heading.POLICY
     if is_made_of(paraphrases.AIM) or is_made_of(paraphrases.POLICY):
         return Heading.OBJECTIVES
+    if paraphrases.names_retail_investor(folded(text)):
+        return Heading.INVESTOR
     if is_made_of(paraphrases.INVESTOR, paraphrases.INTENDED, optional=paraphrases.RETAIL):
         return Heading.INVESTOR
     return Heading.RISK if is_made_of(paraphrases.RISK, paraphrases.REWARD) else None

@@ -27,8 +27,16 @@ _NEXT_LABEL = re.compile(
     r"(?:lei|isin|code|site|web\w*|www|tel|contact|appele[rz]|call|adresse|address|siege|rcs)\b"
 )
 _ROLE = (
-    r"(?:<<manufacturer>>|<<manager>>|societe|company|fonds?|fund|produit|product|priip"
-    r"|sicav|opc\w*|compartiment|ce|cet|this)\b"
+    r"(?:<<manufacturer>>|<<manager>>|produit|product|priip|sicav|opc\w*|compartiment"
+    r"|ce|cet|this|societe anonyme|societe par|fonds commun)\b"
+)
+_ROLE_ALONE = frozenset("societe company fonds fund".split())
+# What opens the next sentence or an address, where no full stop has closed the name.
+_NOT_OF_A_NAME = frozenset(
+    """
+    pour veuillez contactez telephone le les ce cet cette date autorite part classe devise agreee
+    the this for please weitere rufen per para rue avenue boulevard place quai street road via
+    """.split()
 )
 _ARTICLE = re.compile(
     r"\s*(?:(?:de la|de|du|della|di|del|da|a|the|der|die|la|le)\s+|d['’] ?)?"
@@ -41,6 +49,7 @@ _UMBRELLA = re.compile(
 _TRADE_ENDING = re.compile(
     r"(?i)\b(?:asset management|investment managers?|investors?|gestion|SGR)$"
 )
+_WEB_ADDRESS = re.compile(r"\.(?:com|fr|lu|de|eu)\b")
 MOST_WORDS = 10
 
 
@@ -98,38 +107,40 @@ def _candidates(header: str, supervised: str, wording: Wording) -> Iterator[str]
 
 def _company_at(text: str, start: int, wording: Wording) -> str:
     """The proper name that starts here, up to its legal form or to the first word that is prose."""
-    if wording.pattern(_ROLE + r"(?! [a-z]+ (?:management|partners))").match(
-        folded(text[start : start + 60])
-    ):
-        return ""
     end = position = start
     for count in range(MOST_WORDS):
         if end > start and position == end and (form := _LEGAL_FORM.match(text, end)):
-            return _without_full_stop(text[start : form.end()])
+            end = form.end()
+            break
         token = _TOKEN.match(text, position)
         if not token or (token[0].startswith(",") and not _LICENCES.match(token[1])):
             break
         word, position = token[1], token.end()
-        is_label = text[position:].lstrip(" ").startswith(":") or _NEXT_LABEL.match(folded(word))
-        if is_label or word == "-" or re.search(r"\.(?:com|fr|lu|de|eu)\b", word):
-            break
-        if count and word in _CONNECTORS:
+        # These belong to the name only if more of it follows.
+        if word.isdigit() or (count and word in _CONNECTORS):
             continue
-        if word.startswith("("):
-            if not count or _NOT_A_PLACE.search(word) or not word[1].isupper():
-                break
-        elif (
-            word.islower() and word not in _TRADE_WORDS and (count or not _is_brand(text, position))
-        ) or (not any(map(str.isalpha, word)) and (not count or len(word) > 2)):
+        if not _is_of_name(word, text[position : position + 40], is_first=not count):
             break
         end = position
-    name = text[start:end].strip()
-    return name if len(letters(name)) > 1 and not name.islower() else ""
+    name = _without_full_stop(text[start:end].strip())
+    is_role = folded(name) in _ROLE_ALONE or wording.pattern(_ROLE).match(folded(text[start:][:60]))
+    return name if len(letters(name)) > 1 and not (name.islower() or is_role) else ""
 
 
-def _is_brand(text: str, after: int) -> bool:
+def _is_of_name(word: str, after: str, *, is_first: bool) -> bool:
+    plain = folded(word)
+    if after.lstrip(" ").startswith(":") or _NEXT_LABEL.match(plain) or _WEB_ADDRESS.search(word):
+        return False
+    if word.startswith("("):
+        return not is_first and word[1].isupper() and not _NOT_A_PLACE.search(word)
+    if word.islower():
+        return word in _TRADE_WORDS or (is_first and _is_brand(after))
+    return any(map(str.isalpha, word)) and (is_first or plain not in _NOT_OF_A_NAME)
+
+
+def _is_brand(after: str) -> bool:
     """Whether a word in lower case opens a company's name, as in "abrdn Investments Limited"."""
-    following = _TOKEN.match(text, after)
+    following = _TOKEN.match(after)
     return bool(following and following[1].istitle() and following[1].lower() in _TRADE_WORDS)
 
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from kiidweb.readers.language import language_of
 from kiidweb.readers.pdf.headings import Heading, heading_named
 from kiidweb.readers.pdf.pages import Page
 from kiidweb.readers.pdf.results import DocumentType
@@ -43,8 +44,10 @@ def key_documents(pages: list[Page]) -> list[KeyDocument]:
     starts = _first_pages(pages)
     found = []
     for start, stop in zip(starts, [*starts[1:], len(pages)], strict=False):
-        language = language_by_wording(pages[start].letters) or "en"
-        found.append(KeyDocument(pages[start:stop][:MOST_PAGES], wordings()[language]))
+        language = language_by_wording(pages[start].letters) or language_of(pages[start].prose)
+        found.append(
+            KeyDocument(pages[start:stop][:MOST_PAGES], wordings().get(language, wordings()["en"]))
+        )
     return found
 
 

@@ -4,6 +4,7 @@ Words are in lower case and without accents. Each list runs English, Italian, Ge
 Spanish.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 
 ARTICLES = set("the il l der die das le la les el".split())
@@ -68,6 +69,23 @@ REWARD = set(
     profil rendement remuneration perfil remuneracion rentabilidad rendimiento
     """.split()
 )
+
+# In the other languages, by the stems of the two words.
+_INVESTOR_STEMS = re.compile(
+    "belegg|investidor|investerar|investor|sijoittaj|inwestor|befektet|investitorul|инвеститор"
+    "|επενδυτ|ulagatelj|vlagatelj|ieguldita|investuotoj|investitur|infheisteoir"
+)
+_RETAIL_STEMS = re.compile(
+    "retailbeleg|particuliere b|nao profission|icke-profession|detailinv|ikke-profesjon|yksityis"
+    "|indywidualn|retailov|lakossagi|rul individual|непрофесионал|на дребно|ιδιωτ|mal[ie] [uv]lag"
+    "|jaeinv|privat\\w+ ieg|neprofesional|mazmenin|konsumatur|miondiola"
+)
+LONGEST_HEADING = 9  # words
+
+
+def names_retail_investor(text: str) -> bool:
+    is_short = len(text.split()) <= LONGEST_HEADING
+    return bool(is_short and _RETAIL_STEMS.search(text) and _INVESTOR_STEMS.search(text))
 
 
 def is_made_of(words: Sequence[str], *parts: set[str], optional: Iterable[str] = ()) -> bool:

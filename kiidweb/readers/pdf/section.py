@@ -1,16 +1,19 @@
 """Finding the objectives and investment policy among a document's lines."""
 
+import re
 from dataclasses import replace
 from typing import NamedTuple
 
 from kiidweb.readers.pdf.headings import Heading, has_statement, heading_of, split_heading
 from kiidweb.readers.pdf.layout import Line
 from kiidweb.readers.pdf.results import NoPolicy
+from kiidweb.readers.pdf.wordings import folded
 
 OBJECTIVES = (Heading.POLICY, Heading.OBJECTIVES)
 _AFTER_OBJECTIVES = (Heading.INVESTOR, Heading.RISK)
 # These open a document. Further down they are only the first word of some line.
 _OPENING = (Heading.TITLE, Heading.PREAMBLE)
+_PRODUCT = re.compile("prod[uo]|tuote|toode|termek|proizvod|продукт|tairge")
 
 
 class Sections(NamedTuple):
@@ -21,6 +24,8 @@ class Sections(NamedTuple):
 def sections(lines: list[Line]) -> Sections:
     """What comes before the first section, and the objectives without their heading."""
     kinds = [heading_of(line) for line in lines]
+    if Heading.WHAT_IS_IT not in kinds and (question := _first_question(lines, kinds)):
+        kinds[question] = Heading.WHAT_IS_IT
     if Heading.WHAT_IS_IT in kinds:
         start = kinds.index(Heading.WHAT_IS_IT)
         stop = _first(kinds, _AFTER_OBJECTIVES, after=start)
@@ -48,6 +53,16 @@ def without_heading(lines: list[Line]) -> list[Line]:
     return [replace(lines[0], text=run_in, lead=run_in), *lines[1:]] if run_in else lines[1:]
 
 
+def _first_question(lines: list[Line], kinds: list[Heading | None]) -> int | None:
+    """However it is worded, a KID's first question asks what the product is."""
+    for index, (line, kind) in enumerate(zip(lines, kinds, strict=True)):
+        if kind in (Heading.POLICY, Heading.PARTICULARS, Heading.INVESTOR, Heading.RISK):
+            return None
+        if line.text.endswith("?") and len(line.text) < 50 and _PRODUCT.search(folded(line.text)):
+            return index
+    return None
+
+
 def _first(kinds: list[Heading | None], wanted: tuple[Heading, ...], after: int) -> int | None:
     return next((i for i in range(after + 1, len(kinds)) if kinds[i] in wanted), None)
 
@@ -70,7 +85,8 @@ def _objectives_of_kid(lines: list[Line]) -> list[Line]:
     kinds = [heading_of(line) for line in lines]
     first = next((index for index, kind in enumerate(kinds) if kind in OBJECTIVES), None)
     if first is None:
-        return without_heading(lines[: _first(kinds, (Heading.INVESTOR,), after=0)])
+        listed = lines[: _first(kinds, (Heading.INVESTOR,), after=0)]
+        return without_heading(listed) if kinds[0] else listed[1:]
     objectives, wanted = [], False
     for index, (line, kind) in enumerate(zip(lines, kinds, strict=True)):
         if kind and kind not in _OPENING:

@@ -73,7 +73,7 @@ def take_in(files: Sequence[tuple[Path, str]], progress: Callable[[float, str], 
 
 
 def pdf_records(
-    files: Sequence[tuple[Path, str]], progress: Callable[[float, str], None], keep: bool = False
+    files: Sequence[tuple[Path, str]], progress: Callable[[float, str], None]
 ) -> tuple[list[Record], list[Rejection]]:
     """What PDFs say, with nothing stored and no fund matched."""
     records: list[Record] = []

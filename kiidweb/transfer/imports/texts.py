@@ -64,7 +64,7 @@ def made_current(fund: StoredFund | None, texts: Collection[Text]) -> dict[str, 
     current: dict[str, Text] = {}
     stored = fund.texts if fund else {}
     # A draft holds its last file's text first, and of equals the first file's is to count.
-    for text in sorted([*texts][::-1], key=lambda text: text.date, reverse=True):
+    for text in sorted(texts, key=lambda text: text.date)[::-1]:
         if rival := current.get(text.kind):
             wins = series_of(text) != series_of(rival) and outranks(text, rival)
         else:

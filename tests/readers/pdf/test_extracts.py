@@ -106,6 +106,20 @@ def test_name_and_house_are_found_wherever_the_header_puts_them(header):
     assert (found.name, found.house) == (NAME, HOUSE)
 
 
+@pytest.mark.parametrize(
+    ("house", "after"),
+    [
+        ("Société Alder Gestion", ""),
+        ("La Financière de l'Aulne", ", agréée en France"),
+        ("123 Alder Managers", " 32 rue Haute"),
+        ("Alder Gestion", " Pour en savoir plus"),
+        ("alder Investments Limited", " (Groupe Birch)"),
+    ],
+)
+def test_a_house_is_neither_cut_nor_run_on(house, after):
+    assert with_header("fr", (12, NAME), (9, f"Initiateur : {house}{after}")).house == house
+
+
 def test_a_name_with_no_brand_takes_its_umbrellas():
     found = with_header(None, (12, "US Value"), (9, "a sub-fund of Alder Funds plc"), (9, HOUSE))
     assert found.name == "Alder Funds plc - US Value"

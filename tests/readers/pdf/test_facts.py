@@ -3,7 +3,7 @@
 import pytest
 
 from kiidweb.readers.pdf.extract import extract
-from tests.readers.pdf.printing import HEIGHT, Printer, kid, print_kiid
+from tests.readers.pdf.printing import HEIGHT, ISIN, Printer, kid, print_kiid
 
 COSTS = "Management fees and other administrative or operating costs"
 
@@ -57,6 +57,17 @@ def test_a_date_needs_its_day(printed, date):
 )
 def test_a_benchmark_is_whole_or_blank(policy, benchmark):
     assert extract(kid(policy=policy))[0].benchmark == benchmark
+
+
+def test_a_launch_date_is_not_the_documents():
+    assert extract(kid(isin=f"{ISIN} Launch date: 01/02/2020"))[0].date == "2025-03-14"
+
+
+def test_costs_are_found_by_their_row_in_a_table_that_is_stored_by_column():
+    print_kiid(page := Printer())
+    page.lines(["Entry charge", "Ongoing charges", "Performance fee"], 40, 600)
+    page.lines(["5.00%", "1.25%", "10.00%"], 200, 600)
+    assert extract(page.pdf())[0].ongoing_costs == 1.25
 
 
 @pytest.mark.parametrize(("shaded", "risk"), [([5], 5), ([], None), ([2, 3], None)])

@@ -62,3 +62,14 @@ def test_the_regulations_headings_are_known_in_every_language(
 )
 def test_dates_are_read_as_each_language_writes_them(language, text):
     assert [date for _, date in dates_in(folded(text), wordings()[language])] == ["2025-10-14"]
+
+
+def test_a_kid_in_an_issuers_own_words_is_still_read():
+    headings = [
+        "Welk soort product is het?",
+        "Voor welke particuliere belegger",
+        "Welk risico loop ik?",
+    ]
+    header = [(16, "{kid_title}"), (13, NAME), (9, ISIN), (11, headings[0]), (9, POLICY)]
+    [found] = extract(printed("nl", *header, (11, headings[1]), (9, OTHER), (11, headings[2])))
+    assert " ".join(found.policy.split()) == POLICY

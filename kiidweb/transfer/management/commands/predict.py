@@ -63,7 +63,7 @@ def _read(
     file: Path, mapping: Mapping, sheet: str, encoding: str, report: Report
 ) -> tuple[list[Record], list[Rejection]]:
     if file.suffix.lower() in SUFFIXES:
-        return pdf_records([(file, file.name)], report, keep=False)
+        return pdf_records([(file, file.name)], report)
     table = read_funds_table(
         load_bytes(file), file.name, mapping.columns, sheet=sheet, encoding=encoding
     )
