@@ -10,7 +10,7 @@ from kiidweb.readers.pdf.dates import dates_in
 from kiidweb.readers.pdf.pages import Page
 from kiidweb.readers.pdf.results import DocumentType
 from kiidweb.readers.pdf.risk_scale import shaded_class
-from kiidweb.readers.pdf.wordings import Wording, folded
+from kiidweb.readers.pdf.wordings import RISK_STEMS, Wording, folded
 
 CURRENCIES = "EUR USD GBP CHF JPY SEK NOK DKK PLN CZK HUF RON BGN AUD CAD NZD SGD HKD CNH CNY ZAR"
 ONE_LABEL = 14  # characters; in "launch date" the word "date" is no cue of its own
@@ -172,7 +172,7 @@ def _risk(pages: list[Page], wording: Wording, *, is_kid: bool) -> Fact | None:
         Fact(int(match[1]), page)
         for match, page in _matches(pages[:2], in_class)
         if re.search(
-            r"ris[kcq]|riesg|riosc|rizi|ryzy|kockaz|tvegan|риск|κινδυν",
+            RISK_STEMS,
             match.string[max(0, match.start() - 150) : match.end() + 150],
         )
     )

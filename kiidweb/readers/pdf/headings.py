@@ -12,7 +12,7 @@ from rapidfuzz import fuzz, process
 
 from kiidweb.readers.pdf import paraphrases
 from kiidweb.readers.pdf.pieces import BULLET, Piece
-from kiidweb.readers.pdf.wordings import folded, keys_in_any_language, letters, wordings
+from kiidweb.readers.pdf.wordings import RISK_STEMS, folded, keys_in_any_language, letters, wordings
 from kiidweb.readers.pdf.words import UNKNOWN_FONT
 
 
@@ -34,9 +34,7 @@ _SIMILARITY = 89
 _NUMBERING = re.compile(rf"^({BULLET}|[IVX]+\.|\d+(\.\d+)*[.)]?|[a-e]\))\s+")
 _ABBREVIATION = re.compile(r"[(\-–]\s*\W?(KII?D|DICI?|DFI|BIB)\W*$")
 # Of a KID's questions, only one names risks. A Greek question ends in a semicolon.
-_RISK_QUESTION = re.compile(
-    r"\b(ris[kcq]|riesg|riosc|rizi[kc]|ryzyk|kockaz|tvegan|риск).*\?$|κινδυν.*;$"
-)
+_RISK_QUESTION = re.compile(rf"\b(?:{RISK_STEMS}).*\?$|κινδυν.*;$")
 
 
 @cache

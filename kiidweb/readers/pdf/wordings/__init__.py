@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
+RISK_STEMS = "risi?[kcq]|riesg|riosc|rizi[kc]|ryzyk|kockaz|tvegan|риск|κινδυν"
 _PLACEHOLDER = re.compile(r"<<(\w+)>>")
 _NEVER = "(?!)"
 
