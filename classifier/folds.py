@@ -45,7 +45,9 @@ class Member:
     group: str = ""
     fold: Fold | None = None
     owner: str = ""
-    """Equal for houses that are known to be one, or to belong to one group."""
+    """Equal for houses that an expert has merged, or put in one group."""
+    house_key: str = ""
+    """Equal for spellings of one house."""
 
 
 @cache
@@ -135,7 +137,8 @@ def _join(members: Sequence[Member], *, by_house: bool) -> list[str]:
     ties = [[member.digest for member in members]]
     if by_house:
         houses = [member.house.casefold() for member in members]
-        ties = [houses, [m.owner for m in members], *ties, list(map(house_family, houses))]
+        known_ties = [m.house_key for m in members], [m.owner for m in members]
+        ties = [houses, *known_ties, *ties, list(map(house_family, houses))]
     for tie in ties:
         pairs = dict.fromkeys(zip(tie, nodes, strict=True))
         sharers = Counter(key for key, _ in pairs)

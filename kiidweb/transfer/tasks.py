@@ -40,8 +40,7 @@ def preview(progress: Progress, *, import_id: int) -> dict[str, int]:
 def apply(progress: Progress, *, import_id: int) -> dict[str, int]:
     batch = _import(import_id)
     if batch.state == Import.State.DRAFT:
-        with collector_paused():
-            apply_import(batch, progress)
+        apply_import(batch, progress)
     # Loading rules would replace those of a taxonomy that the user has under the same name.
     if batch.is_demo and len(batch.new_taxonomies) == len(batch.new_classes):
         load_file(content=(services.DEMO / "rules.yaml").read_bytes(), in_use={}, by=batch.by)

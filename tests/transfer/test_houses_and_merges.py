@@ -49,6 +49,12 @@ def test_spellings_of_a_house_share_a_key_and_other_houses_do_not():
     assert house_key("Alder Luxembourg SA") != house_key("Alder Ireland Ltd")
 
 
+def test_spellings_of_a_house_share_a_fold_even_where_their_first_words_do_not_tell(imported):
+    houses = ["Union S.A.", "Union SA", *(f"House{n}" for n in range(8))]
+    imported("fund_id,company,policy", *(f"{n},{house},Text {n}" for n, house in enumerate(houses)))
+    assert fund("0").group == fund("1").group != fund("2").group
+
+
 def test_likely_houses_are_proposed_until_an_expert_decides(imported, signed_in, api):
     imported(*STATED)
     expert = signed_in("expert")

@@ -1,4 +1,5 @@
 import io
+import zipfile
 
 import pytest
 from django.core.management import call_command
@@ -100,3 +101,15 @@ def test_a_folder_of_text_files_gives_a_fund_each_and_names_what_it_passes_over(
     assert exported()["A1"]["policy"] == "Gold, silver\nand tin, too."
     assert list(exported()) == ["A1", "A2"]
     assert {remark["file"] for remark in result["remarks"]} == {"README.txt", "notes.docx"}
+
+
+def test_a_zip_gives_its_sheets_and_pdfs_and_names_the_rest(imported, tmp_path):
+    with zipfile.ZipFile(tmp_path / "month.zip", "w") as archive:
+        archive.writestr("kid.pdf", kiid())
+        archive.writestr("labels.csv", f"isin,asset\n{ISIN},Equity\n")
+        archive.writestr("memo.docx", "Not a fund.")
+    result = imported(path=tmp_path / "month.zip")
+    assert label_of(Fund.objects.get(), "asset") == "Equity"
+    assert [(r["kind"], r["file"]) for r in result["remarks"]] == [
+        ("skipped", "month.zip/memo.docx")
+    ]

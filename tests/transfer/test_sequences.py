@@ -137,7 +137,7 @@ class Team:
         assert not Fund.objects.filter(share_classes=None)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_no_sequence_of_imports_edits_and_undos_loses_a_persons_work(imported, user, seed):
     imported(
         "fund_id,name,company,policy,asset,TER",

@@ -94,9 +94,10 @@ def test_undo_takes_back_the_text_of_a_fund_whose_name_was_corrected(imported, c
 
 def test_undo_names_the_fund_whose_house_it_must_leave_and_restores_the_rest(imported, correct):
     imported(*GOOD)
-    bad = imported(*BAD)
+    imported(*BAD)
     correct("A", house="Mine")
-    undo(bad)
+    call_command("imports", "undo", stdout=(printed := io.StringIO()))
+    assert "Not restored: Acme: Its house was changed by hand" in printed.getvalue()
     assert (facts("A"), named_by_undo()) == (("Mine", BONDS, "Bond"), {fund("A")})
 
 

@@ -9,6 +9,7 @@ from django.db.models.functions import Coalesce
 from classifier.dataset import Fold
 from classifier.folds import Member, deal_folds
 from kiidweb.corpus.models import Fund
+from kiidweb.corpus.models.houses import house_key
 from kiidweb.corpus.selectors.houses import Ties
 from kiidweb.corpus.selectors.labels import labelled_fund_ids
 from kiidweb.corpus.signals import funds_changed
@@ -43,7 +44,14 @@ def reassign_folds(confirm: Callable[[], None]) -> None:
     group_of = cache(Ties().group_of)
     members = {
         pk: Member(
-            house, text or "", pk in labelled, _fold(stated), group, _fold(fold), group_of(house)
+            house,
+            text or "",
+            pk in labelled,
+            _fold(stated),
+            group,
+            _fold(fold),
+            group_of(house),
+            house_key(house),
         )
         for pk, house, text, stated, group, fold in rows
     }

@@ -123,7 +123,8 @@ def _joined(upper: Row, lower: Row) -> Row:
     """Each column under its lower heading, after the one that spans it only if it must."""
     pairs = list(zip_longest(upper.cells, lower.cells, fillvalue=""))
     headings = [second or first for first, second in pairs]
-    spanning = accumulate([first for first, _ in pairs], lambda left, own: own or left)
+    firsts: list[str] = [first for first, _ in pairs]
+    spanning = accumulate(firsts, lambda left, own: own or left)
     counts = Counter(map(str.casefold, headings))
     cells = [
         f"{span} {own}".strip() if own and own != span and counts[own.casefold()] > 1 else own

@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from django.db import transaction
 from django.utils import timezone
 
-from kiidweb.core.bulk import batches
+from kiidweb.core.bulk import batches, collector_paused
 from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.models import Changeset, Fund
 from kiidweb.corpus.selectors.documents import lost_passages
@@ -54,6 +54,7 @@ def write_preview(batch: Import, report: Report) -> tuple[Plan, Contents]:
     return plan, contents
 
 
+@collector_paused()
 def apply_import(batch: Import, progress: Progress) -> None:
     """Plan afresh, since the corpus may have changed after the preview."""
     staging.clear_away()

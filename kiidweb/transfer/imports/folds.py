@@ -8,6 +8,7 @@ from classifier.dataset import Fold
 from classifier.folds import Member, deal_folds
 from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Fund
+from kiidweb.corpus.models.houses import house_key
 from kiidweb.corpus.selectors.houses import Ties
 from kiidweb.corpus.selectors.labels import labelled_fund_ids
 from kiidweb.transfer.imports.drafts import Draft, Plan
@@ -59,17 +60,18 @@ def deal(plan: Plan) -> dict[Draft | StoredFund, Place]:
     labelled, group_of = labelled_fund_ids(), cache(Ties().group_of)
 
     def member(draft: Draft) -> Member:
-        was = draft.origin
+        was, house = draft.origin, draft.final_house
         inherited = was.stated_fold if was and not draft.changes_house else ""
         split = (draft.stated_fold if restates else "") or inherited
         return Member(
-            house=draft.final_house,
+            house=house,
             digest=main_digest(draft.final_digests),
             labelled=bool(draft.labels or (was and was.pk in labelled)),
             split=Fold(split) if split else None,
             group=was.group if was else "",
             fold=Fold(was.fold) if was and was.fold else None,
-            owner=group_of(draft.final_house),
+            owner=group_of(house),
+            house_key=house_key(house),
         )
 
     members = [member(draft) for draft in (*drafts, *map(Draft, others))]

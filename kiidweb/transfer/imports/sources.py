@@ -24,6 +24,7 @@ from kiidweb.readers.sheets.reading import (
 from kiidweb.readers.sheets.records import Record, read_records, text_record
 from kiidweb.readers.sheets.table import Rejection, Table
 from kiidweb.readers.sheets.workbook import SeveralSheets
+from kiidweb.transfer.folders import is_readable
 from kiidweb.transfer.imports.mappings import chosen_for, mapping_for
 from kiidweb.transfer.imports.pdfs import take_in
 from kiidweb.transfer.models import Import, QueuedDocument
@@ -79,7 +80,13 @@ def read_contents(batch: Import, report: Report) -> Contents:
         )
     kind = Mapping(**batch.chosen).text_kind
     contents.records += [replace(r, texts={kind: r.texts["policy"]}) for r in records]
-    contents.rejections += [*unreadable, *(each for each in rejections if each.file not in read)]
+    contents.rejections += unreadable
+    # The reader of PDFs refuses all else in a zip, the sheets that were read above included.
+    for rejection in (each for each in rejections if each.file not in read):
+        if is_readable(Path(rejection.file)) or ".zip/" not in rejection.file.lower():
+            contents.rejections.append(rejection)
+        else:
+            contents.passed_over.append(rejection.file)
     if unreadable and not contents.records:
         raise Refused(str(unreadable[0]))
     _show(batch, contents)

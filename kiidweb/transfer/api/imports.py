@@ -1,22 +1,17 @@
 from typing import Any
 
-from django.http import FileResponse
 from django.urls import reverse
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 
-from kiidweb.accounts.access import requires, signed_in, user_of
+from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.core.rest import Pages, validated
-from kiidweb.core.tables import FORMATS, MEDIA_TYPES
 from kiidweb.corpus.models import Document
-from kiidweb.jobs.api import JobSerializer, accepted
-from kiidweb.jobs.models import Job
+from kiidweb.jobs.api import JobSerializer
 from kiidweb.readers.sheets import limits
 from kiidweb.readers.sheets.mapping import Mapping
 from kiidweb.readers.sheets.table import LONGEST_HEADING
@@ -26,12 +21,9 @@ from kiidweb.review.api.batches import (
     batch_created,
 )
 from kiidweb.transfer import services
-from kiidweb.transfer.column_kinds import KINDS, columns, turn_column
 from kiidweb.transfer.conflicts import CHOICES, settle
-from kiidweb.transfer.downloads import export_file
-from kiidweb.transfer.exports import MAX_VIEW_LENGTH
 from kiidweb.transfer.models import Change, Import, Remark, WatchedFile
-from kiidweb.transfer.selectors import exports, funds_in, imports
+from kiidweb.transfer.selectors import funds_in, imports
 
 
 def _column(help_text: str) -> serializers.CharField:
@@ -203,72 +195,6 @@ def _under_way(batch: Import) -> Response:
     return Response(ImportSerializer(batch).data, status=202, headers={"Location": location})
 
 
-class ExportSerializer(serializers.Serializer[Any]):
-    format = serializers.ChoiceField(FORMATS, default="csv")
-    comments = serializers.BooleanField(default=False, help_text="Add the desk's comments.")
-    level = serializers.IntegerField(required=False, help_text="Roll classes up; 1 is the top.")
-    names = serializers.CharField(
-        required=False, help_text="Write classes by `code`, or in a language."
-    )
-    view = serializers.CharField(
-        required=False,
-        allow_blank=True,
-        max_length=MAX_VIEW_LENGTH,
-        help_text="A query string of the funds table, to export that view in your columns.",
-    )
-
-
-@signed_in
-class ExportViewSet(viewsets.GenericViewSet[Job]):
-    """Ask for an export, poll the job, and then fetch the file by the job's id, within a day."""
-
-    queryset = exports()
-
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        # A client may well ask for text/csv, which no renderer offers.
-        return super().perform_content_negotiation(request, force=True)
-
-    @extend_schema(request=ExportSerializer, responses={202: JobSerializer})
-    def create(self, request: Request) -> Response:
-        given = validated(ExportSerializer, request)
-        form = given.pop("format")
-        return accepted(services.export(form=form, by=user_of(request), **given))
-
-    @extend_schema(
-        responses={
-            (200, kind.partition(";")[0]): OpenApiTypes.BINARY for kind in MEDIA_TYPES.values()
-        }
-    )
-    def retrieve(self, request: Request, pk: str) -> FileResponse:
-        return export_file(self.get_object(), user_of(request))
-
-
-class ColumnSerializer(serializers.Serializer[Any]):
-    name = serializers.CharField(max_length=LONGEST_HEADING + 50)
-    kind = serializers.ChoiceField(KINDS)
-    type = serializers.CharField(read_only=True, help_text="An attribute's: text, number or date.")
-
-
-class TurnedSerializer(serializers.Serializer[Any]):
-    outcome = serializers.CharField()
-
-
-@requires(Role.MANAGER, to_change=Role.EXPERT)
-class ColumnViewSet(viewsets.ViewSet):
-    @extend_schema(responses=ColumnSerializer(many=True))
-    def list(self, request: Request) -> Response:
-        """The taxonomies and the attributes."""
-        return Response([column._asdict() for column in columns()])
-
-    @extend_schema(request=ColumnSerializer, responses=TurnedSerializer)
-    @action(detail=False, methods=["post"])
-    def turn(self, request: Request) -> Response:
-        """Turn the column of this name into the given kind."""
-        given = validated(ColumnSerializer, request)
-        outcome = turn_column(name=given["name"], into=given["kind"], by=user_of(request))
-        return Response({"outcome": outcome})
-
-
 class WatchedFileSerializer(serializers.ModelSerializer[WatchedFile]):
     class Meta:
         model = WatchedFile
@@ -282,11 +208,3 @@ class WatchedFileViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[WatchedF
     queryset = WatchedFile.objects.all()
     serializer_class = WatchedFileSerializer
     filterset_fields = ("outcome",)
-
-
-router = SimpleRouter()
-router.register("watched-files", WatchedFileViewSet, basename="watched-file")
-router.register("columns", ColumnViewSet, basename="column")
-router.register("imports", ImportViewSet)
-router.register("exports", ExportViewSet, basename="export")
-urlpatterns = router.urls
