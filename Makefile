@@ -4,7 +4,7 @@ IN_PARALLEL := --numprocesses 2 --dist loadfile
 QUICK := $(addprefix tests/,accounts classifier core corpus jobs readers/sheets taxonomy \
 	funds/test_bulk_edit.py releases/test_releases.py transfer/test_importing.py \
 	transfer/test_undoing.py readers/pdf/test_extracts.py)
-ENCODERS := torch|transformers|sentence-transformers|tokenizers|kernels|sympy|mpmath|networkx
+ENCODERS := torch|transformers|sentence-transformers|kernels|sympy|mpmath|networkx
 # Libraries are compiled as they are first used, which this variable would make each start repeat.
 unexport PYTHONDONTWRITEBYTECODE
 

@@ -41,7 +41,7 @@ def similarities(
         def report(share: float) -> None:
             work.progress(start + span * share, "Comparing funds with the definitions")
 
-        return embed(field, encoder, work.cache, report)
+        return embed(field, encoder, work.cache, report, int8=True)
 
     meanings = read(texts.names, 0, 0.2) + read(texts.policies, 0.2, 0.8)
     meanings /= np.linalg.norm(meanings, axis=1, keepdims=True)
@@ -56,7 +56,7 @@ def similarities(
         by_name = rarity.transform(hasher.transform(concept.name for concept in classes))
         by_definition = rarity.transform(hasher.transform(described))
         shared = (wordings @ (by_name + by_definition).T).toarray() / 2
-        return meanings @ embed(described, encoder, work.cache).T + shared
+        return meanings @ embed(described, encoder, work.cache, int8=True).T + shared
 
     return {taxonomy: compare(classes) for taxonomy, classes in taxonomies.items()}
 

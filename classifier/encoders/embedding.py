@@ -10,7 +10,10 @@ import numpy as np
 from classifier.encoders.cache import Outputs, Text, cached_outputs
 from classifier.encoders.hub import MINILM, locate
 from classifier.encoders.pooling import Pooling
-from classifier.encoders.windows import Batch, Reader
+from classifier.encoders.windows import SCORING_TOKENS, Batch, Reader, Reading
+
+SumWindows = Callable[[Sequence[Reading], Callable[[float], None]], Outputs]
+"""For each reading, the sum of its windows' embeddings, each times its length."""
 
 
 def embed(
@@ -18,8 +21,13 @@ def embed(
     model: str = MINILM,
     cache: Path | None = None,
     progress: Callable[[float], None] = lambda share: None,
+    *,
+    int8: bool = False,
 ) -> Outputs:
-    """A row per text. `model` is a Hugging Face name or a folder, and stays loaded."""
+    """A row per text. `model` is a Hugging Face name or a folder, and stays loaded.
+
+    `int8` allows an approximation, for a whole corpus's texts.
+    """
     if not len(texts):
         return np.empty((0, 0), dtype=np.float32)
     folder = locate(model)
@@ -28,23 +36,45 @@ def embed(
         version += f" {pooling}"
     return cached_outputs(
         [("", text) for text in texts],
-        partial(_compute, folder, version),
-        model=version,
+        partial(_compute, folder, version, int8),
+        model=version + " int8" * int8,
         cache=cache,
         progress=progress,
     )
 
 
-@lru_cache(maxsize=2)
-def _warm(folder: Path, version: str) -> tuple[Callable[[Batch], Any], Reader]:
-    """What gives each window's embedding times its length, and the reader that makes windows."""
-    from classifier.encoders.hardware import freeze
-    from classifier.encoders.loading import open_encoder, open_sentence_model
-    from classifier.encoders.network import encode, on_device
+def _compute(
+    folder: Path, version: str, int8: bool, texts: Sequence[Text], progress: Callable[[float], None]
+) -> Outputs:
+    reader, sum_windows = _warm(folder, version, int8)
+    sums = sum_windows(reader.read(*zip(*texts, strict=True)), progress)
+    return sums / np.linalg.norm(sums, axis=1, keepdims=True)
 
-    pooling, (encoder, reader) = Pooling.of(folder), open_encoder(folder)
-    freeze(encoder)
-    reader = reader.prompted(pooling.prompt)
+
+@lru_cache(maxsize=3)
+def _warm(folder: Path, version: str, int8: bool) -> tuple[Reader, SumWindows]:
+    from classifier.encoders.runtime import open_onnx
+
+    pooling = Pooling.of(folder)
+    if not (opened := pooling.is_mean and open_onnx(folder, int8=int8)):
+        return _on_torch(folder, pooling)
+    encoder, reader = opened[0], opened[1].prompted(pooling.prompt)
+
+    def sum_windows(readings: Sequence[Reading], progress: Callable[[float], None]) -> Outputs:
+        sums = np.zeros((len(readings), encoder.config.hidden_size), dtype=np.float32)
+        for batch in reader.batches(readings, SCORING_TOKENS, progress):
+            np.add.at(sums, batch.owners, encoder.vectors(batch).sum(axis=1))
+        return sums
+
+    return reader, sum_windows
+
+
+def _on_torch(folder: Path, pooling: Pooling) -> tuple[Reader, SumWindows]:
+    from classifier.encoders.loading import open_frozen, open_sentence_model
+    from classifier.encoders.network import encode, on_device, sum_over_windows
+
+    encoder, plain = open_frozen(folder)
+    reader = plain.prompted(pooling.prompt)
     modules = [] if pooling.is_mean else list(open_sentence_model(folder).eval())[1:]
 
     def summarise(batch: Batch) -> Any:
@@ -58,15 +88,4 @@ def _warm(folder: Path, version: str) -> tuple[Callable[[Batch], Any], Reader]:
             features = module(features)
         return features["sentence_embedding"] * present.sum(dim=1, keepdim=True)
 
-    return summarise, reader
-
-
-def _compute(
-    folder: Path, version: str, texts: Sequence[Text], progress: Callable[[float], None]
-) -> Outputs:
-    from classifier.encoders.network import sum_over_windows
-
-    summarise, reader = _warm(folder, version)
-    readings = reader.read(*zip(*texts, strict=True))
-    sums = sum_over_windows(summarise, reader, readings, progress).cpu().numpy()
-    return sums / np.linalg.norm(sums, axis=1, keepdims=True)
+    return reader, lambda *read: sum_over_windows(summarise, reader, *read).cpu().numpy()

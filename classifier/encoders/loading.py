@@ -7,13 +7,9 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging
 
-from classifier.encoders.hardware import device, narrow_activations
-from classifier.encoders.windows import Reader
+from classifier.encoders.hardware import device, freeze, narrow_activations
+from classifier.encoders.windows import SHORT_CONTEXT, Reader, window_for
 from classifier.errors import CannotTrain
-
-SHORT_CONTEXT = 512
-SHORT_WINDOW = 256
-LONG_WINDOW = 3072
 
 # Loading reports every pretraining head that it leaves behind, over the progress of a command.
 logging.set_verbosity_error()
@@ -33,8 +29,7 @@ def open_encoder(folder: Path, window: int | None = None, cuts: bool = False) ->
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise CannotTrain(f"The encoder in {folder} has no tokenizer: copy its whole folder.")
 
-    context = _context(encoder)
-    window = min(context, window or (SHORT_WINDOW if context <= SHORT_CONTEXT else LONG_WINDOW))
+    window = window_for(_context(encoder), window)
     if device().type == "cpu" and window <= SHORT_CONTEXT:
         # On a CPU, fused attention's backward pass alone takes longer than all the plain one.
         encoder.set_attn_implementation("eager")
@@ -45,6 +40,13 @@ def open_encoder(folder: Path, window: int | None = None, cuts: bool = False) ->
         return encoder.to(device()).eval(), Reader(tokenizer, window, cuts)
     except torch.OutOfMemoryError:
         raise CannotTrain(f"The GPU has too little memory for the encoder in {folder}.") from None
+
+
+def open_frozen(folder: Path, window: int | None = None, cuts: bool = False) -> tuple[Any, Reader]:
+    """The same, for an encoder that will not be trained."""
+    encoder, reader = open_encoder(folder, window, cuts)
+    freeze(encoder)
+    return encoder, reader
 
 
 def open_sentence_model(folder: Path) -> Any:

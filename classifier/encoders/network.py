@@ -11,11 +11,9 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from classifier.encoders.hardware import device, mixed_precision
-from classifier.encoders.windows import Batch, Reader, Reading
+from classifier.encoders.windows import SCORING_TOKENS, Batch, Reader, Reading
 from classifier.errors import CannotTrain
 
-SCORING_TOKENS = 2048
-"""Per batch: enough for fast matrix products, and few enough to stay in the processor's cache."""
 TOO_LITTLE_MEMORY = (
     "The GPU has too little memory for one text: narrow the window, or choose a smaller encoder."
 )
@@ -28,7 +26,9 @@ def on_device(array: NDArray[Any]) -> Tensor:
 
 
 def encode(encoder: Any, batch: Batch) -> Tensor:
-    """A vector per token."""
+    """A vector per token, from torch's encoder or an `OnnxEncoder`."""
+    if not isinstance(encoder, nn.Module):
+        return on_device(encoder.vectors(batch))
     inputs = {
         "input_ids": on_device(batch.tokens),
         "attention_mask": on_device(batch.present).long(),
@@ -48,14 +48,12 @@ def sum_over_windows(
     progress: Callable[[float], None],
 ) -> Tensor:
     """For each reading, the sum of its windows' summaries. A text may be of any length."""
-    sums, done, windows = None, 0, sum(len(reading.pieces) for reading in readings)
-    for batch in reader.batches(readings, SCORING_TOKENS):
-        progress(done / windows)
+    sums = None
+    for batch in reader.batches(readings, SCORING_TOKENS, progress):
         summaries = _within_memory(summarise, batch)
         if sums is None:
             sums = summaries.new_zeros(len(readings), *summaries.shape[1:])
         sums.index_add_(0, on_device(batch.owners), summaries)
-        done += len(batch.owners)
     return sums
 
 

@@ -142,13 +142,15 @@ class TunedEncoder:
 def _warm(folder: Path, version: str) -> tuple[Any, Reader]:
     from safetensors.torch import load_file
 
-    from classifier.encoders.hardware import freeze
-    from classifier.encoders.loading import open_encoder
     from classifier.encoders.network import Network
+    from classifier.encoders.runtime import open_onnx
 
     card = TunedEncoder.load(folder).card
-    encoder, reader = open_encoder(folder, card.window, cuts=card.published)
-    freeze(encoder)
+    if not (opened := open_onnx(folder, card.window, card.published, int8=True)):
+        from classifier.encoders.loading import open_frozen
+
+        opened = open_frozen(folder, card.window, card.published)
+    encoder, reader = opened
     network = Network(encoder, [len(head.classes) for head in card.heads.values()], card.published)
     network.top.load_state_dict(load_file(folder / TOP_FILE))
     return network, reader

@@ -1,9 +1,10 @@
 """Cutting texts into windows that an encoder can read, and packing windows into batches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from math import ceil
+from operator import length_hint
 from typing import Any, Self
 
 import numpy as np
@@ -11,8 +12,13 @@ from numpy.typing import NDArray
 
 Tokens = NDArray[np.int32]
 
+SHORT_CONTEXT = 512
+SHORT_WINDOW = 256
+LONG_WINDOW = 3072
 ROUND_TO = 8
 """Batches are padded to a multiple of this: each new shape costs time and memory for a kernel."""
+SCORING_TOKENS = 2048
+"""Per batch: enough for fast matrix products, and few enough to stay in the processor's cache."""
 TOKENIZE_AT_ONCE = 256
 SEPARATORS = 3
 
@@ -84,11 +90,17 @@ class Reader:
             owners=np.array([owner for owner, *_ in windows], dtype=np.int64),
         )
 
-    def batches(self, readings: Sequence[Reading], tokens: int) -> Iterator[Batch]:
+    def batches(
+        self,
+        readings: Sequence[Reading],
+        tokens: int,
+        progress: Callable[[float], None] = lambda share: None,
+    ) -> Iterator[Batch]:
         """Every window once, widest first, in batches of about `tokens`."""
         windows = sorted(windows_of(readings), key=lambda window: -len(window[1]) - len(window[2]))
         remaining = iter(windows)
         for widest in remaining:
+            progress(1 - (1 + length_hint(remaining)) / len(windows))
             more = tokens // readings[widest[0]].width - 1
             yield self.pack([widest, *islice(remaining, max(more, 0))])
 
@@ -114,3 +126,8 @@ def windows_of(readings: Sequence[Reading]) -> list[tuple[int, Tokens, Tokens]]:
         for owner, reading in enumerate(readings)
         for piece in reading.pieces
     ]
+
+
+def window_for(context: int, wanted: int | None) -> int:
+    """No wider than the encoder's `context`."""
+    return min(context, wanted or (SHORT_WINDOW if context <= SHORT_CONTEXT else LONG_WINDOW))

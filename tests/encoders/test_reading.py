@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ from classifier.encoders.embedding import embed
 from classifier.encoders.hub import MINILM, locate
 from classifier.encoders.loading import open_encoder
 from classifier.encoders.network import encode
+from classifier.encoders.runtime import open_onnx
 from classifier.encoders.windows import windows_of
 from classifier.errors import CannotTrain
 from tests.encoders.tiny import CONTEXT, FILLER
@@ -125,3 +128,28 @@ def test_a_sentence_model_embeds_with_its_own_pooling_and_prompt(encoders, tmp_p
     texts = ["the fund seeks bonds", "shares"]
     expected = model.encode(texts, normalize_embeddings=True)
     np.testing.assert_allclose(embed(texts, str(tmp_path)), expected, atol=0.02)
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta"])
+@pytest.mark.parametrize("int8", [False, True])
+def test_onnx_runtime_reads_a_text_as_torch_does_whatever_is_beside_it(encoders, kind, int8):
+    policies = ["the fund seeks bonds", "</s> " + " ".join(np.resize(FILLER, 100)), ""]
+
+    def read(opened, count=3):
+        encoder, reader = opened
+        batch = reader.pack(windows_of(reader.read(["the fund"] * count, policies[:count])))
+        return encode(encoder, batch).detach()[batch.present]
+
+    fast = open_onnx(folder := Path(encoders[kind]), int8=int8)
+    assert torch.cosine_similarity(read(fast), read(open_encoder(folder))).min() > 0.99
+    alone = read(fast, 1)
+    assert torch.equal(alone, read(fast)[: len(alone)])
+
+
+def test_the_default_embeddings_need_no_torch_and_send_no_telemetry():
+    script = (
+        "import os, sys; from classifier.encoders.embedding import embed; embed(['Gold.']);"
+        "print('torch' in sys.modules, os.environ['ORT_DISABLE_TELEMETRY'])"
+    )
+    found = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert found.stdout.split() == [str(bool(shutil.which("nvidia-smi"))), "1"], found.stderr

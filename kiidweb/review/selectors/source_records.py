@@ -52,7 +52,7 @@ class SourceRecord:
         labelled = trusted(source.taxonomy).filter(fund__in=asked).values("fund")
         funds = Fund.objects.filter(pk__in=labelled).order_by("pk")
         rows = list(funds.values_list("pk", "name", text_of("policy")))
-        easy, groups = dict(rule.cleared(rows)), dict(funds.values_list("pk", "group"))
+        easy, house_of = dict(rule.cleared(rows)), dict(funds.values_list("pk", "house"))
         hard = [row for row in rows if row[0] in truth and row[0] not in easy]
         said = list(_undisputed(source, rule, hard))
         if not said:
@@ -61,7 +61,7 @@ class SourceRecord:
         keys = sorted({key for pk, opinion, _ in said for key in (opinion.category.key, truth[pk])})
         given = np.array([keys.index(opinion.category.key) for _, opinion, _ in said])
         true = np.array([keys.index(truth[pk]) for pk, *_ in said])
-        houses = np.unique([groups[pk] for pk, *_ in said], return_inverse=True)[1]
+        houses = np.unique([house_of[pk] for pk, *_ in said], return_inverse=True)[1]
         bars = fit_thresholds(SURE * np.eye(len(keys))[given], true, houses, precision).by_class
         languages = Counter(language for *_, language in said)
         return cls(
