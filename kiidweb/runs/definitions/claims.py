@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from classifier.dataset import Probabilities, Texts
 from classifier.definitions import Similarities, among_heirs, guess, similarities
+from classifier.encoders.hub import on_disk
 from classifier.errors import CannotTrain
 from classifier.recipes.base import Workspace
 from classifier.terms.concepts import Concept
@@ -38,9 +39,11 @@ def claimed_by_definitions(
     needy = [fit for fit in fits if texts and needs_definitions(fit)]
     try:
         alike = _similarities(needy, texts, Workspace(report, cache=OUTPUTS_CACHE))
-    except CannotTrain:
+    except CannotTrain as error:
         # The linear model needs no encoder, so a machine without one still gets its suggestions.
-        log.info("No suggestions from definitions: the encoder cannot be opened")
+        # Being offline is no fault, and `train` and `doctor` both say what is absent.
+        level = logging.WARNING if on_disk(settings.EMBEDDING_MODEL) else logging.INFO
+        log.log(level, "No suggestions from definitions. %s", error)
         return {}
     claimed = {}
     for fit in needy:
