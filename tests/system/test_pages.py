@@ -91,4 +91,4 @@ def test_every_page_is_accessible_fits_a_phone_and_shows_script_as_text(busy_sit
         faults[name] += ["too wide for a phone"] * page.evaluate(SCROLLS_SIDEWAYS)
         page.set_viewport_size({"width": 1400, "height": 900})
     assert len(faults) > 55
-    assert {name: found for name, found in faults.items() if found} == {}
+    assert not any(faults.values()), "\n".join(f"{n}: {f}" for n, f in faults.items() if f)
