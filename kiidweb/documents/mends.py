@@ -220,7 +220,7 @@ def _move_away(fund: Fund, document: Document, found: Found) -> None:
         for code in codes:
             _identify(home, None, code, found)
     moved = fund.documents.filter(original=document.original)
-    was_read = fund.policy_id in moved.values_list("pk", flat=True)
+    was_read = any(each.pk == fund.policy_id for each in moved)
     moved.update(fund=home, **_description(found))
     if was_read:
         rest = fund.documents.filter(kind=Document.Kind.POLICY).order_by("version")

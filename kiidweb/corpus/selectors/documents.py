@@ -7,8 +7,8 @@ from django.db.models import QuerySet
 
 from kiidweb.core.bulk import batches
 from kiidweb.core.errors import Refused
-from kiidweb.corpus.document_order import Described, counting, rank_of, series_of
-from kiidweb.corpus.models import Document, Fund, Label, LanguageOrder
+from kiidweb.corpus.document_order import counting, rank_of, series_of
+from kiidweb.corpus.models import Document, Fund, Label, LabelEvent, LanguageOrder
 from kiidweb.readers.substance import has_passage
 
 LONGEST_PASSAGE = 2000
@@ -44,7 +44,10 @@ def sources_of(passages: Mapping[str, int | None], *, fund_id: int) -> dict[str,
 
     That is the one named beside it, or else the one that counts, or else the newest.
     """
-    documents = Document.objects.filter(fund=fund_id).order_by("-version")
+    # A label that came with a merge or a split cites the other fund's document.
+    cited = LabelEvent.objects.filter(fund=fund_id).values("evidence_document")
+    own = Document.objects.filter(fund=fund_id).values("pk")
+    documents = Document.objects.filter(pk__in=own.union(cited))
     rows = list(documents.values_list("pk", "fund__policy", "text")) if passages else []
     sources = {}
     for passage, named in passages.items():
@@ -73,9 +76,10 @@ def lost_passages(fund_ids: Collection[int]) -> dict[tuple[int, int], str]:
         by_fund: defaultdict[int, list[Document]] = defaultdict(list)
         for document in documents:
             by_fund[document.fund_id].append(document)
+        sources = Document.objects.defer("text").in_bulk({row[3] for row in cited})
         for fund_id, taxonomy_id, passage, source_id in cited:
-            source = next((each for each in by_fund[fund_id] if each.pk == source_id), None)
-            newest = source and _newest_version(source, by_fund[fund_id])
+            source = sources[source_id]
+            newest = _newest_version(source, by_fund[fund_id])
             if (
                 newest
                 and newest != source
@@ -90,10 +94,9 @@ def _type_of(document: Document) -> tuple[str, ...]:
 
 
 def _newest_version(source: Document, documents: list[Document]) -> Document | None:
-    def is_version(other: Described) -> bool:
-        return series_of(other) == series_of(source)
-
-    later = [
-        each for each in documents if each.kind == source.kind and each.version >= source.version
-    ]
-    return counting(filter(is_version, later))
+    return counting(
+        each
+        for each in documents
+        if (each.kind, series_of(each)) == (source.kind, series_of(source))
+        and each.created_at >= source.created_at
+    )

@@ -130,6 +130,8 @@ def _correct(fund: Fund, queued: QueuedDocument, given: Completion, by: User | N
     }
     if any(value is not None for value in changes.values()):
         fund = correct_fund(fund=fund, by=by, seen_document=fund.document.pk, **changes)
+    if _was_edited(given, found) and not is_read:
+        _attach(lock_fund(fund), queued, given, by)
     own = fund.documents.filter(original=queued.original, page=queued.page)
     own.update(**_description(given))
     return fund

@@ -11,6 +11,7 @@ from kiidweb.readers.pdf.wordings import Wording, keys_in_any_language, letters,
 # The regulations allow three pages, which a few issuers overrun.
 MOST_PAGES = 4
 COVER_PAGES = 3
+LONG = 20  # pages
 _TELLING = ("statement", "kid_title", "kiid_title", "what_is_it", "policy", "risk_question")
 
 
@@ -52,11 +53,15 @@ def key_documents(pages: list[Page]) -> list[KeyDocument]:
 
 
 def is_prospectus(pages: list[Page]) -> bool:
-    """Whether it is too long for a KID, and its cover calls it a prospectus."""
-    if len(pages) <= MOST_PAGES or _statement_parts(pages[0]):
+    """Whether it is too long for a KID, opens like none, and calls itself a prospectus."""
+    cover = pages[:COVER_PAGES]
+    if len(pages) <= MOST_PAGES or any(map(_statement_parts, cover)):
         return False
-    lines = (line for page in pages[:COVER_PAGES] for line in page.text.splitlines())
-    return any(map(is_prospectus_title, lines))
+    if any(is_prospectus_title(line) for page in cover for line in page.text.splitlines()):
+        return True
+    # Its cover may be a picture.
+    opening = "".join(page.letters for page in pages[:LONG]) if len(pages) > LONG else ""
+    return any(key in opening for key in keys_in_any_language("prospectus"))
 
 
 def is_prospectus_title(text: str) -> bool:

@@ -48,15 +48,24 @@ def read_prospectus(pages: list[Page]) -> list[Extract]:
     common = _about_umbrella(pages, wording)
     lines = _lines_around_objectives(pages)
     objectives = [index for index, line in enumerate(lines) if heading_of(line) in OBJECTIVES]
-    if not objectives:
+    if titles := _titles(lines, objectives):
+        found = _sub_funds(lines, titles, pages, common, wording)
+    else:
+        name = _name_on_cover(pages[0])
+        found = [_extract(name, lines[at:], None, pages, common, wording) for at in objectives[:1]]
+    if not any(extract.policy for extract in found):
         partial = Extract(document_type=DocumentType.PROSPECTUS, language=wording.language)
         raise NoPolicy("This prospectus has no heading about an investment objective.", partial)
-    titles = _titles(lines, objectives)
-    if not titles:
-        found = _extract(
-            _name_on_cover(pages[0]), lines[objectives[0] :], None, pages, common, wording
-        )
-        return [found]
+    return found
+
+
+def _sub_funds(
+    lines: list[Line],
+    titles: list[int],
+    pages: list[Page],
+    common: dict[str, Fact],
+    wording: Wording,
+) -> list[Extract]:
     extracts: dict[str, Extract] = {}
     for start, stop in pairwise([*titles, len(lines)]):
         name = _NUMBERING.sub("", lines[start].text).rstrip("* ")
@@ -100,7 +109,8 @@ def _lines_around_objectives(pages: list[Page]) -> list[Line]:
 
 def _titles(lines: list[Line], objectives: list[int]) -> list[int]:
     """The lines that name sub-funds: above an objective, and all in one style."""
-    body = Counter((line.font, line.size) for line in lines).most_common(1)[0][0]
+    sizes = Counter((line.font, line.size) for line in lines)
+    body = max(sizes, key=sizes.__getitem__, default=("", 0.0))
     found = []
     for previous, objective in pairwise([-1, *objectives]):
         above = range(max(previous + 1, objective - LINES_ABOVE), objective)

@@ -173,12 +173,10 @@ def _word(
 
 def _without_overprint(words: Iterator[Word]) -> Iterator[Word]:
     """Some issuers make bold by printing the same text again, a hair to one side."""
-    printed: defaultdict[str, list[Word]] = defaultdict(list)
+    printed: defaultdict[tuple[str, int], list[float]] = defaultdict(list)
     for word in words:
-        near, same = OVERPRINT * word.size, printed[word.text]
-        for other in same:
-            if -1 < other.baseline - word.baseline < 1 and abs(other.left - word.left) < near:
-                break
-        else:
-            same.append(word)
+        near, row = OVERPRINT * word.size, int(word.baseline)
+        if all(abs(left - word.left) >= near for left in printed[word.text, row]):
+            for nearby in (row - 1, row, row + 1):
+                printed[word.text, nearby].append(word.left)
             yield word

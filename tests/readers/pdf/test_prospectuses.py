@@ -1,3 +1,4 @@
+from kiidweb.readers.pdf.batch import read_pdf
 from kiidweb.readers.pdf.extract import extract
 from tests.readers.pdf.printing import HOUSE, ISIN, prospectus
 
@@ -15,3 +16,9 @@ def test_an_umbrella_gives_one_policy_for_each_sub_fund():
     assert {(each.document_type, each.house, each.date) for each in found} == {
         ("prospectus", HOUSE, "2023-09-18")
     }
+
+
+def test_a_prospectus_with_no_objective_is_refused_and_can_be_completed():
+    reading = read_pdf("prospectus.pdf", prospectus([]))
+    assert "no heading about an investment objective" in reading.error
+    assert reading.partial.document_type == "prospectus"
