@@ -98,7 +98,8 @@ def _beyond_token(token: Token, request: HttpRequest, least: Role) -> str:
     # Or a token could outlive its limits, by making another or an invitation link.
     if request.resolver_match and request.resolver_match.namespace == "accounts":
         return "Accounts and tokens are managed in a browser, not with a token."
-    if token.read_only and request.method not in READING and least is not Role.MANAGER:
+    only_asks = least is Role.MANAGER and request.path.startswith("/api/")
+    if token.read_only and request.method not in READING and not only_asks:
         return "This token is read-only."
     return ""
 
