@@ -100,3 +100,17 @@ def test_a_small_command_loads_no_large_library(tmp_path):
     large = "scipy.special scipy.sparse sklearn pandas torch ftfy celery openai plotly requests"
     assert "django.db" in loaded
     assert not loaded & set(large.split())
+
+
+@pytest.mark.parametrize(
+    ("build", "source", "asked"),
+    [("cpu", "+cpu", 1), ("cpu", "--index-url", 2), ("cpu", "nowhere", 2), ("gpu", "+cpu", 0)],
+)
+def test_torchs_cpu_build_is_sought_and_its_absence_stops_nothing(tmp_path, build, source, asked):
+    """The stand-in for pip notes each request, and has the build only at `source`."""
+    pip, log = tmp_path / "pip", tmp_path / "log"
+    pip.write_text(f'#!/bin/sh\necho "$@" | tee -a {log} | grep -qF -e "{source}"\n')
+    pip.chmod(0o755)
+    log.touch()
+    subprocess.run([ROOT / ".ci" / "install-torch", pip, build], cwd=ROOT, check=True)
+    assert log.read_text().count("+cpu") == asked
