@@ -1,13 +1,13 @@
 """The words that drove a linear model's suggestion, read from its weights."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
 from typing import Literal
 
 import numpy as np
-from scipy import sparse
+from numpy.typing import NDArray
 
-from classifier.dataset import Texts
+from classifier.dataset import Indices, Texts
 from classifier.linear import LinearModel
 from classifier.reading.counts import Counts
 from classifier.reading.ngrams import FIELD_WIDTH
@@ -32,61 +32,72 @@ class Highlight:
 
 
 @dataclass(frozen=True)
-class _Reading:
-    """A fund's words and features. `shares` has a row per word, and each column adds up to 1."""
+class _Words:
+    """One text's words, and each occurrence of a feature: in which word, and its share of all."""
 
     words: list[Word]
-    counts: Counts
-    shares: sparse.csr_matrix
+    places: Indices
+    features: Indices
+    shares: NDArray[np.float64]
 
 
-@lru_cache(maxsize=16)
-def _read(reader: Reader, name: str, policy: str, suppressed: tuple[str, ...]) -> _Reading:
-    seen = Texts([name], [policy], [""]).without(suppressed)
-    in_policy: list[Word] = [("policy", *m.span()) for m in TOKEN.finditer(seen.policies[0])]
-    in_name: list[Word] = [("name", *m.span()) for m in TOKEN.finditer(seen.names[0])]
-    found = list(reader.find(seen))
-    counts = total(found, 1)
-    words, features, amounts = [], [], []
+class Highlighter:
+    """Reads some texts once, for all the taxonomies and classes that are then asked of it."""
+
+    def __init__(self, model: LinearModel, texts: Texts) -> None:
+        self.heads = model.heads
+        self._read = cache(lambda hidden: _read(model.reader, texts.without(hidden)))
+        self._features = cache(lambda hidden, vocabulary: vocabulary.features(self._read(hidden)[0]))
+
+    def weights(self, row: int, taxonomy: str, category: str) -> tuple[list[Word], NDArray[np.float64]]:
+        """Share the class's score out among the words. With the bias, they add up to that score."""
+        head = self.heads[taxonomy]
+        counts, texts = self._read(head.suppressed)
+        features, text = self._features(head.suppressed, head.vocabulary), texts[row]
+        own = slice(*features.indptr[row : row + 2])
+        columns, contributions = features.indices[own], np.zeros(len(counts.hashes))
+        contributions[np.searchsorted(counts.hashes, head.vocabulary.hashes[columns])] = (
+            features.data[own] * head.weights[columns, head.classes.index(category)]
+        )
+        shared_out = text.shares * contributions[text.features]
+        return text.words, np.bincount(text.places, shared_out, len(text.words)).astype(float)
+
+    def highlights(self, row: int, taxonomy: str, category: str) -> list[Highlight]:
+        """The words that count most for a class, in reading order."""
+        words, weights = self.weights(row, taxonomy, category)
+        order = np.argsort(-weights, kind="stable")[:MOST_WORDS]
+        heaviest = dict(zip((words[at] for at in order.tolist()), weights[order].tolist(), strict=True))
+        # A name has few words, so each outweighs those of the policy. They are judged apart.
+        tops = {word[0]: weight for word, weight in reversed(heaviest.items())}
+        most = max(tops.values(), default=0)
+        return [
+            Highlight(*word, strength=weight / most)
+            for word, weight in sorted(heaviest.items())
+            if weight > max(FAINTEST * tops[word[0]], 0)
+        ]
+
+
+def _read(reader: Reader, texts: Texts) -> tuple[Counts, list[_Words]]:
+    policies, names = _words("policy", texts.policies), _words("name", texts.names)
+    in_policies, in_names = (np.cumsum([0, *map(len, field)]) for field in (policies, names))
+    # Occurrences count words through all the texts. Within one, the name's follow the policy's.
+    starts = {False: in_policies[:-1], True: in_names[:-1] - np.diff(in_policies)}
+    found = list(reader.find(texts))
+    counts = total(found, len(texts))
+    parts = []
     for part in found:
         hashes, ids, first, last = part.occurrences
-        for end in (first, last):
-            words.append(end + part.in_name * len(in_policy))
-            features.append(np.searchsorted(counts.hashes, hashes[ids] + part.field * FIELD_WIDTH))
-            amounts.append(part.amounts)
-    rows, columns, sizes = np.concatenate(words), np.concatenate(features), np.concatenate(amounts)
-    sizes = sizes / np.bincount(columns, sizes).clip(min=1e-12)[columns]
-    shape = (len(in_policy) + len(in_name), len(counts.hashes))
-    return _Reading(in_policy + in_name, counts, sparse.csr_matrix((sizes, (rows, columns)), shape))
+        columns = np.searchsorted(counts.hashes, hashes + part.field * FIELD_WIDTH)[ids]
+        start = starts[part.in_name][part.owners]
+        parts += [(part.owners, end - start, columns, part.amounts) for end in (first, last)]
+    owners, places, features, amounts = (np.concatenate(each) for each in zip(*parts, strict=True))
+    read = []
+    for row, (policy, name) in enumerate(zip(policies, names, strict=True)):
+        own = owners == row
+        totals = np.bincount(features[own], amounts[own]).clip(min=1e-12)
+        read.append(_Words(policy + name, places[own], features[own], amounts[own] / totals[features[own]]))
+    return counts, read
 
 
-def word_weights(
-    model: LinearModel, taxonomy: str, name: str, policy: str, category: str
-) -> dict[Word, float]:
-    """Share the class's score out among the words. With the bias, they add up to that score."""
-    head = model.heads[taxonomy]
-    reading = _read(model.reader, name, policy, head.suppressed)
-    features, contributions = (
-        head.vocabulary.features(reading.counts),
-        np.zeros(reading.shares.shape[1]),
-    )
-    places = np.searchsorted(reading.counts.hashes, head.vocabulary.hashes[features.indices])
-    contributions[places] = (
-        features.data * head.weights[features.indices, head.classes.index(category)]
-    )
-    return dict(zip(reading.words, (reading.shares @ contributions).tolist(), strict=True))
-
-
-def highlights(
-    model: LinearModel, taxonomy: str, name: str, policy: str, category: str
-) -> list[Highlight]:
-    """The words that count most for a class, in reading order."""
-    weights = word_weights(model, taxonomy, name, policy, category)
-    heaviest = sorted(weights, key=weights.__getitem__, reverse=True)[:MOST_WORDS]
-    # A name has few words, so each outweighs those of the policy. They are judged apart.
-    tops = {word[0]: weights[word] for word in reversed(heaviest)}
-    return [
-        Highlight(*word, strength=weights[word] / weights[heaviest[0]])
-        for word in sorted(heaviest)
-        if weights[word] > max(FAINTEST * tops[word[0]], 0)
-    ]
+def _words(field: Field, texts: list[str]) -> list[list[Word]]:
+    return [[(field, *match.span()) for match in TOKEN.finditer(text)] for text in texts]

@@ -92,7 +92,8 @@ class Vocabulary:
         n_texts, columns = tf.shape[0], found.astype(np.int32)[tf.indices]
         values = tf.data * self.idf[columns]
 
-        kinds = (2 * (self.hashes // FIELD_WIDTH) + self.of_one_house).astype(np.int32)[columns]
+        kinds = 2 * (self.hashes[found] // FIELD_WIDTH) + self.of_one_house[found]
+        kinds = kinds.astype(np.int32)[tf.indices]
         shape = (n_texts, 2 * len(Field))
         squares = sparse.csr_matrix((values**2, kinds, tf.indptr), shape).toarray()
         norms = np.sqrt(np.maximum(squares[:, ::2], squares[:, 1::2])).clip(min=1e-9)

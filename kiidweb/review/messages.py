@@ -10,6 +10,7 @@ from kiidweb.corpus.selectors.documents import LONGEST_PASSAGE
 from kiidweb.review.models import MAX_COMMENT_LENGTH
 from kiidweb.taxonomy.rules import MAX_CLASSES
 
+LARGEST_HAND = 10
 NO_NULLS = r"^[^\x00]*$"
 
 Id = Annotated[int, Field(ge=0, lt=2**31)]
@@ -39,6 +40,7 @@ class Deal(FromTab):
     fund: Id | None = None
     holding: Ids = []
     turn: Id = 0
+    count: Annotated[int, Field(ge=1, le=LARGEST_HAND)] = 1
 
 
 class Hold(FromTab):

@@ -1,6 +1,8 @@
 """Handing out funds, so that no two analysts have the same one."""
 
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from itertools import islice
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import NamedTuple
@@ -22,7 +24,9 @@ from kiidweb.taxonomy.models import Taxonomy
 CLAIM_LASTS = timedelta(minutes=5)
 """An open desk renews its claims every minute."""
 BLIND_EVERY = 5
-CANDIDATES = 25
+CANDIDATES = 200
+LEFT_FOR_OTHERS = 8
+"""A desk takes one more fund for every so many that are free."""
 
 
 CLAIM = """
@@ -64,20 +68,44 @@ def claim_next(
     taxonomy: Taxonomy | None,
     holding: Collection[int],
     turn: int,
-) -> ClaimedFund | None:
-    """Claim the first free fund of a queue, other than those that this desk is `holding`."""
-    for source in _turn_order(queue, turn):
-        if source.blind and not open_checks().filter(kind=source.key).exists():
-            continue
-        for items in source.items(desk.user, taxonomy):
-            free = _free(items, source, desk).exclude(fund_id__in=holding)
-            # More than one, since another desk may be claiming the same at this moment.
-            for fund_id in free.values_list("fund_id", flat=True)[:CANDIDATES]:
-                if claim(desk=desk, fund_id=fund_id):
-                    if source.blind:
-                        checks_for(desk.user).filter(fund=fund_id).update(holder=desk.user)
-                    return ClaimedFund(source, fund_id, _doubts(items, fund_id))
-    return None
+    count: int = 1,
+) -> list[ClaimedFund]:
+    """Claim the first free funds of a queue, other than those that this desk is `holding`.
+
+    Several at once cost little more than one, but a short queue is not for one desk to hoard.
+    """
+
+    def take(sources: Iterable[ReviewQueue], most: int) -> list[ClaimedFund]:
+        for source in sources:
+            if source.blind and not open_checks().filter(kind=source.key).exists():
+                continue
+            for items in source.items(desk.user, taxonomy):
+                if taken := _take(items, source, desk, holding, most):
+                    return taken
+        return []
+
+    # Blind checks come up in the everyday queues, so that they are done without anyone's asking.
+    turns_to_check = (turn + count) // BLIND_EVERY - turn // BLIND_EVERY
+    checks = take(_mixed_in(queue), turns_to_check) if turns_to_check else []
+    others = take([queue, *_mixed_in(queue)], count - len(checks)) if len(checks) < count else []
+    return list({dealt.fund_id: dealt for dealt in (*others, *checks)}.values())
+
+
+def _take(
+    items: Items, queue: ReviewQueue, desk: Desk, holding: Collection[int], most: int
+) -> list[ClaimedFund]:
+    free = _free(items, queue, desk).exclude(fund_id__in=holding)
+    # More than are wanted, since another desk may be claiming the same at this moment.
+    candidates = dict.fromkeys(free.values_list("fund_id", flat=True)[:CANDIDATES])
+    wanted = min(most, 1 + len(candidates) // LEFT_FOR_OTHERS)
+    if not candidates:
+        return []
+    with transaction.atomic():
+        ids = list(islice((pk for pk in candidates if claim(desk=desk, fund_id=pk)), wanted))
+        if queue.blind:
+            checks_for(desk.user).filter(fund__in=ids).update(holder=desk.user)
+    doubts = _doubts(items, ids)
+    return [ClaimedFund(queue, pk, doubts[pk]) for pk in ids]
 
 
 def reopen_fund(
@@ -97,7 +125,7 @@ def reopen_fund(
         if queue.blind:
             queue = UNSURE
         note_seen(user=user, fund_ids=[fund_id])
-    found = (_doubts(items, fund_id) for items in queue.items(user, taxonomy))
+    found = (_doubts(items, [fund_id])[fund_id] for items in queue.items(user, taxonomy))
     return ClaimedFund(queue, fund_id, next(filter(None, found), []), held_by)
 
 
@@ -131,14 +159,12 @@ def release_claim(*, user: User, fund_id: int) -> None:
 
 def bring_back_skipped(*, queue: ReviewQueue, user: User) -> None:
     """Return to a queue the funds that this user skipped or left unfinished."""
-    keys = [source.key for source in _turn_order(queue, 0)]
+    keys = [source.key for source in (queue, *_mixed_in(queue))]
     _set_aside(user).filter(queue__in=keys).update(aside_until=None)
 
 
-def _turn_order(queue: ReviewQueue, turn: int) -> Iterator[ReviewQueue]:
-    """Blind checks come up in the everyday queue, so that they are done without anyone's asking."""
-    blind = (AUDIT, SECOND) if queue in (UNSURE, MINE) else ()
-    yield from (*blind, queue) if turn % BLIND_EVERY == BLIND_EVERY - 1 else (queue, *blind)
+def _mixed_in(queue: ReviewQueue) -> tuple[ReviewQueue, ...]:
+    return (AUDIT, SECOND) if queue in (UNSURE, MINE) else ()
 
 
 def _free(items: Items, queue: ReviewQueue, desk: Desk) -> Items:
@@ -157,5 +183,9 @@ def _set_aside(user: User) -> QuerySet[DeskAction]:
     return DeskAction.objects.filter(user=user, aside_until__gt=timezone.now())
 
 
-def _doubts(items: Items, fund_id: int) -> list[tuple[int | None, str]]:
-    return list(items.filter(fund_id=fund_id).values_list("taxonomy_id", "reason"))
+def _doubts(items: Items, fund_ids: list[int]) -> dict[int, list[tuple[int | None, str]]]:
+    doubts = defaultdict(list)
+    rows = items.filter(fund_id__in=fund_ids).values_list("fund_id", "taxonomy_id", "reason")
+    for fund_id, taxonomy_id, reason in rows:
+        doubts[fund_id].append((taxonomy_id, reason))
+    return doubts

@@ -12,7 +12,7 @@ from kiidweb.corpus.models import Fund
 from kiidweb.review import messages
 from kiidweb.review.forms import DeskForm
 from kiidweb.review.models import MAX_COMMENT_LENGTH, AutoAcceptPolicy
-from kiidweb.review.selectors.cards import card_of
+from kiidweb.review.selectors.cards import cards_of
 from kiidweb.review.selectors.neighbours import SHOWN, neighbours
 from kiidweb.review.selectors.questions import unread_answers
 from kiidweb.review.selectors.queues import EXPERT, UNSURE, get_queue, offered_queues
@@ -64,26 +64,23 @@ def waiting(request: HttpRequest) -> HttpResponse:
 @analysts
 @require_POST
 def deal(request: HttpRequest) -> HttpResponse:
-    """A fund's card, or the card that says why there is none."""
+    """Some funds' cards, or the card that says why there is none."""
     sent, user = messages.Deal.read(request.body), user_of(request)
     queue = get_queue(sent.queue, user)
     taxonomy = get_object_or_404(live_taxonomies(), pk=sent.taxonomy) if sent.taxonomy else None
     desk = Desk(user, sent.tab)
-    dealt: ClaimedFund | None
     if sent.fund:
         fund = get_object_or_404(Fund.objects, pk=sent.fund)
-        dealt = reopen_fund(queue=queue, desk=desk, taxonomy=taxonomy, fund_id=fund.pk)
+        hand = [reopen_fund(queue=queue, desk=desk, taxonomy=taxonomy, fund_id=fund.pk)]
     else:
-        dealt = claim_next(
-            queue=queue, desk=desk, taxonomy=taxonomy, holding=sent.holding, turn=sent.turn
-        )
-    if dealt:
-        card = card_of(dealt)
-        if dealt.queue is EXPERT:
-            note_seen(user=user, fund_ids=[dealt.fund_id])
-        elif card.shows_accepted:
-            record_sightings(user=user, fund_ids=[dealt.fund_id])
-        return HttpResponse(render_to_string("review/card.html", {"card": card, "user": user}))
+        hand = claim_next(queue=queue, desk=desk, taxonomy=taxonomy, holding=sent.holding, turn=sent.turn, count=sent.count)
+    if hand:
+        cards = cards_of(hand)
+        if queue is EXPERT:
+            note_seen(user=user, fund_ids=[card.fund.pk for card in cards])
+        else:
+            record_sightings(user=user, fund_ids=[c.fund.pk for c in cards if c.shows_accepted])
+        return HttpResponse(render_to_string("review/card.html", {"cards": cards, "user": user}))
     context = {
         "queue": queue,
         "left": queue.count(user, taxonomy),

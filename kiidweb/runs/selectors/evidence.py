@@ -7,7 +7,7 @@ import numpy as np
 
 from classifier.dataset import Texts
 from classifier.evidence import Claim, Evidence, Predicted, find_evidence
-from classifier.highlights import Highlight, highlights
+from classifier.highlights import Highlight, Highlighter
 from classifier.linear import LinearModel
 from classifier.recipes.base import Workspace
 from classifier.several import YES, question
@@ -16,15 +16,14 @@ from kiidweb.runs.selectors.outputs import Outputs, linear_part, outputs_of
 from kiidweb.taxonomy.rules import Category
 
 
-def quotes(name: str, policy: str, suggested: Mapping[Fit, Category]) -> dict[Fit, Evidence]:
-    """One fund's evidence for these suggestions, as each fit's linear part reads it.
+def quotes(texts: Texts, claims: Iterable[Claim[Fit]]) -> dict[Claim[Fit], Evidence]:
+    """The evidence for these suggestions, as each fit's linear part reads it.
 
-    Ask for all taxonomies at once: they share the reading.
+    Ask for all funds and taxonomies at once: they share the reading.
     """
-    claims = [Claim(0, fit, category) for fit, category in suggested.items() if can_screen(fit)]
-    fits = [claim.taxonomy for claim in claims]
-    found = find_evidence(Texts([name], [policy], [""]), claims, lambda texts: screen(fits, texts))
-    return {claim.taxonomy: evidence for claim, evidence in found.items()}
+    claims = [claim for claim in claims if can_screen(claim.taxonomy)]
+    fits = dict.fromkeys(claim.taxonomy for claim in claims)
+    return find_evidence(texts, claims, lambda read: screen(fits, read))
 
 
 def can_screen(fit: Fit) -> bool:
@@ -54,16 +53,22 @@ def through_rules(outputs: Outputs) -> Predicted[Fit]:
     return predicted
 
 
-def evidence(fit: Fit, name: str, policy: str, category: Category) -> list[Highlight]:
-    """The words that count most for a class in the fit's linear part."""
-    if (model := linear_part(fit.run)) is None:
-        return []
-    marks = {
-        (mark.field, mark.start): mark
-        for head, key in _speaking_for(model, fit, category)
-        for mark in highlights(model, head, name, policy, key)
-    }
-    return [marks[place] for place in sorted(marks)]
+def telling_words(texts: Texts, claims: Iterable[Claim[Fit]]) -> dict[Claim[Fit], list[Highlight]]:
+    """The words that count most for each suggestion, in its fit's linear part."""
+    found, highlighters = {}, dict[int, Highlighter]()
+    for claim in claims:
+        fit = claim.taxonomy
+        if (model := linear_part(fit.run)) is not None:
+            assert isinstance(claim.answer, Category)
+            if fit.run_id not in highlighters:
+                highlighters[fit.run_id] = Highlighter(model, texts)
+            marks = {
+                (mark.field, mark.start): mark
+                for head, key in _speaking_for(model, fit, claim.answer)
+                for mark in highlighters[fit.run_id].highlights(claim.row, head, key)
+            }
+            found[claim] = [marks[place] for place in sorted(marks)]
+    return found
 
 
 def _speaking_for(model: LinearModel, fit: Fit, answer: Category) -> list[tuple[str, str]]:

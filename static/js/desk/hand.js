@@ -1,9 +1,11 @@
-// The funds that this desk holds: the one on the screen, and the next, which is already loaded.
+// The funds that this desk holds: the one on the screen, and the next few, which are already loaded.
 
 import { Card } from "./card.js";
 import { copyOf, parse, request, tab } from "./requests.js";
 
 const RENEW_EVERY = 60_000;
+/** Each load brings twice as many as the last, up to this, so that a short visit holds few. */
+const LARGEST_HAND = 10;
 
 export class Hand {
   /** The card on the screen. There is none while one loads, or when the queue is empty. */
@@ -42,7 +44,8 @@ export class Hand {
     if (this.#ahead.length) return this.#show(this.#ahead.shift());
     await this.outbox.settled;
     try {
-      this.#show(await this.#deal());
+      const [first] = await this.#deal(1);
+      this.#show(first);
     } catch (failure) {
       const notice = copyOf("unreachable");
       notice.querySelector("[data-reason]").textContent = failure.message;
@@ -54,7 +57,7 @@ export class Hand {
   async open({ fund, queue = this.queue, taxonomy }, seen) {
     await this.#dealing;
     const html = await request("deal/", { tab, queue, fund, taxonomy: this.taxonomy });
-    const card = this.#cardFrom(html);
+    const [card] = this.#cardsFrom(html);
     if (this.card) this.#ahead.unshift(this.card);
     this.forget([fund]);
     card.row = card.rowOf(taxonomy) ?? card.row;
@@ -85,23 +88,25 @@ export class Hand {
 
   // If this fails, `next` tries again and says what is wrong.
   async #loadAhead() {
-    const card = !this.#ahead.length && (await this.#deal().catch(() => {}));
-    if (card instanceof Card && !this.#holding.includes(card.fund)) this.#ahead.push(card);
+    if (this.#ahead.length) return;
+    const cards = await this.#deal(Math.min(this.#turn || 1, LARGEST_HAND)).catch(() => []);
+    this.#ahead.push(...cards.filter((card) => card instanceof Card && !this.#holding.includes(card.fund)));
   }
 
   get #holding() {
     return [...new Set([...this.#funds, ...this.outbox.funds])].slice(0, 500);
   }
 
-  async #deal() {
+  async #deal(count) {
     const { queue, taxonomy } = this;
-    const html = await request("deal/", { tab, queue, taxonomy, holding: this.#holding, turn: this.#turn++ });
-    return this.#cardFrom(html);
+    const html = await request("deal/", { tab, queue, taxonomy, holding: this.#holding, turn: this.#turn, count });
+    const cards = this.#cardsFrom(html);
+    this.#turn += cards.length;
+    return cards;
   }
 
-  #cardFrom(html) {
-    const element = parse(html).firstElementChild;
-    return element.matches(".fund-card") ? new Card(element) : element;
+  #cardsFrom(html) {
+    return [...parse(html).children].map((element) => (element.matches(".fund-card") ? new Card(element) : element));
   }
 
   // Only once the card is shown, so that it knows of the decision just before.
