@@ -12,6 +12,9 @@ from kiidweb.review.models import Proposal, ReviewPolicy
 from kiidweb.review.selectors.proposals import open_proposals
 from kiidweb.taxonomy.selectors import get_taxonomy
 from kiidweb.taxonomy.structure import When
+from kiidweb.jobs.execution import run_here
+from kiidweb.transfer import services
+from kiidweb.transfer.models import Import
 from tests.builders import add_funds, edit, label_of
 from tests.releases.steps import release
 from tests.review.test_browser import choose, finish, open_desk, press
@@ -165,3 +168,27 @@ def test_the_desk_asks_for_the_reason_and_the_approver_works_by_keyboard(few_fun
     press(eva, "Enter")
     expect(eva.get_by_text("Nothing waits for your approval")).to_be_visible()
     assert list(Proposal.objects.values_list("state", flat=True)) == ["approved", "returned"]
+
+
+def test_a_ruling_answer_cannot_change_a_guarded_class_behind_the_approvers_back(db, ann):
+    pairs = [("Bond", "Safe"), ("Equity", "")]
+    fund, _ = add_funds({"policy": str(p), "asset": p[0], "rating": p[1]} for p in pairs)
+    edit("rating", When({"asset": ["Bond"]}))
+    release("create", "January")
+    ReviewPolicy.objects.create(taxonomy=get_taxonomy("rating"), approve_released=True)
+    ann.save(ann.deal(fund=fund.pk), {"asset": "Equity"}, reason="It buys shares now.")
+    assert (label_of(fund, "asset"), open_proposals().get().category) == ("Bond", "equity")
+
+
+@pytest.mark.parametrize("approved", [False, True])
+def test_undoing_an_import_withdraws_its_proposals_and_names_what_was_approved(
+    released, change, ben, approved
+):
+    change["import"]("")
+    if approved:
+        decide(ben, "approve")
+    imported = Import.objects.get()
+    run_here(services.undo(batch=imported, by=None, here=True))
+    assert not open_proposals().exists()
+    assert label_of(released, "asset") == ("Bond" if approved else "Equity")
+    assert imported.remarks.filter(reason__contains="approved since").exists() == approved

@@ -125,8 +125,7 @@ class Tally:
             max(int(np.busday_count(timezone.localdate(self.batch.created_at), today)), 0) + 1
         )
         days = math.ceil(self.left * days_so_far / self.worked)
-        expected: date = np.busday_offset(today, min(days, 100_000), roll="backward").item()
-        return expected
+        return date.fromisoformat(str(np.busday_offset(today, min(days, 100_000), "backward")))
 
     @property
     def on_time(self) -> bool | None:
@@ -148,21 +147,19 @@ class BatchProgress:
     """The last has no analyst, if some funds were dealt to nobody."""
 
 
-def progress_of(batch: Batch) -> BatchProgress:
+def progress_of(batch: Batch, analyst: User | None = None) -> BatchProgress:
     stages: dict[int | None, Counter[str]] = defaultdict(Counter)
     worked = Counter[int | None]()
-    funds = funds_of(batch).annotate(looked=Case(When(_looked_at(batch), then=True), default=False))
-    for pk, stage, looked, count in funds.values_list("analyst", "stage", "looked").annotate(
-        Count("pk")
-    ):
+    funds = funds_of(batch, analyst=analyst.pk if analyst else None).annotate(looked=Case(When(_looked_at(batch), then=True), default=False))
+    # Counted here, because grouping by these would have the database work each of them out twice.
+    for (pk, stage, looked), count in Counter(funds.values_list("analyst", "stage", "looked")).items():
         stages[pk][stage] += count
         worked[pk] += count * (looked and stage != Stage.OPEN)
-    people: list[User | None] = [*User.objects.filter(pk__in=[pk for pk in stages if pk])]
-    people += [None] * (None in stages)
-    return BatchProgress(
-        Tally(batch, None, sum(stages.values(), Counter()), worked.total()),
-        [Tally(batch, user, stages[user and user.pk], worked[user and user.pk]) for user in people],
-    )
+    people = User.objects.filter(pk__in=[pk for pk in stages if pk])
+    shares = [Tally(batch, user, stages[user.pk], worked[user.pk]) for user in people]
+    if None in stages:
+        shares.append(Tally(batch, None, stages[None], worked[None]))
+    return BatchProgress(Tally(batch, None, sum(stages.values(), Counter()), worked.total()), shares)
 
 
 def my_work(user: User) -> list[Tally]:
@@ -170,9 +167,7 @@ def my_work(user: User) -> list[Tally]:
     own = unfinished_batches().filter(
         Exists(BatchItem.objects.filter(batch=OuterRef("pk"), analyst=user))
     )
-    return [
-        tally for batch in own for tally in progress_of(batch).analysts if tally.analyst == user
-    ]
+    return [tally for batch in own for tally in progress_of(batch, user).analysts]
 
 
 def _looked_at(batch: Batch) -> Q:

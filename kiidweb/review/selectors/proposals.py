@@ -6,6 +6,10 @@ from typing import NamedTuple
 
 from django.db.models import Exists, Q, QuerySet
 
+from classifier.dataset import Texts
+from classifier.evidence import Claim
+from kiidweb.runs.selectors.evidence import quotes
+from kiidweb.runs.selectors.fits import active_fits
 from kiidweb.accounts.models import User
 from kiidweb.corpus.models import Changeset, Fund
 from kiidweb.corpus.selectors.history import answer_name
@@ -72,6 +76,19 @@ def changes_by_fund(proposals: Sequence[Proposal]) -> dict[Fund, list[Change]]:
         names = (answer_name(proposal.taxonomy, key) for key in keys)
         found[proposal.fund].append(Change(proposal, *names))
     return dict(found)
+
+
+def model_quotes(fund: Fund, proposals: Sequence[Proposal]) -> dict[int, str]:
+    """By proposal id, for those that cite nothing: what the model finds for the proposed class."""
+    fits, text = active_fits(), fund.document.text
+    claims = {
+        Claim(0, fits[proposal.taxonomy_id], answer): proposal.pk
+        for proposal in proposals
+        if not proposal.evidence and proposal.taxonomy_id in fits
+        if (answer := proposal.taxonomy.rules.resolve(proposal.category))
+    }
+    found = quotes(Texts([fund.name], [text], [""]), claims)
+    return {claims[claim]: " ".join(evidence.sentences(text)) for claim, evidence in found.items()}
 
 
 def _current() -> QuerySet[Proposal]:

@@ -1,6 +1,7 @@
 """What is waiting for an analyst or an expert."""
 
 from collections.abc import Collection, Sequence
+from typing import Any
 from functools import reduce
 from operator import or_
 
@@ -30,8 +31,8 @@ def lacking(taxonomies: Sequence[Taxonomy]) -> Q:
     return reduce(or_, map(open_in, taxonomies), NO_FUND)
 
 
-def proposed(taxonomy: Taxonomy | OuterRef, fund: str = "pk") -> Q:
-    """For a query of funds: those whose answer in a taxonomy waits for approval."""
+def proposed(taxonomy: Any, fund: str = "pk") -> Q:
+    """For a query of funds: those whose answer in a taxonomy, or an OuterRef, is proposed."""
     waiting = Proposal.objects.filter(state=Proposal.State.OPEN, taxonomy=taxonomy)
     return Q(Exists(waiting.filter(fund=OuterRef(fund))))
 

@@ -148,7 +148,7 @@ class _ApprovalCheck:
 
     def _fate(self, event: Event) -> Fate:
         policy, earlier = self._policy(event), self.earlier.get(event.place)
-        guarded = policy.guards_released and event.place in self.released
+        guarded = any(each.guards_released for each in self._released_under(event))
         if self.changeset.kind == Kind.AUTO:
             return Fate.DROP if earlier or (guarded and self._changes(event)) else Fate.PUBLISH
         if not self._changes(event):
@@ -173,9 +173,9 @@ class _ApprovalCheck:
 
     def _check_reason(self, event: Event) -> None:
         is_by_hand = self.changeset.kind in (Kind.REVIEW, Kind.BULK)
-        needs_one = self._policy(event).needs_approval and event.place in self.released
+        needs_one = any(policy.needs_approval for policy in self._released_under(event))
         if is_by_hand and needs_one and self._changes(event) and not event.reason.strip():
-            raise Refused(f"{self._named(event)} has been released. Give a reason for changing it.")
+            raise Refused(f"{self._named(event)} has been released, or rules what has. Give a reason for changing it.")
 
     def _end_earlier(self, fates: Mapping[Event, Fate]) -> None:
         """Standing by the label ends one's own proposal, and leaves a colleague's."""
@@ -197,6 +197,18 @@ class _ApprovalCheck:
         )
         ended.filter(state=State.OPEN).update(state=State.WITHDRAWN)
         ended.update(ended_by=self.changeset)
+
+    def _released_under(self, event: Event) -> Iterator[ReviewPolicy]:
+        """The policies of the released classes that it would change: its own, and those it rules."""
+        if event.place in self.released:
+            yield self._policy(event)
+        scheme, ruling = self.reader.scheme, self.taxonomies[event.taxonomy].key
+        answers = [self.rules[event.taxonomy].resolve(key) for key in (event.previous, event.category)]
+        for key, pk in self.reader.ids.items():
+            if (event.fund, pk) in self.released and ruling in scheme.conditions[key]:
+                before, after = (scheme.meets(key, ruling, answer) is False for answer in answers)
+                if before != after:
+                    yield self.policies.get(pk, NO_POLICY)
 
     def _changes(self, event: Event) -> bool:
         return not self.rules[event.taxonomy].same(event.previous, event.category)

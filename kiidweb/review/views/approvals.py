@@ -17,6 +17,7 @@ from kiidweb.review.selectors.batches import team
 from kiidweb.review.selectors.proposals import (
     changes_by_fund,
     every_policy,
+    model_quotes,
     open_proposals,
     to_approve,
 )
@@ -44,11 +45,13 @@ def page(request: HttpRequest) -> HttpResponse:
             "changeset__by", "taxonomy", "fund"
         )
         [(fund, changes)] = changes_by_fund(list(shown)).items()
+        quotes = model_quotes(fund, [change.proposal for change in changes])
         alike = waiting.filter(changeset=first.changeset_id).values_list("pk", "fund")
         same_action = list(alike[: approvals.MOST_AT_ONCE])
         context |= {
             "fund": fund,
             "changes": changes,
+            "quoted": [(change, quotes.get(change.proposal.pk)) for change in changes],
             "ids": [change.proposal.pk for change in changes],
             "funds_left": waiting.order_by().values("fund").distinct().count(),
             "action": first.changeset,

@@ -28,6 +28,7 @@ from kiidweb.review.services.claims import (
 from kiidweb.review.services.desk_actions import save_action
 from kiidweb.review.services.sightings import note_seen, record_sightings
 from kiidweb.review.services.undo import undo_action
+from kiidweb.review.selectors.blind_checks import open_checks, with_unchanged_label
 from kiidweb.taxonomy.selectors import live_taxonomies
 
 analysts = requires(Role.ANALYST)
@@ -84,6 +85,7 @@ def deal(request: HttpRequest) -> HttpResponse:
     context = {
         "queue": queue,
         "left": queue.count(user, taxonomy),
+        "spoiled": queue.blind and with_unchanged_label(open_checks().filter(kind=queue.key)).exists(),
         "has_funds": Fund.objects.exists(),
         "has_taxonomies": live_taxonomies().exists(),
     }

@@ -14,6 +14,7 @@ from kiidweb.corpus.services.labels import publish_labels, write_labels
 from kiidweb.corpus.services.undo import left_by, stage_undo
 from kiidweb.corpus.signals import funds_changed
 from kiidweb.jobs.progress import Progress
+from kiidweb.review.models import Proposal
 from kiidweb.taxonomy.classes import listed
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import dependents_of, last_edit
@@ -78,6 +79,9 @@ def _take_back(batch: Import, undoing: Changeset, by: User | None) -> None:
         write_labels(changeset=Changeset(kind=Changeset.Kind.SPLIT, by=by), decisions=inherited)
     for fund_id, taxonomy in left_by(undoing).values_list("fund", "taxonomy__name"):
         stayed[fund_id].append(f"Its {taxonomy} was decided since, and stays.")
+    approved = Proposal.objects.filter(changeset=batch.changeset_id, state=Proposal.State.APPROVED)
+    for fund_id, taxonomy in approved.values_list("fund", "taxonomy__name"):
+        stayed[fund_id].append(f"Its {taxonomy} was approved since, and stays.")
     # Later files that changed nothing only repeated this one, which never spoke.
     Statement.objects.filter(batch__applied_at__gt=batch.applied_at).update(news="{}")
     _name_funds(batch, stayed)
