@@ -5,6 +5,7 @@ python -m benchmarks.desk [--funds 1000 9331] [--rounds 200]
 
 import argparse
 import csv
+import json
 import os
 import re
 import time
@@ -24,10 +25,9 @@ from django.test import Client
 from benchmarks.installation import Installation, temporary
 from benchmarks.reference import FUNDS, RULES, read_rows
 
-CARD = re.compile(r'data-fund="(\d+)" data-document="(\d+)" data-queue="(\S+)"')
-OPEN_ROW = re.compile(
-    r'data-taxonomy="(\d+)" data-revision="(\d+)" data-label="" data-suggested="([^"]+)"'
-)
+CARD = re.compile(r'data-fund="(\d+)" data-document="(\d+)" data-queue="(\S+)" data-rows="(.*?)"')
+HAND = 10
+"""How many funds the desk's script loads at once, after its first few."""
 WARM_UP = 5
 
 
@@ -37,19 +37,30 @@ class Card(NamedTuple):
     """What the desk sends when every suggestion on it is confirmed."""
 
 
-def deal(site: Any, holding: Collection[int] = (), turn: int = 0) -> Card:
-    html = site.post(
-        "/review/deal/", json={"queue": "unsure", "holding": list(holding), "turn": turn}
-    ).text
-    found = CARD.search(html)
-    assert found, html
-    fund = int(found[1])
+def deal(site: Any) -> Card:
+    return deal_hand(site)[0]
+
+
+def deal_hand(
+    site: Any, holding: Collection[int] = (), turn: int = 0, count: int = 1
+) -> list[Card]:
+    message = {"queue": "unsure", "holding": list(holding), "turn": turn, "count": count}
+    html = site.post("/review/deal/", json=message).text
+    cards = [_card(*found) for found in CARD.findall(html)]
+    assert cards, html
+    return cards
+
+
+def _card(fund: str, document: str, queue: str, rows: str) -> Card:
     answers = [
-        {"fund": fund, "taxonomy": int(pk), "revision": int(seen), "category": unescape(key)}
-        for pk, seen, key in OPEN_ROW.findall(html)
+        {"fund": int(fund), "category": row["suggested"]}
+        | {part: row[part] for part in ("taxonomy", "revision", "suggested")}
+        | {"evidence": row["passages"][0]["text"] if row["passages"] else ""}
+        for row in json.loads(unescape(rows))
+        if row["suggested"] and not row["label"]
     ]
-    save = {"fund": fund, "document": int(found[2]), "queue": found[3], "answers": answers}
-    return Card(fund, {"token": uuid4().hex[:24], "action": "confirm", **save})
+    save = {"fund": int(fund), "document": int(document), "queue": queue, "answers": answers}
+    return Card(int(fund), {"token": uuid4().hex[:24], "action": "confirm", **save})
 
 
 def confirm(site: Any, card: Card) -> None:
@@ -103,14 +114,14 @@ def measure(site: Client, rounds: int) -> dict[str, list[tuple[float, int]]]:
             yield
         costs[name].append((1000 * (time.perf_counter() - started), len(queries)))
 
-    shown = deal(site)
-    ahead = deal(site, [shown.fund])
+    hand = deal_hand(site, count=2)
     for turn in range(WARM_UP + rounds):
         with timed("confirm and next"):
-            confirm(site, shown)
-            shown, ahead = ahead, deal(site, [ahead.fund], turn)
+            confirm(site, hand.pop(0))
+            if len(hand) <= 1:
+                hand += deal_hand(site, [card.fund for card in hand], turn, HAND)
         with timed("similar funds, loaded afterwards"):
-            assert site.get(f"/review/similar/{shown.fund}/").status_code == 200
+            assert site.get(f"/review/similar/{hand[0].fund}/").status_code == 200
         with timed("empty signed-in page"):
             assert site.get("/account/password/").status_code == 200
     return {name: measured[WARM_UP:] for name, measured in costs.items()}
@@ -123,14 +134,14 @@ def main() -> None:
     options = parser.parse_args()
     with temporary() as installation:
         site = analyst_in_process(installation)
-        print("| funds | request | median, ms | p95, ms | queries |\n|---|---|---|---|---|")
+        print("| funds | request | mean, ms | p95, ms | queries |\n|---|---|---|---|---|")
         for funds in options.funds:
             grow(installation, funds)
             for name, measured in measure(site, options.rounds).items():
                 times, queries = np.array(measured).T
-                median, p95 = np.percentile(times, [50, 95])
+                mean, p95 = times.mean(), np.percentile(times, 95)
                 print(
-                    f"| {funds:,} | {name} | {median:.1f} | {p95:.1f} | {np.median(queries):.0f} |",
+                    f"| {funds:,} | {name} | {mean:.1f} | {p95:.1f} | {queries.mean():.0f} |",
                     flush=True,
                 )
 

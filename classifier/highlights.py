@@ -47,9 +47,13 @@ class Highlighter:
     def __init__(self, model: LinearModel, texts: Texts) -> None:
         self.heads = model.heads
         self._read = cache(lambda hidden: _read(model.reader, texts.without(hidden)))
-        self._features = cache(lambda hidden, vocabulary: vocabulary.features(self._read(hidden)[0]))
+        self._features = cache(
+            lambda hidden, vocabulary: vocabulary.features(self._read(hidden)[0])
+        )
 
-    def weights(self, row: int, taxonomy: str, category: str) -> tuple[list[Word], NDArray[np.float64]]:
+    def weights(
+        self, row: int, taxonomy: str, category: str
+    ) -> tuple[list[Word], NDArray[np.float64]]:
         """Share the class's score out among the words. With the bias, they add up to that score."""
         head = self.heads[taxonomy]
         counts, texts = self._read(head.suppressed)
@@ -66,7 +70,9 @@ class Highlighter:
         """The words that count most for a class, in reading order."""
         words, weights = self.weights(row, taxonomy, category)
         order = np.argsort(-weights, kind="stable")[:MOST_WORDS]
-        heaviest = dict(zip((words[at] for at in order.tolist()), weights[order].tolist(), strict=True))
+        heaviest = dict(
+            zip((words[at] for at in order.tolist()), weights[order].tolist(), strict=True)
+        )
         # A name has few words, so each outweighs those of the policy. They are judged apart.
         tops = {word[0]: weight for word, weight in reversed(heaviest.items())}
         most = max(tops.values(), default=0)
@@ -95,7 +101,9 @@ def _read(reader: Reader, texts: Texts) -> tuple[Counts, list[_Words]]:
     for row, (policy, name) in enumerate(zip(policies, names, strict=True)):
         own = owners == row
         totals = np.bincount(features[own], amounts[own]).clip(min=1e-12)
-        read.append(_Words(policy + name, places[own], features[own], amounts[own] / totals[features[own]]))
+        read.append(
+            _Words(policy + name, places[own], features[own], amounts[own] / totals[features[own]])
+        )
     return counts, read
 
 

@@ -21,7 +21,7 @@ LONG_TEXT = 480_000
 def confirm_and_next(bench: Bench) -> Iterator[Figure]:
     costs = desk.measure(desk.analyst_in_process(bench.copy_of(bench.team)), rounds=100)
     ours, empty = (
-        np.median(costs[name], axis=0) for name in ("confirm and next", "empty signed-in page")
+        np.mean(costs[name], axis=0) for name in ("confirm and next", "empty signed-in page")
     )
     work = f"Confirm and next, in {ours[1]:.0f} queries"
     yield Figure(work, ours[0] / 1000, "an empty signed-in page", empty[0] / 1000, "2.5×")

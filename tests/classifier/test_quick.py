@@ -6,7 +6,7 @@ import pytest
 from benchmarks.reference import as_dataset
 from classifier.calibration import fit_temperature, probabilities
 from classifier.dataset import Augment, Fold, Target, Texts
-from classifier.highlights import highlights, word_weights
+from classifier.highlights import Highlighter
 from classifier.languages import covered_languages, hedge
 from classifier.recipes.base import Workspace
 from classifier.recipes.quick import Quick
@@ -81,16 +81,21 @@ def test_a_saved_model_predicts_the_same(data, outcome, tmp_path):
 
 def test_the_words_weights_add_up_to_the_models_score(data, outcome):
     head, fund = outcome.model.heads[ASSET], data.texts.take([7])
-    weights = word_weights(outcome.model, ASSET, fund.names[0], fund.policies[0], head.classes[1])
+    among_others = Highlighter(outcome.model, data.texts.take([3, 7, 9]))
+    _, weights = among_others.weights(1, ASSET, head.classes[1])
+    alone = Highlighter(outcome.model, fund).highlights(0, ASSET, head.classes[1])
+    together = among_others.highlights(1, ASSET, head.classes[1])
+    assert [(h.field, h.start) for h in together] == [(h.field, h.start) for h in alone] != []
     score = head.logits(head.vocabulary.features(outcome.model.reader.count(fund)))[0, 1]
-    assert sum(weights.values()) + head.bias[1] == pytest.approx(score, abs=1e-4)
+    assert weights.sum() + head.bias[1] == pytest.approx(score, abs=1e-4)
 
 
 def test_a_suppressed_word_is_neither_read_nor_highlighted(data, outcome):
     policy = "The fund buys bonds, and more BONDS."
 
     def marked(model):
-        return {policy[h.start : h.end] for h in highlights(model, ASSET, "", policy, "Bond")}
+        words = Highlighter(model, Texts([""], [policy], [""])).highlights(0, ASSET, "Bond")
+        return {policy[h.start : h.end] for h in words}
 
     model = fit_with(data, suppressed=("bonds",)).model
     assert {"bonds", "BONDS"} <= marked(outcome.model)

@@ -9,7 +9,7 @@ from classifier.blending import Blend
 from classifier.dataset import Fold, Target, Texts
 from classifier.encoders import hub
 from classifier.encoders.pace import Pace
-from classifier.highlights import highlights
+from classifier.highlights import Highlighter
 from classifier.linear import LinearModel
 from classifier.recipes import budget
 from classifier.recipes.base import Workspace
@@ -61,7 +61,8 @@ def test_best_blends_both_parts_and_holds_out_every_fund(fitted):
 
 def test_evidence_comes_from_the_linear_part(fitted):
     model, policy = LinearModel.load(fitted[2]), "the fund seeks bonds"
-    strongest = max(highlights(model, "asset", "", policy, "Bond"), key=lambda word: word.strength)
+    words = Highlighter(model, Texts([""], [policy], [""])).highlights(0, "asset", "Bond")
+    strongest = max(words, key=lambda word: word.strength)
     assert policy[strongest.start : strongest.end] == "bonds"
 
 

@@ -1,5 +1,6 @@
 """A desk without a browser: it sends what the desk's script sends."""
 
+import json
 import re
 from dataclasses import dataclass
 from html import unescape
@@ -7,6 +8,7 @@ from uuid import uuid4
 
 from kiidweb.corpus.models import Document, Fund, Label
 from kiidweb.review.services.auto_accept import set_promise
+from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import get_taxonomy
 from tests.builders import run_jobs
 
@@ -18,6 +20,16 @@ class Card:
     fund: Fund
     queue: str
     html: str
+    rows: dict
+    """What the script is given for each taxonomy, by its name."""
+
+    @property
+    def is_blind(self):
+        telling = ("label", "source", "suggested", "passages", "opinions", "flags")
+        return "data-evidence" not in self.html and not any(
+            any(row[part] for part in telling) or any(any(option[2:]) for option in row["options"])
+            for row in self.rows.values()
+        )
 
 
 class Desk:
@@ -35,7 +47,9 @@ class Desk:
         if found := re.search(
             r'data-fund="(\d+)" data-document="\d+" data-queue="(\S+)"', response.text
         ):
-            return Card(Fund.objects.get(pk=found[1]), found[2], unescape(response.text))
+            rows = json.loads(unescape(re.search(r'data-rows="(.*?)"', response.text)[1]))
+            named = {Taxonomy.objects.get(pk=row["taxonomy"]).name: row for row in rows}
+            return Card(Fund.objects.get(pk=found[1]), found[2], unescape(response.text), named)
         return None
 
     def message(self, card, classes=None, action="confirm", **more):

@@ -8,11 +8,11 @@ from playwright.sync_api import expect
 from kiidweb.corpus.models import Changeset, Label, Source
 from kiidweb.corpus.selectors.labels import ground_truth
 from kiidweb.corpus.services.labels import Decision, write_labels
+from kiidweb.jobs.execution import run_here
 from kiidweb.review.models import Proposal, ReviewPolicy
 from kiidweb.review.selectors.proposals import open_proposals
 from kiidweb.taxonomy.selectors import get_taxonomy
 from kiidweb.taxonomy.structure import When
-from kiidweb.jobs.execution import run_here
 from kiidweb.transfer import services
 from kiidweb.transfer.models import Import
 from tests.builders import add_funds, edit, label_of

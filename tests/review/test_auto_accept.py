@@ -67,7 +67,7 @@ def test_the_audit_is_blind_and_pauses_a_broken_promise(asset, ann):
     assert ann.deal(turn=4).queue == "audit"
     for _ in range(3):
         card = ann.deal("audit")
-        assert not any(sign in card.html for sign in (" checked", "data-evidence", "%</small>"))
+        assert card.is_blind
         ann.save(card, {ASSET: "Bond" if label_of(card.fund, ASSET) == "Equity" else "Equity"})
     audit = audits()[0]
     assert (audit.promise.is_paused, audit.sample.checked, audit.sample.precision) == (True, 3, 0)

@@ -115,7 +115,7 @@ def test_an_old_label_is_due_a_fresh_look_until_someone_stands_by_it(month, ann,
     assert ann.whole("fresh") == []
     Changeset.objects.update(at=timezone.now() - timedelta(days=366))
     card = ann.deal("fresh")
-    assert "data-asks" in card.html
+    assert card.rows["asset"]["asks"]
     token = ann.save(card, {"asset": "Equity"})
     assert ann.whole("fresh") == [month[5].pk]
     ann.post("undo", token=token)

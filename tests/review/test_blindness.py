@@ -43,7 +43,7 @@ def test_no_page_shows_the_first_answer_to_whoever_holds_the_check(checked, ben)
         page = get(address)
         assert (page.status_code, row_of(checked, page)) == (200, "")
     by_name = ben.deal(fund=checked.pk)
-    assert (by_name.queue, " checked" in by_name.html) == ("second", False)
+    assert (by_name.queue, by_name.is_blind) == ("second", True)
 
     ben.save(card, {"asset": "Equity"})
     assert "Bond" in row_of(checked, get("/funds/"))

@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -122,7 +123,7 @@ def test_a_disagreement_goes_to_an_expert_and_both_answers_are_kept(few_funds, a
     assert ann.deal("second") is None
     for category in ("Equity", "Bond", "Bond"):
         card = ben.deal()
-        assert (card.queue, " checked" in card.html) == ("second", False)
+        assert (card.queue, card.is_blind) == ("second", True)
         ben.save(card, {"asset": category})
 
     disputed = few_funds[3]
@@ -189,3 +190,21 @@ def test_a_stale_save_names_every_label_that_changed(db, ann):
     said = ann.post("save", **message).json()["detail"]
     assert "asset to “A”" in said
     assert "area to “B”" in said
+
+
+def test_a_hand_costs_few_more_queries_than_a_card_and_reads_as_its_cards_do(suggested_funds, ann):
+    def hand(**message):
+        with CaptureQueriesContext(connection) as captured:
+            html = ann.post("deal", queue="unsure", **message).text
+        return re.findall("<article.*?</article>", html, re.DOTALL), len(captured)
+
+    [first], one = hand()
+    cards, four = hand(count=4)
+    assert (len(cards), cards[0]) == (4, first)
+    assert four <= one + 4
+    last = int(re.search(r'data-fund="(\d+)"', cards[-1])[1])
+    assert hand(fund=last)[0] == cards[-1:]
+
+
+def test_a_short_queue_is_dealt_one_by_one(few_funds, ann):
+    assert ann.post("deal", queue="unsure", count=10).text.count("<article") == 1

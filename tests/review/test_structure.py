@@ -66,7 +66,7 @@ def test_an_audit_asks_the_missing_ruling_answer_and_counts_real_decisions_only(
         accept(fund, rating="junk")
         BlindCheck.objects.create(kind="audit", fund=fund, taxonomy=rating, first="junk")
     card = ann.deal("audit")
-    assert 'aria-label="asset"' in card.html
+    assert list(card.rows) == ["asset", "rating"]
     ann.save(card, {"asset": "Equity"})
     ann.save(ann.deal("audit"), {"asset": "Bond", "rating": "Junk"})
     [audit] = audits()

@@ -55,8 +55,9 @@ def test_the_desk_and_the_api_quote_the_same_sentence_and_say_when_the_name_deci
     assert found[REGION]["from_name"]
 
     fit = active_fit(get_taxonomy(ASSET))
-    on_desk = quotes("Acme Japan Fund", POLICY, {fit: fit.taxonomy.rules.resolve("bond")})
-    assert on_desk[fit].sentences(POLICY) == [BONDS]
+    claim = Claim(0, fit, fit.taxonomy.rules.resolve("bond"))
+    on_desk = quotes(Texts(["Acme Japan Fund"], [POLICY], [""]), [claim])
+    assert on_desk[claim].sentences(POLICY) == [BONDS]
 
 
 def test_two_sentences_are_quoted_where_neither_is_enough():

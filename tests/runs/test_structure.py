@@ -3,13 +3,14 @@
 import pytest
 
 from classifier.dataset import Texts
+from classifier.evidence import Claim
 from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.selectors.labels import contradicting, ground_truth, in_split, open_in
 from kiidweb.corpus.selectors.readings import Reader
 from kiidweb.review.selectors.auto_accept import AcceptanceRule, candidates
 from kiidweb.runs.models import Fit
-from kiidweb.runs.selectors.evidence import evidence
+from kiidweb.runs.selectors.evidence import telling_words
 from kiidweb.runs.selectors.fits import active_fit, active_fits, current_held_out
 from kiidweb.runs.selectors.ruled import ruled_suggestions
 from kiidweb.runs.selectors.suggestions import Suggested, suggestions_for
@@ -73,7 +74,8 @@ def test_several_classes_are_learned_scored_explained_and_accepted(db):
     cleared = dict(AcceptanceRule.of(themes, 0.9).cleared(list(candidates(themes))))
     assert {"solar;water", "(none)"} <= set(cleared.values())
     both, text = funds[270], funds[270].policy.text
-    marks = evidence(active_fit(themes), both.name, text, found[both.pk, themes.pk].category)
+    claim = Claim(0, active_fit(themes), found[both.pk, themes.pk].category)
+    marks = telling_words(Texts([both.name], [text], [""]), [claim])[claim]
     assert {"Water", "Solar"} <= {text[m.start : m.end] for m in marks if m.field == "policy"}
 
 

@@ -74,14 +74,16 @@ def record_labels(
     by: User | None,
     kind: str = Kind.REVIEW,
     approved_by: User | None = None,
+    reader: Reader | None = None,
 ) -> Changeset:
     """Record a person's decisions: all of them or, if someone else decided since, none."""
-    taxonomies = Taxonomy.objects.in_bulk()
+    reader = reader or Reader()
+    taxonomies = {taxonomy.pk: taxonomy for taxonomy in reader.taxonomies}
     for decision in decisions:
         check_answer(taxonomies.get(decision.taxonomy_id), decision.category)
     if len({decision[:2] for decision in decisions}) < len(decisions):
         raise Refused("A fund can have only one answer in a taxonomy.")
-    _check_conditions(decisions)
+    _check_conditions(decisions, reader)
     changeset = Changeset.objects.create(kind=kind, by=by, approved_by=approved_by)
     _stage(changeset, decisions, taxonomies)
     if sum(_publish(changeset)) < len(decisions):
@@ -96,9 +98,8 @@ def check_answer(taxonomy: Taxonomy | None, category: str) -> None:
         raise Stale("The taxonomy changed since you looked, and that class is no longer in it.")
 
 
-def _check_conditions(decisions: Sequence[Decision]) -> None:
+def _check_conditions(decisions: Sequence[Decision], reader: Reader) -> None:
     """Refuse a class in a taxonomy that would not apply, once all the decisions are saved."""
-    reader = Reader()
     if not reader.has_conditions:
         return
     readings = reader.of_funds({decision.fund_id for decision in decisions})

@@ -10,7 +10,7 @@ from operator import or_
 from typing import Any
 
 import numpy as np
-from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, Value, When
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
 from django.utils import timezone
 
 from kiidweb.accounts.models import Role, User
@@ -150,16 +150,22 @@ class BatchProgress:
 def progress_of(batch: Batch, analyst: User | None = None) -> BatchProgress:
     stages: dict[int | None, Counter[str]] = defaultdict(Counter)
     worked = Counter[int | None]()
-    funds = funds_of(batch, analyst=analyst.pk if analyst else None).annotate(looked=Case(When(_looked_at(batch), then=True), default=False))
+    funds = funds_of(batch, analyst=analyst.pk if analyst else None).annotate(
+        looked=Case(When(_looked_at(batch), then=True), default=False)
+    )
     # Counted here, because grouping by these would have the database work each of them out twice.
-    for (pk, stage, looked), count in Counter(funds.values_list("analyst", "stage", "looked")).items():
+    for (pk, stage, looked), count in Counter(
+        funds.values_list("analyst", "stage", "looked")
+    ).items():
         stages[pk][stage] += count
         worked[pk] += count * (looked and stage != Stage.OPEN)
     people = User.objects.filter(pk__in=[pk for pk in stages if pk])
     shares = [Tally(batch, user, stages[user.pk], worked[user.pk]) for user in people]
     if None in stages:
         shares.append(Tally(batch, None, stages[None], worked[None]))
-    return BatchProgress(Tally(batch, None, sum(stages.values(), Counter()), worked.total()), shares)
+    return BatchProgress(
+        Tally(batch, None, sum(stages.values(), Counter()), worked.total()), shares
+    )
 
 
 def my_work(user: User) -> list[Tally]:

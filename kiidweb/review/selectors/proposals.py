@@ -8,8 +8,6 @@ from django.db.models import Exists, Q, QuerySet
 
 from classifier.dataset import Texts
 from classifier.evidence import Claim
-from kiidweb.runs.selectors.evidence import quotes
-from kiidweb.runs.selectors.fits import active_fits
 from kiidweb.accounts.models import User
 from kiidweb.corpus.models import Changeset, Fund
 from kiidweb.corpus.selectors.history import answer_name
@@ -17,6 +15,8 @@ from kiidweb.corpus.selectors.labels import labels_of
 from kiidweb.corpus.selectors.releases import released_classes
 from kiidweb.review.models import Proposal, ReviewPolicy
 from kiidweb.review.selectors.blind_checks import held_checks
+from kiidweb.runs.selectors.evidence import quotes
+from kiidweb.runs.selectors.fits import active_fits
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
 

@@ -4,12 +4,15 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from django.utils.html import escape
+from django.utils.safestring import SafeString
 
 from kiidweb.core.formats import how_sure
 from kiidweb.core.spelling import spelling_key
 from kiidweb.corpus.selectors.history import answer_name
-from kiidweb.corpus.selectors.readings import NOTHING_STORED, Reader, Reading, Stored
+from kiidweb.corpus.selectors.readings import NOTHING_STORED, Reading, Stored
 from kiidweb.review.models import Proposal
 from kiidweb.review.selectors.by_class import disputes
 from kiidweb.review.selectors.waiting import UNSTATED_CLASS, answer_of
@@ -39,11 +42,9 @@ class Row:
 
     taxonomy: Taxonomy
     stored: Stored = NOTHING_STORED
-    conditions_json: str = ""
     suggested: Suggested | None = None
     flags: Sequence[Flag] = ()
     fit: Fit | None = None
-    explained: bool = False
     asks: bool = False
     """Whether the queue doubts this label, so that Enter stands by it."""
     blind: bool = False
@@ -52,6 +53,7 @@ class Row:
     needs_reason: bool = False
     opinions: Sequence[Opinion] = ()
     """Those of the other sources. They are offered, and never preselected."""
+    lost_passage: bool = False
 
     @cached_property
     def rules(self) -> Rules:
@@ -119,14 +121,13 @@ class Row:
             return f"sure of {best.parent.category}, but not of which"
         return f"weak guess: {pick}" if best and best.is_weak else pick
 
-    @property
-    def legend(self) -> str:
+    def _legend(self, explained: bool) -> str:
         """What the highlights mean while this row has the focus."""
         if not (self.suggested and self.fit):
             return ""
         if self.suggested.from_definition:
             return "No highlights: this suggestion comes from the definition of the class."
-        if not self.explained:
+        if not explained:
             return "This model gives no highlights."
         reader = "the linear half of the model" if self.fit.run.recipe == "best" else "the model"
         return f"Words that led {reader} to “{self.suggested.category}”"
@@ -145,8 +146,34 @@ class Row:
         return bool(self.label) and not (self.asks or self.proposal or self.flags or self.disputed)
 
     @property
-    def classes_json(self) -> str:
-        return _classes_json(self.taxonomy.rules_json)
+    def remark(self) -> str:
+        """Why there is nothing to go by, if so."""
+        if self.suggested or self.label or self.blind:
+            return ""
+        if self.fit and not self.fit.trained:
+            return self.fit.note
+        return "No suggestion yet: the model is still at work."
+
+    def for_script(self, *, explained: bool) -> dict[str, Any]:
+        best = self.suggested
+        return {
+            "taxonomy": self.taxonomy.pk,
+            "revision": self.stored.revision,
+            "label": self.label.key if self.label else "",
+            "source": self.stored.source,
+            "suggested": best.category.key if best else "",
+            "options": self.options,
+            "status": self.status,
+            "legend": self._legend(explained),
+            "asks": self.asks,
+            "released": self.needs_reason,
+            "settled": self.is_settled,
+            "disputed": self.disputed,
+            "fromDefinition": bool(best and best.from_definition),
+            "flags": [*filter(None, [self.note]), *(f"⚑ {flag.reason}" for flag in self.flags)],
+            "opinions": [(o.signature, o.category.name, o.quote) for o in self.opinions],
+            "remark": self.remark,
+        }
 
     def _one(self) -> dict[Category, str]:
         shown = {self.label: ""} if self.label else {}
@@ -181,13 +208,13 @@ def stored_answer(reading: Reading) -> Stored:
     return reading.stored
 
 
-def conditions_of(reader: Reader) -> dict[int, str]:
-    """By taxonomy id, what the desk's script needs in order to follow a ruling answer."""
-    return _conditions(tuple((t.pk, t.name, t.rules_json) for t in reader.taxonomies))
+def taxonomies_json(taxonomies: Sequence[Taxonomy]) -> SafeString:
+    """By id, what the script needs to offer classes and follow conditions. Fit for an attribute."""
+    return _taxonomies_json(tuple((t.pk, t.name, t.rules_json) for t in taxonomies))
 
 
 @lru_cache(maxsize=4)
-def _conditions(taxonomies: tuple[tuple[int, str, str], ...]) -> dict[int, str]:
+def _taxonomies_json(taxonomies: tuple[tuple[int, str, str], ...]) -> SafeString:
     scheme = Scheme({name: Rules.from_json(rules) for _, name, rules in taxonomies})
     ids = {spelling_key(name): pk for pk, name, _ in taxonomies}
 
@@ -199,26 +226,28 @@ def _conditions(taxonomies: tuple[tuple[int, str, str], ...]) -> dict[int, str]:
             "failsIfRuledOut": not scheme.meets_when_ruled_out(key, ruling),
         }
 
-    return {
-        ids[key]: json.dumps([condition(key, ruling) for ruling in rulings])
-        for key, rulings in scheme.conditions.items()
-        if rulings
+    described = {
+        ids[key]: {
+            "name": scheme.names[key],
+            "multiple": rules.multiple,
+            "otherwise": otherwise.key if (otherwise := scheme.otherwise(key)) else "",
+            "conditions": [condition(key, ruling) for ruling in scheme.conditions[key]],
+            "classes": _classes(rules),
+        }
+        for key, rules in scheme.rules.items()
     }
+    return escape(json.dumps(described))
 
 
-@lru_cache(maxsize=64)
-def _classes_json(rules_json: str) -> str:
-    rules = Rules.from_json(rules_json)
+def _classes(rules: Rules) -> list[dict[str, object]]:
     none = [rules.combine([])] if rules.multiple else []
-    return json.dumps(
-        [
-            {
-                "key": category.key,
-                "name": category.name,
-                "code": category.code,
-                "above": [parent.name for parent in rules.path(category)[:-1]],
-                "definition": category.definition,
-            }
-            for category in (*rules.outline, *none, UNSTATED_CLASS)
-        ]
-    )
+    return [
+        {
+            "key": category.key,
+            "name": category.name,
+            "code": category.code,
+            "above": [parent.name for parent in rules.path(category)[:-1]],
+            "definition": category.definition,
+        }
+        for category in (*rules.outline, *none, UNSTATED_CLASS)
+    ]

@@ -1,9 +1,9 @@
 """What is waiting for an analyst or an expert."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
 from functools import reduce
 from operator import or_
+from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone

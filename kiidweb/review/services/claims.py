@@ -1,10 +1,10 @@
 """Handing out funds, so that no two analysts have the same one."""
 
 from collections import defaultdict
-from itertools import islice
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import timedelta
+from itertools import islice
 from typing import NamedTuple
 
 from django.db import connection, transaction

@@ -59,12 +59,13 @@ def save_action(*, sent: Save, by: User) -> None:
         answers = audits_settled_by(decisions)
     # A second opinion stands beside the label, and does not replace it.
     if decisions and sent.queue != SECOND.key:
-        desk_action.changeset = _record(decisions, by)
+        reader = Reader()
+        desk_action.changeset = _record(decisions, fund, reader, by)
     desk_action.save()
 
     answer_checks(desk_action=desk_action, answers=answers)
-    if desk_action.changeset and any(d.category != d.suggested for d in decisions):
-        _drop_ruled_out_doubts(fund)
+    if desk_action.changeset:
+        _drop_ruled_out_doubts(fund, decisions, reader)
     if sent.queue == EXPERT.key and confirms:
         if settle_questions(desk_action=desk_action):
             DeskAction.objects.filter(pk=desk_action.pk).update(aside_until=None)
@@ -110,21 +111,26 @@ def _decisions(sent: Save, by: User) -> list[Decision]:
     ]
 
 
-def _record(decisions: Sequence[Decision], by: User) -> Changeset:
-    fund_ids = {decision.fund_id for decision in decisions}
-    if Fund.objects.filter(pk__in=fund_ids).count() < len(fund_ids):
+def _record(decisions: Sequence[Decision], fund: Fund, reader: Reader, by: User) -> Changeset:
+    twins = {decision.fund_id for decision in decisions} - {fund.pk}
+    if fund.state != Fund.State.LIVE or (
+        twins and Fund.objects.filter(pk__in=twins).count() < len(twins)
+    ):
         raise Stale("A fund was archived or removed since you looked.")
-    labels = labels_of(fund_ids)
-    seen = ((labels.get(decision[:2]), decision.seen_revision) for decision in decisions)
-    if changed := [label for label, revision in seen if label and label.revision != revision]:
-        raise Stale(" ".join(map(_what_changed, changed)))
-    return record_labels(decisions=decisions, by=by)
+    try:
+        return record_labels(decisions=decisions, by=by, reader=reader)
+    except Refused:
+        labels = labels_of({fund.pk, *twins})
+        seen = ((labels.get(decision[:2]), decision.seen_revision) for decision in decisions)
+        if changed := [label for label, revision in seen if label and label.revision != revision]:
+            raise Stale(" ".join(map(_what_changed, changed))) from None
+        raise
 
 
-def _drop_ruled_out_doubts(fund: Fund) -> None:
+def _drop_ruled_out_doubts(fund: Fund, decisions: Sequence[Decision], reader: Reader) -> None:
     """The queues were ranked as if the model's ruling answers were right."""
-    reader = Reader()
-    if reader.has_conditions:
+    ruling = {reader.ids[key] for above in reader.scheme.conditions.values() for key in above}
+    if any(d.taxonomy_id in ruling and d.category != d.suggested for d in decisions):
         readings = reader.of_funds([fund.pk])[fund.pk]
         ruled_out = [pk for pk, reading in readings.items() if reading.applies is False]
         QueueItem.objects.filter(fund=fund, taxonomy__in=ruled_out).delete()

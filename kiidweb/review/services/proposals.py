@@ -175,7 +175,9 @@ class _ApprovalCheck:
         is_by_hand = self.changeset.kind in (Kind.REVIEW, Kind.BULK)
         needs_one = any(policy.needs_approval for policy in self._released_under(event))
         if is_by_hand and needs_one and self._changes(event) and not event.reason.strip():
-            raise Refused(f"{self._named(event)} has been released, or rules what has. Give a reason for changing it.")
+            raise Refused(
+                f"{self._named(event)} bears on a released class. Give a reason for the change."
+            )
 
     def _end_earlier(self, fates: Mapping[Event, Fate]) -> None:
         """Standing by the label ends one's own proposal, and leaves a colleague's."""
@@ -199,11 +201,13 @@ class _ApprovalCheck:
         ended.update(ended_by=self.changeset)
 
     def _released_under(self, event: Event) -> Iterator[ReviewPolicy]:
-        """The policies of the released classes that it would change: its own, and those it rules."""
+        """The policies of the released classes that it changes: its own, and those it rules."""
         if event.place in self.released:
             yield self._policy(event)
         scheme, ruling = self.reader.scheme, self.taxonomies[event.taxonomy].key
-        answers = [self.rules[event.taxonomy].resolve(key) for key in (event.previous, event.category)]
+        answers = [
+            self.rules[event.taxonomy].resolve(key) for key in (event.previous, event.category)
+        ]
         for key, pk in self.reader.ids.items():
             if (event.fund, pk) in self.released and ruling in scheme.conditions[key]:
                 before, after = (scheme.meets(key, ruling, answer) is False for answer in answers)

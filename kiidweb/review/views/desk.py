@@ -12,12 +12,12 @@ from kiidweb.corpus.models import Fund
 from kiidweb.review import messages
 from kiidweb.review.forms import DeskForm
 from kiidweb.review.models import MAX_COMMENT_LENGTH, AutoAcceptPolicy
+from kiidweb.review.selectors.blind_checks import open_checks, with_unchanged_label
 from kiidweb.review.selectors.cards import cards_of
 from kiidweb.review.selectors.neighbours import SHOWN, neighbours
 from kiidweb.review.selectors.questions import unread_answers
 from kiidweb.review.selectors.queues import EXPERT, UNSURE, get_queue, offered_queues
 from kiidweb.review.services.claims import (
-    ClaimedFund,
     Desk,
     bring_back_skipped,
     claim_next,
@@ -28,7 +28,6 @@ from kiidweb.review.services.claims import (
 from kiidweb.review.services.desk_actions import save_action
 from kiidweb.review.services.sightings import note_seen, record_sightings
 from kiidweb.review.services.undo import undo_action
-from kiidweb.review.selectors.blind_checks import open_checks, with_unchanged_label
 from kiidweb.taxonomy.selectors import live_taxonomies
 
 analysts = requires(Role.ANALYST)
@@ -74,7 +73,14 @@ def deal(request: HttpRequest) -> HttpResponse:
         fund = get_object_or_404(Fund.objects, pk=sent.fund)
         hand = [reopen_fund(queue=queue, desk=desk, taxonomy=taxonomy, fund_id=fund.pk)]
     else:
-        hand = claim_next(queue=queue, desk=desk, taxonomy=taxonomy, holding=sent.holding, turn=sent.turn, count=sent.count)
+        hand = claim_next(
+            queue=queue,
+            desk=desk,
+            taxonomy=taxonomy,
+            holding=sent.holding,
+            turn=sent.turn,
+            count=sent.count,
+        )
     if hand:
         cards = cards_of(hand)
         if queue is EXPERT:
@@ -85,7 +91,8 @@ def deal(request: HttpRequest) -> HttpResponse:
     context = {
         "queue": queue,
         "left": queue.count(user, taxonomy),
-        "spoiled": queue.blind and with_unchanged_label(open_checks().filter(kind=queue.key)).exists(),
+        "spoiled": queue.blind
+        and with_unchanged_label(open_checks().filter(kind=queue.key)).exists(),
         "has_funds": Fund.objects.exists(),
         "has_taxonomies": live_taxonomies().exists(),
     }

@@ -1,7 +1,7 @@
 """The sentences and the words behind a suggestion."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import numpy as np
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from django import template
 
+from classifier.terms.glossary import Glossary
 from kiidweb.accounts.models import User
 from kiidweb.corpus.models import Fund
 from kiidweb.terms.selectors.glossary import all_concepts, concept_key, current_glossary
@@ -13,10 +14,10 @@ register = template.Library()
 
 
 @register.inclusion_tag("terms/instruments.html")
-def instruments(fund: Fund) -> dict[str, Any]:
+def instruments(fund: Fund, glossary: Glossary | None = None) -> dict[str, Any]:
     """The kinds of instrument that a fund's text names, and where it names them."""
     text = fund.document.text
-    mentions = current_glossary().find(text)
+    mentions = (glossary or current_glossary()).find(text)
     phrases: dict[str, dict[str, str]] = {}
     for start, end, concept in mentions:
         phrases.setdefault(concept, {})[concept_key(text[start:end])] = text[start:end]

@@ -39,7 +39,11 @@ def worked_on(batch: Import) -> QuerySet[Fund]:
     return Fund.every.filter(
         Q(Exists(decisions.exclude(changeset=batch.changeset_id)))
         | Q(Exists(texts))
-        | Q(Exists(standing_events().filter(fund=OuterRef("pk"), changeset__approved_by__isnull=False)))
+        | Q(
+            Exists(
+                standing_events().filter(fund=OuterRef("pk"), changeset__approved_by__isnull=False)
+            )
+        )
         | Q(pk__in=open_proposals().filter(source=Source.PERSON).values("fund"))
         | Q(corrected_at__gt=since)
         | Q(pk__in=Fund.every.filter(comments__isnull=False))

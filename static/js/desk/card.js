@@ -1,6 +1,7 @@
 // One fund on the screen: which taxonomy has the focus, and what is chosen in each.
 
 import { Passages } from "./passages.js";
+import { copyOf } from "./requests.js";
 import { pathOf, Row } from "./row.js";
 
 const numbers = (text) => text.split(" ").filter(Boolean).map(Number);
@@ -17,7 +18,10 @@ export class Card {
     this.document = Number(element.dataset.document);
     this.queue = element.dataset.queue;
     this.name = this.part("name").textContent;
-    this.rows = [...element.querySelectorAll(".taxonomy")].map((row) => new Row(row));
+    const taxonomies = JSON.parse(element.dataset.taxonomies);
+    this.rows = JSON.parse(element.dataset.rows).map((row) => new Row(taxonomies[row.taxonomy], row));
+    element.append(copyOf("decisions"));
+    this.part("not-asked").before(...this.rows.map((row) => row.element));
     this.doubts = numbers(element.dataset.doubts);
     this.passages = new Passages(this);
     this.#follow();
@@ -91,7 +95,7 @@ export class Card {
         taxonomy: row.taxonomy,
         category: row.answer,
         revision: row.revision,
-        suggested: row.element.dataset.suggested,
+        suggested: row.suggested,
         ...this.passages.fieldsOf(row),
       }));
   }
@@ -163,14 +167,14 @@ export class Card {
       row.draw();
     }
     for (const word of this.element.querySelectorAll("[data-evidence]")) {
-      const strength = JSON.parse(word.dataset.evidence)[focused?.taxonomy];
+      const strength = Number(new RegExp(`\\b${focused?.taxonomy}:(\\S+)`).exec(word.dataset.evidence)?.[1] ?? 0);
       word.classList.toggle("lit", Boolean(strength));
-      word.style.setProperty("--strength", strength ?? 0);
+      word.style.setProperty("--strength", strength);
     }
     const saving = this.answers().length;
     this.part("confirm-text").textContent = saving ? `Confirm ${saving}` : "Next";
-    this.part("legend").textContent = focused?.element.dataset.legendText ?? "";
-    const category = focused?.chosen ?? focused?.classOf(focused.element.dataset.suggested);
+    this.part("legend").textContent = focused?.legend ?? "";
+    const category = focused?.chosen ?? focused?.classOf(focused.suggested);
     const saysMore = category?.definition || category?.above?.length;
     this.part("definition").textContent = saysMore ? [pathOf(category), category.definition].filter(Boolean).join(": ") : "";
     this.drawSimilar();

@@ -13,7 +13,6 @@ export class Passages {
 
   constructor(card) {
     this.card = card;
-    this.offered = JSON.parse(card.element.dataset.passages || "{}");
     this.counted = card.part("policy");
     this.other = card.part("other-text");
     this.tabs = [...card.element.querySelectorAll("[data-shows]")];
@@ -32,8 +31,8 @@ export class Passages {
 
   /** A quote speaks only for the class that it was offered for. */
   of(row) {
-    const key = row.chosen?.key ?? row.element.dataset.suggested;
-    return this.chosen[row.taxonomy] ?? this.offered[row.taxonomy]?.find(({ category }) => category === key);
+    const key = row.chosen?.key ?? row.suggested;
+    return this.chosen[row.taxonomy] ?? row.passages.find(({ category }) => category === key);
   }
 
   /** What is saved with a row's answer. */

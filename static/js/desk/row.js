@@ -10,6 +10,12 @@ const ALONE = [UNSTATED, NONE];
 
 export const pathOf = ({ above = [], name }) => [...above, name].join(" › ");
 
+function make(tag, className, ...content) {
+  const element = Object.assign(document.createElement(tag), { className });
+  element.append(...content);
+  return element;
+}
+
 export class Row {
   /** Whether the analyst picked a class here, as opposed to finding it selected. */
   picked = false;
@@ -19,14 +25,21 @@ export class Row {
   /** Whether its label goes against a ruling answer that the analyst has given or stands by. */
   clears = false;
 
-  constructor(element) {
-    const { taxonomy, revision, label, classes, conditions } = element.dataset;
-    Object.assign(this, { element, label, taxonomy: Number(taxonomy), revision: Number(revision) });
-    this.name = element.getAttribute("aria-label");
-    this.multiple = element.role === "group";
-    this.classes = JSON.parse(classes);
-    this.conditions = JSON.parse(conditions || "[]");
-    for (const input of this.inputs) input.parentElement.title = pathOf(this.classOf(input.value));
+  /** `fund` is how the fund stands in the taxonomy, as `Row.for_script` has it. */
+  constructor(taxonomy, { options, flags, opinions, remark, settled, disputed, fromDefinition, ...fund }) {
+    Object.assign(this, taxonomy, fund);
+    const element = (this.element = copyOf("row"));
+    element.role = this.multiple ? "group" : "radiogroup";
+    element.ariaLabel = element.querySelector("h3").textContent = this.name;
+    element.toggleAttribute("data-settled", settled);
+    if (!disputed) element.querySelector("[data-disputed]").remove();
+    if (!fromDefinition) element.querySelector("[data-from-definition]").remove();
+    for (const [key, name, note, checked] of options) this.#addOption(key, name, note).checked = checked;
+    element.append(...flags.map((flag) => make("p", "flag", flag)));
+    for (const [source, name, quote] of opinions) {
+      element.append(make("small", "opinion", make("strong", "", `${source}:`), ` ${name} `, quote && make("q", "", quote)));
+    }
+    if (remark) element.append(make("small", "", remark));
   }
 
   get inputs() {
@@ -49,19 +62,15 @@ export class Row {
   /** The key to save, "" to clear the label, or nothing. A label is only saved again if picked or in doubt. */
   get answer() {
     if (this.standing !== "asked") return this.clears ? "" : undefined;
-    return !this.label || this.picked || this.#asks ? this.chosen?.key : undefined;
+    return !this.label || this.picked || this.asks ? this.chosen?.key : undefined;
   }
 
   get needsReason() {
-    return "needsReason" in this.element.dataset && ![undefined, this.label].includes(this.answer);
-  }
-
-  get #asks() {
-    return "asks" in this.element.dataset;
+    return this.released && ![undefined, this.label].includes(this.answer);
   }
 
   get #contradicts() {
-    const { source, otherwise } = this.element.dataset;
+    const { source, otherwise } = this;
     return this.standing === "ruled out" && source !== "model" && !["", UNSTATED, otherwise].includes(this.label);
   }
 
@@ -91,7 +100,7 @@ export class Row {
     this.#check(this.label);
     this.picked = false;
     this.left = true;
-    delete this.element.dataset.asks;
+    this.asks = false;
   }
 
   /** `rowOf` finds the ruling rows, which have followed their own conditions already. */
@@ -102,7 +111,7 @@ export class Row {
     const isWanted = this.label || this.picked || inDoubt;
     this.standing = failing.length ? "ruled out" : waits && !isWanted ? "waits" : "asked";
     this.ruledBy = failing[0];
-    const isMeant = this.#asks || failing.some((row) => row.answer !== undefined);
+    const isMeant = this.asks || failing.some((row) => row.answer !== undefined);
     this.clears = this.#contradicts && isMeant && !this.left;
     this.element.hidden = this.standing !== "asked" && !this.#contradicts;
   }
@@ -117,7 +126,7 @@ export class Row {
     const state = this.element.querySelector("[data-state]");
     const saves = this.answer !== undefined;
     const verb = !this.label ? "confirm" : this.chosen?.key === this.label ? "keep" : "change";
-    state.textContent = saves ? `will ${verb}` : state.dataset.atRest;
+    state.textContent = saves ? `will ${verb}` : this.status;
     this.element.dataset.status = saves ? "saving" : this.label ? "labelled" : "open";
     if (this.standing !== "ruled out") return;
     state.textContent = `does not go with its ${this.ruledBy.name}${saves ? ": will clear" : ""}`;
@@ -136,13 +145,15 @@ export class Row {
     for (const input of this.inputs) input.checked = keys.includes(input.value);
   }
 
-  #addOption(key) {
+  #addOption(key, name = this.classOf(key).name, note = "") {
     const option = copyOf("option");
-    const [input, number, name] = option.children;
+    const [input, number, shownName, shownNote] = option.children;
     Object.assign(input, { type: this.multiple ? "checkbox" : "radio", name: `t${this.taxonomy}`, value: key });
     number.textContent = key === UNSTATED ? 0 : this.inputs.filter(({ value }) => value !== UNSTATED).length + 1;
-    name.textContent = this.classOf(key).name;
+    shownName.textContent = name;
+    Object.assign(shownNote, { textContent: note, hidden: !note });
     option.title = pathOf(this.classOf(key));
     this.element.querySelector(".options").append(option);
+    return input;
   }
 }
