@@ -99,6 +99,10 @@ class ClassList:
         """The classes that a fund can be given, in their order."""
         return tuple(category for category in self.categories if category.is_live)
 
+    @cached_property
+    def has_splits(self) -> bool:
+        return any(category.split_into for category in self.categories)
+
     def named(self, name: str) -> Category | None:
         """The class with this name, alias, key or code in any spelling, even if retired."""
         key = spelling_key(name)

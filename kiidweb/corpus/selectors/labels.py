@@ -68,7 +68,7 @@ def contradicting(taxonomy: Taxonomy, beside: Taxonomy | None = None) -> QuerySe
 
 def in_split(taxonomy: Taxonomy) -> QuerySet[Label]:
     """The labels whose class was split, and that wait for a choice among the new ones."""
-    if not any(category.split_into for category in taxonomy.rules.categories):
+    if not taxonomy.rules.has_splits:
         return Label.objects.none()
     keys = keys_where(taxonomy, lambda answer: not answer.is_live)
     return readable(taxonomy).filter(fund__state=Fund.State.LIVE, category__in=keys)
@@ -76,6 +76,8 @@ def in_split(taxonomy: Taxonomy) -> QuerySet[Label]:
 
 def split_classes(taxonomy: Taxonomy, fund_ids: Collection[int]) -> dict[int, Category]:
     """The split class that each of these funds reads as, if any."""
+    if not taxonomy.rules.has_splits:
+        return {}
     rows = in_split(taxonomy).filter(fund__in=fund_ids).values_list("fund", "category")
     return {fund_id: answer for fund_id, key in rows if (answer := taxonomy.rules.resolve(key))}
 

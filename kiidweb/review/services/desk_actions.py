@@ -80,7 +80,10 @@ def save_action(*, sent: Save, by: User) -> None:
 
 
 def _locked_fund(fund_id: int) -> Fund:
-    fund = Fund.every.select_for_update(no_key=True).filter(pk=fund_id).first()
+    funds = Fund.every.select_for_update(no_key=True).only(
+        "state", "policy", "excerpt", "changed_at"
+    )
+    fund = funds.filter(pk=fund_id).first()
     if fund is None or fund.state == Fund.State.STAGED:
         raise Refused("This fund has been removed.")
     return fund
