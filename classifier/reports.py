@@ -35,7 +35,7 @@ class Result:
 
     def summary(self) -> dict[str, float]:
         scores = self.scores
-        averages = {name: v for name, v in scores.as_dict().items() if not isinstance(v, list)}
+        averages = {name: v for name, v in vars(scores).items() if not isinstance(v, list)}
         for soft in ("", "soft_"):
             accuracy, balanced = averages[f"{soft}accuracy"], averages[f"{soft}balanced_accuracy"]
             averages[f"{soft}macro_recall"] = balanced

@@ -13,6 +13,8 @@ Floats = NDArray[np.floating]
 Members = NDArray[np.bool_]
 """Where a fund has several classes: a row per combination, and a column per class in it."""
 
+LARGEST_WHOLE_MATRIX = 100
+
 
 class ErrorKind(IntEnum):
     RIGHT = 0
@@ -55,10 +57,20 @@ class Scores:
     soft_f1: list[float]
 
     def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        """Of a large matrix, as combinations give, only the cells that have funds."""
+        if len(self.confusion) <= LARGEST_WHOLE_MATRIX:
+            return asdict(self)
+        counts = np.array(self.confusion)
+        cells = np.column_stack([*counts.nonzero(), counts[counts > 0]]).tolist()
+        return {**vars(self), "confusion": {"cells": cells}}
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Self:
+        if isinstance(values["confusion"], dict):
+            counts = np.zeros((len(values["support"]),) * 2, dtype=np.int64)
+            truth, predicted, funds = np.array(values["confusion"]["cells"]).reshape(-1, 3).T
+            counts[truth, predicted] = funds
+            values = {**values, "confusion": counts.tolist()}
         return cls(**values)
 
 
@@ -114,7 +126,8 @@ def class_tallies(confusion: NDArray[np.integer], members: Members | None = None
     """For each class: how many funds were rightly given it, have it, and were given it."""
     tallies = [confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)]
     if members is not None:
-        hits = ((confusion @ members) * members).sum(axis=0)
+        truth, predicted = confusion.nonzero()
+        hits = confusion[truth, predicted] @ (members[truth] & members[predicted])
         tallies = [hits, tallies[1] @ members, tallies[2] @ members]
     return np.array(tallies)
 

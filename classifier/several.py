@@ -6,7 +6,7 @@ of a fund's classes at once.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -51,9 +51,9 @@ def combine(
     taxonomy: str,
     answers: Mapping[str, Probabilities],
     sizes: Mapping[str, int],
-    also: Iterable[str] = (),
+    also: Collection[str] = (),
 ) -> tuple[tuple[str, ...], Probabilities]:
-    """Each fund's two likeliest combinations and `also`, with every fund's probability of each.
+    """Each fund's likeliest combination, and `also` or else its second, with their probabilities.
 
     `sizes` counts the labels by combination. A class that was too rare, or too common, to learn
     has the same chance in every fund: its share of the labels.
@@ -72,7 +72,7 @@ def combine(
     best = yes[~unscored] > 0.5
     second = best.copy()
     second[np.arange(len(best)), np.abs(yes[~unscored] - 0.5).argmin(axis=1)] ^= True
-    found = np.unique(np.vstack([best, second]), axis=0)
+    found = np.unique(best if also else np.vstack([best, second]), axis=0)
     keys = sorted({*also, *(joined(np.array(classes)[row].tolist()) for row in found)})
     has = np.array([np.isin(classes, parts_of(key)) for key in keys]).reshape(-1, len(classes))
     logs = np.log(yes) @ has.T + np.log1p(-yes) @ ~has.T

@@ -1,9 +1,12 @@
+import json
+
 import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
 from classifier.dataset import Dataset, Target, Texts
 from classifier.held_out import HeldOut
+from classifier.scores import Scores, score
 from classifier.several import as_questions, combine
 
 
@@ -44,3 +47,11 @@ def test_a_fund_is_right_if_all_its_classes_are_and_f1_goes_class_by_class():
     assert [held_out.class_scores()[c].f1 for c in "ab"] == pytest.approx(
         f1_score(*has, average=None)
     )
+
+
+def test_the_scores_of_many_combinations_are_stored_small_and_come_back_whole():
+    truth = np.arange(300)
+    scores = score(truth, truth // 2, np.zeros((300, 300), dtype=bool))
+    stored = json.dumps(scores.as_dict())
+    assert len(stored) < 300 * 300
+    assert Scores.from_dict(json.loads(stored)) == scores

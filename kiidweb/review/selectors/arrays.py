@@ -50,7 +50,8 @@ class TaxonomyArrays:
         used = {*rules.live_keys, *(row[1] for row in stored), *(row[1] for row in suggested)}
         answers = rules.answers(used)
         keys = [answer.key for answer in answers]
-        index = {key: keys.index(answer.key) for key in used if (answer := rules.resolve(key))}
+        column = {key: place for place, key in enumerate(keys)}
+        index = {key: column[answer.key] for key in used if (answer := rules.resolve(key))}
 
         labels, revisions = np.full(len(ids), UNKNOWN), np.zeros(len(ids), dtype=np.int64)
         by_model = np.zeros(len(ids), dtype=bool)
