@@ -35,6 +35,17 @@ def test_the_count_comes_first_and_one_undo_takes_everything_back(four, counted,
     assert four[0].labels.get().source == "import"
 
 
+def test_two_edits_undone_oldest_first_leave_none_of_their_labels(four, counted, signed_in):
+    for category in ("bond", "equity"):
+        counted(category)[1]()
+    newer, older = bulk_edits()
+    ann = signed_in("analyst", "ann")
+    page = ann.post(f"/funds/bulk/{older.pk}/undo/", follow=True)
+    assert f"3 decided since then stayed: {four[0]}; {four[2]}; {four[3]}." in page.text
+    ann.post(f"/funds/bulk/{newer.pk}/undo/")
+    assert labels(four) == ["Equity", "Bond", "Stocks", None]
+
+
 def test_only_the_selection_or_the_filter_is_touched(four, counted):
     counted("stocks", scope="selection", funds=[four[1].pk], query="house=Alder")[1]()
     assert labels(four) == ["Equity", "Stocks", "Stocks", None]

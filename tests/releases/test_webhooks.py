@@ -9,8 +9,8 @@ import pytest
 
 from kiidweb.jobs.models import Job
 from kiidweb.releases.models import WebhookCall
-from tests.builders import run_jobs
-from tests.releases.steps import HEADER, NO_TRAINING, release, row
+from tests.builders import run_jobs, set_label
+from tests.releases.steps import HEADER, NO_TRAINING, fund, release, row
 
 
 class Receiver(BaseHTTPRequestHandler):
@@ -83,3 +83,22 @@ def test_an_address_must_be_a_whole_web_address(api):
     for url in ("hook", "http://"):
         reply = api("admin").post("/api/webhooks/", {"url": url, "events": ["release.created"]})
         assert reply.status_code == 400
+
+
+def test_a_finished_batch_is_announced(receiver, imported, user):
+    for name in ("ann", "ben"):
+        user("analyst", name)
+    imported(
+        HEADER,
+        row(1, "Equity", "Small"),
+        row(2, "Bond"),
+        flags=["--batch", "March", "--label", "size"],
+    )
+    set_label(fund(2), "size", "Small")
+    run_jobs(skip=NO_TRAINING)
+    event = json.loads(receiver.received[-1][1])
+    assert (event["type"], event["data"]["name"], event["data"]["funds"]) == (
+        "batch.finished",
+        "March",
+        2,
+    )

@@ -59,6 +59,17 @@ def test_a_check_is_dealt_to_nobody_who_has_seen_its_answer(checked, ben, eva, w
     assert eva.deal("second").fund == checked
 
 
+def test_after_a_second_opinion_neither_the_desk_nor_the_api_undoes_the_first(
+    checked, ann, ben, api
+):
+    first = BlindCheck.objects.get().first_action
+    ben.save(ben.deal("second"), {"asset": "Bond"})
+    by_api = api("analyst", "ann").post("/api/labels/undo/", {"changeset": first.changeset_id})
+    for refused in (by_api, ann.post("undo", token=first.token)):
+        assert (refused.status_code, "second opinion" in refused.text) == (409, True)
+    assert label_of(checked, "asset") == "Bond"
+
+
 def test_a_look_before_the_first_answer_spoils_nothing(few_funds, ann, ben):
     ben.client.get("/funds/")
     ReviewSettings.change(second_opinion_share=1)

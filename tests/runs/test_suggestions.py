@@ -121,7 +121,7 @@ def test_a_worse_recipe_takes_over_only_on_an_experts_word(suggested_funds):
     assert previous_fit(asset) == first
 
 
-def test_a_model_chosen_by_hand_stays_until_it_is_unpinned(suggested_funds, signed_in):
+def test_a_model_chosen_by_hand_stays_until_it_is_unpinned(suggested_funds, signed_in, api):
     asset, expert = get_taxonomy(ASSET), signed_in("expert")
     first = active_fit(asset)
     correct(suggested_funds)
@@ -144,6 +144,8 @@ def test_a_model_chosen_by_hand_stays_until_it_is_unpinned(suggested_funds, sign
     assert active_fit(asset).run.pk > first.run.pk
     call_command("pin", first.run.pk, stdout=(printed := io.StringIO()))
     assert f"{first.run}, pinned" in printed.getvalue()
+    assert api("expert").post(f"/api/runs/{first.run.pk}/unpin/").status_code == 204
+    assert not active_fit(asset).is_pinned
 
 
 @pytest.mark.parametrize(

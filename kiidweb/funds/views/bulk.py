@@ -79,7 +79,9 @@ def undo(request: HttpRequest, pk: int) -> HttpResponse:
     changeset = get_object_or_404(bulk_edits(), pk=pk)
     restored, stayed = undo_edit(changeset=changeset, by=user_of(request))
     kept = stayed.count() + changeset.proposals.filter(state="approved").count()
-    since = f" {kept:,} decided since then stayed." if kept else ""
+    names = list(stayed.order_by("fund_id").values_list("fund__name", flat=True)[:EXAMPLES])
+    listed = f": {'; '.join(names)}{' and others' * (kept > len(names))}" if names else ""
+    since = f" {kept:,} decided since then stayed{listed}." if kept else ""
     messages.success(request, f"Put back {restored:,} label{pluralize(restored)}.{since}")
     return redirect("funds:bulk_edits")
 
