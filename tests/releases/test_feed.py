@@ -81,6 +81,7 @@ def test_the_feed_tells_of_a_merge_a_condition_and_an_archived_fund_once(api):
         "F5": ("changed", {"size": "Large"}, ""),
     }
     assert follower.poll()["results"] == []
+    assert follower.client.get(f"/api/changes/?cursor={follower.cursor + 1}").status_code == 409
 
 
 def test_a_large_backlog_goes_to_a_job_and_the_reader_is_told_to_ask_again(

@@ -16,6 +16,7 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from kiidweb.core.bulk import batches, delete_rows, insert_rows
+from kiidweb.core.errors import Stale
 from kiidweb.corpus.models import Changeset, LabelEvent
 from kiidweb.corpus.selectors.readings import Reader
 from kiidweb.jobs.services import enqueue
@@ -59,6 +60,8 @@ class FeedPage(NamedTuple):
 
 def read_feed(*, cursor: int, size: int) -> FeedPage:
     """The entries after a cursor. Without `more`, they reach every change made before the call."""
+    if cursor and not FeedEntry.objects.filter(pk__gte=cursor).exists():
+        raise Stale("The feed has no such cursor, as after a restore. Begin again with none.")
     entries, is_behind = FeedEntry.objects.filter(pk__gt=cursor).order_by("pk"), False
     if not entries[size:].exists():
         backlog = find_backlog()
