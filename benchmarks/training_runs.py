@@ -1,5 +1,6 @@
 """Running a recipe as the product does, and measuring what it costs."""
 
+import os
 import resource
 import time
 from dataclasses import dataclass
@@ -30,11 +31,16 @@ class Measured:
         )
 
 
+def _cpu_seconds() -> float:
+    """Of this process and of its forks."""
+    return sum(os.times()[:4])
+
+
 def measure(
     recipe: Recipe, data: Dataset, keep: Path | None = None, *, fit_only: bool = False
 ) -> Measured:
     """Fit, then score every fund. With `keep`, a second call resumes or reuses the first fit."""
-    wall, cpu = time.perf_counter(), time.process_time()
+    wall, cpu = time.perf_counter(), _cpu_seconds()
     with tqdm(total=100, mininterval=10, bar_format="{l_bar}{bar}| {elapsed}") as bar:
 
         def progress(share: float, step: str) -> None:
@@ -46,4 +52,4 @@ def measure(
         if not fit_only:
             outcome.model.predict(data.texts, work)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    return Measured(data, outcome, time.perf_counter() - wall, time.process_time() - cpu, peak)
+    return Measured(data, outcome, time.perf_counter() - wall, _cpu_seconds() - cpu, peak)

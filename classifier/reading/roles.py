@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from classifier.dataset import Indices
+from classifier.dataset import Indices, Mask
 from classifier.reading.gazetteer import Mentions
 from classifier.reading.tokens import Tokens
 
@@ -31,13 +31,24 @@ def read_roles(tokens: Tokens, mentions: Mentions) -> Indices:
     places, given = _amounts(tokens, mentions)
     roles = np.full(len(mentions.starts), Role.PLAIN, dtype=np.int64)
     if len(places):
-        following = np.searchsorted(places, mentions.starts, side="right")
-        for nearest in (following.clip(max=len(places) - 1), (following - 1).clip(min=0)):
-            speaks = tokens.rows[places[nearest]] == tokens.rows[mentions.starts]
-            speaks &= places[nearest] - mentions.starts <= AHEAD
-            roles[speaks] = given[nearest[speaks]]
+        rows, following = tokens.rows[mentions.starts], np.searchsorted(places, mentions.starts + 1)
+        after, before = following.clip(max=len(places) - 1), (following - 1).clip(min=0)
+        trails = _ends_clause(tokens, mentions, places)[after] & (places[after] > mentions.starts)
+        trails &= (tokens.rows[places[after]] == rows) & (places[after] - mentions.starts <= AHEAD)
+        roles[trails] = given[after[trails]]
+        leads = (tokens.rows[places[before]] == rows) & (following > 0)
+        roles[leads] = given[before[leads]]
     roles[_excluded(tokens, mentions)] = Role.EXCLUDED
     return roles
+
+
+def _ends_clause(tokens: Tokens, mentions: Mentions, places: Indices) -> Mask:
+    """Whether an amount has nothing of its own to speak for, unlike "up to 10% in bonds"."""
+    is_cue = np.array([all(c.startswith("cue:") for c in m) for m in mentions.meanings])
+    starts = np.append(mentions.starts[~is_cue[mentions.senses]], len(tokens.ids))
+    next_named = starts[np.searchsorted(starts, places)]
+    in_sentence = np.append(tokens.rows, -1)[next_named] == tokens.rows[places]
+    return ~in_sentence | (next_named - places > AHEAD)
 
 
 def _excluded(tokens: Tokens, mentions: Mentions) -> list[int]:

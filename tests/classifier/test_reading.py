@@ -64,6 +64,8 @@ def classes_of(data, texts):
         ("Actions Monde hors Zone Euro", "place:eurozone", Role.EXCLUDED),
         ("Actions Monde hors Zone Euro", "region:global", Role.PLAIN),
         ("It holds up to 10% in bonds.", "asset:bond", Role.MINOR),
+        ("It holds bonds, up to 10%.", "asset:bond", Role.MINOR),
+        ("It holds equities, and up to 10% in bonds.", "asset:equity", Role.PLAIN),
         ("Au moins 75 % en actions.", "asset:equity", Role.MAIN),
         ("Entre 0% et 20% en obligations", "asset:bond", Role.MINOR),
         ("Der Fonds kauft überwiegend Staatsanleihen.", "issuer:government", Role.MAIN),
