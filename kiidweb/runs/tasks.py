@@ -6,7 +6,6 @@ from kiidweb.jobs.handlers import job
 from kiidweb.jobs.models import Job, JobQueue
 from kiidweb.jobs.progress import Progress
 from kiidweb.runs.models import Rollout, Run
-from kiidweb.runs.services.pruning import prune_models
 from kiidweb.runs.services.runs import request_refresh
 from kiidweb.runs.snapshots import Snapshot
 from kiidweb.taxonomy.selectors import live_taxonomies
@@ -49,6 +48,8 @@ def score(progress: Progress, *, rollout_id: int, start: int, end: int | None) -
 
 @job("Prune old models", queue=JobQueue.BULK)
 def prune(progress: Progress) -> None:
+    from kiidweb.runs.services.pruning import prune_models
+
     prune_models()
 
 
