@@ -7,13 +7,13 @@ from kiidweb.jobs.models import Job, JobQueue
 from kiidweb.jobs.progress import Progress
 from kiidweb.runs.models import Rollout, Run
 from kiidweb.runs.services.runs import request_refresh
-from kiidweb.runs.snapshots import Snapshot
 from kiidweb.taxonomy.selectors import live_taxonomies
 
 
 @job("Train", queue=JobQueue.TRAINING, isolated=True)
 def train(progress: Progress, *, run_id: int, taxonomy_ids: list[int]) -> dict[str, Any]:
     from kiidweb.runs.services.training import train_run
+    from kiidweb.runs.snapshots import Snapshot
 
     run = Run.objects.get(pk=run_id)
     if run.finished_at is None:
