@@ -15,7 +15,6 @@ from kiidweb.corpus.selectors.labels import labels_of
 from kiidweb.corpus.selectors.releases import released_classes
 from kiidweb.review.models import Proposal, ReviewPolicy
 from kiidweb.review.selectors.blind_checks import held_checks
-from kiidweb.runs.selectors.evidence import quotes
 from kiidweb.runs.selectors.fits import active_fits
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
@@ -87,6 +86,9 @@ def model_quotes(fund: Fund, proposals: Sequence[Proposal]) -> dict[int, str]:
         if not proposal.evidence and proposal.taxonomy_id in fits
         if (answer := proposal.taxonomy.rules.resolve(proposal.category))
     }
+    # It brings scikit-learn, and every write of a label imports this module.
+    from kiidweb.runs.selectors.evidence import quotes
+
     found = quotes(Texts([fund.name], [text], [""]), claims)
     return {claims[claim]: " ".join(evidence.sentences(text)) for claim, evidence in found.items()}
 
