@@ -16,7 +16,8 @@ from kiidweb.accounts.models import User
 from kiidweb.corpus.models import Fund
 from kiidweb.review.models import Claim, DeskAction
 from kiidweb.review.selectors.blind_checks import checks_for, held_checks, open_checks
-from kiidweb.review.selectors.queues import AUDIT, EXPERT, MINE, SECOND, UNSURE, Items, ReviewQueue
+from kiidweb.review.selectors.queue_items import Items, ReviewQueue
+from kiidweb.review.selectors.queues import AUDIT, EXPERT, MINE, SECOND, UNSURE
 from kiidweb.review.selectors.waiting import live_claims, open_referrals
 from kiidweb.review.services.sightings import note_seen
 from kiidweb.taxonomy.models import Taxonomy

@@ -24,6 +24,7 @@ from kiidweb.jobs.progress import Progress
 from kiidweb.review.models import DeskAction, QueueItem
 from kiidweb.review.selectors.arrays import TaxonomyArrays
 from kiidweb.review.selectors.disagreements import disagreements
+from kiidweb.review.selectors.queue_items import ReviewQueue
 from kiidweb.review.selectors.queues import (
     CHANGED,
     COMBINATIONS,
@@ -32,7 +33,6 @@ from kiidweb.review.selectors.queues import (
     LEARNING,
     SUSPECTS,
     UNSURE,
-    ReviewQueue,
 )
 from kiidweb.runs.selectors.fits import active_fits, current_held_out
 from kiidweb.runs.selectors.suggestions import WEAK_BELOW
