@@ -30,6 +30,7 @@ class Heading(Enum):
 
 LONGEST = 90
 _SHORTEST_INEXACT = 12
+_SHORTEST_START = 8  # letters of a title that wraps
 _SIMILARITY = 89
 _NUMBERING = re.compile(rf"^({BULLET}|[IVX]+\.|\d+(\.\d+)*[.)]?|[a-e]\))\s+")
 _ABBREVIATION = re.compile(r"[(\-–]\s*\W?(KII?D|DICI?|DFI|BIB)\W*$")
@@ -63,7 +64,9 @@ def has_statement(text: str) -> bool:
 
 def has_title(text: str) -> bool:
     squeezed = letters(text)
-    return any(key in squeezed for key in keys_in_any_language("kid_title", "kiid_title"))
+    titles = keys_in_any_language("kid_title", "kiid_title")
+    is_start = len(squeezed) >= _SHORTEST_START
+    return any(key in squeezed or (is_start and key.startswith(squeezed)) for key in titles)
 
 
 @lru_cache(maxsize=4096)
