@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from django import forms
 from django.db.models.functions import Lower
 from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema_field
 
 from kiidweb.core.errors import Refused
 from kiidweb.core.spelling import spelling_key
@@ -47,6 +48,7 @@ class RepeatedField(forms.Field):
         return given
 
 
+@extend_schema_field({"type": "array", "items": {"type": "string"}})
 class RepeatedFilter(filters.Filter):
     field_class = RepeatedField
 

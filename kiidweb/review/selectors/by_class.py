@@ -1,5 +1,7 @@
 """Finding funds by class, as the reader has it: a parent takes in the classes under it."""
 
+from typing import Any
+
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from kiidweb.core.errors import Refused
@@ -37,7 +39,7 @@ def ruled_within(taxonomy: Taxonomy, wanted: Category, *, suggested: bool = Fals
     return ruled_out(taxonomy, guesses=shown_suggestions if suggested else None)
 
 
-def own_suggestions(taxonomy: Taxonomy) -> QuerySet[Suggestion]:
+def own_suggestions(taxonomy: Taxonomy) -> QuerySet[Any]:
     """Those whose place no rule takes."""
     is_ruled = ruled_out(taxonomy, "fund", guesses=shown_suggestions)
     return shown_suggestions(taxonomy).filter(~is_ruled)
@@ -62,7 +64,7 @@ def disputed_labels(taxonomy: Taxonomy) -> QuerySet[Label]:
 
 def disputes(rules: Rules, suggested: Category, label: Category) -> bool:
     """Whether a suggestion is another answer: neither the label, nor a class under it."""
-    return suggested != label and (rules.multiple or not rules.is_within(suggested, label))
+    return suggested.key != label.key and (rules.multiple or not rules.is_within(suggested, label))
 
 
 def _answers(rules: Rules, keys: list[str]) -> dict[str, Category]:

@@ -21,7 +21,7 @@ from kiidweb.taxonomy.classes import listed
 from kiidweb.taxonomy.models import Taxonomy
 
 
-def shown_suggestions(taxonomy: Taxonomy) -> QuerySet[Suggestion]:
+def shown_suggestions(taxonomy: Taxonomy) -> QuerySet[Any]:
     """The active model's, with the key that is `shown` and how `sure`, to a whole percent."""
     fit = active_fit(taxonomy)
     keys, shares = defaultdict(list), defaultdict(list)
