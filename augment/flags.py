@@ -56,7 +56,7 @@ def flag_samples(
         changes = ", ".join(changed_figures(sample.text, sources))
         conflict = guardrail(sample)
         checks = {
-            Flag.DRIFT: (similarity < LEAST_SIMILARITY, f"Only {similarity:.2f} like its source."),
+            Flag.DRIFT: (similarity < LEAST_SIMILARITY, f"Only {similarity:.0%} like its source."),
             Flag.LEAK: (nearest != sample.label, f"Nearer the centre of {nearest} than its own."),
             Flag.FIGURE: (changes, f"It {changes}."),
             Flag.NEGATION: (changes_negation(sample.text, sources), "It adds or drops a negation."),

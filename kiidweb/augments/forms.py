@@ -17,8 +17,8 @@ class PlanForm(forms.Form):
     DEFAULTS = {"method": Method.STA_AEDA, "budget": PARAPHRASES_PER_FUND, "seed": 0}
 
     method = forms.TypedChoiceField(choices=METHODS, coerce=Method)
-    budget = forms.IntegerField(label="Paraphrases per fund", min_value=1, max_value=MOST_BUDGET)
-    seed = forms.IntegerField(min_value=0, max_value=MOST_SEED)
+    budget = forms.IntegerField(label="Rewordings per fund", min_value=1, max_value=MOST_BUDGET)
+    seed = forms.IntegerField(label="Seed, for other samples", min_value=0, max_value=MOST_SEED)
 
     def proposal(self, taxonomy: Taxonomy) -> Proposal:
         return Proposal(taxonomy, **cleaned(self))

@@ -16,7 +16,7 @@ _OPTIONAL = {
 }
 _TOO_LONG = re.compile("too (?:large|long)|context|at most|maximum|exceed|must be", re.I)
 _POLICY_FORMAT = json_format("policy", policy={"type": "string"})
-_IN_JSON = ' Give that text as JSON: {"policy": "…"}.'
+_IN_JSON = ' Give that text in a JSON object, under the key "policy".'
 
 
 @dataclass(frozen=True)

@@ -101,7 +101,8 @@ class _Run(Generic[Item, Answer]):
         def errand() -> None:
             if done.set_running_or_notify_cancel():
                 try:
-                    done.set_result(function())
+                    function()
+                    done.set_result(None)
                 except Unusable as error:
                     done.set_exception(error)
 

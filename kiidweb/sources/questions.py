@@ -26,7 +26,7 @@ _INSTRUCTIONS = (
     " other funds with their class, and the `fund`. Copy from the fund's `text`, word for word, the"
     " one or two sentences that decide its class. Then name that class exactly as it is listed."
     f' If the text does not decide it, the class is "{DOES_NOT_SAY}" and the quote is empty.'
-    ' Reply with JSON alone: {"quote": "…", "class": "…"}.'
+    ' Reply with a JSON object alone, whose keys are "quote" and "class".'
 )
 _SEVERAL = ' A fund may have several classes, joined by "; ", or "(none)".'
 

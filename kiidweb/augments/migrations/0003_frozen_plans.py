@@ -1,9 +1,11 @@
+from typing import Any
+
 from django.db import migrations, models
 
 OPENAI, RETIRED = "https://api.openai.com/v1", "gpt-4o"
 
 
-def move_providers(apps, schema_editor):
+def move_providers(apps: Any, schema_editor: Any) -> None:
     """Settings that still have the old default, which shuts down, take the new one."""
     database = schema_editor.connection.alias
     batches = apps.get_model("augments", "Batch").objects.using(database)
