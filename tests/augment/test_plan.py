@@ -1,8 +1,9 @@
 import pytest
 
-from augment.orders import estimate_cost, place_orders
+from augment.orders import place_orders
 from augment.plan import balancing_target, make_plan
 from augment.samples import Method, Original
+from kiidweb.augments.prompts import estimate_cost
 
 SIZES = {"Bond": 900, "Equity": 100, "Gold": 4, "Cash": 40}
 GOLD = [Original(i, "x" * 400, "Gold") for i in range(6)]

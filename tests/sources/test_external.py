@@ -42,6 +42,9 @@ def test_a_file_gives_suggestions_and_no_labels_and_its_own_words_are_mapped_onc
     assert said(funds) == ["", "Japan", "", "Japan"]
     edit("area", Merge(("Japan",), "Asia"))
     assert said(funds) == ["", "Asia", "", "Asia"]
+    call_command("sources", "map", "area", "Vendor", "Nippon", "Asia")
+    call_command("taxonomy", "undo", "area")
+    assert said(funds) == ["", "Japan", "", "Japan"]
     assert list(Label.objects.values()) == before
     call_command("sources", "remove", "area", "Vendor")
     assert said(funds) == [""] * 4

@@ -81,7 +81,9 @@ def map_values(*, source: SuggestionSource, classes: Mapping[str, str]) -> None:
         key = rules.find(name) if name else ""
         if key is None or (key and not rules.can_give(key)):
             raise Stale(f"“{source.taxonomy}” has no class “{name}”, so nothing was saved.")
-        source.mapping[spelling_key(value)] = key
+        # Repeating a merged class's name must not keep the merge from being undone.
+        if not rules.same(key, _class_key(source, value)):
+            source.mapping[spelling_key(value)] = key
     source.save(update_fields=["mapping"])
     for value, key in set(source.answers.values_list("value", "category")):
         if (mapped := _class_key(source, value)) != key:

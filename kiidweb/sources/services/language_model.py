@@ -23,7 +23,7 @@ from kiidweb.sources.selectors.asking import Asker, AskingPlan, Question
 
 FUNDS_PER_JOB = 2000
 """Runs get their turn in between."""
-PROVIDER_CHANGED = "The provider has changed or is off, so nothing more is sent until you agree."
+PROVIDER_CHANGED = "The provider has changed, or an admin has switched it off."
 
 
 @transaction.atomic
