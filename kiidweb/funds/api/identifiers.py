@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.db.models import Q, QuerySet
 from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema_field
 from stdnum import isin
 
 from kiidweb.corpus.models import Fund, ShareClass
@@ -41,6 +42,7 @@ class IdentifiersField(forms.Field):
         return [each.strip() for each in value or ()]
 
 
+@extend_schema_field({"type": "array", "items": {"type": "string"}})
 class IdentifierFilter(filters.Filter):
     """`field_name` holds the fund's id. The parameter may be repeated."""
 
