@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betaincinv, expit, logit
+from sklearn.linear_model import LogisticRegression
 
 from classifier.dataset import Indices, Mask
 
@@ -148,9 +149,6 @@ def _fit_chances(
         return np.ones(n_classes), np.zeros(n_classes)
     is_class = np.eye(n_classes)[predicted]
     features = np.column_stack([odds, OWN_SLOPE * odds[:, None] * is_class, is_class])
-    # An import of funds loads this module, and should not wait a second for scikit-learn.
-    from sklearn.linear_model import LogisticRegression
-
     fitted = LogisticRegression(max_iter=1000).fit(features, right)
     common, own, offsets = np.split(fitted.coef_[0], [1, 1 + n_classes])
     return (common + OWN_SLOPE * own).clip(min=0.01), offsets + fitted.intercept_[0]

@@ -2,16 +2,18 @@ from kiidweb.jobs.handlers import job
 from kiidweb.jobs.models import JobQueue
 from kiidweb.jobs.progress import Progress
 from kiidweb.review.models import AutoAcceptPolicy
-from kiidweb.review.services.auto_accept import reconsider
 from kiidweb.review.services.batches import finish_batches
 from kiidweb.review.services.blind_checks import drop_lapsed_checks
-from kiidweb.review.services.neighbours import refresh_index
-from kiidweb.review.services.rankings import rank_queues
 from kiidweb.taxonomy.selectors import live_taxonomies
 
 
 @job("Update the review queues", queue=JobQueue.SCORING)
 def rebuild(progress: Progress) -> None:
+    # These bring scikit-learn, which a command that only asks for this job should not wait for.
+    from kiidweb.review.services.auto_accept import reconsider
+    from kiidweb.review.services.neighbours import refresh_index
+    from kiidweb.review.services.rankings import rank_queues
+
     promises = AutoAcceptPolicy.objects.filter(taxonomy__in=live_taxonomies()).exclude(since=None)
     for done, promise in enumerate(promises):
         progress(0.4 * done / len(promises), "Accepting what is safe")
