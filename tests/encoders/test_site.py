@@ -10,10 +10,17 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 from playwright.sync_api import expect
 
+from classifier.dataset import Fold, Texts
+from classifier.evidence import Claim
+from classifier.held_out import HeldOut
 from kiidweb.core.formats import how_sure
+from kiidweb.core.storage import fetch_folder
 from kiidweb.jobs.models import Job
 from kiidweb.jobs.services import wait_for
 from kiidweb.runs.models import Fit, Run, Suggestion
+from kiidweb.runs.selectors.evidence import quotes
+from kiidweb.runs.selectors.unseen import linear_held_out_file
+from kiidweb.runs.services.posted_texts import classify_posted
 from kiidweb.taxonomy.selectors import get_taxonomy
 from tests.builders import FUND_COLUMNS, add_funds, demo_rows, run_jobs, set_label
 from tests.encoders.tiny import SPECIAL, tiny_encoder
@@ -106,6 +113,25 @@ def test_with_best_active_corrections_refit_the_linear_part_alone(funds, encoder
     assert (active.run.recipe, active.run.origin_id) == ("best", result["run"])
     assert "curves" not in active.run.details
     assert Suggestion.objects.filter(fund=newcomer, fit__is_active=True).count() == 2
+
+
+def test_an_encoder_alone_quotes_evidence_and_never_vouches_for_a_label_it_learned(funds, encoder):
+    train("--recipe", "shared", "--encoder", encoder, "--epochs", "2", "--taxonomy", "Region")
+    fit, policy = Fit.objects.get(is_active=True), demo_rows()[0]["policy"]
+    found = classify_posted(name="", policy=policy)["taxonomies"]["Region"]
+    assert found["evidence"]
+    assert all(sentence in policy for sentence in found["evidence"])
+    alone = classify_posted(name="", policy="\n".join(found["evidence"]))["taxonomies"]["Region"]
+    assert alone["suggested"] == found["suggested"]
+    claim = Claim(0, fit, fit.taxonomy.rules.resolve("europe"))
+    assert quotes(Texts([""], [policy], ["en"]), [claim])[claim].spans
+
+    linear = HeldOut.load(
+        fetch_folder(fit.run.weights_file) / linear_held_out_file(fit.taxonomy_id)
+    )
+    learned = linear.within(Fold.TRAIN)
+    shown = dict(fit.suggestions.values_list("fund", "confidence"))
+    assert [shown[pk] for pk in learned.ids] == pytest.approx(learned.confidence, abs=1e-4)
 
 
 def test_the_command_prints_a_table_for_people(funds):
