@@ -29,7 +29,11 @@ def decided_during_a_merge(taxonomy: Taxonomy) -> QuerySet[Label]:
     marked = labels.filter(event__merged_version__in=undone)
     keys: dict[int, list[str]] = {}
     for number, key in marked.values_list("event__merged_version", "category").distinct():
-        if taxonomy.rules.resolve(key) and _came_apart(undone[number], taxonomy.rules, key):
+        if (
+            number
+            and taxonomy.rules.resolve(key)
+            and _came_apart(undone[number], taxonomy.rules, key)
+        ):
             keys.setdefault(number, []).append(key)
     doubtful = NO_FUND
     for number, own in keys.items():
