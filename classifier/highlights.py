@@ -77,9 +77,9 @@ class Highlighter:
         tops = {word[0]: weight for word, weight in reversed(heaviest.items())}
         most = max(tops.values(), default=0)
         return [
-            Highlight(*word, strength=weight / most)
-            for word, weight in sorted(heaviest.items())
-            if weight > max(FAINTEST * tops[word[0]], 0)
+            Highlight(field, start, end, weight / most)
+            for (field, start, end), weight in sorted(heaviest.items())
+            if weight > max(FAINTEST * tops[field], 0)
         ]
 
 
