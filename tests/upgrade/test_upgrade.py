@@ -143,7 +143,9 @@ def check_models(team):
     held = list(Job.objects.filter(state=Job.State.QUEUED).values_list("pk", flat=True))
     Job.objects.filter(pk__in=held).update(state=Job.State.FAILED)
     predicted = team.finish(team.post("classify/", **team.seen["posted"]))
-    assert_same(team.seen["predicted"], predicted, "classify")
+    # The fourth taxonomy has no labels, so no weights: its definitions are read afresh.
+    for name in ("Asset class", "Region", "Company size"):
+        assert_same(team.seen["predicted"]["taxonomies"][name], predicted["taxonomies"][name], name)
     ranked = team.finish(team.post("terms/rank/", terms=["Rainfall swap"]))
     assert ranked["terms"][0]["ranking"][0]["concept"] == "Weather"
     Job.objects.filter(pk__in=held).update(state=Job.State.QUEUED)
