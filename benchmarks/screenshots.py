@@ -12,7 +12,6 @@ IMAGES = Path(__file__).parents[1] / "docs" / "images"
 CONFIRMED_FIRST = 5
 PAGES = {
     "home": "/",
-    "funds": "/funds/",
     "overview": "/overview/",
     "taxonomy-scores": "/overview/1/",
     "errors": "/errors/",

@@ -29,7 +29,7 @@ def build_graph(config: Mapping[str, Any], weights: Weights, *, int8: bool) -> b
         hidden = graph.residual(inner, hidden, f"{layer}.output")
 
     def tensor(name: str) -> Any:
-        shape = [1, "tokens", config["hidden_size"]]
+        shape: list[str | int] = [1, "tokens", config["hidden_size"]]
         return helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
 
     made = helper.make_graph(

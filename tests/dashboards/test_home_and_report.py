@@ -98,7 +98,7 @@ def test_a_figure_has_one_value_on_every_page_and_in_the_report(suggested_funds,
     def found(pattern, text):
         return re.search(pattern, text)[1]
 
-    share, in_asset = r"(\d+(?:\.\d)?%)", r"Asset class [\d.]+% \d+% to \d+% "
+    share, in_asset = r"(\d+(?:\.\d)?%)", r"Asset class [\d.]+% (?:\d+% to \d+%|all \d+) "
     figures = {
         "right": [found(f"that are right {share}", text) for text in (home, overview, report)],
         "need nobody": [

@@ -25,7 +25,7 @@ def test_a_pdf_goes_from_upload_to_a_suggestion_beside_its_page(db, page_as):
         expect(page.get_by_text("Waiting to start")).to_be_visible()
         run_jobs(skip=["runs.definitions.suggest"])
 
-    page = page_as("expert")
+    page = page_as("expert", viewport={"width": 1920, "height": 1000})
     page.goto("/funds/")
     page.get_by_role("link", name="Import", exact=True).click()
     pdfs = {"fund.pdf": kiid(), "scan.pdf": scan()}

@@ -67,7 +67,8 @@ class TeamReport:
             verdict = {True: "On time", False: "Late", None: "Just begun"}[delivery.on_time]
             due = f"{delivery.batch} is due on {delivery.batch.due}, with {delivery.left:,} to go."
             rows.append(("Next delivery", verdict, due))
-        rows += [("Needs attention", None, f"{each.text}.") for each in overview.concerns[:5]]
+        concerns = enumerate(overview.concerns[:5], 1)
+        rows += [("Needs attention" * (n == 1), "", f"{each.text}.") for n, each in concerns]
         return Section("In short", "", ("What", "Figure", "Meaning"), rows)
 
     def _coverage(self) -> Section:
@@ -129,7 +130,8 @@ def _grade(row: TaxonomyRow) -> Sequence[Cell]:
         return *start, f"{grade.right} of {grade.funds}", "Too few to tell", None
     right = grade.intervals["accuracy"]
     near = Share(grade.scores.near_miss_rate) if grade.has_links else "No links set"
-    return *start, Share(right.value), f"{percent(right.low)} to {percent(right.high)}", near
+    likely = f"{percent(right.low)} to {percent(right.high)}" if right.low < right.high else None
+    return *start, Share(right.value), likely, near
 
 
 def _release(release: Release) -> Iterator[Section]:

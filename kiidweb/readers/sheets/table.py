@@ -1,7 +1,7 @@
 """A table of text cells, and where it starts among the rows of an untidy sheet."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
@@ -124,7 +124,7 @@ def _joined(upper: Row, lower: Row) -> Row:
     pairs = list(zip_longest(upper.cells, lower.cells, fillvalue=""))
     headings = [second or first for first, second in pairs]
     firsts: list[str] = [first for first, _ in pairs]
-    spanning = accumulate(firsts, lambda left, own: own or left)
+    spanning: Iterator[str] = accumulate(firsts, lambda left, own: own or left)
     counts = Counter(map(str.casefold, headings))
     cells = [
         f"{span} {own}".strip() if own and own != span and counts[own.casefold()] > 1 else own
