@@ -7,6 +7,7 @@ from classifier.dataset import Fold
 from kiidweb.dashboards.selectors.pairings import Pairing
 from kiidweb.runs.models import Fit, Run
 from kiidweb.runs.selectors.fits import previous_fit
+from kiidweb.runs.selectors.grades import Grade
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
 
@@ -20,6 +21,10 @@ class Contender:
     fit: Fit
     pairing: Pairing | None
     lead: float | None
+
+    @property
+    def grade(self) -> Grade | None:
+        return Grade.as_run(self.fit)
 
     @property
     def settings(self) -> dict[str, Any]:
