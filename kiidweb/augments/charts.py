@@ -11,7 +11,7 @@ from kiidweb.core.charts import Chart, series_colour
 _AXES = {
     "xaxis": {"showticklabels": False, "showgrid": False},
     "yaxis": {"showticklabels": False, "showgrid": False},
-    "legend": {"orientation": "v", "x": 1, "y": 0.92, "yanchor": "top"},
+    "legend": {"y": 0, "yanchor": "top"},
 }
 _OUTLINE = {"color": "var(--ink)", "width": 1}
 _SYMBOLS: dict[str, str] = {Status.REJECTED: "triangle-up-open"}
