@@ -44,6 +44,8 @@ class ModelCard:
     """Whether it reads only the first window of a text, through its first token."""
     curve: dict[str, Any]
     hardware: str
+    int8: bool = False
+    """Whether it may score in int8. A model keeps to what its thresholds were measured with."""
 
     def save(self, folder: Path) -> None:
         (folder / CARD_FILE).write_text(json.dumps(asdict(self)))
@@ -146,7 +148,7 @@ def _warm(folder: Path, version: str) -> tuple[Any, Reader]:
     from classifier.encoders.runtime import open_onnx
 
     card = TunedEncoder.load(folder).card
-    if not (opened := open_onnx(folder, card.window, card.published, int8=True)):
+    if not (opened := card.int8 and open_onnx(folder, card.window, card.published, int8=True)):
         from classifier.encoders.loading import open_frozen
 
         opened = open_frozen(folder, card.window, card.published)

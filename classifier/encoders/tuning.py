@@ -76,7 +76,9 @@ class Tuning:
             for t, target in training.targets.items()
         }
         window = trainer.reader.window
-        card = ModelCard(uuid4().hex, heads, window, self.published, asdict(curve), describe())
+        card = ModelCard(
+            uuid4().hex, heads, window, self.published, asdict(curve), describe(), int8=True
+        )
 
         saved = unfinished / "saved"
         trainer.network.encoder.save_pretrained(saved)
