@@ -37,7 +37,7 @@ def measure_pace(tuning: Tuning, examples: Examples, work: "Workspace") -> Pace:
     random = np.random.default_rng(0)
     rows = random.permutation(len(examples))[:SAMPLE]
     trainer = tuning.trainer(examples)
-    sample = trainer.lessons(
+    sample = trainer.read(
         Examples(examples.texts.take(rows), examples.labels[rows], examples.targets)
     )
     varied = [tuning.schedule.vary(reading, random) for reading in sample.readings]
@@ -49,11 +49,11 @@ def measure_pace(tuning: Tuning, examples: Examples, work: "Workspace") -> Pace:
         rows = steps[index % len(steps)]
         tokens = np.cumsum([varied[row].size for row in rows])
         rows = rows[: 1 + np.searchsorted(tokens[:-1], TRIAL_TOKENS)]
-        lessons = TrainingSet([varied[row] for row in rows], sample.labels[rows])
+        batch = TrainingSet([varied[row] for row in rows], sample.labels[rows])
         start = time.perf_counter()
-        trainer.step(lessons, 0.0, random)
+        trainer.step(batch, 0.0, random)
         trained = time.perf_counter()
-        trainer.network.score(trainer.reader, lessons.readings, lambda _: None).cpu()
+        trainer.network.score(trainer.reader, batch.readings, lambda _: None).cpu()
         training.append((trained - start) / tokens[len(rows) - 1])
         scoring.append((time.perf_counter() - trained) / tokens[len(rows) - 1])
     return Pace(

@@ -57,7 +57,7 @@ class Trainer:
         self.optimiser = torch.optim.AdamW(groups, fused=True)
         self.scaler = gradient_scaler()
 
-    def lessons(self, examples: Examples) -> TrainingSet:
+    def read(self, examples: Examples) -> TrainingSet:
         texts = examples.texts
         return TrainingSet(self.reader.read(texts.names, texts.policies), examples.labels)
 
@@ -87,12 +87,12 @@ class Trainer:
         self.network.load_state_dict(lowest, strict=False)
         return curve
 
-    def step(self, lessons: TrainingSet, done: float, random: np.random.Generator) -> float:
+    def step(self, batch: TrainingSet, done: float, random: np.random.Generator) -> float:
         """Learn from one batch, when the share `done` of the fit is over. Return its loss."""
         self.network.train(self.schedule.dropout)
         for group in self.optimiser.param_groups:
             group["lr"] = group["peak"] * self.schedule.rate_factor(done)
-        while (loss := self._try_gradients(lessons, random)) is None or not self._try_update(loss):
+        while (loss := self._try_gradients(batch, random)) is None or not self._try_update(loss):
             if self.tokens_per_pass < self.reader.window:
                 raise CannotTrain(TOO_LITTLE_MEMORY)
             self.tokens_per_pass //= 2
@@ -119,13 +119,13 @@ class Trainer:
                 )
         curve.training.append(float(np.mean(losses)))
 
-    def _try_gradients(self, lessons: TrainingSet, random: np.random.Generator) -> float | None:
+    def _try_gradients(self, batch: TrainingSet, random: np.random.Generator) -> float | None:
         """The batch's mean loss per label, with its gradients; None if memory ran out."""
         self.optimiser.zero_grad()
-        total, count = 0.0, np.sum(lessons.labels != UNKNOWN)
+        total, count = 0.0, np.sum(batch.labels != UNKNOWN)
         try:
-            for rows in self._passes(lessons.readings):
-                loss = self._loss(lessons.readings[rows], lessons.labels[rows], random) / count
+            for rows in self._passes(batch.readings):
+                loss = self._loss(batch.readings[rows], batch.labels[rows], random) / count
                 self.scaler.scale(loss).backward()
                 total += loss.item()
         except torch.OutOfMemoryError:

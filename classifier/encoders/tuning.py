@@ -64,8 +64,8 @@ class Tuning:
         unfinished.mkdir(parents=True, exist_ok=True)
         trainer = self.trainer(training)
         curve = trainer.fit(
-            trainer.lessons(training),
-            trainer.lessons(validation),
+            trainer.read(training),
+            trainer.read(validation),
             name=name,
             checkpoint=unfinished / "checkpoint.safetensors",
             report=report,

@@ -6,7 +6,7 @@ from augment.flags import Flag
 from augment.plan import PARAPHRASES_PER_FUND
 from augment.samples import Method
 from kiidweb.augments.models import METHODS, Status
-from kiidweb.augments.selectors.plans import MOST_BUDGET, MOST_SAMPLES, MOST_SEED, Proposal
+from kiidweb.augments.selectors.plans import MOST_BUDGET, MOST_SAMPLES, MOST_SEED, BatchRequest
 from kiidweb.augments.services.decisions import LONGEST_EDIT
 from kiidweb.core.forms import LARGEST_ID, cleaned
 from kiidweb.providers.models import MOST_TOKENS
@@ -20,8 +20,8 @@ class PlanForm(forms.Form):
     budget = forms.IntegerField(label="Rewordings per fund", min_value=1, max_value=MOST_BUDGET)
     seed = forms.IntegerField(label="Seed, for other samples", min_value=0, max_value=MOST_SEED)
 
-    def proposal(self, taxonomy: Taxonomy) -> Proposal:
-        return Proposal(taxonomy, **cleaned(self))
+    def proposal(self, taxonomy: Taxonomy) -> BatchRequest:
+        return BatchRequest(taxonomy, **cleaned(self))
 
 
 class CapForm(forms.Form):

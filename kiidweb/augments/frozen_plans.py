@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from augment.orders import Order
 from augment.samples import Method, Original
-from kiidweb.augments.selectors.plans import Proposal
+from kiidweb.augments.selectors.plans import BatchRequest
 from kiidweb.augments.selectors.samples import TrainingFold
 
 
@@ -31,7 +31,7 @@ class FrozenPlan:
     orders: list[FrozenOrder]
 
     @classmethod
-    def freeze(cls, proposal: Proposal) -> dict[str, Any]:
+    def freeze(cls, proposal: BatchRequest) -> dict[str, Any]:
         keys, documents = proposal.fold.keys, proposal.fold.documents
         orders = [
             FrozenOrder(

@@ -20,7 +20,7 @@ SEVERAL = " · "
 
 
 @dataclass(frozen=True)
-class Column:
+class TableColumn:
     key: str
     title: str
     taxonomy: Taxonomy | None = None
@@ -36,22 +36,22 @@ class Column:
 
 
 HOUSE, IDS, ISINS, LANGUAGE = OF_FUND = (
-    Column("house", "House"),
-    Column("id", "Id"),
-    Column("isin", "ISIN"),
-    Column("language", "Language"),
+    TableColumn("house", "House"),
+    TableColumn("id", "Id"),
+    TableColumn("isin", "ISIN"),
+    TableColumn("language", "Language"),
 )
 
 
 class Cell(NamedTuple):
-    column: Column
+    column: TableColumn
     text: str = ""
     classification: Classification | None = None
 
 
 class Layout(NamedTuple):
-    shown: list[Column]
-    hidden: list[Column]
+    shown: list[TableColumn]
+    hidden: list[TableColumn]
 
 
 def layout_of(user: User | None) -> Layout:
@@ -76,7 +76,7 @@ def keep_layout(*, user: User, shown: Iterable[str] | None) -> None:
 
 
 def cells_of(
-    funds: Sequence[Fund], columns: Sequence[Column], level: int | None = None
+    funds: Sequence[Fund], columns: Sequence[TableColumn], level: int | None = None
 ) -> dict[int, list[Cell]]:
     """By fund id, with one query for each kind of column. Classes are rolled up to `level`."""
     ids = [fund.pk for fund in funds]
@@ -85,7 +85,7 @@ def cells_of(
     attributes = attributes_of(ids if any(column.attribute for column in columns) else [])
     texts = _texts(funds, columns)
 
-    def cell(fund_id: int, column: Column) -> Cell:
+    def cell(fund_id: int, column: TableColumn) -> Cell:
         if column.taxonomy:
             found = classified[fund_id][taxonomies.index(column.taxonomy)]
             return Cell(column, classification=found.rolled_up(level))
@@ -97,15 +97,17 @@ def cells_of(
     return {pk: [cell(pk, column) for column in columns] for pk in ids}
 
 
-def _all_columns() -> list[Column]:
+def _all_columns() -> list[TableColumn]:
     return [
         *OF_FUND,
-        *(Column(f"taxonomy:{t.key}", t.name, taxonomy=t) for t in live_taxonomies()),
-        *(Column(ATTRIBUTE + a.key, a.name, attribute=a) for a in visible_attributes()),
+        *(TableColumn(f"taxonomy:{t.key}", t.name, taxonomy=t) for t in live_taxonomies()),
+        *(TableColumn(ATTRIBUTE + a.key, a.name, attribute=a) for a in visible_attributes()),
     ]
 
 
-def _texts(funds: Sequence[Fund], columns: Sequence[Column]) -> dict[tuple[str, int], list[str]]:
+def _texts(
+    funds: Sequence[Fund], columns: Sequence[TableColumn]
+) -> dict[tuple[str, int], list[str]]:
     texts = defaultdict(list, {(HOUSE.key, fund.pk): [fund.house] for fund in funds})
     if IDS in columns or ISINS in columns:
         share_classes = ShareClass.objects.filter(fund__in=funds)

@@ -12,7 +12,7 @@ from kiidweb.core.bulk import batches
 from kiidweb.core.forms import cleaned
 from kiidweb.core.tables import Cell
 from kiidweb.corpus.models import Fund, ShareClass
-from kiidweb.funds.columns import IDS, Column, cells_of, layout_of
+from kiidweb.funds.columns import IDS, TableColumn, cells_of, layout_of
 from kiidweb.funds.forms import PageForm
 from kiidweb.funds.selectors import Classification
 from kiidweb.readers.sheets.records import UNSTATED_SOURCE
@@ -55,7 +55,7 @@ class TableView:
         return without_held(funds, self.user, self.narrowing) if self.user else funds
 
     @cached_property
-    def columns(self) -> list[Column]:
+    def columns(self) -> list[TableColumn]:
         """The user's, and any that the filter is about. A taxonomy in detail is the only one."""
         self.filter.is_valid()
         given, (shown, hidden) = self.filter.form.cleaned_data, self.layout

@@ -19,17 +19,17 @@ from kiidweb.taxonomy.services import publish_import, set_archived, stage_taxono
 KINDS = ("taxonomy", "attribute")
 
 
-class Column(NamedTuple):
+class KeptColumn(NamedTuple):
     name: str
     kind: str
     type: str = ""
 
 
-def columns() -> list[Column]:
+def columns() -> list[KeptColumn]:
     return [
-        *(Column(taxonomy.name, "taxonomy") for taxonomy in live_taxonomies()),
+        *(KeptColumn(taxonomy.name, "taxonomy") for taxonomy in live_taxonomies()),
         *(
-            Column(attribute.name, "attribute", attribute.type)
+            KeptColumn(attribute.name, "attribute", attribute.type)
             for attribute in visible_attributes()
         ),
     ]

@@ -50,7 +50,7 @@ def test_before_any_training_a_class_stands_for_what_its_name_means():
     examples = Examples(texts, target.labels[:, None], {"asset": target})
     schedule = Schedule(epochs=1, rate=1e-3, head_rate=1e-3, batch=1)
     trainer = Tuning(encoder=MINILM, schedule=schedule, from_names=True).trainer(examples)
-    logits = trainer.network.score(trainer.reader, trainer.lessons(examples).readings, print)
+    logits = trainer.network.score(trainer.reader, trainer.read(examples).readings, print)
     assert logits.argmax(dim=1).tolist() == [0, 1, 2]
 
 
@@ -70,17 +70,17 @@ def test_early_stopping_goes_back_to_the_lowest_loss(encoders, tmp_path):
     contrary = replace(validation, labels=np.where(validation.labels == 0, 1, 0))
     schedule = Schedule(epochs=20, rate=1e-2, head_rate=1e-2, batch=4, patience=3)
     trainer = Tuning(encoder=encoders["bert"], schedule=schedule).trainer(training)
-    lessons = trainer.lessons(training), trainer.lessons(contrary)
-    curve = trainer.fit(*lessons, name="", checkpoint=tmp_path / "last", report=lambda *_: None)
+    sets = trainer.read(training), trainer.read(contrary)
+    curve = trainer.fit(*sets, name="", checkpoint=tmp_path / "last", report=lambda *_: None)
     assert len(curve.validation) == np.argmin(curve.validation) + 4 < 20
-    assert trainer.validate(lessons[1], lambda _: None) == pytest.approx(min(curve.validation))
+    assert trainer.validate(sets[1], lambda _: None) == pytest.approx(min(curve.validation))
 
 
 def first_gradients(encoder, **settings):
     training, _ = Shared.examples(tiny_funds(24))
     schedule = Schedule(epochs=1, rate=1e-3, head_rate=1e-3, **settings)
     trainer = Tuning(encoder=encoder, schedule=schedule).trainer(training)
-    trainer.step(trainer.lessons(training), 0.5, np.random.default_rng(0))
+    trainer.step(trainer.read(training), 0.5, np.random.default_rng(0))
     return torch.cat([weight.grad.flatten() for weight in trainer.weights.values()])
 
 
@@ -130,9 +130,7 @@ def test_running_out_of_memory_in_scoring_halves_the_batch(encoders, monkeypatch
     training, _ = Shared.examples(tiny_funds(24))
     schedule = Schedule(epochs=1, rate=1e-3, head_rate=1e-3, batch=4)
     trainer = Tuning(encoder=encoders["bert"], schedule=schedule).trainer(training)
-    score = partial(
-        trainer.network.score, trainer.reader, trainer.lessons(training).readings, print
-    )
+    score = partial(trainer.network.score, trainer.reader, trainer.read(training).readings, print)
     whole, summarise, most = score(), Network.summarise, 3
 
     def cramped(network, batch):

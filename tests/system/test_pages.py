@@ -9,7 +9,7 @@ from django.urls import resolve
 
 from augment.samples import Method
 from classifier.recipes.quick import Quick
-from kiidweb.augments.selectors.plans import Proposal
+from kiidweb.augments.selectors.plans import BatchRequest
 from kiidweb.augments.services.batches import start_batch
 from kiidweb.corpus.models import Fund
 from kiidweb.releases.services.releases import request_release
@@ -47,7 +47,7 @@ def busy_site(user):
     request_release(name="June", by=expert)
     create_batch(name=SCRIPT, due=end_of_month(), fund_ids=[f.pk for f in funds], by=expert)
     start_run(recipe=Quick(c=0.1), taxonomies=list(live_taxonomies()), by=expert)
-    start_batch(proposal=Proposal(get_taxonomy("Region"), Method.AEDA, 5, 0), by=expert)
+    start_batch(proposal=BatchRequest(get_taxonomy("Region"), Method.AEDA, 5, 0), by=expert)
     file = io.BytesIO(f"fund_id,name,policy\n1,{SCRIPT},Buys gold.\n2,Empty,\n".encode())
     imports.preview(batch=imports.upload(files=[(f"{SCRIPT}.csv", file)], by=expert))
     run_jobs()

@@ -11,7 +11,7 @@ from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.augments.api import serializers as shapes
 from kiidweb.augments.models import Batch, Sample, Status
-from kiidweb.augments.selectors.plans import Proposal
+from kiidweb.augments.selectors.plans import BatchRequest
 from kiidweb.augments.selectors.samples import (
     live_batches,
     undecided_and_unflagged,
@@ -32,9 +32,9 @@ from kiidweb.taxonomy.selectors import get_taxonomy
 CHANGED = shapes.AugmentChangedSerializer
 
 
-def _proposal(given: dict[str, Any]) -> Proposal:
+def _proposal(given: dict[str, Any]) -> BatchRequest:
     taxonomy = get_taxonomy(given["taxonomy"])
-    return Proposal(taxonomy, Method(given["method"]), given["budget"], given["seed"])
+    return BatchRequest(taxonomy, Method(given["method"]), given["budget"], given["seed"])
 
 
 @requires(Role.EXPERT)

@@ -19,7 +19,7 @@ MOST_SEED = 999_999
 
 
 @dataclass(frozen=True)
-class Proposal:
+class BatchRequest:
     taxonomy: Taxonomy
     method: Method
     budget: int

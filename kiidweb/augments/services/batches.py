@@ -5,7 +5,7 @@ from django.db import transaction
 from kiidweb.accounts.models import User
 from kiidweb.augments.frozen_plans import FrozenPlan
 from kiidweb.augments.models import Batch
-from kiidweb.augments.selectors.plans import Proposal
+from kiidweb.augments.selectors.plans import BatchRequest
 from kiidweb.augments.selectors.samples import approved_samples
 from kiidweb.augments.signals import augments_changed
 from kiidweb.core.errors import Refused
@@ -16,7 +16,11 @@ from kiidweb.providers.services import check_token_cap
 
 @transaction.atomic
 def start_batch(
-    *, proposal: Proposal, token_cap: int | None = None, like: Batch | None = None, by: User | None
+    *,
+    proposal: BatchRequest,
+    token_cap: int | None = None,
+    like: Batch | None = None,
+    by: User | None,
 ) -> Batch:
     """Order a batch. Without a cap of its own it takes the admin's.
 

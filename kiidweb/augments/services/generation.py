@@ -17,7 +17,7 @@ from classifier.encoders.embedding import embed
 from kiidweb.augments.frozen_plans import FrozenPlan
 from kiidweb.augments.models import Batch, Sample
 from kiidweb.augments.paraphrasing import make_paraphrases
-from kiidweb.augments.selectors.plans import Proposal
+from kiidweb.augments.selectors.plans import BatchRequest
 from kiidweb.augments.selectors.samples import TrainingFold
 from kiidweb.core.bulk import batches, delete_rows
 from kiidweb.core.errors import Refused
@@ -35,7 +35,7 @@ def generate_samples(
 ) -> None:
     """Store the samples of a batch that is not yet ready, in the first `share` of the progress."""
     method = Method(batch.method)
-    today = Proposal(batch.taxonomy, method, batch.budget, batch.seed)
+    today = BatchRequest(batch.taxonomy, method, batch.budget, batch.seed)
     if not batch.plan:
         batch.plan = FrozenPlan.freeze(today)
         batch.save(update_fields=["plan"])
@@ -91,7 +91,7 @@ def _store(batch: Batch, made: list[Made], fold: TrainingFold, progress: Progres
 def _paraphrase(
     batch: Batch,
     plan: FrozenPlan,
-    today: Proposal,
+    today: BatchRequest,
     *,
     pay: bool,
     cache: Path,

@@ -42,7 +42,7 @@ from kiidweb.taxonomy.selectors import live_taxonomies, scheme_of
 
 MOST_ITEMS = 5000
 """Per queue. The next ranking comes long before a team gets through them."""
-LESSONS = 100
+MOST_TO_LEARN_FROM = 100
 SHOWN_OF_PASSAGE = 160
 FIELDS = ("queue", "position", "fund", "taxonomy", "revision", "reason")
 
@@ -61,7 +61,7 @@ def rank_queues(*, index: TextIndex, progress: Progress) -> None:
     orders = {
         UNSURE: _least_sure(columns),
         CHANGED: chain(_lost_passages(columns, ids), _changed(columns, ids)),
-        LEARNING: _lessons(columns, index),
+        LEARNING: _useful_to_learn(columns, index),
         SUSPECTS: _suspects(columns, ids),
         GUARDRAILS: _guardrail_conflicts(columns, ids),
         COMBINATIONS: _unseen_combinations(columns),
@@ -124,12 +124,14 @@ def _least_sure(columns: Sequence[TaxonomyArrays]) -> Iterator[Doubt]:
         yield Doubt(row, column, f"The model is {percent} sure of {column.taxonomy}.")
 
 
-def _lessons(columns: Sequence[TaxonomyArrays], index: TextIndex) -> Iterator[Doubt]:
+def _useful_to_learn(columns: Sequence[TaxonomyArrays], index: TextIndex) -> Iterator[Doubt]:
     picks = [
         (turn, pick, column)
         for column in columns
         for turn, pick in enumerate(
-            learning_order(column.target, column.probabilities, index, column.waiting, LESSONS)
+            learning_order(
+                column.target, column.probabilities, index, column.waiting, MOST_TO_LEARN_FROM
+            )
         )
     ]
     for _, pick, column in sorted(picks, key=lambda each: each[0]):

@@ -19,7 +19,7 @@ from kiidweb.taxonomy.selectors import visible_taxonomies
 from kiidweb.taxonomy.services import check_taxonomy_name
 
 
-class Proposal(NamedTuple):
+class ImportedLabel(NamedTuple):
     """A label that a row brings. `at` is when it was decided, if an export says so."""
 
     category: str
@@ -35,7 +35,7 @@ class LabelColumn:
     existing: Taxonomy | None
     rules: Rules
     in_file: bool = True
-    _proposals: dict[Answer, Proposal] = field(default_factory=dict)
+    _proposals: dict[Answer, ImportedLabel] = field(default_factory=dict)
 
     @cached_property
     def key(self) -> str:
@@ -45,10 +45,10 @@ class LabelColumn:
     def is_archived(self) -> bool:
         return self.existing is not None and self.existing.is_archived
 
-    def propose(self, answer: Answer) -> Proposal:
+    def propose(self, answer: Answer) -> ImportedLabel:
         if (proposal := self._proposals.get(answer)) is None:
             key = UNSTATED if answer.name is None else self.rules.find(answer.name) or ""
-            proposal = self._proposals[answer] = Proposal(key, answer.source, answer.at)
+            proposal = self._proposals[answer] = ImportedLabel(key, answer.source, answer.at)
         return proposal
 
     def repeats(self, said: str, stored: str) -> bool:

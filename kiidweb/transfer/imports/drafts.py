@@ -8,7 +8,7 @@ from kiidweb.corpus.models import Fund, Source
 from kiidweb.readers.sheets.records import Record
 from kiidweb.readers.sheets.share_classes import fund_name
 from kiidweb.readers.sheets.table import Rejection
-from kiidweb.transfer.imports.columns import LabelColumn, Proposal
+from kiidweb.transfer.imports.columns import ImportedLabel, LabelColumn
 from kiidweb.transfer.imports.memory import Memory
 from kiidweb.transfer.imports.stored import NO_LABEL, StoredClass, StoredFund
 from kiidweb.transfer.imports.texts import Text, made_current
@@ -27,7 +27,7 @@ class Entry:
     house: str
     texts: dict[str, Text]  # by slot
     digests: dict[str, str]  # by slot, also of texts that are no news
-    labels: dict[str, Proposal]  # by taxonomy key
+    labels: dict[str, ImportedLabel]  # by taxonomy key
     values: dict[str, str]  # by attribute key
     pages: dict[str, int] | None = None  # by attribute key
 
@@ -51,7 +51,7 @@ class Draft:
     stated_fold: str = ""
     texts: dict[str, Text] = field(default_factory=dict)
     digests: dict[str, str] = field(default_factory=dict)
-    labels: dict[str, Proposal] = field(default_factory=dict)
+    labels: dict[str, ImportedLabel] = field(default_factory=dict)
 
     def admits(self, entry: Entry) -> bool:
         """Whether nothing that the row says differs from what the fund's other rows say."""
@@ -151,12 +151,12 @@ class Plan:
     merged_repeats: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     outcomes: Counter[str] = field(default_factory=Counter)
 
-    def changed_labels(self, draft: Draft) -> dict[str, Proposal]:
+    def changed_labels(self, draft: Draft) -> dict[str, ImportedLabel]:
         if not (fund := draft.origin):
             return draft.labels
         return {key: own for key, own in draft.labels.items() if self.differs(fund, key, own)}
 
-    def differs(self, fund: StoredFund, taxonomy: str, proposal: Proposal) -> bool:
+    def differs(self, fund: StoredFund, taxonomy: str, proposal: ImportedLabel) -> bool:
         stored = fund.labels.get(taxonomy, NO_LABEL).category
         return stored != proposal.category and not self.columns[taxonomy].repeats(
             proposal.category, stored

@@ -24,7 +24,7 @@ Change = tuple[Field, int, object, object]
 """The field, the row's id, and the value before and after."""
 
 
-class Column(NamedTuple):
+class DbField(NamedTuple):
     model: type[Model]
     name: str
     open_if: Q = Q()
@@ -33,23 +33,23 @@ class Column(NamedTuple):
 
 
 COLUMNS = {
-    Field.STATE: Column(Fund, "state"),
-    Field.NAME: Column(Fund, "name", Q(name_by=None)),
-    Field.HOUSE: Column(Fund, "house", Q(house_by=None)),
-    Field.STATED_FOLD: Column(Fund, "stated_fold"),
-    Field.GROUP: Column(Fund, "group"),
-    Field.FOLD: Column(Fund, "fold"),
-    Field.POLICY: Column(Fund, "policy"),
-    Field.EXCERPT: Column(Fund, "excerpt"),
-    Field.SHARE_CLASS_FUND: Column(ShareClass, "fund"),
-    Field.SHARE_CLASS_ID: Column(ShareClass, "code"),
-    Field.SHARE_CLASS_NAME: Column(ShareClass, "name"),
-    Field.SHARE_CLASS_ISIN: Column(ShareClass, "isin"),
-    Field.DOCUMENT_FUND: Column(Document, "fund"),
-    Field.ATTRIBUTE_TEXT: Column(AttributeValue, "text", Q(by=None)),
+    Field.STATE: DbField(Fund, "state"),
+    Field.NAME: DbField(Fund, "name", Q(name_by=None)),
+    Field.HOUSE: DbField(Fund, "house", Q(house_by=None)),
+    Field.STATED_FOLD: DbField(Fund, "stated_fold"),
+    Field.GROUP: DbField(Fund, "group"),
+    Field.FOLD: DbField(Fund, "fold"),
+    Field.POLICY: DbField(Fund, "policy"),
+    Field.EXCERPT: DbField(Fund, "excerpt"),
+    Field.SHARE_CLASS_FUND: DbField(ShareClass, "fund"),
+    Field.SHARE_CLASS_ID: DbField(ShareClass, "code"),
+    Field.SHARE_CLASS_NAME: DbField(ShareClass, "name"),
+    Field.SHARE_CLASS_ISIN: DbField(ShareClass, "isin"),
+    Field.DOCUMENT_FUND: DbField(Document, "fund"),
+    Field.ATTRIBUTE_TEXT: DbField(AttributeValue, "text", Q(by=None)),
     # Databases write a float differently, so these follow the text without being compared.
-    Field.ATTRIBUTE_NUMBER: Column(AttributeValue, "number", Q(by=None), is_compared=False),
-    Field.ATTRIBUTE_PAGE: Column(AttributeValue, "page", Q(by=None), is_compared=False),
+    Field.ATTRIBUTE_NUMBER: DbField(AttributeValue, "number", Q(by=None), is_compared=False),
+    Field.ATTRIBUTE_PAGE: DbField(AttributeValue, "page", Q(by=None), is_compared=False),
 }
 CURRENT_TEXT: dict[str, Field] = {"policy": Field.POLICY, "excerpt": Field.EXCERPT}
 
@@ -92,7 +92,7 @@ def _move(edits: QuerySet[Edit], old: str, new: str) -> int:
     return moved
 
 
-def _rows_holding(edits: QuerySet[Edit], column: Column, side: str) -> QuerySet[Any]:
+def _rows_holding(edits: QuerySet[Edit], column: DbField, side: str) -> QuerySet[Any]:
     rows = column.model._base_manager.filter(column.open_if, pk__in=edits.values("row"))
     if not column.is_compared:
         return rows

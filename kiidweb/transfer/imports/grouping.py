@@ -9,7 +9,7 @@ from kiidweb.corpus.models import Document, Fund, Source
 from kiidweb.readers.sheets.share_classes import fund_key
 from kiidweb.readers.substance import are_one_funds
 from kiidweb.transfer.imports.changes import changes_of
-from kiidweb.transfer.imports.columns import Proposal
+from kiidweb.transfer.imports.columns import ImportedLabel
 from kiidweb.transfer.imports.drafts import Draft, Entry, Plan, Withheld
 from kiidweb.transfer.imports.precedence import HOUSE, LABEL, NAME, TEXT, withhold
 from kiidweb.transfer.imports.stored import NO_LABEL, StoredFund
@@ -203,6 +203,8 @@ def _main_digests(entry: Entry) -> list[str]:
     return [text.digest for text in texts if text.kind == "policy"] or [t.digest for t in texts]
 
 
-def _proposals(fund: StoredFund) -> dict[str, Proposal]:
+def _proposals(fund: StoredFund) -> dict[str, ImportedLabel]:
     labels = fund.labels.items()
-    return {key: Proposal(label.category, label.source) for key, label in labels if label.category}
+    return {
+        key: ImportedLabel(label.category, label.source) for key, label in labels if label.category
+    }

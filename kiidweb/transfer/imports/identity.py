@@ -9,7 +9,7 @@ from kiidweb.corpus.models import Document
 from kiidweb.readers.sheets.identifiers import loose_id, valid_isin
 from kiidweb.readers.sheets.records import Record
 from kiidweb.readers.sheets.share_classes import fund_key
-from kiidweb.transfer.imports.columns import LabelColumn, Proposal
+from kiidweb.transfer.imports.columns import ImportedLabel, LabelColumn
 from kiidweb.transfer.imports.drafts import Entry, Plan, Withheld
 from kiidweb.transfer.imports.stored import StoredClass
 from kiidweb.transfer.imports.texts import Text, texts_of
@@ -107,7 +107,7 @@ class _Entries:
     def __init__(self, columns: dict[str, LabelColumn]) -> None:
         self.columns = columns
         self.digest = cache(Document.digest_of)
-        self.labels: dict[int, dict[str, Proposal]] = {}  # by the identity of a record's
+        self.labels: dict[int, dict[str, ImportedLabel]] = {}  # by the identity of a record's
         self.last: tuple[object, dict[str, Text], dict[str, str]] = None, {}, {}
 
     def entry(self, record: Record, known: StoredClass | None) -> Entry:
@@ -138,7 +138,7 @@ class _Entries:
             self.last = None if record.original else said, texts, digests
         return self.last[1].copy(), self.last[2].copy()
 
-    def _labels(self, record: Record) -> dict[str, Proposal]:
+    def _labels(self, record: Record) -> dict[str, ImportedLabel]:
         if (labels := self.labels.get(id(record.labels))) is None:
             labels = self.labels[id(record.labels)] = {
                 column.key: column.propose(answer)

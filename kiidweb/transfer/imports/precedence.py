@@ -9,7 +9,7 @@ from kiidweb.corpus.models import Document, Source
 from kiidweb.corpus.precedence import may_replace
 from kiidweb.readers.pdf.results import FACTS
 from kiidweb.readers.sheets.records import EXPORT
-from kiidweb.transfer.imports.columns import Proposal
+from kiidweb.transfer.imports.columns import ImportedLabel
 from kiidweb.transfer.imports.drafts import Entry, Plan, Withheld
 from kiidweb.transfer.imports.memory import decided_at
 from kiidweb.transfer.imports.revisions import revised
@@ -150,7 +150,7 @@ class _Weighing:
         """Whether only a person's correction keeps a changed policy from counting."""
         return bool(current.by and outranks(text, current) and revised([(self.fund, text)]))
 
-    def label(self, key: str, proposal: Proposal) -> None:
+    def label(self, key: str, proposal: ImportedLabel) -> None:
         column, labels = self.plan.columns[key], self.entry.labels
         stored, said = self.fund.labels.get(key, NO_LABEL), proposal.category
         if proposal.source == Source.MODEL and self._is_a_correction(key, said):
@@ -184,7 +184,9 @@ class _Weighing:
         alike = (column.rules.same(said, c) or column.rolls_up(said, c) for c in given)
         return bool(given) and not any(alike)
 
-    def _is_stale_label(self, clash: _Clash, key: str, said: Proposal, stored: StoredLabel) -> bool:
+    def _is_stale_label(
+        self, clash: _Clash, key: str, said: ImportedLabel, stored: StoredLabel
+    ) -> bool:
         name = self.plan.columns[key].rules.name_of(said.category)
         if self.entry.record.source != EXPORT:
             return stored.source != Source.MODEL and self._is_stale(clash, False, name=name)

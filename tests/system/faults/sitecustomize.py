@@ -16,8 +16,9 @@ ORDER = Path(os.environ["KIIDWEB_DATA"]) / "kill-after"
 
 def die_on_order(execute, sql, *arguments):
     result = execute(sql, *arguments)
+    statement = " ".join(sql.replace('"', "").split())
     with suppress(FileNotFoundError):
-        if (start := ORDER.read_text()) and sql.replace('"', "").lstrip().startswith(start):
+        if (start := ORDER.read_text()) and statement.startswith(start):
             ORDER.unlink()
             os.kill(os.getpid(), signal.SIGKILL)
     return result

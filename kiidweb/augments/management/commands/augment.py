@@ -7,7 +7,7 @@ from augment.samples import Method
 from kiidweb.augments.api.serializers import AugmentPlanSerializer
 from kiidweb.augments.forms import CapForm, PlanForm
 from kiidweb.augments.models import Batch
-from kiidweb.augments.selectors.plans import Proposal
+from kiidweb.augments.selectors.plans import BatchRequest
 from kiidweb.augments.selectors.samples import tally
 from kiidweb.augments.services.batches import start_batch
 from kiidweb.core.commands import KiidwebCommand
@@ -61,7 +61,7 @@ class Command(KiidwebCommand):
         )
 
 
-def _describe(proposal: Proposal) -> str:
+def _describe(proposal: BatchRequest) -> str:
     lines = ["   real  paraphrased  noised  class"]
     for row in proposal.plan.classes:
         lines.append(f"{row.real:7,}  {row.paraphrased:11,}  {row.noised:6,}  {row.label}")
