@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-IN_PARALLEL := --numprocesses 2 --dist loadfile
+IN_PARALLEL := --numprocesses 2 --dist loadfile --no-loadscope-reorder
 QUICK := $(addprefix tests/,accounts classifier core corpus jobs readers/sheets taxonomy \
 	funds/test_bulk_edit.py releases/test_releases.py transfer/test_importing.py \
 	transfer/test_undoing.py readers/pdf/test_extracts.py)

@@ -2,10 +2,13 @@ import os
 import shutil
 import threading
 from itertools import cycle
+from unittest.mock import patch
 
 import pytest
+from django.contrib.contenttypes.management import create_contenttypes
 from django.core.files.storage import default_storage
 from django.db import connection
+from django.db.models.signals import post_migrate
 from django.test import Client
 from django.utils import timezone
 from hypothesis import HealthCheck, settings
@@ -36,6 +39,8 @@ settings.load_profile("quick")
 expect.set_options(timeout=30_000)
 
 SLOW_FIXTURES = {"browser", "installation", "issuer", "reference", "suggested_funds"}
+# These start first, so that no process is left working alone at the end.
+LONGEST_FOLDERS = ("upgrade", "system", "releases", "encoders")
 REDIS_DATABASES = cycle("123456789")
 
 
@@ -47,6 +52,21 @@ def pytest_collection_modifyitems(items):
             item.add_marker("postgres")
         if uses & SLOW_FIXTURES:
             item.add_marker("slow")
+    items.sort(key=lambda item: item.path.parent.name not in LONGEST_FOLDERS)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_flushes():
+    """Emptying the database would otherwise take longer than most tests."""
+    # Nothing reads Django's permissions or content types, which each flush would write again.
+    post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+    post_migrate.disconnect(create_contenttypes)
+
+    def delete_all(operations, style, tables, **_):
+        return [f"DELETE FROM {operations.quote_name(table)}" for table in tables]
+
+    with patch.object(type(connection.ops), "sql_flush", delete_all):
+        yield
 
 
 def require(found, reason):
