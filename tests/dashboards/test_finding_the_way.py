@@ -42,7 +42,8 @@ def test_each_role_sees_a_handful_of_sections_and_the_pages_of_the_one_in_use(si
 def test_search_finds_funds_by_name_first_and_houses_without_their_accents(water, signed_in):
     manager = signed_in("manager")
     assert re.search("Water Fund .* Aqua Leaders", text_of(manager.get("/search/?q=water")))
-    assert "Société Bleue 2 funds" in text_of(manager.get("/search/?q=societe+bl"))
+    while_typing = manager.get("/search/?q=societe+bl", headers={"HX-Request": "true"})
+    assert "Société Bleue 2 funds" in text_of(while_typing)
 
 
 def test_an_isin_or_a_pages_name_leads_straight_there(water, signed_in):
