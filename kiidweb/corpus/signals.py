@@ -6,6 +6,9 @@ about_to_publish = Signal()
 A receiver may hold events back by deleting them, and returns how many. Or it raises Refused.
 """
 
+about_to_merge = Signal()
+"""Sent inside the transaction that merges two `funds`, with their label `pairs`. It may refuse."""
+
 labels_changed = Signal()
 """Sent on commit, with the `changeset` that was published."""
 

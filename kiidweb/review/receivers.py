@@ -1,11 +1,14 @@
 """Auto-accept and the queues follow the models and the rules by themselves."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.dispatch import receiver
 
-from kiidweb.corpus.models import Changeset, LabelEvent
+from kiidweb.corpus.models import Changeset, Fund, LabelEvent
+from kiidweb.corpus.selectors.regroupings import LabelPair
 from kiidweb.corpus.signals import (
+    about_to_merge,
     about_to_publish,
     funds_changed,
     labels_changed,
@@ -53,6 +56,11 @@ def after_undo(changeset: Changeset, **_: Any) -> None:
 @receiver(about_to_publish)
 def before_labels(changeset: Changeset, **_: Any) -> int:
     return proposals.hold_for_approval(changeset=changeset)
+
+
+@receiver(about_to_merge)
+def before_merge(funds: Sequence[Fund], pairs: Sequence[LabelPair], **_: Any) -> None:
+    proposals.check_merge(funds=funds, pairs=pairs)
 
 
 @receiver([labels_changed, funds_changed, rules_changed])

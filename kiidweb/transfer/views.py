@@ -22,6 +22,7 @@ from kiidweb.jobs.services import wait_for
 from kiidweb.readers.pdf import batch as zips
 from kiidweb.readers.pdf import files as pdfs
 from kiidweb.readers.sheets import limits
+from kiidweb.review.services.sightings import note_seen
 from kiidweb.review.views.batches import new_batch_page
 from kiidweb.taxonomy.selectors import deepest_level, name_styles
 from kiidweb.transfer import services
@@ -74,16 +75,21 @@ def import_page(request: HttpRequest, pk: int) -> HttpResponse:
     remarks = batch.remarks.select_related("settled_by")
     if batch.state == Import.State.UNDONE:
         remarks = remarks.filter(kind=Remark.Kind.STAYED)
+    page = Paginator(remarks, 50).get_page(request.GET.get("page"))
+    changes = Paginator(batch.changes.all(), 25).get_page(request.GET.get("changes"))
+    # An import is checked whole, like an export, so blind checks of these pass to someone else.
+    shown = {pk for rows in (page, changes) for row in rows if (pk := row.fund_id)}
     context = {
         "batch": batch,
         "forms": mapping_forms(batch),
         "encoding_form": EncodingForm(batch),
-        "page": Paginator(remarks, 50).get_page(request.GET.get("page")),
-        "changes": Paginator(batch.changes.all(), 25).get_page(request.GET.get("changes")),
+        "page": page,
+        "changes": changes,
         "open": open_conflicts(batch).count() if batch.state == Import.State.APPLIED else 0,
         "newest": applied_imports().first(),
         "demo": loaded_demo(),
     }
+    note_seen(user=user_of(request), fund_ids=shown)
     return render(request, "transfer/import.html", context)
 
 

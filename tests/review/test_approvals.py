@@ -5,9 +5,11 @@ from django.core.management import call_command
 from django.utils import timezone
 from playwright.sync_api import expect
 
+from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Changeset, Label, Source
 from kiidweb.corpus.selectors.labels import ground_truth
 from kiidweb.corpus.services.labels import Decision, write_labels
+from kiidweb.corpus.services.regroupings import merge_funds
 from kiidweb.jobs.execution import run_here
 from kiidweb.review.models import Proposal, ReviewPolicy
 from kiidweb.review.selectors.proposals import open_proposals
@@ -15,7 +17,7 @@ from kiidweb.taxonomy.selectors import get_taxonomy
 from kiidweb.taxonomy.structure import When
 from kiidweb.transfer import services
 from kiidweb.transfer.models import Import
-from tests.builders import add_funds, edit, label_of
+from tests.builders import add_funds, edit, label_of, set_label
 from tests.releases.steps import release
 from tests.review.test_browser import choose, finish, open_desk, press
 
@@ -192,3 +194,14 @@ def test_undoing_an_import_withdraws_its_proposals_and_names_what_was_approved(
     assert not open_proposals().exists()
     assert label_of(released, "asset") == ("Bond" if approved else "Equity")
     assert imported.remarks.filter(reason__contains="approved since").exists() == approved
+
+
+def test_merging_two_funds_does_not_get_a_released_class_past_approval(released, few_funds, user):
+    [bond] = add_funds([{"policy": "Buys bonds."}])
+    set_label(bond, "asset", "Bond")
+    choices = {get_taxonomy("asset").pk: bond.pk}
+    with pytest.raises(Refused, match="needs approval"):
+        merge_funds(fund=bond, other=released, choices=choices, by=user("expert"))
+    require(approve_released=False)
+    merge_funds(fund=bond, other=released, choices=choices, by=user("expert"))
+    assert bond.share_classes.count() == 2

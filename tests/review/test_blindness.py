@@ -10,6 +10,7 @@ from kiidweb.corpus.models import Fund
 from kiidweb.review.models import BlindCheck, Claim, ReviewSettings
 from kiidweb.review.selectors.waiting import accepted_labels
 from kiidweb.taxonomy.selectors import get_taxonomy
+from kiidweb.transfer.models import Import, Remark
 from tests.builders import label_of, run_jobs
 from tests.review.desks import ASSET, switch_on
 
@@ -110,3 +111,11 @@ def test_an_audit_is_hidden_from_its_auditor_and_not_drawn_for_an_earlier_reader
     switch_on(0.89)
     assert ben.deal("audit") is None
     assert ann.deal("audit")
+
+
+def test_an_import_page_that_shows_the_answer_passes_the_check_on(checked, ben, eva):
+    batch = Import.objects.create(name="June", state=Import.State.APPLIED)
+    Remark.objects.create(batch=batch, kind="conflict", fund=checked, reason="It is Bond here.")
+    assert "It is Bond here." in eva.client.get(batch.get_absolute_url()).text
+    assert eva.deal("second") is None
+    assert ben.deal("second").fund == checked

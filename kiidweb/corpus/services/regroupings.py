@@ -23,6 +23,7 @@ from kiidweb.corpus.services.folds import request_reassignment
 from kiidweb.corpus.services.funds import announce_change, lock_fund
 from kiidweb.corpus.services.labels import Decision, write_labels
 from kiidweb.corpus.services.undo import undo_labels
+from kiidweb.corpus.signals import about_to_merge
 from kiidweb.readers.sheets.share_classes import fund_name
 
 Kind = Regrouping.Kind
@@ -75,6 +76,7 @@ def merge_funds(
         raise Refused(f"“{fund}” has no text yet. Merge it into “{other}” instead.")
     if fund.state == Fund.State.ARCHIVED and other.state != Fund.State.ARCHIVED:
         raise Refused(f"“{fund}” is archived. Bring it back first.")
+    about_to_merge.send(Fund, funds=(fund, other), pairs=label_pairs(fund, other))
     changeset = Changeset(kind=Changeset.Kind.MERGE, by=by)
     write_labels(changeset=changeset, decisions=list(_merged_labels(fund, other, choices)))
     merge = Regrouping(kind=Kind.MERGE, source=other, target=fund, source_state=other.state)

@@ -15,6 +15,7 @@ from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.models import Changeset, Fund, LabelEvent, Source
 from kiidweb.corpus.precedence import may_replace
 from kiidweb.corpus.selectors.readings import Reader
+from kiidweb.corpus.selectors.regroupings import LabelPair
 from kiidweb.corpus.selectors.releases import released_classes
 from kiidweb.review.models import Proposal, ReviewPolicy
 from kiidweb.review.selectors.proposals import policies
@@ -67,6 +68,20 @@ def hold_for_approval(*, changeset: Changeset) -> int:
         else:
             held += check.hold(events)
     return held
+
+
+def check_merge(*, funds: Sequence[Fund], pairs: Sequence[LabelPair]) -> None:
+    """A merge cannot wait as a proposal, so one that would change a guarded class is refused."""
+    by_taxonomy, released = policies(), released_classes([fund.pk for fund in funds])
+    for pair in pairs:
+        pk, policy = pair.taxonomy.pk, by_taxonomy.get(pair.taxonomy.pk, NO_POLICY)
+        was_released = any((fund.pk, pk) in released for fund in funds)
+        differ = pair.ours and pair.theirs and pair.our_name != pair.their_name
+        if differ and (policy.approve_all or (policy.guards_released and was_released)):
+            raise Refused(
+                f"The two differ in {pair.taxonomy}, where a change needs approval. "
+                "Have one of the labels changed and approved first."
+            )
 
 
 def follow_undo(*, undone: Changeset) -> None:
