@@ -114,7 +114,7 @@ def test_an_audit_is_hidden_from_its_auditor_and_not_drawn_for_an_earlier_reader
 
 
 def test_an_import_page_that_shows_the_answer_passes_the_check_on(checked, ben, eva):
-    batch = Import.objects.create(name="June", state=Import.State.APPLIED)
+    batch = Import.objects.create(name="June", state=Import.State.APPLIED, counts={"conflicts": 1})
     Remark.objects.create(batch=batch, kind="conflict", fund=checked, reason="It is Bond here.")
     assert "It is Bond here." in eva.client.get(batch.get_absolute_url()).text
     assert eva.deal("second") is None
