@@ -48,7 +48,7 @@ def test_a_pdf_goes_from_upload_to_a_suggestion_beside_its_page(db, page_as):
 
     card.get_by_role("link", name="Correct the extract").click()
     page.get_by_label("Text").fill("The fund buys shares of Korean companies.")
-    page.get_by_role("button", name="Save as a new version").click()
+    page.get_by_role("button", name="Save", exact=True).click()
     expect(page.locator("ins").filter(has_text="Korean")).to_be_visible()
     expect(page.locator("td.suggested")).to_contain_text("Equity")
 
