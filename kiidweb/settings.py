@@ -255,8 +255,8 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": [
         "kiidweb.core.rest.BoundedJSONParser",
-        "rest_framework.parsers.FormParser",
-        "rest_framework.parsers.MultiPartParser",
+        "kiidweb.core.rest.CheckedFormParser",
+        "kiidweb.core.rest.CheckedMultiPartParser",
     ],
     "DEFAULT_FILTER_BACKENDS": ["kiidweb.core.rest.Filters"],
     "DEFAULT_PAGINATION_CLASS": "kiidweb.core.rest.Pages",

@@ -7,7 +7,7 @@ from typing import IO, Any, TypeVar
 from django_filters.rest_framework import DjangoFilterBackend
 from rest_framework.exceptions import ParseError, ValidationError
 from rest_framework.pagination import PageNumberPagination
-from rest_framework.parsers import JSONParser
+from rest_framework.parsers import FormParser, JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.serializers import Serializer
 
@@ -46,6 +46,7 @@ class BoundedJSONParser(JSONParser):
         try:
             data = json.loads(body, parse_constant=_refuse_constant)
             json.dumps(data, ensure_ascii=False).encode()
+            _refuse_null_characters(data)
             return data
         except UnicodeEncodeError:
             raise ParseError("The body holds half of a character: a lone surrogate.") from None
@@ -53,6 +54,20 @@ class BoundedJSONParser(JSONParser):
             raise ParseError("The JSON is nested too deeply.") from None
         except ValueError as error:
             raise ParseError(f"The body is not valid JSON: {error}") from None
+
+
+class CheckedFormParser(FormParser):
+    def parse(self, *args: Any, **options: Any) -> Any:
+        form = super().parse(*args, **options)
+        _refuse_null_characters(dict(form.lists()))
+        return form
+
+
+class CheckedMultiPartParser(MultiPartParser):
+    def parse(self, *args: Any, **options: Any) -> Any:
+        parts = super().parse(*args, **options)
+        _refuse_null_characters(dict(parts.data.lists()))
+        return parts
 
 
 def validated(serializer: type[S], request: Request, *, strictly: bool = False) -> dict[str, Any]:
@@ -79,3 +94,12 @@ def asked(serializer: type[S], request: Request) -> dict[str, Any]:
 
 def _refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not a number")
+
+
+def _refuse_null_characters(data: object) -> None:
+    """PostgreSQL cannot hold one, or even compare with one."""
+    if isinstance(data, str) and "\0" in data:
+        raise ParseError("The body holds a control character: a null.")
+    if isinstance(data, dict | list):
+        for value in data.values() if isinstance(data, dict) else data:
+            _refuse_null_characters(value)

@@ -108,9 +108,10 @@ class _Review:
                 value.attribute.name: value
                 for value in each.attribute_values.select_related("attribute")
             }
+            # Sorted, since PostgreSQL reorders JSON keys and a mend must read as it was previewed.
             new = {
                 name: text
-                for name, text in said.get("facts", {}).items()
+                for name, text in sorted(said.get("facts", {}).items())
                 if not (old := stored.get(name))
                 or (not old.by_id and old.text != text and (old.page or not old.text))
             }
