@@ -1,7 +1,9 @@
 """Where a finished job's result can be seen."""
 
-from django.urls import reverse
+from django.urls import resolve, reverse
 
+from kiidweb.accounts.access import declared_access
+from kiidweb.accounts.models import User
 from kiidweb.jobs.models import Job
 
 # By kind: the link's words, its route, and the job's argument that the route takes.
@@ -27,10 +29,12 @@ PAGES = {
 }
 
 
-def result_link(job: Job) -> tuple[str, str] | None:
-    """The words and address of a link, for a job that is done and has a page."""
+def result_link(job: Job, user: User) -> tuple[str, str] | None:
+    """The words and address of a link, for a job that is done and has a page for this user."""
     if job.state != Job.State.DONE or job.kind not in PAGES:
         return None
     words, route, argument = PAGES[job.kind]
     arguments = {**job.arguments, "job_id": job.pk}
-    return words, reverse(route, args=[arguments[argument]] if argument else [])
+    url = reverse(route, args=[arguments[argument]] if argument else [])
+    access = declared_access(resolve(url).func, "GET")
+    return (words, url) if access and access.to_read and user.can(access.to_read) else None

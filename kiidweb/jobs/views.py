@@ -4,7 +4,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from kiidweb.accounts.access import requires
+from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.jobs import selectors, services
 from kiidweb.jobs.models import Job
@@ -19,7 +19,7 @@ def job_list(request: HttpRequest) -> HttpResponse:
     page = Paginator(jobs, 50).get_page(request.GET.get("page"))
     context = {
         "page": page,
-        "rows": [(job, result_link(job)) for job in page],
+        "rows": [(job, result_link(job, user_of(request))) for job in page],
         "everything": everything,
         "state": state,
         "states": Job.State.choices,
@@ -32,7 +32,9 @@ def job_list(request: HttpRequest) -> HttpResponse:
 @requires(Role.MANAGER)
 def job_page(request: HttpRequest, pk: int) -> HttpResponse:
     job = get_object_or_404(selectors.job_history(), pk=pk)
-    return render(request, "jobs/job.html", {"job": job, "result_link": result_link(job)})
+    return render(
+        request, "jobs/job.html", {"job": job, "result_link": result_link(job, user_of(request))}
+    )
 
 
 @requires(Role.MANAGER)

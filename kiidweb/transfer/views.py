@@ -78,7 +78,7 @@ def import_page(request: HttpRequest, pk: int) -> HttpResponse:
     page = Paginator(remarks, 50).get_page(request.GET.get("page"))
     changes = Paginator(batch.changes.all(), 25).get_page(request.GET.get("changes"))
     # An import is checked whole, like an export, so blind checks of these pass to someone else.
-    shown = {pk for rows in (page, changes) for row in rows if (pk := row.fund_id)}
+    shown = {row.fund_id for rows in (page, changes) for row in rows if row.fund_id}
     context = {
         "batch": batch,
         "forms": mapping_forms(batch),

@@ -120,8 +120,11 @@ def finished(kind, state, **arguments):
 def test_jobs_fold_upkeep_away_and_link_to_their_results(user, signed_in):
     finished("runs.prune", "done", title="Upkeep")
     finished("runs.train", "done", by=user("expert"), run_id=7, taxonomy_ids=[])
+    finished("corpus.imports.apply", "done", by=user("expert"), import_id=3)
     manager = signed_in("manager")
     page = manager.get(reverse("jobs:list"))
+    assert "/imports/3/" not in page.text
+    assert "/imports/3/" in signed_in("expert").get(reverse("jobs:list")).text
     assert "Upkeep" not in page.text
     assert 'href="/runs/7/">See the run' in page.text
     assert "Upkeep" in manager.get("/jobs/?all").text
