@@ -1,13 +1,13 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, nullcontext, suppress
 from functools import partial
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 
 from kiidweb.core.errors import Refused
-from kiidweb.corpus.models import UNSTATED, Fund
+from kiidweb.corpus.models import UNSTATED, Changeset, Fund
 from kiidweb.corpus.services.funds import correct_fund, set_archived
 from kiidweb.corpus.services.undo import undo_labels
 from kiidweb.releases.services import feed
@@ -92,6 +92,24 @@ def test_a_large_backlog_goes_to_a_job_and_the_reader_is_told_to_ask_again(
     assert follower.poll() == {"cursor": 0, "more": True, "results": []}
     run_jobs(skip=NO_TRAINING)
     assert follower.catch_up() == as_followed(exported())
+
+
+def test_a_reader_waits_for_no_changeset_that_is_held_and_misses_nothing_of_it(api, exported):
+    follower = Follower(api("manager"))
+    follower.catch_up()
+    saved = set_label(fund(0), "asset", "Bond")
+
+    def read():
+        with closing(connection):
+            return follower.catch_up()["F0"]["asset"]
+
+    # SQLite holds no rows: there a transaction keeps every other writer waiting.
+    held = transaction.atomic() if connection.vendor == "postgresql" else nullcontext()
+    with ThreadPoolExecutor(1) as pool, held:
+        Changeset.objects.filter(pk=saved.pk).update(by=None)
+        assert pool.submit(read).result(timeout=20) == "Bond"
+    assert follower.catch_up() == as_followed(exported())
+    assert not Changeset.objects.filter(in_feed=False).exists()
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -100,7 +100,7 @@ def catch_up(backlog: Backlog, report: Callable[[float, str], None] = lambda *_:
             Feed.objects.select_for_update().get()
             _append(codes)
     for changesets in batches(backlog.changesets):
-        Changeset.objects.filter(pk__in=changesets).update(in_feed=True)
+        _mark_as_read(changesets)
     if backlog.codes or not Feed.objects.filter(rules_read=backlog.rules).exists():
         Feed.objects.update(rules_read=backlog.rules)
 
@@ -109,6 +109,14 @@ def forget_replaced_entries() -> None:
     """An entry holds the whole row, so a reader with an old cursor loses only steps between."""
     replaced = FeedEntry.objects.filter(is_current=False).exclude(kind=Kind.REMOVED)
     delete_rows(replaced.filter(at__lt=timezone.now() - REPLACED_ENTRIES_KEPT))
+
+
+@transaction.atomic
+def _mark_as_read(changesets: list[int]) -> None:
+    """To wait for one that an undo holds could deadlock, so that one is read again next time."""
+    free = Changeset.objects.select_for_update(no_key=True, skip_locked=True)
+    ids = list(free.filter(pk__in=changesets).values_list("pk", flat=True))
+    Changeset.objects.filter(pk__in=ids).update(in_feed=True)
 
 
 def _append(codes: list[str]) -> None:
