@@ -8,7 +8,8 @@ import multiprocessing
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from multiprocessing.connection import Connection
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
 MOST_PROCESSES = 4
@@ -26,29 +27,49 @@ def forked_map(function: Callable[[Task], Result], tasks: Sequence[Task]) -> Ite
         return
     context, pipes, workers = multiprocessing.get_context("fork"), [], []
     try:
-        for first in range(count):
-            receiving, sending = context.Pipe(duplex=False)
-            pipes.append(receiving)
-            own = (function, tasks[first::count], sending, pipes)
+        for _ in range(count):
+            ours, its = context.Pipe()
+            pipes.append(ours)
+            own = (function, tasks, its, pipes)
             workers.append(context.Process(target=_work, args=own, daemon=True))
             workers[-1].start()
-            sending.close()
+            its.close()
+        done, arriving = dict[int, Result](), _share_out(len(tasks), pipes)
         for index, task in enumerate(tasks):
-            try:
-                yield pipes[index % count].recv()
-            except EOFError:
-                # The worker died. If the task was the cause, it now fails where that is seen.
-                yield function(task)
+            while index not in done and (finished := next(arriving, None)):
+                done.update([finished])
+            # If its worker died and the task was the cause, it now fails where that is seen.
+            yield done.pop(index) if index in done else function(task)
     finally:
         for worker in workers:
             worker.kill()
             worker.join()
 
 
+def _share_out(n_tasks: int, pipes: Sequence[Connection]) -> Iterator[tuple[int, Any]]:
+    """Tasks differ in length, so a worker is given its next when it hands in its last."""
+    waiting, busy = iter(range(n_tasks)), dict[Any, int]()
+
+    def give_next(pipe: Any) -> None:
+        if (index := next(waiting, None)) is not None:
+            pipe.send(index)
+            busy[pipe] = index
+
+    with suppress(EOFError, ConnectionError):
+        for pipe in pipes:
+            give_next(pipe)
+        while busy:
+            ready: Any = wait(busy)[0]
+            finished = busy.pop(ready), ready.recv()
+            give_next(ready)
+            yield finished
+
+
 def _work(
-    function: Callable[[Any], Any], tasks: Sequence[Any], out: Connection, others: list[Connection]
+    function: Callable[[Any], Any], tasks: Sequence[Any], pipe: Connection, others: list[Connection]
 ) -> None:
-    for pipe in others:
-        pipe.close()
-    for task in tasks:
-        out.send(function(task))
+    for other in others:
+        other.close()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            pipe.send(function(tasks[pipe.recv()]))

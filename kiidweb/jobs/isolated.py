@@ -1,12 +1,59 @@
-"""The process of one isolated job: `python -m kiidweb.jobs.isolated JOB ATTEMPT`."""
+"""A process for each isolated job.
 
+Loading the libraries takes longer than many a fit. So a launcher, which runs no job itself, loads
+them once and forks.
+"""
+
+import multiprocessing
 import os
+import subprocess
 import sys
+from contextlib import suppress
+from importlib import import_module
+from multiprocessing.connection import Connection
+from typing import Any
 
 import django
 
+from kiidweb.core.garbage import collect_seldom
+from kiidweb.jobs.kinds import PRELOADED
 
-def main(job_id: str, attempt: str) -> None:
+
+class Launcher:
+    """A worker's end of it. The launcher starts with the first job, and ends with the worker."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def run(self, job_id: int, attempt: int) -> bool:
+        """Whether the job's process lived to its end."""
+        if self._process is None or self._process.poll() is not None:
+            self._pipe, its_end = multiprocessing.Pipe()
+            with its_end:
+                command = [sys.executable, "-m", __name__, str(its_end.fileno())]
+                self._process = subprocess.Popen(command, pass_fds=[its_end.fileno()])
+        try:
+            self._pipe.send((job_id, attempt))
+            return bool(self._pipe.recv() == 0)
+        except (EOFError, OSError):
+            return False
+
+
+def launch_jobs(pipe: Connection) -> None:
+    django.setup()
+    for module in PRELOADED:
+        import_module(module)
+    collect_seldom()
+    context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    with suppress(EOFError, ConnectionError):
+        while True:
+            process = context.Process(target=_run, args=pipe.recv())
+            process.start()
+            process.join()
+            pipe.send(process.exitcode)
+
+
+def _run(job_id: int, attempt: int) -> None:
     django.setup()
     from kiidweb.jobs.execution import execute
     from kiidweb.jobs.models import Job
@@ -18,4 +65,4 @@ def main(job_id: str, attempt: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    launch_jobs(Connection(int(sys.argv[1])))

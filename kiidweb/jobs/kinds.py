@@ -38,3 +38,6 @@ HANDLERS = {
 
 LOOKOUTS = {"bulk": ["kiidweb.transfer.watching.look"]}
 """By queue: what its worker calls now and then, to ask for work that no user asks for."""
+
+PRELOADED = ("kiidweb.jobs.broker", "kiidweb.runs.services.refits", "classifier.recipes.registry")
+"""What isolated jobs find loaded. None of it may import torch, or connect to anything."""

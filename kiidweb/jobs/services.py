@@ -5,7 +5,7 @@ import time
 from datetime import timedelta
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from kiidweb.accounts.models import User
@@ -50,10 +50,12 @@ def debounce(kind: str, *, quiet: float, at_most: float) -> None:
     """Run a job once this has not been called for `quiet` seconds, or after `at_most` anyway."""
     due = timezone.now() + timedelta(seconds=quiet)
     waiting = Job.objects.filter(key=kind, state=Job.State.QUEUED)
-    if job := waiting.first():
-        due = min(due, job.created_at + timedelta(seconds=at_most))
-        if job.due_at < timezone.now() + ABOUT_TO_START:
-            due = job.due_at
+    for asked_at, due_at in waiting.values_list("created_at", "due_at")[:1]:
+        due = min(due, asked_at + timedelta(seconds=at_most))
+        if due_at < timezone.now() + ABOUT_TO_START:
+            due = due_at
+        elif abs(due - due_at) < ABOUT_TO_START and connection.get_autocommit():
+            return  # A busy team would otherwise write this row with every save.
         if waiting.update(due_at=due):
             return
     new_job(kind, {}, key=kind, due_at=due).save()

@@ -3,8 +3,6 @@
 import logging
 import os
 import socket
-import subprocess
-import sys
 import threading
 import time
 import warnings
@@ -17,6 +15,7 @@ from django.utils.module_loading import import_string
 from kiidweb.jobs import broker
 from kiidweb.jobs.execution import claim, execute
 from kiidweb.jobs.handlers import handler_for
+from kiidweb.jobs.isolated import Launcher
 from kiidweb.jobs.kinds import HANDLERS, LOOKOUTS
 from kiidweb.jobs.models import JobQueue, Worker
 from kiidweb.jobs.sweeper import forget_old_jobs, requeue, sweep
@@ -27,6 +26,7 @@ REPORT_SECONDS = 15
 NICENESS = {JobQueue.INTERACTIVE: 0, JobQueue.BULK: 5, JobQueue.SCORING: 8, JobQueue.TRAINING: 15}
 
 log = logging.getLogger(__name__)
+launcher = Launcher()
 
 
 def work(queue: JobQueue) -> None:
@@ -64,9 +64,7 @@ def take_job(job_id: int) -> None:
         return
     if job.kind not in HANDLERS or not handler_for(job.kind).isolated:
         execute(job)
-    elif subprocess.run(
-        [sys.executable, "-m", "kiidweb.jobs.isolated", str(job.pk), str(job.attempt)], check=False
-    ).returncode:
+    elif not launcher.run(job.pk, job.attempt):
         requeue(job)
 
 
