@@ -8,7 +8,8 @@ from augment import sta
 from augment.aeda import punctuate
 from augment.eda import EDITS
 from augment.facts import Word, join_words, split_words
-from augment.samples import Method, Original, Sample, by_class, class_random
+from augment.methods import Method
+from augment.samples import Original, Sample, by_class, class_random
 
 SHARE_TOUCHED = (0.05, 0.2)
 TRIES = 10

@@ -6,8 +6,9 @@ from itertools import count, islice
 from math import ceil
 from random import Random
 
+from augment.methods import Method
 from augment.plan import PIVOTS
-from augment.samples import Method, Original, by_class, class_random
+from augment.samples import Original, by_class, class_random
 
 BLEND_SOURCES, BLEND_TEXTS = 4, 2
 

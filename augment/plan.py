@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from statistics import median_high
 
-from augment.samples import Method
+from augment.methods import Method
 
 PARAPHRASES_PER_FUND = 5
 PIVOTS = {"ar": "Arabic", "el": "Greek", "ru": "Russian"}

@@ -11,12 +11,14 @@ import numpy as np
 from augment.diagnostics import COMPARED_PER_CLASS, compare
 from augment.flags import Flag, flag_samples
 from augment.geometry import Space
+from augment.methods import PUBLISHED_DRIFT, Method
 from augment.noise import make_noise
-from augment.samples import PUBLISHED_DRIFT, Method, Original, by_class
+from augment.samples import Original, by_class
 from augment.sta import find_roles
 from benchmarks.reference import reference_funds
 from classifier.augment_trial import read_policies
-from classifier.dataset import Dataset, Fold
+from classifier.constants import Fold
+from classifier.dataset import Dataset
 from classifier.encoders.embedding import embed
 
 OFFLINE = [Method.AEDA, Method.EDA, Method.STA, Method.AEDA_EDA, Method.STA_AEDA]

@@ -10,14 +10,16 @@ import numpy as np
 
 from augment.flags import flag_samples
 from augment.geometry import Space
+from augment.methods import Method
 from augment.noise import make_noise
 from augment.plan import make_plan
-from augment.samples import Embed, Method
+from augment.samples import Embed
 from augment.sta import find_roles
 from benchmarks.augment_drift import originals_of
 from benchmarks.reference import TAXONOMIES, reference_funds
 from classifier.augment_trial import read_policies
-from classifier.dataset import UNKNOWN, Augment, Dataset, Fold, Target
+from classifier.constants import Fold
+from classifier.dataset import UNKNOWN, Augment, Dataset, Target
 from classifier.encoders.embedding import embed
 from classifier.intervals import paired_intervals
 from classifier.recipes.base import Recipe, Workspace

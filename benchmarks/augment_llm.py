@@ -5,8 +5,9 @@ import os
 from random import Random
 
 from augment.geometry import Space
+from augment.methods import PUBLISHED_DRIFT, Method
 from augment.orders import BLEND_SOURCES, place_orders
-from augment.samples import PUBLISHED_DRIFT, Method, by_class
+from augment.samples import by_class
 from benchmarks.augment_drift import originals_of
 from benchmarks.reference import reference_funds
 from classifier.encoders.embedding import embed

@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from time import perf_counter
 
+from augment.methods import Method
 from augment.noise import make_noise
 from augment.plan import make_plan
-from augment.samples import Method
 from augment.sta import find_roles
 from benchmarks.augment_drift import OFFLINE, originals_of
 from benchmarks.reference import reference_funds

@@ -55,12 +55,18 @@ def _card(fund: str, document: str, queue: str, rows: str) -> Card:
     answers = [
         {"fund": int(fund), "category": row["suggested"]}
         | {part: row[part] for part in ("taxonomy", "revision", "suggested")}
-        | {"evidence": row["passages"][0]["text"] if row["passages"] else ""}
+        | _cited(row["passages"])
         for row in json.loads(unescape(rows))
         if row["suggested"] and not row["label"]
     ]
     save = {"fund": int(fund), "document": int(document), "queue": queue, "answers": answers}
     return Card(int(fund), {"token": uuid4().hex[:24], "action": "confirm", **save})
+
+
+def _cited(passages: list[dict[str, Any]]) -> dict[str, Any]:
+    if not passages:
+        return {}
+    return {"evidence": passages[0]["text"], "evidence_document": passages[0]["document"]}
 
 
 def confirm(site: Any, card: Card) -> None:

@@ -7,7 +7,8 @@ import numpy as np
 from safetensors.torch import load_file
 
 from benchmarks.reference import reference_funds
-from classifier.dataset import Dataset, Fold
+from classifier.constants import Fold
+from classifier.dataset import Dataset
 from classifier.encoders.hub import MINILM
 from classifier.encoders.network import Network
 from classifier.encoders.runtime import open_onnx

@@ -13,7 +13,8 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from benchmarks.reference import FUNDS, as_dataset, read_rows
-from classifier.dataset import Dataset, Fold, Target, Texts
+from classifier.constants import Fold
+from classifier.dataset import Dataset, Target, Texts
 from classifier.encoders.hardware import describe
 from classifier.encoders.hub import MINILM, locate
 from classifier.recipes.base import Workspace

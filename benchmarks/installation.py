@@ -134,6 +134,9 @@ class Cost:
     seconds: float = 0
     megabytes: float = 0
 
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s and {self.megabytes:,.0f} MB"
+
 
 @contextmanager
 def cost_of(process: psutil.Process) -> Iterator[Cost]:

@@ -11,7 +11,8 @@ import numpy as np
 import yaml
 
 from benchmarks.reference import RULES, reference_funds
-from classifier.dataset import UNKNOWN, Dataset, Fold, Probabilities, Target
+from classifier.constants import Fold
+from classifier.dataset import UNKNOWN, Dataset, Probabilities, Target
 from classifier.definitions import guess, similarities
 from classifier.recipes.base import Workspace
 from classifier.recipes.quick import Quick

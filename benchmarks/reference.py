@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from classifier.dataset import Dataset, Fold, Target, Texts
+from classifier.constants import Fold
+from classifier.dataset import Dataset, Target, Texts
 from classifier.folds import Member, deal_folds
 from kiidweb.taxonomy import rulesfile
 from kiidweb.taxonomy.imported_classes import with_imported

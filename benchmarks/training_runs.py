@@ -8,7 +8,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from classifier.dataset import Dataset, Fold
+from classifier.constants import Fold
+from classifier.dataset import Dataset
 from classifier.held_out import HeldOut
 from classifier.recipes.base import Outcome, Recipe, Workspace
 

@@ -14,7 +14,8 @@ from matplotlib.figure import Figure
 
 from benchmarks.reference import reference_funds
 from classifier.calibration import probabilities
-from classifier.dataset import UNKNOWN, Dataset, Fold, Indices, Mask, Probabilities, Target
+from classifier.constants import Fold
+from classifier.dataset import UNKNOWN, Dataset, Indices, Mask, Probabilities, Target
 from classifier.features import FeatureStore
 from classifier.learning_order import learning_order
 from classifier.recipes.base import Workspace

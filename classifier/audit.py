@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-import scipy  # Loads a part only when it is used, which small commands never do.
+import scipy  # Loads a part only when it is used.
 
-DEFAULT_PRECISION = 0.98
 FALSE_ALARM = 0.01
 """Per look at the sample. It is strict because every answer is another look."""
 

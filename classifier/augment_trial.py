@@ -10,7 +10,8 @@ from typing import Literal
 
 import numpy as np
 
-from classifier.dataset import Dataset, Fold, Indices, Texts
+from classifier.constants import Fold
+from classifier.dataset import Dataset, Indices, Texts
 from classifier.errors import CannotTrain
 from classifier.features import FeatureStore
 from classifier.intervals import Interval, paired_intervals
@@ -21,7 +22,7 @@ SEEDS = (0, 1, 2)
 
 
 @dataclass(frozen=True)
-class Change:
+class ScoreShift:
     before: float
     after: float
     difference: Interval
@@ -34,13 +35,13 @@ class Trial:
 
     houses: int
     samples: int
-    batch: Change
+    batch: ScoreShift
     """Adding the batch to class weights, which is what switching it on does to `quick`."""
-    batch_alone: Change
-    weights_alone: Change
-    batch_over_weights: Change
+    batch_alone: ScoreShift
+    weights_alone: ScoreShift
+    batch_over_weights: ScoreShift
     """From class weights alone to the batch alone."""
-    recall: dict[str, Change | None]
+    recall: dict[str, ScoreShift | None]
     """Of each augmented class, as in `batch`; None where the validation houses have none of it."""
 
     @property
@@ -77,14 +78,14 @@ def run_trial(
     # The seeds' predictions are pooled. A house is still resampled whole, with all of them.
     truth, groups = np.tile(target.labels[rows], len(SEEDS)), np.tile(data.groups[rows], len(SEEDS))
 
-    def change(before: Indices, after: Indices, label: int | None = None) -> Change:
+    def change(before: Indices, after: Indices, label: int | None = None) -> ScoreShift:
         """In macro-F1; or in recall, which is accuracy among the funds of one class."""
         among = np.ones(len(truth), dtype=bool) if label is None else truth == label
         measure = "macro_f1" if label is None else "accuracy"
         actual, first, second = truth[among], before[among], after[among]
         gap = paired_intervals(actual, first, second, target.adjacent, groups[among])[measure]
         start = getattr(score(actual, first, target.adjacent), measure)
-        return Change(start, start + gap.value, gap, len(actual) // len(SEEDS))
+        return ScoreShift(start, start + gap.value, gap, len(actual) // len(SEEDS))
 
     plain, weights, batch, both = (predicted[arm] for arm in arms)
     return Trial(

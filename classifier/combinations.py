@@ -1,6 +1,7 @@
 """Several classes as one key, so that a fund has one answer in every taxonomy."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 
 JOIN = ";"
 NONE = "(none)"
@@ -13,3 +14,11 @@ def joined(keys: Iterable[str]) -> str:
 
 def parts_of(key: str) -> list[str]:
     return [] if key == NONE else key.split(JOIN)
+
+
+def class_counts(sizes: Mapping[str, int]) -> Counter[str]:
+    """How many funds have each class, from how many have each combination."""
+    counts: Counter[str] = Counter()
+    for key, size in sizes.items():
+        counts.update(dict.fromkeys(parts_of(key), size))
+    return counts

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from classifier.constants import FEWEST_TO_LEARN, Fold
 from classifier.phrases import phrase_pattern
 
 Indices = NDArray[np.int64]
@@ -16,13 +16,6 @@ Probabilities = NDArray[np.float32]
 """A row per fund and a column per class of the target."""
 
 UNKNOWN = -1
-FEWEST_TO_LEARN = 4
-
-
-class Fold(StrEnum):
-    TRAIN = "train"
-    VALIDATION = "validation"
-    TEST = "test"
 
 
 @dataclass(frozen=True)

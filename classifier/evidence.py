@@ -46,6 +46,11 @@ class Claim(Generic[Key]):
     premises: tuple[tuple[Key, Hashable], ...] = ()
 
 
+Candidates = dict[Claim[Key], list[Quote]]
+Ranked = dict[Claim[Key], list[tuple[float, Quote]]]
+"""Each claim's quotes with their worth, the best first. Above zero, a quote gives the class."""
+
+
 def find_evidence(
     texts: Texts,
     claims: Sequence[Claim[Key]],
@@ -58,24 +63,28 @@ def find_evidence(
     """
     spans = {row: sentence_spans(texts.policies[row]) for row in {claim.row for claim in claims}}
     claims = [claim for claim in claims if spans[claim.row]]
-    singles = {claim: [(span,) for span in spans[claim.row][:MOST_SENTENCES]] for claim in claims}
-    ranked = _rank(texts, singles, screen or predict)
-    shortlists = {claim: [quote for _, quote in ranked[claim][:SHORTLIST]] for claim in claims}
+    singles: Candidates[Key] = {c: [(s,) for s in spans[c.row][:MOST_SENTENCES]] for c in claims}
     if screen:
-        ranked = _rank(texts, shortlists, predict)
+        singles = _shortlists(*_rank(texts, screen, singles))
+    named = (claim for claim in claims if texts.names[claim.row])
+    wholes: Candidates[Key] = {c: [((0, len(texts.policies[c.row])),)] for c in named}
+    ranked, whole = _rank(texts, predict, singles, wholes)
+    shortlists = singles if screen else _shortlists(ranked)
 
-    def unproven() -> dict[Claim[Key], list[Quote]]:
+    def unproven() -> Candidates[Key]:
         lacking = (claim for claim in claims if ranked[claim][0][0] <= 0)
         return {c: shortlists[c] + _pairs(texts.policies[c.row], shortlists[c]) for c in lacking}
 
-    ranked |= _rank(texts, unproven(), predict)
-    ranked |= _rank(texts, unproven(), predict, with_name=True)
-    named = (claim for claim in claims if texts.names[claim.row])
-    whole = _rank(texts, {c: [((0, len(texts.policies[c.row])),)] for c in named}, predict)
+    ranked.update(*_rank(texts, predict, unproven()))
+    ranked.update(*_rank(texts, predict, unproven(), with_name=True))
     return {
         claim: Evidence(ranked[claim][0][1], claim in whole and whole[claim][0][0] <= 0)
         for claim in claims
     }
+
+
+def _shortlists(ranked: Ranked[Key]) -> Candidates[Key]:
+    return {claim: [quote for _, quote in own[:SHORTLIST]] for claim, own in ranked.items()}
 
 
 def _pairs(policy: str, singles: Sequence[Quote]) -> list[Quote]:
@@ -89,15 +98,14 @@ def _text(policy: str, quote: Quote) -> str:
 
 def _rank(
     texts: Texts,
-    quotes: Mapping[Claim[Key], Sequence[Quote]],
     predict: Callable[[Texts], Predicted[Key]],
-    *,
+    *contests: Candidates[Key],
     with_name: bool = False,
-) -> dict[Claim[Key], list[tuple[float, Quote]]]:
-    """Each claim's quotes with their worth, the best first. Above zero, a quote gives the class."""
-    asked = dict.fromkeys((claim.row, quote) for claim, own in quotes.items() for quote in own)
+) -> list[Ranked[Key]]:
+    """One reading serves all the contests."""
+    asked = dict.fromkeys((c.row, q) for each in contests for c in each for q in each[c])
     if not asked:
-        return {}
+        return [{} for _ in contests]
     places = {key: place for place, key in enumerate(asked)}
     read = Texts(
         [texts.names[row] if with_name else "" for row, _ in asked],
@@ -107,15 +115,16 @@ def _rank(
     margins = _Margins(predict(read), len(read))
     appeal = np.array([1 - LATE * q[0][0] / len(texts.policies[row]) for row, q in asked])
     appeal[[len(text.split()) < FEWEST_WORDS for text in read.policies]] /= 10
-    ranked = {}
-    for claim, own in quotes.items():
+
+    def ranking(claim: Claim[Key], own: list[Quote]) -> list[tuple[float, Quote]]:
         rows = [places[claim.row, quote] for quote in own]
         worth = margins[claim.taxonomy, claim.answer][rows]
         for premise in claim.premises:
             worth = np.where(margins[premise][rows] > 0, worth, np.minimum(worth, 0) - 0.01)
         worth = np.where(worth > 0, worth * appeal[rows], worth)
-        ranked[claim] = [(float(worth[i]), own[i]) for i in np.argsort(-worth, kind="stable")]
-    return ranked
+        return [(float(worth[i]), own[i]) for i in np.argsort(-worth, kind="stable")]
+
+    return [{claim: ranking(claim, own) for claim, own in each.items()} for each in contests]
 
 
 class _Margins(dict[tuple[Key, Hashable], NDArray[np.floating]]):

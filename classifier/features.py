@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from classifier.dataset import Dataset, Fold, Target
+from classifier.constants import Fold
+from classifier.dataset import Dataset, Target
 from classifier.reading.cache import cached_counts
 from classifier.reading.counts import Vocabulary
 from classifier.reading.reader import Reader

@@ -10,16 +10,15 @@ from hashlib import sha256
 from itertools import pairwise
 
 import numpy as np
-import scipy  # Loads a part only when it is used, which small commands never do.
+import scipy  # Loads a part only when it is used.
 
-from classifier.dataset import Fold, Indices
+from classifier.constants import BY_TEXT, Fold
+from classifier.dataset import Indices
 
 TEST_SHARE = 0.25
 VALIDATION_SHARE = 0.14
 """Of what is left after the test fold."""
 FEWEST_GROUPS = 6
-BY_TEXT = "text:"
-"""Starts the group of every fund when there are too few houses to split by house."""
 NO_HOUSE = "~"
 """Starts the group of a fund whose house is not known."""
 IN_TEST = ":test"

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classifier.combinations import parts_of
-from classifier.dataset import Dataset, Fold, Indices, Mask, Probabilities
+from classifier.constants import Fold
+from classifier.dataset import Dataset, Indices, Mask, Probabilities
 from classifier.intervals import Interval, intervals
 from classifier.scores import (
     Members,

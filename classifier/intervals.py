@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import scipy  # Loads a part only when it is used, which small commands never do.
+import scipy  # Loads a part only when it is used.
 from numpy.typing import NDArray
 
 from classifier.scores import (

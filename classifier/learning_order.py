@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from classifier.dataset import FEWEST_TO_LEARN, Indices, Mask, Target
+from classifier.constants import FEWEST_TO_LEARN
+from classifier.dataset import Indices, Mask, Target
 from classifier.similar import TextIndex
 
 TOO_ALIKE = 0.5

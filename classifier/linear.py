@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -76,11 +76,15 @@ class LinearModel:
     @classmethod
     def load(cls, folder: Path) -> Self:
         settings, unstated = folder / READER_FILE, folder / UNSTATED_FOLDER
-        reader = FIRST_READER
-        if settings.exists():
-            reader = Reader.from_json(json.loads(settings.read_text()))
+        reader = _load_reader(settings.read_text()) if settings.exists() else FIRST_READER
         unstated_heads = _load_heads(unstated, reader) if unstated.exists() else {}
         return cls(reader, _load_heads(folder, reader), unstated_heads)
+
+
+@lru_cache(maxsize=2)
+def _load_reader(settings: str) -> Reader:
+    """A refit on the same texts has the same reader, which has its tables ready."""
+    return Reader.from_json(json.loads(settings))
 
 
 def _save_heads(heads: Mapping[str, LinearHead], folder: Path) -> None:

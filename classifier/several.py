@@ -5,13 +5,12 @@ combination that no fund has had can still be suggested, and how sure the model 
 of a fund's classes at once.
 """
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from classifier.combinations import joined, parts_of
+from classifier.combinations import class_counts, joined, parts_of
 from classifier.dataset import UNKNOWN, Dataset, Probabilities, Target
 
 NO, YES = ANSWERS = ("no", "yes")
@@ -37,14 +36,6 @@ def as_questions(data: Dataset) -> Dataset:
         for category in sorted({part for key in target.classes for part in parts_of(key)}):
             targets[question(taxonomy, category)] = _yes_or_no(target, category)
     return replace(data, targets=targets)
-
-
-def class_counts(sizes: Mapping[str, int]) -> Counter[str]:
-    """How many funds have each class, from how many have each combination."""
-    counts: Counter[str] = Counter()
-    for key, size in sizes.items():
-        counts.update(dict.fromkeys(parts_of(key), size))
-    return counts
 
 
 def combine(

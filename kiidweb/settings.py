@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-import django_stubs_ext
 import environ
 from csp.constants import NONE, SELF, UNSAFE_INLINE
 from django.utils.functional import lazy
@@ -20,7 +19,6 @@ from filelock import FileLock
 from classifier.encoders.hub import MINILM, MPNET
 from kiidweb.core.installing import guard_imports
 
-django_stubs_ext.monkeypatch()
 guard_imports()
 env = environ.Env()
 

@@ -25,13 +25,14 @@ class Figure:
     aim: str
 
     def __str__(self) -> str:
-        ours, its = (
-            f"{s:.1f} s" if s >= 2 else f"{1000 * s:,.{int(s < 0.02)}f} ms"
-            for s in (self.seconds, self.its_seconds)
-        )
+        ours, its = duration(self.seconds), duration(self.its_seconds)
         ratio = self.seconds / self.its_seconds
         times = f"{ratio:.2g}×" if ratio > 0.1 else f"1/{1 / ratio:.0f}"
         return f"| {self.work} | {ours} | {self.yardstick} | {its} | {times} | {self.aim} |"
+
+
+def duration(took: float) -> str:
+    return f"{took:.1f} s" if took >= 2 else f"{1000 * took:,.{int(took < 0.02)}f} ms"
 
 
 def seconds(action: Callable[..., object], *arguments: object) -> float:

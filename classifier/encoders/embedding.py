@@ -10,7 +10,7 @@ import numpy as np
 from classifier.encoders.cache import Outputs, Text, cached_outputs
 from classifier.encoders.hub import MINILM, locate
 from classifier.encoders.pooling import Pooling
-from classifier.encoders.windows import SCORING_TOKENS, Batch, Reader, Reading
+from classifier.encoders.windows import SCORING_TOKENS, Reader, Reading, WindowBatch
 
 SumWindows = Callable[[Sequence[Reading], Callable[[float], None]], Outputs]
 """For each reading, the sum of its windows' embeddings, each times its length."""
@@ -77,7 +77,7 @@ def _on_torch(folder: Path, pooling: Pooling) -> tuple[Reader, SumWindows]:
     reader = plain.prompted(pooling.prompt)
     modules = [] if pooling.is_mean else list(open_sentence_model(folder).eval())[1:]
 
-    def summarise(batch: Batch) -> Any:
+    def summarise(batch: WindowBatch) -> Any:
         vectors, present = encode(encoder, batch), on_device(batch.present)
         if not modules:
             return (vectors * present[..., None]).sum(dim=1)

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from classifier.encoders.hardware import device, mixed_precision
-from classifier.encoders.windows import SCORING_TOKENS, Batch, Reader, Reading
+from classifier.encoders.windows import SCORING_TOKENS, Reader, Reading, WindowBatch
 from classifier.errors import CannotTrain
 
 TOO_LITTLE_MEMORY = (
@@ -25,7 +25,7 @@ def on_device(array: NDArray[Any]) -> Tensor:
     return torch.from_numpy(array).to(device())
 
 
-def encode(encoder: Any, batch: Batch) -> Tensor:
+def encode(encoder: Any, batch: WindowBatch) -> Tensor:
     """A vector per token, from torch's encoder or an `OnnxEncoder`."""
     if not isinstance(encoder, nn.Module):
         return on_device(encoder.vectors(batch))
@@ -42,7 +42,7 @@ def encode(encoder: Any, batch: Batch) -> Tensor:
 
 @torch.no_grad()
 def sum_over_windows(
-    summarise: Callable[[Batch], Tensor],
+    summarise: Callable[[WindowBatch], Tensor],
     reader: Reader,
     readings: Sequence[Reading],
     progress: Callable[[float], None],
@@ -57,7 +57,7 @@ def sum_over_windows(
     return sums
 
 
-def _within_memory(summarise: Callable[[Batch], Tensor], batch: Batch) -> Tensor:
+def _within_memory(summarise: Callable[[WindowBatch], Tensor], batch: WindowBatch) -> Tensor:
     """A batch that the GPU cannot hold is read in halves."""
     with suppress(torch.OutOfMemoryError):
         return summarise(batch)
@@ -91,7 +91,7 @@ class Network(nn.Module):
             )
         self.to(device()).eval()
 
-    def summarise(self, batch: Batch) -> Tensor:
+    def summarise(self, batch: WindowBatch) -> Tensor:
         """Per window and field, the weighted sum of its tokens, followed by the total weight."""
         vectors = encode(self.encoder, batch)
         if self.first_token:

@@ -17,7 +17,7 @@ from safetensors import safe_open
 from tokenizers import Tokenizer
 
 from classifier.encoders.graph import Weights, build_graph
-from classifier.encoders.windows import Batch, Reader, window_for
+from classifier.encoders.windows import Reader, WindowBatch, window_for
 
 ARCHITECTURES = ("bert", "roberta", "xlm-roberta")
 WORDS = "embeddings.word_embeddings.weight"
@@ -45,7 +45,7 @@ class OnnxEncoder:
         self.session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         self.threads = ThreadPoolExecutor(_cores())
 
-    def vectors(self, batch: Batch) -> NDArray[np.float32]:
+    def vectors(self, batch: WindowBatch) -> NDArray[np.float32]:
         """(windows, tokens, hidden), with zeros for the padding."""
         vectors = np.zeros((*batch.tokens.shape, self.config.hidden_size), dtype=np.float32)
 

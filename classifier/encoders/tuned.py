@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from classifier.calibration import Logits, fit_temperature, probabilities
-from classifier.dataset import Dataset, Fold, Indices, Probabilities, Texts
+from classifier.constants import Fold
+from classifier.dataset import Dataset, Indices, Probabilities, Texts
 from classifier.encoders.cache import Outputs, Text, cached_outputs
 from classifier.encoders.windows import SEPARATORS, Reader
 

@@ -41,7 +41,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Batch:
+class WindowBatch:
     """Padded windows. `owners` says which reading each row belongs to."""
 
     tokens: NDArray[np.int64]
@@ -49,9 +49,9 @@ class Batch:
     in_name: NDArray[np.bool_]
     owners: NDArray[np.int64]
 
-    def halves(self) -> Iterator["Batch"]:
+    def halves(self) -> Iterator["WindowBatch"]:
         for rows in np.array_split(np.arange(len(self.owners)), 2):
-            yield Batch(
+            yield WindowBatch(
                 self.tokens[rows], self.present[rows], self.in_name[rows], self.owners[rows]
             )
 
@@ -76,14 +76,14 @@ class Reader:
             for name, policy in zip(self._tokenize(names), self._tokenize(policies), strict=True)
         ]
 
-    def pack(self, windows: Sequence[tuple[int, Tokens, Tokens]]) -> Batch:
+    def pack(self, windows: Sequence[tuple[int, Tokens, Tokens]]) -> WindowBatch:
         """Pad windows, each given as its owner, a name and a piece of policy."""
         start, end = [self.tokenizer.cls_token_id, *self.prompt], [self.tokenizer.sep_token_id]
         heads = [[*start, *name, *end] if len(name) else start for _, name, _ in windows]
         rows = [[*head, *piece, *end] for head, (*_, piece) in zip(heads, windows, strict=True)]
         width = min(self.window, ROUND_TO * ceil(max(map(len, rows)) / ROUND_TO))
         padding = [self.tokenizer.pad_token_id]
-        return Batch(
+        return WindowBatch(
             tokens=np.array([row + padding * (width - len(row)) for row in rows], dtype=np.int64),
             present=np.arange(width) < np.array([[len(row)] for row in rows]),
             in_name=np.arange(width) < np.array([[len(head)] for head in heads]),
@@ -95,7 +95,7 @@ class Reader:
         readings: Sequence[Reading],
         tokens: int,
         progress: Callable[[float], None] = lambda share: None,
-    ) -> Iterator[Batch]:
+    ) -> Iterator[WindowBatch]:
         """Every window once, widest first, in batches of about `tokens`."""
         windows = sorted(windows_of(readings), key=lambda window: -len(window[1]) - len(window[2]))
         remaining = iter(windows)

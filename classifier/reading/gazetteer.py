@@ -11,9 +11,9 @@ learns what each is worth.
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -24,6 +24,7 @@ from classifier.reading.tokens import TOKEN, Tokens, plain, plain_phrase
 
 KNOWLEDGE = Path(__file__).with_name("knowledge")
 IGNORE = "ignore"
+SPELLINGS_REMEMBERED = 20_000
 
 Phrases = Mapping[str, Sequence[str]]
 """The concepts that each phrase names."""
@@ -117,7 +118,11 @@ class Gazetteer:
         starts = np.flatnonzero((lengths > 0) & ~ignored)
         return Mentions(starts, starts + lengths[starts], senses[starts], list(meanings))
 
-    def _patterns(self, spelling: str) -> list[str]:
+    @cached_property
+    def _patterns(self) -> Callable[[str], list[str]]:
+        return lru_cache(SPELLINGS_REMEMBERED)(self._match)
+
+    def _match(self, spelling: str) -> list[str]:
         """The words of phrases that this one matches."""
         word, words = plain(spelling), self._words
         matched = [pattern for pattern in {spelling, word} if pattern in words]

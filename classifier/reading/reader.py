@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from classifier.dataset import Dataset, Fold, Indices, Texts
+from classifier.constants import Fold
+from classifier.dataset import Dataset, Indices, Texts
 from classifier.reading.concepts import Amounts, Named, family_shares
 from classifier.reading.counts import Counts, Field
 from classifier.reading.gazetteer import Gazetteer

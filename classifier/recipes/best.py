@@ -11,7 +11,8 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from classifier.blending import Blend, successors
-from classifier.dataset import UNKNOWN, Dataset, Fold, Indices, Probabilities, Texts
+from classifier.constants import Fold
+from classifier.dataset import UNKNOWN, Dataset, Indices, Probabilities, Texts
 from classifier.encoders.tuned import TunedEncoder
 from classifier.linear import LinearModel
 from classifier.recipes.base import Outcome, Workspace

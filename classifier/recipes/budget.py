@@ -3,7 +3,8 @@
 from dataclasses import replace
 from functools import cache
 
-from classifier.dataset import Dataset, Fold
+from classifier.constants import Fold
+from classifier.dataset import Dataset
 from classifier.encoders import hub
 from classifier.errors import CannotTrain
 from classifier.recipes.base import Workspace

@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from classifier.dataset import Dataset, Fold, Probabilities, Texts
+from classifier.constants import Fold
+from classifier.dataset import Dataset, Probabilities, Texts
 from classifier.encoders.examples import Choice, Examples, validating
 from classifier.encoders.hub import LONGFORMER, ROBERTA
 from classifier.encoders.pace import measure_pace

@@ -13,7 +13,8 @@ from sklearn.model_selection import GroupKFold
 from sklearn.svm import LinearSVC
 
 from classifier.calibration import fit_temperature, probabilities
-from classifier.dataset import Dataset, Fold, Indices, Mask, Probabilities, Target
+from classifier.constants import Fold
+from classifier.dataset import Dataset, Indices, Mask, Probabilities, Target
 from classifier.features import Features, FeatureStore
 from classifier.linear import LinearHead, LinearModel
 from classifier.parallel import forked_map

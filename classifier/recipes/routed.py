@@ -7,7 +7,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from classifier.dataset import Dataset, Fold, Probabilities, Texts
+from classifier.constants import Fold
+from classifier.dataset import Dataset, Probabilities, Texts
 from classifier.encoders.hub import LONGFORMER, MINILM, locate
 from classifier.encoders.tuned import TunedEncoder
 from classifier.recipes.base import Outcome, Workspace

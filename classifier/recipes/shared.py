@@ -6,7 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from classifier.dataset import Dataset, Fold
+from classifier.constants import Fold
+from classifier.dataset import Dataset
 from classifier.encoders.examples import Examples, every_label, validating
 from classifier.encoders.hub import MINILM
 from classifier.encoders.pace import Pace, measure_pace

@@ -4,7 +4,7 @@ from django.contrib.auth.forms import BaseUserCreationForm
 from kiidweb.accounts.models import Role, User
 
 
-class FirstAdminForm(BaseUserCreationForm[User]):
+class FirstAdminForm(BaseUserCreationForm):
     class Meta:
         model = User
         fields = ("username",)

@@ -3,7 +3,6 @@ from typing import Any
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
-from django.contrib.auth.forms import PasswordChangeForm
 from django.contrib.auth.views import LoginView, PasswordChangeView
 from django.contrib.messages.views import SuccessMessageMixin
 from django.http import Http404, HttpRequest, HttpResponse
@@ -67,7 +66,7 @@ class SignIn(LoginView):
         return super().get_context_data(single_sign_on=bool(settings.OIDC_ISSUER), **context)
 
 
-class ChangePassword(SuccessMessageMixin[PasswordChangeForm], PasswordChangeView):
+class ChangePassword(SuccessMessageMixin, PasswordChangeView):
     template_name = "accounts/password.html"
     success_url = reverse_lazy("accounts:account")
     success_message = "Your password is changed."

@@ -3,8 +3,8 @@ from typing import Any
 from django import forms
 
 from augment.flags import Flag
+from augment.methods import Method
 from augment.plan import PARAPHRASES_PER_FUND
-from augment.samples import Method
 from kiidweb.augments.models import METHODS, Status
 from kiidweb.augments.selectors.plans import MOST_BUDGET, MOST_SAMPLES, MOST_SEED, BatchRequest
 from kiidweb.augments.services.decisions import LONGEST_EDIT

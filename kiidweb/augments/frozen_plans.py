@@ -6,8 +6,9 @@ from typing import Any, Self
 
 from pydantic import TypeAdapter
 
+from augment.methods import Method
 from augment.orders import Order
-from augment.samples import Method, Original
+from augment.samples import Original
 from kiidweb.augments.selectors.plans import BatchRequest
 from kiidweb.augments.selectors.samples import TrainingFold
 

@@ -2,7 +2,7 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from augment.samples import PUBLISHED_DRIFT, Method
+from augment.methods import PUBLISHED_DRIFT, Method
 from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.jobs.models import Job
 from kiidweb.taxonomy.models import Taxonomy

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from augment.methods import Method
 from augment.orders import BLEND_TEXTS, Order
 from augment.plan import PIVOTS
 from augment.rewrites import Defect, defect_of, words_of
-from augment.samples import Embed, Method, Sample
+from augment.samples import Embed, Sample
 from kiidweb.augments.prompts import prompt_of, translation_prompt
 from kiidweb.providers.completions import parse
 from kiidweb.providers.faults import Unusable

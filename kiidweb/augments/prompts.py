@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from augment.methods import Method
 from augment.orders import Order
 from augment.plan import PIVOTS
-from augment.samples import Method
 from kiidweb.providers.prompts import Prompt, estimate_tokens, json_format
 
 # A change to a prompt makes the paid replies to it unfindable.

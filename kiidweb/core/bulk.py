@@ -1,6 +1,5 @@
 """Reading and writing many rows without making anyone else wait for long."""
 
-import gc
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -41,16 +40,6 @@ def turns(items: Iterable[T]) -> Iterator[list[T]]:
         pace = len(batch) / max(time.thread_time() - started, 1e-3)
         short = min(max(int(pace * SHORT_TURN), FEWEST), BATCH)
         pauses.take()
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """For work that builds millions of lasting objects, which Python would scan again and again."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

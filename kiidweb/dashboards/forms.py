@@ -7,7 +7,7 @@ from typing import Any
 from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 
-from classifier.dataset import Fold
+from classifier.constants import Fold
 from classifier.held_out import LENGTH_BANDS
 from kiidweb.core.forms import LARGEST_ID
 from kiidweb.dashboards.selectors.pairings import OUTCOMES

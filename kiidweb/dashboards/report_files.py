@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import IO
 
-from classifier.dataset import Fold
+from classifier.constants import Fold
 from classifier.reports import Report, Result
 from kiidweb.core.tables import write_table, write_workbook
 from kiidweb.corpus.selectors.history import first_codes

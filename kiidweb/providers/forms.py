@@ -5,7 +5,7 @@ from django import forms
 from kiidweb.providers.models import Providers
 
 
-class ProvidersForm(forms.ModelForm[Providers]):
+class ProvidersForm(forms.ModelForm):
     class Meta:
         model = Providers
         fields = (

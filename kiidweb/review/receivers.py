@@ -1,12 +1,14 @@
-"""Auto-accept and the queues follow the models and the rules by themselves."""
+"""Auto-accept and the queues follow the models and the rules by themselves.
+
+Every command loads this, so what brings NumPy is imported where it is needed.
+"""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.dispatch import receiver
 
 from kiidweb.corpus.models import Changeset, Fund, LabelEvent
-from kiidweb.corpus.selectors.regroupings import LabelPair
 from kiidweb.corpus.signals import (
     about_to_merge,
     about_to_publish,
@@ -14,13 +16,13 @@ from kiidweb.corpus.signals import (
     labels_changed,
     undo_published,
 )
-from kiidweb.review.services import proposals
-from kiidweb.review.services.batches import request_batch_check
 from kiidweb.review.services.rebuilds import request_rebuild
-from kiidweb.review.services.undo import follow_undo
 from kiidweb.runs.signals import definitions_read, suggestions_changed
 from kiidweb.taxonomy.rules import Rules
 from kiidweb.taxonomy.signals import rules_changed
+
+if TYPE_CHECKING:
+    from kiidweb.corpus.selectors.regroupings import LabelPair
 
 
 @receiver([suggestions_changed, definitions_read])
@@ -48,21 +50,29 @@ def after_edits(before: Rules, after: Rules, **_: Any) -> None:
 
 @receiver(undo_published)
 def after_undo(changeset: Changeset, **_: Any) -> None:
+    from kiidweb.review.services import proposals, undo
+
     assert changeset.undoes is not None
-    follow_undo(undoing=changeset)
+    undo.follow_undo(undoing=changeset)
     proposals.follow_undo(undone=changeset.undoes)
 
 
 @receiver(about_to_publish)
 def before_labels(changeset: Changeset, **_: Any) -> int:
+    from kiidweb.review.services import proposals
+
     return proposals.hold_for_approval(changeset=changeset)
 
 
 @receiver(about_to_merge)
-def before_merge(funds: Sequence[Fund], pairs: Sequence[LabelPair], **_: Any) -> None:
+def before_merge(funds: Sequence[Fund], pairs: Sequence["LabelPair"], **_: Any) -> None:
+    from kiidweb.review.services import proposals
+
     proposals.check_merge(funds=funds, pairs=pairs)
 
 
 @receiver([labels_changed, funds_changed, rules_changed])
 def after_work(**_: Any) -> None:
+    from kiidweb.review.services.batches import request_batch_check
+
     request_batch_check()

@@ -6,9 +6,8 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from classifier.dataset import FEWEST_TO_LEARN
-from classifier.held_out import HeldOut
-from classifier.several import class_counts
+from classifier.combinations import class_counts
+from classifier.constants import FEWEST_TO_LEARN
 from kiidweb.core.options import known_options
 from kiidweb.core.storage import fetch_folder
 from kiidweb.corpus.models import Fund
@@ -17,6 +16,7 @@ from kiidweb.runs.sources.models import SourceAnswer, SuggestionSource  # noqa: 
 from kiidweb.taxonomy.models import Taxonomy
 
 if TYPE_CHECKING:
+    from classifier.held_out import HeldOut
     from classifier.recipes.base import Recipe
 
 HELD_OUT_FILE = "held-out.npz"
@@ -134,7 +134,7 @@ class Fit(models.Model):
     def suggests_from_definitions(self) -> bool:
         return self.suggestions.filter(from_definition=True).exists()
 
-    def held_out(self) -> HeldOut | None:
+    def held_out(self) -> "HeldOut | None":
         """Its predictions as they were frozen. Do not write to the arrays: they are shared."""
         return _load_held_out(self.held_out_file) if self.held_out_file else None
 
@@ -175,5 +175,7 @@ class Suggestion(models.Model):
 
 
 @lru_cache(maxsize=32)
-def _load_held_out(name: str) -> HeldOut:
+def _load_held_out(name: str) -> "HeldOut":
+    from classifier.held_out import HeldOut  # Loads NumPy.
+
     return HeldOut.load(fetch_folder(name) / HELD_OUT_FILE)

@@ -8,7 +8,6 @@ from kiidweb.augments.signals import augments_changed
 from kiidweb.corpus.models import Changeset
 from kiidweb.corpus.signals import funds_changed, labels_changed
 from kiidweb.knowledge.signals import knowledge_changed
-from kiidweb.runs.definitions.services import request_definitions
 from kiidweb.runs.services.runs import delete_orphaned_fits, request_refresh
 from kiidweb.runs.signals import suggestions_changed
 from kiidweb.taxonomy.signals import rules_changed
@@ -28,4 +27,6 @@ def after_imports_and_edits(**_: Any) -> None:
 
 @receiver([suggestions_changed, rules_changed])
 def after_new_models_and_definitions(**_: Any) -> None:
+    from kiidweb.runs.definitions.services import request_definitions  # Loads NumPy.
+
     request_definitions()

@@ -8,7 +8,8 @@ from hashlib import sha256
 from typing import Any, Self
 
 from classifier.combinations import JOIN, NONE, parts_of
-from classifier.dataset import Augment, Dataset, Fold, Target
+from classifier.constants import Fold
+from classifier.dataset import Augment, Dataset, Target
 from kiidweb.augments.selectors.samples import usable_samples
 from kiidweb.core.storage import fetch_folder, scratch_folder, store_folder
 from kiidweb.corpus.models import UNSTATED

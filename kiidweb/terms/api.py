@@ -2,7 +2,6 @@ from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import viewsets
 from rest_framework.decorators import action
-from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
@@ -10,7 +9,7 @@ from rest_framework.views import APIView
 
 from kiidweb.accounts.access import requires, signed_in, user_of
 from kiidweb.accounts.models import Role
-from kiidweb.core.rest import validated
+from kiidweb.core.rest import CheckedMultiPartParser, validated
 from kiidweb.jobs.api import JobSerializer, accepted, result_or_accepted
 from kiidweb.terms.models import Term
 from kiidweb.terms.selectors.glossary import all_concepts
@@ -88,7 +87,9 @@ class TermViewSet(viewsets.ReadOnlyModelViewSet[Term]):
 
     @requires(Role.EXPERT)
     @extend_schema(request=TermFileSerializer, responses=TermImportSerializer)
-    @action(detail=False, methods=["post"], url_path="import", parser_classes=[MultiPartParser])
+    @action(
+        detail=False, methods=["post"], url_path="import", parser_classes=[CheckedMultiPartParser]
+    )
     def import_file(self, request: Request) -> Response:
         """Import a file with the columns `term` and `concept`."""
         file = validated(TermFileSerializer, request)["file"]

@@ -22,7 +22,7 @@ from kiidweb.review.models import Comment
 from kiidweb.review.selectors.blind_checks import Opinions, second_opinions
 from kiidweb.runs.selectors.first_choices import FirstChoices
 from kiidweb.runs.selectors.fits import active_fits
-from kiidweb.runs.selectors.ruled import Source, ruled_suggestions
+from kiidweb.runs.selectors.ruled import SuggestionLookup, ruled_suggestions
 from kiidweb.runs.selectors.suggestions import suggestions_for
 from kiidweb.runs.sources.base import Opinion
 from kiidweb.runs.sources.selectors import other_opinions
@@ -101,7 +101,7 @@ class _Export:
         # Funds share a few hundred sets of labels between them.
         self.read = cache(self._read)
         # Rolling up adds the runners-up.
-        self.suggestions: Source = suggestions_for if level else FirstChoices()
+        self.suggestions: SuggestionLookup = suggestions_for if level else FirstChoices()
 
     def header(self) -> list[str]:
         header = [*export_columns.OF_FUND]

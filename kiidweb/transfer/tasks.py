@@ -6,8 +6,8 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from kiidweb.core.bulk import collector_paused
 from kiidweb.core.errors import Refused
+from kiidweb.core.garbage import collector_paused
 from kiidweb.core.storage import scratch_folder
 from kiidweb.core.tables import write_table
 from kiidweb.corpus.services.folds import reassign_folds

@@ -6,7 +6,6 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import BaseModel, Field, TypeAdapter
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
-from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
@@ -14,7 +13,7 @@ from rest_framework.routers import SimpleRouter
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.core.errors import Refused
-from kiidweb.core.rest import BoundedJSONParser, validated
+from kiidweb.core.rest import BoundedJSONParser, CheckedMultiPartParser, validated
 from kiidweb.taxonomy import rulesfile, selectors, services
 from kiidweb.taxonomy.models import Taxonomy, TaxonomyVersion
 from kiidweb.workshop import forms
@@ -173,7 +172,7 @@ class TaxonomyViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Taxonomy]):
         return download(request.query_params.get("as", "yaml"))
 
     @extend_schema(request=SheetSerializer, responses=LoadedRules)
-    @action(detail=False, methods=["post"], parser_classes=[MultiPartParser])
+    @action(detail=False, methods=["post"], parser_classes=[CheckedMultiPartParser])
     def sheet(self, request: Request) -> Response:
         """Add and update the classes of a methodology sheet, and say what that changes."""
         given = validated(SheetSerializer, request)

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 from pydantic import Json, TypeAdapter
 
-from classifier.dataset import FEWEST_TO_LEARN
+from classifier.constants import FEWEST_TO_LEARN
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.core.errors import Refused

@@ -8,8 +8,9 @@ from augment.diagnostics import compare, diagnose, separation
 from augment.facts import changed_figures, changes_negation
 from augment.flags import Flag, flag_samples, near_duplicates
 from augment.geometry import Cloud, Space
+from augment.methods import Method
 from augment.projection import project
-from augment.samples import Method, Original, Sample
+from augment.samples import Original, Sample
 
 ROOT3 = np.sqrt(3)
 

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from augment.facts import changed_figures, changes_negation, split_words
+from augment.methods import Method
 from augment.noise import make_noise
-from augment.samples import Method, Original
+from augment.samples import Original
 from augment.sta import Role, bare, correlations, find_roles
 
 FACTS = [

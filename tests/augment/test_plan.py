@@ -1,8 +1,9 @@
 import pytest
 
+from augment.methods import Method
 from augment.orders import place_orders
 from augment.plan import balancing_target, make_plan
-from augment.samples import Method, Original
+from augment.samples import Original
 from kiidweb.augments.prompts import estimate_cost
 
 SIZES = {"Bond": 900, "Equity": 100, "Gold": 4, "Cash": 40}

@@ -1,6 +1,6 @@
 import pytest
 
-from augment.samples import Method
+from augment.methods import Method
 from kiidweb.augments.selectors.plans import BatchRequest
 from kiidweb.augments.services.batches import start_batch
 from kiidweb.taxonomy.selectors import get_taxonomy

@@ -8,9 +8,10 @@ from threading import Barrier
 
 import pytest
 
+from augment.methods import Method
 from augment.orders import place_orders
 from augment.rewrites import Defect
-from augment.samples import Method, Original
+from augment.samples import Original
 from classifier.encoders.embedding import embed
 from kiidweb.augments.paraphrasing import make_paraphrases
 from kiidweb.core.storage import OUTPUTS_CACHE

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from classifier.comparison import Comparison, Delta, WinLoss, minority_classes
-from classifier.dataset import Dataset, Fold, Target, Texts, adjacency
+from classifier.constants import Fold
+from classifier.dataset import Dataset, Target, Texts, adjacency
 from classifier.held_out import HeldOut
 from classifier.intervals import Interval
 

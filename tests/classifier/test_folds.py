@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from classifier.dataset import Fold
-from classifier.folds import BY_TEXT, Member, deal_folds, house_family
+from classifier.constants import BY_TEXT, Fold
+from classifier.folds import Member, deal_folds, house_family
 
 
 def corpus(houses=40, funds=10):

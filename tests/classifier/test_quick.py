@@ -5,7 +5,8 @@ import pytest
 
 from benchmarks.reference import as_dataset
 from classifier.calibration import fit_temperature, probabilities
-from classifier.dataset import Augment, Fold, Target, Texts
+from classifier.constants import Fold
+from classifier.dataset import Augment, Target, Texts
 from classifier.highlights import Highlighter
 from classifier.languages import covered_languages, hedge
 from classifier.recipes.base import Workspace

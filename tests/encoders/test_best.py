@@ -6,7 +6,8 @@ import pytest
 
 from classifier import blending
 from classifier.blending import Blend
-from classifier.dataset import Fold, Target, Texts
+from classifier.constants import Fold
+from classifier.dataset import Target, Texts
 from classifier.encoders import hub
 from classifier.encoders.pace import Pace
 from classifier.highlights import Highlighter

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from classifier.dataset import Augment, Fold, Target, Texts
+from classifier.constants import Fold
+from classifier.dataset import Augment, Target, Texts
 from classifier.encoders.hardware import precision
 from classifier.encoders.hub import MINILM
 from classifier.errors import CannotTrain

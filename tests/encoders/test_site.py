@@ -10,7 +10,8 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from classifier.dataset import Fold, Texts
+from classifier.constants import Fold
+from classifier.dataset import Texts
 from classifier.evidence import Claim
 from classifier.held_out import HeldOut
 from kiidweb.core.formats import how_sure

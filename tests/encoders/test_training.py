@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 import torch
 
-from classifier.dataset import Fold, Target, Texts
+from classifier.constants import Fold
+from classifier.dataset import Target, Texts
 from classifier.encoders.examples import Examples
 from classifier.encoders.hub import MINILM
 from classifier.encoders.network import Network

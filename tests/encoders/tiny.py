@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from classifier.dataset import Dataset, Fold, Target, Texts
+from classifier.constants import Fold
+from classifier.dataset import Dataset, Target, Texts
 
 CLUES = {
     "asset": {"Equity": "shares", "Bond": "bonds", "Cash": "deposits"},

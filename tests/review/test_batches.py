@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from kiidweb.corpus.models import Changeset
 from kiidweb.review.models import Batch
-from kiidweb.review.selectors.batches import Tally, progress_of
+from kiidweb.review.selectors.batches import BatchTally, progress_of
 from kiidweb.review.signals import batch_finished
 from tests.builders import add_funds, set_label
 from tests.review.desks import catch_up
@@ -89,7 +89,7 @@ def test_the_date_follows_the_pace_in_working_days(monkeypatch, left, expected):
     monkeypatch.setattr(timezone, "now", lambda: monday + timedelta(days=2))
     monkeypatch.setattr(timezone, "localdate", lambda at=None: (at or timezone.now()).date())
     batch = Batch(created_at=monday, due=date(2027, 3, 5))
-    tally = Tally(batch, None, Counter(open=left, done=30), worked=30)
+    tally = BatchTally(batch, None, Counter(open=left, done=30), worked=30)
     assert (tally.expected, tally.on_time) == (expected, left == 10)
 
 

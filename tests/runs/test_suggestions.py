@@ -7,7 +7,7 @@ from django.core.management import call_command
 from django.urls import reverse
 from django.utils import timezone
 
-from classifier.dataset import Fold
+from classifier.constants import Fold
 from classifier.recipes.quick import Quick
 from kiidweb.core.storage import stored_files
 from kiidweb.funds.selectors import classifications_of

@@ -97,7 +97,7 @@ def test_a_small_command_loads_no_large_library(tmp_path):
     traced = Installation(tmp_path, {"PYTHONPROFILEIMPORTTIME": "1"})
     traced.run("taxonomy", "list")  # Makes the tables.
     loaded = set(re.findall(r"\| +(\S+)$", traced.attempt("taxonomy", "list").stderr, re.M))
-    large = "scipy.special scipy.sparse sklearn pandas torch ftfy celery openai plotly requests"
+    large = "numpy scipy sklearn pandas torch ftfy celery openai plotly requests"
     assert "django.db" in loaded
     assert not loaded & set(large.split())
 

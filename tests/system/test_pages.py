@@ -7,7 +7,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.urls import resolve
 
-from augment.samples import Method
+from augment.methods import Method
 from classifier.recipes.quick import Quick
 from kiidweb.augments.selectors.plans import BatchRequest
 from kiidweb.augments.services.batches import start_batch

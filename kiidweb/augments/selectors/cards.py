@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from augment.flags import Flag
-from augment.samples import Method
+from augment.methods import Method
 from augment.sta import bare
 from kiidweb.augments.models import Batch, Sample
 from kiidweb.augments.selectors.samples import TrainingFold

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from augment.methods import Method
 from augment.orders import Order, place_orders
 from augment.plan import Plan, make_plan
-from augment.samples import Method, Original
-from classifier.dataset import FEWEST_TO_LEARN
+from augment.samples import Original
+from classifier.constants import FEWEST_TO_LEARN
 from kiidweb.augments.models import Batch
 from kiidweb.augments.prompts import Cost, estimate_cost
 from kiidweb.augments.selectors.samples import TrainingFold

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from django.db.models import Count, Q, QuerySet
 from django.db.models.functions import Coalesce
 
-from augment.samples import Method, Original
-from classifier.dataset import FEWEST_TO_LEARN, Fold
+from augment.methods import Method
+from augment.samples import Original
+from classifier.constants import FEWEST_TO_LEARN, Fold
 from kiidweb.augments.models import Batch, Sample, Status
 from kiidweb.corpus.models import Document
 from kiidweb.corpus.selectors.labels import trusted
@@ -121,7 +122,7 @@ def with_flag(samples: QuerySet[Sample], flag: str) -> QuerySet[Sample]:
 
 
 @dataclass(frozen=True)
-class Tally:
+class SampleTally:
     made: int
     pending: int
     approved: int
@@ -129,7 +130,7 @@ class Tally:
     with_flags: int
 
 
-def tally(batch: Batch) -> Tally:
+def tally(batch: Batch) -> SampleTally:
     counts = {status.value: Count("pk", filter=Q(status=status)) for status in Status}
     flagged = Count("pk", filter=Q(flagged=True))
-    return Tally(**batch.samples.aggregate(made=Count("pk"), with_flags=flagged, **counts))
+    return SampleTally(**batch.samples.aggregate(made=Count("pk"), with_flags=flagged, **counts))

@@ -13,8 +13,9 @@ from django.db import transaction
 from augment.diagnostics import compare, diagnose
 from augment.flags import flag_samples
 from augment.geometry import Space
+from augment.methods import Method
 from augment.projection import Projection, project
-from augment.samples import Method, Original, by_class
+from augment.samples import Original, by_class
 from augment.samples import Sample as Made
 from classifier.encoders.embedding import embed
 from kiidweb.augments.models import DRAWN_PER_CLASS, Batch, Sample

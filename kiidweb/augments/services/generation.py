@@ -9,8 +9,9 @@ from pathlib import Path
 from django.conf import settings
 from django.db import transaction
 
+from augment.methods import Method
 from augment.noise import make_noise
-from augment.samples import Embed, Method
+from augment.samples import Embed
 from augment.samples import Sample as Made
 from augment.sta import find_roles
 from classifier.encoders.embedding import embed

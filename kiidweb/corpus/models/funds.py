@@ -6,8 +6,7 @@ from django.db import models
 from django.db.models.functions import Lower
 from django.urls import reverse
 
-from classifier.dataset import Fold
-from classifier.folds import BY_TEXT
+from classifier.constants import BY_TEXT, Fold
 from kiidweb.accounts.models import User
 from kiidweb.readers.sheets.mending import wording
 

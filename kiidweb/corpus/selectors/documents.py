@@ -44,11 +44,14 @@ def sources_of(passages: Mapping[str, int | None], *, fund_id: int) -> dict[str,
 
     That is the one named beside it, or else the one that counts, or else the newest.
     """
-    # A label that came with a merge or a split cites the other fund's document.
-    cited = LabelEvent.objects.filter(fund=fund_id).values("evidence_document")
-    own = Document.objects.filter(fund=fund_id).values("pk")
-    documents = Document.objects.filter(pk__in=own.union(cited))
-    rows = list(documents.values_list("pk", "fund__policy", "text")) if passages else []
+    if not passages:
+        return {}
+    documents = Document.objects.values_list("pk", "fund__policy", "text")
+    rows = list(documents.filter(fund=fund_id))
+    if not {row[0] for row in rows}.issuperset(passages.values()):
+        # A label that came with a merge or a split cites the other fund's document.
+        cited = LabelEvent.objects.filter(fund=fund_id).values("evidence_document")
+        rows += documents.filter(pk__in=cited)
     sources = {}
     for passage, named in passages.items():
         having = [

@@ -6,7 +6,7 @@ from functools import cache
 from django.db import transaction
 from django.db.models.functions import Coalesce
 
-from classifier.dataset import Fold
+from classifier.constants import Fold
 from classifier.folds import Member, deal_folds
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.models.houses import house_key

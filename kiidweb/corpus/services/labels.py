@@ -201,8 +201,10 @@ def _events(
     )
     current = {row[:2]: _Stored(*row[2:]) for row in labels}
     undoing = changeset.kind == Kind.UNDO
-    copied = LabelEvent.every.filter(pk__in=[d.copies for d in decisions if d.copies])
-    grounds_of = {} if undoing else {row[0]: row[1:] for row in copied.values_list("pk", *GROUNDS)}
+    grounds_of = {}
+    if not undoing and (copied := [d.copies for d in decisions if d.copies]):
+        events = LabelEvent.every.filter(pk__in=copied).values_list("pk", *GROUNDS)
+        grounds_of = {row[0]: row[1:] for row in events}
     nothing = _Stored()
     for decision in decisions:
         stored, source = current.get(decision[:2], nothing), str(decision.source)

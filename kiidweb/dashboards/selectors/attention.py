@@ -8,7 +8,7 @@ from django.template.defaultfilters import pluralize
 from kiidweb.core.links import link
 from kiidweb.dashboards.selectors.coverage import Coverage
 from kiidweb.jobs.selectors import open_failures
-from kiidweb.review.selectors.batches import Tally
+from kiidweb.review.selectors.batches import BatchTally
 from kiidweb.runs.selectors.grades import ENOUGH_TO_JUDGE, Grade
 
 SMALL_CLASS = 20
@@ -37,7 +37,7 @@ def backlog_concerns(waiting: int, language: str) -> Iterator[Concern]:
         yield Concern(False, waiting, text, waiting_url(language))
 
 
-def batch_concerns(batches: Iterable[Tally]) -> Iterator[Concern]:
+def batch_concerns(batches: Iterable[BatchTally]) -> Iterator[Concern]:
     for tally in batches:
         if tally.on_time is False:
             funds = f"{tally.left:,} fund{pluralize(tally.left)}"

@@ -8,7 +8,8 @@ import numpy as np
 from django.core.paginator import Paginator
 
 from classifier.combinations import parts_of
-from classifier.dataset import Fold, Indices, Mask
+from classifier.constants import Fold
+from classifier.dataset import Indices, Mask
 from classifier.held_out import HeldOut
 from classifier.scores import ErrorKind
 from kiidweb.corpus.models import Fund, Label

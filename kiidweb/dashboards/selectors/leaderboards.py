@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from classifier.dataset import Fold
+from classifier.constants import Fold
 from kiidweb.dashboards.selectors.pairings import Pairing
 from kiidweb.runs.models import Fit, Run
 from kiidweb.runs.selectors.fits import previous_fit

@@ -15,7 +15,7 @@ from kiidweb.dashboards.selectors.attention import (
 )
 from kiidweb.dashboards.selectors.coverage import Coverage, coverage_of, in_language
 from kiidweb.dashboards.selectors.trend import Trend, trend_of
-from kiidweb.review.selectors.batches import Tally, progress_of, unfinished_batches
+from kiidweb.review.selectors.batches import BatchTally, progress_of, unfinished_batches
 from kiidweb.review.selectors.blind_checks import Audit, audits
 from kiidweb.review.selectors.savings import Savings, savings_so_far
 from kiidweb.review.selectors.waiting import waiting_funds
@@ -87,13 +87,13 @@ class Overview:
         return None if self.language else savings_so_far()
 
     @cached_property
-    def batches(self) -> list[Tally]:
+    def batches(self) -> list[BatchTally]:
         """The unfinished ones, the first to fall due first."""
         tallies = (progress_of(batch).whole for batch in unfinished_batches())
         return [] if self.language else [tally for tally in tallies if tally.left]
 
     @property
-    def delivery(self) -> Tally | None:
+    def delivery(self) -> BatchTally | None:
         return next(iter(self.batches), None)
 
     @cached_property

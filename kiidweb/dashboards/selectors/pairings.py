@@ -9,7 +9,8 @@ import numpy as np
 from django.db.models import Count, Q
 
 from classifier.comparison import Comparison, Delta, WinLoss, minority_classes
-from classifier.dataset import Fold, Mask
+from classifier.constants import Fold
+from classifier.dataset import Mask
 from classifier.held_out import LENGTH_BANDS
 from kiidweb.core.links import link
 from kiidweb.runs.models import Fit, Run

@@ -19,7 +19,7 @@ MAX_UNPACKED_BYTES = 1000 * MEGABYTE
 WAITING_A_PROCESS = 4
 
 
-Source = tuple[str, bytes] | Reading
+Unread = tuple[str, bytes] | Reading
 """A PDF's name and content, or the reason that they cannot be had."""
 
 
@@ -50,7 +50,7 @@ def read_pdf(name: str, content: bytes) -> Reading:
 
 
 def _in_order(
-    sources: Iterator[tuple[float, Source]], processes: int
+    sources: Iterator[tuple[float, Unread]], processes: int
 ) -> Iterator[tuple[float, list[Reading]]]:
     """Only a few files wait for a process at a time, so that a large zip is never all in memory."""
     if processes == 1:
@@ -66,7 +66,7 @@ def _in_order(
         yield from ((done, future.result()) for done, future in waiting)
 
 
-def _read(source: Source) -> list[Reading]:
+def _read(source: Unread) -> list[Reading]:
     """A portfolio is only a cover for the PDFs that it carries."""
     if isinstance(source, Reading):
         return [source]
@@ -80,7 +80,7 @@ def _read(source: Source) -> list[Reading]:
         return [Reading(name, error=str(refusal))]
 
 
-def _sources(path: Path, name: str) -> Iterator[tuple[float, Source]]:
+def _sources(path: Path, name: str) -> Iterator[tuple[float, Unread]]:
     """Each with the share of the file that is done."""
     try:
         if name.lower().endswith(".zip"):
@@ -94,7 +94,7 @@ def _sources(path: Path, name: str) -> Iterator[tuple[float, Source]]:
         yield 1, Reading(name, error=str(refusal))
 
 
-def _zipped(path: Path, name: str) -> Iterator[tuple[float, Source]]:
+def _zipped(path: Path, name: str) -> Iterator[tuple[float, Unread]]:
     try:
         archive = zipfile.ZipFile(path)
     except zipfile.BadZipFile as error:
@@ -127,7 +127,7 @@ def _members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
     return members
 
 
-def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> Source:
+def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> Unread:
     if not name.lower().endswith(".pdf"):
         return Reading(name, error="Only PDFs are read from a zip. Upload this file by itself.")
     if member.flag_bits & 1:

@@ -16,7 +16,7 @@ UNEXPLAINED = Grounds(Cause.IMPORT.value)
 """Of a cell that changed while its share class was in no release."""
 
 
-class Change(NamedTuple):
+class ChangedCell(NamedTuple):
     """`taxonomy` is the cell's heading: `name`, `company` or `isin` where one of those changed."""
 
     fund_id: str
@@ -31,24 +31,24 @@ class Change(NamedTuple):
     evidence: str
 
 
-FOR_CLIENTS = Change._fields[:6]
+FOR_CLIENTS = ChangedCell._fields[:6]
 """Who decided, and their reasons, stay inside the firm."""
 
 
-def changes_between(old: Release, new: Release) -> list[Change]:
+def changes_between(old: Release, new: Release) -> list[ChangedCell]:
     """For paging. The last one asked for is kept, since a difference never changes."""
     return _remembered(old, new, old.at, new.at)
 
 
 @lru_cache(maxsize=1)
-def _remembered(old: Release, new: Release, *instants: datetime) -> list[Change]:
+def _remembered(old: Release, new: Release, *instants: datetime) -> list[ChangedCell]:
     return list(Difference(old, new))
 
 
 def difference_table(
     old: Release, new: Release, client: ClientProfile | None = None
 ) -> tuple[Sequence[str], Iterator[Sequence[str]]]:
-    header = FOR_CLIENTS if client else Change._fields
+    header = FOR_CLIENTS if client else ChangedCell._fields
     return header, (change[: len(header)] for change in Difference(old, new, client))
 
 
@@ -75,7 +75,7 @@ class Difference:
         for code, grounds in written.values_list("code", "grounds").iterator():
             self.grounds[code] += grounds
 
-    def __iter__(self) -> Iterator[Change]:
+    def __iter__(self) -> Iterator[ChangedCell]:
         old, new = self.old.rows, self.new.rows
         for code, row in new.items():
             yield from self._of_kept(old[code], row) if code in old else self._of_new(row)
@@ -83,28 +83,28 @@ class Difference:
             if code not in new:
                 yield from self._of_removed(row)
 
-    def _of_kept(self, was: Row, now: Row) -> Iterator[Change]:
+    def _of_kept(self, was: Row, now: Row) -> Iterator[ChangedCell]:
         if was[:4] != now[:4]:
             for heading, before, after in zip(OF_FUND, was[:4], now[:4], strict=True):
                 if before != after:
                     grounds = self._history(now, heading)[-1]
-                    yield Change(*now[:2], heading, before, after, *grounds)
+                    yield ChangedCell(*now[:2], heading, before, after, *grounds)
         old, new = self.old.cells, self.new.cells
         for pk, heading in self.headings.items():
             before, after = old(pk, was.answers.get(pk)), new(pk, now.answers.get(pk))
             if before != after:
-                yield Change(*now[:2], heading, before, after, *self._why(was, now, pk))
+                yield ChangedCell(*now[:2], heading, before, after, *self._why(was, now, pk))
 
-    def _of_new(self, row: Row) -> Iterator[Change]:
+    def _of_new(self, row: Row) -> Iterator[ChangedCell]:
         newest = dict(grounds_in(self.grounds.get(row.code, ())))
         for pk, heading, cell in self._filled(row, self.new):
             grounds = newest.get(pk, UNEXPLAINED)
-            yield Change(*row[:2], heading, "", cell, Cause.NEW_FUND.value, *grounds[1:])
+            yield ChangedCell(*row[:2], heading, "", cell, Cause.NEW_FUND.value, *grounds[1:])
 
-    def _of_removed(self, row: Row) -> Iterator[Change]:
+    def _of_removed(self, row: Row) -> Iterator[ChangedCell]:
         grounds = self._history(row, WHOLE_ROW)[-1]
         for _, heading, cell in self._filled(row, self.old):
-            yield Change(*row[:2], heading, cell, "", Cause.REMOVED.value, *grounds[1:])
+            yield ChangedCell(*row[:2], heading, cell, "", Cause.REMOVED.value, *grounds[1:])
 
     def _filled(self, row: Row, delivery: Delivery) -> list[tuple[str, str, str]]:
         """A row with no class still shows once."""

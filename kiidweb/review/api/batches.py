@@ -16,7 +16,7 @@ from kiidweb.review.filters import funds_matching
 from kiidweb.review.forms import PLAUSIBLE_DATE
 from kiidweb.review.models import Batch
 from kiidweb.review.models.batches import LONGEST_BATCH_NAME
-from kiidweb.review.selectors.batches import Stage, Tally, funds_of, progress_of
+from kiidweb.review.selectors.batches import BatchTally, Stage, funds_of, progress_of
 from kiidweb.review.services import batches
 
 
@@ -24,13 +24,13 @@ def _user(**options: Any) -> Any:
     return serializers.SlugRelatedField("username", queryset=User.objects.all(), **options)
 
 
-class TallySerializer(serializers.Serializer[Tally]):
+class TallySerializer(serializers.Serializer[BatchTally]):
     analyst = serializers.CharField(allow_null=True)
     funds = serializers.SerializerMethodField(help_text="By stage: " + ", ".join(Stage))
     expected = serializers.DateField(allow_null=True, help_text="Done by then, at the pace so far.")
     on_time = serializers.BooleanField(allow_null=True, help_text="Null while too early to say.")
 
-    def get_funds(self, tally: Tally) -> dict[str, int]:
+    def get_funds(self, tally: BatchTally) -> dict[str, int]:
         return dict(tally.counts)
 
 

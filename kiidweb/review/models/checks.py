@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from classifier.audit import DEFAULT_PRECISION
+from classifier.constants import DEFAULT_PRECISION
 from kiidweb.corpus.models import Fund
 from kiidweb.review.models.desk import DeskAction
 from kiidweb.taxonomy.models import Taxonomy

@@ -94,7 +94,7 @@ def needs_work(batch: Batch) -> Q:
 
 
 @dataclass(frozen=True)
-class Tally:
+class BatchTally:
     """A batch's funds, or one analyst's share of them."""
 
     batch: Batch
@@ -142,8 +142,8 @@ class Tally:
 
 @dataclass(frozen=True)
 class BatchProgress:
-    whole: Tally
-    analysts: list[Tally]
+    whole: BatchTally
+    analysts: list[BatchTally]
     """The last has no analyst, if some funds were dealt to nobody."""
 
 
@@ -160,15 +160,15 @@ def progress_of(batch: Batch, analyst: User | None = None) -> BatchProgress:
         stages[pk][stage] += count
         worked[pk] += count * (looked and stage != Stage.OPEN)
     people = User.objects.filter(pk__in=[pk for pk in stages if pk])
-    shares = [Tally(batch, user, stages[user.pk], worked[user.pk]) for user in people]
+    shares = [BatchTally(batch, user, stages[user.pk], worked[user.pk]) for user in people]
     if None in stages:
-        shares.append(Tally(batch, None, stages[None], worked[None]))
+        shares.append(BatchTally(batch, None, stages[None], worked[None]))
     return BatchProgress(
-        Tally(batch, None, sum(stages.values(), Counter()), worked.total()), shares
+        BatchTally(batch, None, sum(stages.values(), Counter()), worked.total()), shares
     )
 
 
-def my_work(user: User) -> list[Tally]:
+def my_work(user: User) -> list[BatchTally]:
     """This user's share of each unfinished batch, the most urgent first."""
     own = unfinished_batches().filter(
         Exists(BatchItem.objects.filter(batch=OuterRef("pk"), analyst=user))

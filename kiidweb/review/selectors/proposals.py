@@ -56,14 +56,14 @@ def to_approve(user: User) -> QuerySet[Proposal]:
     return others.exclude(fund__in=held_checks(user).values("fund"))
 
 
-class Change(NamedTuple):
+class ProposedChange(NamedTuple):
     proposal: Proposal
     before: str
     after: str
     released: str
 
 
-def changes_by_fund(proposals: Sequence[Proposal]) -> dict[Fund, list[Change]]:
+def changes_by_fund(proposals: Sequence[Proposal]) -> dict[Fund, list[ProposedChange]]:
     """Each beside the label as it is now, and the class last released."""
     ids = {proposal.fund_id for proposal in proposals}
     labels, released = labels_of(ids), released_classes(ids)
@@ -73,7 +73,7 @@ def changes_by_fund(proposals: Sequence[Proposal]) -> dict[Fund, list[Change]]:
         now = labels[place].category if place in labels else ""
         keys = (now, proposal.category, released.get(place, ""))
         names = (answer_name(proposal.taxonomy, key) for key in keys)
-        found[proposal.fund].append(Change(proposal, *names))
+        found[proposal.fund].append(ProposedChange(proposal, *names))
     return dict(found)
 
 

@@ -11,7 +11,8 @@ from django.db import transaction
 from django.db.models import OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
 
-from classifier.dataset import UNKNOWN, Fold, Indices
+from classifier.constants import Fold
+from classifier.dataset import UNKNOWN, Indices
 from classifier.learning_order import learning_order
 from classifier.similar import TextIndex
 from classifier.suspects import suspects, unseen_combinations

@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from classifier.dataset import Fold
+from classifier.constants import Fold
 from kiidweb.accounts.models import User
 from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.models import Changeset, Fund, Label

@@ -5,7 +5,7 @@ from django import template
 from kiidweb.corpus.models import Changeset, Fund
 from kiidweb.review.selectors.batches import team_work_is_used
 from kiidweb.review.selectors.proposals import (
-    Change,
+    ProposedChange,
     changes_by_fund,
     open_proposals,
     returned_proposals,
@@ -21,7 +21,7 @@ def waiting_for_approval(changeset: Changeset | None) -> int:
 
 
 @register.simple_tag
-def unsettled_changes(fund: Fund) -> list[Change]:
+def unsettled_changes(fund: Fund) -> list[ProposedChange]:
     unsettled = (open_proposals() | returned_proposals()).filter(fund=fund)
     return changes_by_fund(list(unsettled.select_related("changeset__by", "taxonomy"))).get(
         fund, []

@@ -1,4 +1,4 @@
-from classifier.dataset import FEWEST_TO_LEARN
+from classifier.constants import FEWEST_TO_LEARN
 from kiidweb.jobs.services import enqueue
 from kiidweb.runs.models import Fit
 from kiidweb.runs.selectors.fits import active_fits

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 import numpy as np
 
-from classifier.dataset import Fold
+from classifier.constants import Fold
 from classifier.held_out import HeldOut
 from classifier.intervals import Interval
 from classifier.scores import Scores, calibration_error

@@ -8,14 +8,16 @@ from kiidweb.runs.selectors.fits import active_fits
 from kiidweb.runs.selectors.suggestions import Suggested, suggestions_for
 from kiidweb.taxonomy.rules import Category
 
-Source = Callable[[Iterable[int], Mapping[int, Fit]], dict[tuple[int, int], Suggested]]
+SuggestionLookup = Callable[[Iterable[int], Mapping[int, Fit]], dict[tuple[int, int], Suggested]]
 
 BLANK = Category("", "")
 """What is suggested where a taxonomy does not apply and names no class for that."""
 
 
 def ruled_suggestions(
-    reader: Reader, readings: Mapping[int, Mapping[int, Reading]], source: Source = suggestions_for
+    reader: Reader,
+    readings: Mapping[int, Mapping[int, Reading]],
+    source: SuggestionLookup = suggestions_for,
 ) -> dict[tuple[int, int], Suggested]:
     """By fund id and taxonomy id, for the funds that `reader.of_funds` has read."""
     found = source(readings, active_fits())

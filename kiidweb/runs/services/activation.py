@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from classifier.comparison import Comparison
-from classifier.dataset import Fold
+from classifier.constants import Fold
 from kiidweb.core.errors import Refused
 from kiidweb.jobs.services import enqueue
 from kiidweb.runs.models import Fit, Rollout

@@ -16,7 +16,7 @@ from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, Q
 from django.utils import timezone
 
-from classifier.dataset import Fold
+from classifier.constants import Fold
 from kiidweb.core.bulk import delete_rows
 from kiidweb.core.storage import delete_folder, stored_files
 from kiidweb.runs.models import Fit, Rollout, Run, Suggestion

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 from django.db import transaction
 
-from classifier.recipes.base import Recipe
 from kiidweb.accounts.models import User
 from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Fund
@@ -14,11 +14,14 @@ from kiidweb.jobs.services import debounce, enqueue
 from kiidweb.runs.models import Fit, Rollout, Run
 from kiidweb.taxonomy.models import Taxonomy
 
+if TYPE_CHECKING:
+    from classifier.recipes.base import Recipe
+
 FUNDS_PER_CHUNK = 5000
 
 
 @transaction.atomic
-def start_run(*, recipe: Recipe, taxonomies: Sequence[Taxonomy], by: User | None) -> Run:
+def start_run(*, recipe: "Recipe", taxonomies: Sequence[Taxonomy], by: User | None) -> Run:
     if not taxonomies or not Fund.objects.exists():
         raise Refused("There is nothing to train on yet. Import some labelled funds first.")
     run = Run.objects.create(recipe=recipe.name, options=asdict(recipe), by=by)

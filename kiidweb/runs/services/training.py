@@ -12,7 +12,8 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from classifier.dataset import Dataset, Fold, Target
+from classifier.constants import Fold
+from classifier.dataset import Dataset, Target
 from classifier.held_out import HeldOut
 from classifier.languages import covered_languages, hedge
 from classifier.linear import CARD_FILE

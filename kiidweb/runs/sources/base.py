@@ -21,7 +21,7 @@ class Opinion:
         return f"{self.source} ({self.kind})"
 
 
-class Source(Protocol):
+class Suggester(Protocol):
     @property
     def kind(self) -> str: ...
 

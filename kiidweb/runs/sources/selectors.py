@@ -13,7 +13,7 @@ from kiidweb.corpus.selectors.history import UNSTATED_NAME
 from kiidweb.runs.models import Fit
 from kiidweb.runs.selectors.fits import active_fit
 from kiidweb.runs.selectors.suggestions import suggestions_for
-from kiidweb.runs.sources.base import Opinion, Source
+from kiidweb.runs.sources.base import Opinion, Suggester
 from kiidweb.runs.sources.models import SourceAnswer, SourceKind, SuggestionSource
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Category, Rules
@@ -64,7 +64,7 @@ class StoredSource:
         }
 
 
-def sources_of(taxonomy: Taxonomy) -> list[Source]:
+def sources_of(taxonomy: Taxonomy) -> list[Suggester]:
     """The local model first, if there is one."""
     fit = active_fit(taxonomy)
     return [*([LocalModel(fit)] if fit else []), *map(StoredSource, taxonomy.sources.all())]

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from django.db.models import QuerySet
 
-from classifier.dataset import Fold, Texts
+from classifier.constants import Fold
+from classifier.dataset import Texts
 from classifier.similar import TextIndex
 from kiidweb.core.bulk import batches
 from kiidweb.corpus.models import Fund

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from django.db.models import Count
 
 from classifier.audit import AuditSample
-from classifier.dataset import Fold
+from classifier.constants import Fold
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.selectors.labels import ground_truth
 from kiidweb.review.models import AutoAcceptPolicy
@@ -17,7 +17,7 @@ from kiidweb.review.selectors.waiting import policy_of
 from kiidweb.runs.selectors.fits import active_fit
 from kiidweb.runs.selectors.grades import ENOUGH_TO_JUDGE
 from kiidweb.runs.selectors.suggestions import suggestions_for
-from kiidweb.runs.sources.base import Source
+from kiidweb.runs.sources.base import Suggester
 from kiidweb.runs.sources.models import SuggestionSource
 from kiidweb.runs.sources.selectors import NOT_SAID, sources_of, standing_answers
 from kiidweb.taxonomy.models import Taxonomy
@@ -25,7 +25,7 @@ from kiidweb.taxonomy.models import Taxonomy
 
 @dataclass(frozen=True)
 class SourceScore:
-    source: Source
+    source: Suggester
     answered: int
     overall: AuditSample
     """A fund that got no class counts as wrong."""
@@ -42,7 +42,7 @@ class Comparison:
     unsure: int
     """Of those funds, how many the local model is unsure of."""
     scores: list[SourceScore]
-    untested: list[Source]
+    untested: list[Suggester]
 
     @property
     def is_firm(self) -> bool:

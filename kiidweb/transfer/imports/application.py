@@ -6,8 +6,9 @@ from dataclasses import asdict, replace
 from django.db import transaction
 from django.utils import timezone
 
-from kiidweb.core.bulk import batches, collector_paused
+from kiidweb.core.bulk import batches
 from kiidweb.core.errors import Refused, Stale
+from kiidweb.core.garbage import collector_paused
 from kiidweb.corpus.models import Changeset, Fund
 from kiidweb.corpus.selectors.documents import lost_passages
 from kiidweb.corpus.services.labels import (

@@ -20,7 +20,7 @@ from kiidweb.corpus.models import AttributeValue, Document, Fund, ShareClass
 from kiidweb.transfer.models import Edit, Import
 
 Field = Edit.Field
-Change = tuple[Field, int, object, object]
+FieldEdit = tuple[Field, int, object, object]
 """The field, the row's id, and the value before and after."""
 
 
@@ -54,7 +54,7 @@ COLUMNS = {
 CURRENT_TEXT: dict[str, Field] = {"policy": Field.POLICY, "excerpt": Field.EXCERPT}
 
 
-def stage(batch: Import, changes: Iterable[Change]) -> None:
+def stage(batch: Import, changes: Iterable[FieldEdit]) -> None:
     rows = (
         (batch.pk, field.value, row, _as_text(before), _as_text(after))
         for field, row, before, after in changes

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from classifier.dataset import Fold
+from classifier.constants import Fold
 from classifier.folds import Member, deal_folds
 from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Fund

@@ -17,7 +17,7 @@ from kiidweb.corpus.selectors.labels import standing_events
 from kiidweb.corpus.services.labels import Decision
 from kiidweb.review.selectors.proposals import open_proposals
 from kiidweb.transfer.imports import edits
-from kiidweb.transfer.imports.edits import CURRENT_TEXT, Change, Field
+from kiidweb.transfer.imports.edits import CURRENT_TEXT, Field, FieldEdit
 from kiidweb.transfer.models import Import
 
 INHERITED = (Field.HOUSE, Field.STATED_FOLD, Field.GROUP, Field.FOLD)
@@ -96,7 +96,7 @@ def _as_before(label: Label, event: LabelEvent) -> Decision:
     return blank._replace(category=before.category, source=source, copies=before.pk)
 
 
-def _inherited_edits(batch: Import, parent: Fund, heir: Fund) -> Iterator[Change]:
+def _inherited_edits(batch: Import, parent: Fund, heir: Fund) -> Iterator[FieldEdit]:
     for edit in batch.edits.filter(field__in=INHERITED, row=parent.pk):
         yield Field(edit.field), heir.pk, edit.before, edit.after
     renamed = batch.edits.filter(

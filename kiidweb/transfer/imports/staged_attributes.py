@@ -7,13 +7,13 @@ from kiidweb.corpus.models import AttributeValue, Fund, ShareClass
 from kiidweb.corpus.services.attributes import ensure_attribute
 from kiidweb.readers.sheets.values import sort_keys
 from kiidweb.transfer.imports.drafts import Plan
-from kiidweb.transfer.imports.edits import Change, Field
+from kiidweb.transfer.imports.edits import Field, FieldEdit
 from kiidweb.transfer.imports.stored import NO_VALUE
 
 FIELDS = ("attribute", "share_class", "text", "number", "page")
 
 
-def stage_attributes(plan: Plan) -> list[Change]:
+def stage_attributes(plan: Plan) -> list[FieldEdit]:
     """Once the new share classes are staged. Returns the edits to stored ones."""
     if not plan.attributes:
         return []
@@ -22,7 +22,7 @@ def stage_attributes(plan: Plan) -> list[Change]:
     return [change for key in plan.attributes for change in _stage(plan, key, new_ids)]
 
 
-def _stage(plan: Plan, key: str, new_ids: dict[str, int]) -> Iterator[Change]:
+def _stage(plan: Plan, key: str, new_ids: dict[str, int]) -> Iterator[FieldEdit]:
     entries = [entry for entry in plan.entries if key in entry.values]
     if not entries:
         return

@@ -12,7 +12,7 @@ from kiidweb.core.bulk import insert_rows, turns
 from kiidweb.corpus.models import Document, Fund
 from kiidweb.readers.language import language_of
 from kiidweb.transfer.imports.drafts import Draft, Plan
-from kiidweb.transfer.imports.edits import CURRENT_TEXT, Change, Field
+from kiidweb.transfer.imports.edits import CURRENT_TEXT, Field, FieldEdit
 from kiidweb.transfer.imports.sources import Report
 from kiidweb.transfer.imports.texts import Text
 
@@ -21,7 +21,7 @@ FIELDS = ("fund", "version", "created_at", *Text._fields)
 
 def stage_documents(
     plan: Plan, homes: Mapping[Draft, int], holder: int, report: Report
-) -> list[Change]:
+) -> list[FieldEdit]:
     """`homes` are the funds that hold the rows meanwhile. Returns the edits to stored funds."""
     texts = [(draft, *numbered) for draft in plan.drafts for numbered in _numbered(draft)]
     now = connection.ops.adapt_datetimefield_value(timezone.now())
@@ -39,7 +39,7 @@ def stage_documents(
 
     waiting = Document.objects.filter(fund=holder).order_by("pk").values_list("pk", flat=True)
     updates = [(draft, draft.origin, text) for draft, _, text in texts if draft.origin]
-    changes: list[Change] = []
+    changes: list[FieldEdit] = []
     for (draft, fund, text), document in zip(updates, waiting, strict=True):
         changes.append((Field.DOCUMENT_FUND, document, holder, fund.pk))
         if draft.current_texts.get(text.kind) is text:

@@ -15,7 +15,7 @@ from kiidweb.corpus.services.labels import Decision, discard_labels, write_label
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.transfer.imports import edits
 from kiidweb.transfer.imports.drafts import Draft, Plan
-from kiidweb.transfer.imports.edits import Change, Field
+from kiidweb.transfer.imports.edits import Field, FieldEdit
 from kiidweb.transfer.imports.folds import Place, deal
 from kiidweb.transfer.imports.sources import Report
 from kiidweb.transfer.imports.staged_attributes import stage_attributes
@@ -129,7 +129,7 @@ def _fund_changes(
     ids: Mapping[Draft, int],
     names: Mapping[Draft, str],
     places: Mapping[Draft | StoredFund, Place],
-) -> Iterator[Change]:
+) -> Iterator[FieldEdit]:
     for draft in plan.drafts:
         fund = draft.origin
         yield (
@@ -152,7 +152,7 @@ def _fund_changes(
 
 def _stage_share_classes(
     plan: Plan, ids: Mapping[Draft, int], homes: Mapping[Draft, int], holder: int
-) -> list[Change]:
+) -> list[FieldEdit]:
     drafts = {entry: draft for draft in plan.drafts for entry in draft.entries}
     insert_rows(
         ShareClass,
@@ -160,7 +160,7 @@ def _stage_share_classes(
         ((homes[drafts[e]], e.code, e.name, e.isin) for e in plan.entries if not e.share_class),
     )
     waiting = dict(ShareClass.objects.filter(fund=holder).values_list("code", "pk"))
-    changes: list[Change] = []
+    changes: list[FieldEdit] = []
     for entry, draft in drafts.items():
         if known := entry.share_class:
             changes += [

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from django.db.models import Count
 from pydantic import BaseModel, Field
 
-from classifier.dataset import FEWEST_TO_LEARN
+from classifier.constants import FEWEST_TO_LEARN
 from classifier.held_out import HeldOut
 from kiidweb.corpus.models import UNSTATED, Fund
 from kiidweb.corpus.selectors.conditions import ruled_out

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from augment.samples import Method
+from augment.methods import Method
 from kiidweb.augments.api.serializers import AugmentPlanSerializer
 from kiidweb.augments.forms import CapForm, PlanForm
 from kiidweb.augments.models import Batch

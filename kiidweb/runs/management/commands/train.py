@@ -4,7 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandParser
 
-from classifier.dataset import FEWEST_TO_LEARN
+from classifier.constants import FEWEST_TO_LEARN
 from classifier.encoders.hub import on_disk
 from classifier.recipes.registry import RECIPES
 from classifier.recipes.settings import configure, settings_of

@@ -4,8 +4,8 @@ from typing import Any
 from django.core.management import CommandParser
 from tqdm import tqdm
 
-from kiidweb.core.bulk import collector_paused
 from kiidweb.core.commands import KiidwebCommand
+from kiidweb.core.garbage import collector_paused
 from kiidweb.core.tables import format_of, save_table
 from kiidweb.transfer.exports import export_table
 

@@ -1,0 +1,51 @@
+"""The ways to make a sample."""
+
+from enum import StrEnum
+
+
+class Method(StrEnum):
+    STA_AEDA = "sta+aeda"
+    AEDA = "aeda"
+    EDA = "eda"
+    STA = "sta"
+    AEDA_EDA = "aeda+eda"
+    BACKTRANSLATION = "backtranslation"
+    GPT1 = "gpt1"
+    GPT2 = "gpt2"
+
+    @property
+    def paraphrases(self) -> bool:
+        """Whether a provider rewrites the text. The other methods only add noise, offline."""
+        return self in (Method.BACKTRANSLATION, Method.GPT1, Method.GPT2)
+
+    @property
+    def noise(self) -> "Method":
+        """The method that fills what paraphrases leave."""
+        return Method.STA_AEDA if self.paraphrases else self
+
+    @property
+    def label(self) -> str:
+        names = {"backtranslation": "Back-translation", "gpt1": "GPT 1→1", "gpt2": "GPT 4→2"}
+        return names.get(self, self.upper().replace("+", " + "))
+
+    @property
+    def description(self) -> str:
+        return {
+            "sta+aeda": "Half of the samples come from STA, and half from AEDA.",
+            "aeda": "Inserts punctuation at random places, and keeps every word.",
+            "eda": "Replaces, inserts, swaps or deletes a few words.",
+            "sta": "Edits a few words, and keeps those that mark the class.",
+            "aeda+eda": "Half of the samples get punctuation, and half inserted or swapped words.",
+            "backtranslation": "Translates a policy into Arabic, Greek or Russian, and back.",
+            "gpt1": "A language model rewords one policy.",
+            "gpt2": "A language model writes two new policies from four of a class.",
+        }[self]
+
+
+PUBLISHED_DRIFT = {
+    Method.BACKTRANSLATION: 0.026,
+    Method.AEDA: 0.04,
+    Method.GPT1: 0.04,
+    Method.GPT2: 0.04,
+    Method.EDA: 0.08,
+}

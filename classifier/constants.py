@@ -1,0 +1,14 @@
+"""What stored rows are named and judged by. Every command loads this, so it needs no NumPy."""
+
+from enum import StrEnum
+
+DEFAULT_PRECISION = 0.98
+FEWEST_TO_LEARN = 4
+BY_TEXT = "text:"
+"""Starts the group of every fund when there are too few houses to split by house."""
+
+
+class Fold(StrEnum):
+    TRAIN = "train"
+    VALIDATION = "validation"
+    TEST = "test"
