@@ -15,7 +15,7 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
-from kiidweb.core.bulk import one_instant
+from kiidweb.core.bulk import batches, one_instant
 from kiidweb.core.commands import migrate
 from kiidweb.core.errors import Refused
 from kiidweb.core.storage import new_file, stored_files
@@ -33,6 +33,7 @@ from kiidweb.system.backup_format import (
 )
 
 REBUILDABLE = ("exports/",)
+ROWS_AT_ONCE = 200
 
 
 def back_up(path: Path, report: Callable[[str], None], *, allow_missing: bool = False) -> list[str]:
@@ -109,8 +110,8 @@ def _add_table(archive: ZipFile, table: Table) -> None:
     encoder = json.JSONEncoder(default=_as_text)
     rows = table._base_manager.order_by("pk").values_list(*columns_of(table))
     with archive.open(member_of(table), "w", force_zip64=True) as member:
-        for row in rows.iterator():
-            member.write(f"{encoder.encode(row)}\n".encode())
+        for batch in batches(rows.iterator(), ROWS_AT_ONCE):
+            member.write("".join(f"{encoder.encode(row)}\n" for row in batch).encode())
 
 
 def _as_text(value: Any) -> str:

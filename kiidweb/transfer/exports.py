@@ -20,8 +20,8 @@ from kiidweb.readers.sheets import export_columns
 from kiidweb.readers.sheets.records import UNSTATED_SOURCE
 from kiidweb.review.models import Comment
 from kiidweb.review.selectors.blind_checks import Opinions, second_opinions
+from kiidweb.runs.definitions.services import fits_to_revise
 from kiidweb.runs.selectors.first_choices import FirstChoices
-from kiidweb.runs.selectors.fits import active_fits
 from kiidweb.runs.selectors.ruled import SuggestionLookup, ruled_suggestions
 from kiidweb.runs.selectors.suggestions import suggestions_for
 from kiidweb.runs.sources.base import Opinion
@@ -92,7 +92,7 @@ class _Export:
         self.attributes = list(visible_attributes())
         self.opinions = second_opinions()
         self.disputed = {taxonomy_id for _, taxonomy_id in self.opinions}
-        fits = active_fits().values()
+        fits = fits_to_revise()
         self.guessed = {fit.taxonomy_id for fit in fits if fit.suggests_from_definitions()}
         self.sourced = [t for t in self.reader.taxonomies if t.sources.exists()]
         cited = LabelEvent.objects.filter(evidence_document__isnull=False).values("taxonomy")

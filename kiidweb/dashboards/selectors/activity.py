@@ -7,7 +7,7 @@ from math import ceil
 from statistics import fmean
 from typing import NamedTuple
 
-from django.db.models import Exists, F, Max, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from kiidweb.corpus.models import Changeset, Fund, LabelEvent
@@ -48,12 +48,12 @@ def decisions(
 ) -> QuerySet[LabelEvent]:
     zone = timezone.get_current_timezone()
     span = (datetime.combine(first, time.min, zone), datetime.combine(last, time.max, zone))
-    events = LabelEvent.every.filter(
-        changeset__kind=Changeset.Kind.REVIEW,
-        changeset__state=Changeset.State.PUBLISHED,
-        changeset__at__range=span,
-        fund__state=Fund.State.LIVE,
-    ).exclude(category="")
+    saves = Changeset.objects.filter(
+        kind=Changeset.Kind.REVIEW, state=Changeset.State.PUBLISHED, at__range=span
+    )
+    # With joins, SQLite would start from every live fund.
+    is_live = Exists(Fund.objects.filter(pk=OuterRef("fund")))
+    events = LabelEvent.every.filter(is_live, changeset__in=saves).exclude(category="")
     events = events.filter(taxonomy=taxonomy) if taxonomy else events
     return events.filter(fund__in=in_language(Fund.every.all(), language)) if language else events
 
@@ -67,9 +67,9 @@ def finishing_days(waiting: QuerySet[Fund], language: str = "") -> dict[int, dat
     events = decisions(_days_ago(THROUGHPUT_DAYS), _days_ago(0), language=language)
     events = events.filter(previous="")
     still_waiting = waiting.filter(pk=OuterRef("fund"))
-    last = events.exclude(Exists(still_waiting)).values_list("fund").annotate(Max("changeset__at"))
+    answers = events.exclude(Exists(still_waiting)).values_list("fund", "changeset__at").distinct()
     zone = timezone.get_current_timezone()
-    return {fund: at.astimezone(zone).date() for fund, at in last.order_by()}
+    return {fund: at.astimezone(zone).date() for fund, at in answers.order_by("changeset__at")}
 
 
 def overruling_of(taxonomy: Taxonomy, language: str = "") -> list[Overruling]:

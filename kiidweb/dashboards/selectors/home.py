@@ -14,6 +14,7 @@ from kiidweb.review.models import AutoAcceptPolicy, DeskAction
 from kiidweb.review.selectors import queues
 from kiidweb.review.selectors.proposals import returned_proposals, to_approve
 from kiidweb.review.selectors.questions import unread_answers
+from kiidweb.review.selectors.waiting import waiting_funds
 from kiidweb.runs.selectors.fits import active_fits
 from kiidweb.taxonomy.selectors import live_taxonomies
 from kiidweb.transfer.models import QueuedDocument
@@ -101,7 +102,8 @@ def next_step(user: User) -> Step | None:
     if not DeskAction.objects.exists():
         text = "The suggestions are ready. Confirm or correct a few, and the model learns from you."
         return Step(text, "Open the desk", link("review:desk"))
-    if user.is_expert and not AutoAcceptPolicy.objects.exists() and queues.UNSURE.count(user):
+    is_untried = user.is_expert and not AutoAcceptPolicy.objects.exists()
+    if is_untried and waiting_funds(list(live_taxonomies())).exists():
         text = "See how many funds the model could finish by itself, at a promise that you choose."
         return Step(text, "Try auto-accept", link("review:auto_accept"))
     return None

@@ -81,6 +81,11 @@ class DocumentSerializer(serializers.ModelSerializer[Document]):
         )
 
 
+# Making a serializer copies all its fields, which takes longer than to describe a fund.
+ATTRIBUTE_VALUES = AttributeValueSerializer(many=True)
+CLASSIFICATIONS = ClassificationSerializer(many=True)
+
+
 class FundSerializer(serializers.ModelSerializer[Fund]):
     """Needs `classifications` and `attributes`, by fund id, in its context."""
 
@@ -105,11 +110,11 @@ class FundSerializer(serializers.ModelSerializer[Fund]):
     @extend_schema_field(AttributeValueSerializer(many=True))
     def get_attributes(self, fund: Fund) -> Any:
         values = [v for own in self.context["attributes"][fund.pk].values() for v in own.values]
-        return AttributeValueSerializer(values, many=True).data
+        return ATTRIBUTE_VALUES.to_representation(values)
 
     @extend_schema_field(ClassificationSerializer(many=True))
     def get_labels(self, fund: Fund) -> Any:
-        return ClassificationSerializer(self.context["classifications"][fund.pk], many=True).data
+        return CLASSIFICATIONS.to_representation(self.context["classifications"][fund.pk])
 
 
 class LabelEventSerializer(serializers.ModelSerializer[LabelEvent]):

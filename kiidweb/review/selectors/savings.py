@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from kiidweb.corpus.models import Fund, Label, Source
+from kiidweb.corpus.models import Fund, Label, LabelEvent, Source
 from kiidweb.corpus.selectors.labels import open_in
 from kiidweb.corpus.selectors.readings import Reader, Stored
 from kiidweb.review.selectors.auto_accept import AcceptanceRule, candidates
@@ -41,21 +42,25 @@ def savings_so_far() -> Savings:
 
     An audit that agrees with the model takes nothing away from that.
     """
-    reader, labels = Reader(), Label.objects.filter(fund=OuterRef("pk"))
-    labels = labels.filter(taxonomy__in=reader.taxonomies)
-    agreed = Q(event__previous_source=Source.MODEL, event__previous=F("category"))
-    by_model = Q(Exists(labels.filter(Q(source=Source.MODEL) | agreed)))
+    reader, live = Reader(), _ids(Fund.objects.all())
+    labels = Label.objects.filter(taxonomy__in=reader.taxonomies)
+    agreeing = LabelEvent.every.filter(previous_source=Source.MODEL, previous=F("category"))
+    by_model = _ids(labels.filter(Q(source=Source.MODEL) | Q(event__in=agreeing)), "fund")
     decided = labels.filter(source=Source.PERSON, event__previous_source__in=["", Source.MODEL])
-    needs_someone = lacking(reader.taxonomies) | Q(Exists(decided.exclude(agreed)))
-    need_nobody = Fund.objects.filter(by_model & ~needs_someone).count()
-    by_key = {taxonomy.key: taxonomy for taxonomy in reader.taxonomies}
+    still_open = {t.key: _ids(Fund.objects.filter(open_in(t))) for t in reader.taxonomies}
+    need_someone = _ids(decided.exclude(event__in=agreeing), "fund").union(*still_open.values())
     held_back = {
-        taxonomy: Fund.objects.filter(
-            open_in(taxonomy), *(~open_in(by_key[key]) for key in reader.scheme.above(taxonomy.key))
-        ).count()
-        for taxonomy in reader.taxonomies
+        t: len(
+            still_open[t.key].difference(*map(still_open.__getitem__, reader.scheme.above(t.key)))
+        )
+        for t in reader.taxonomies
     }
-    return Savings(need_nobody + Fund.objects.filter(needs_someone).count(), need_nobody, held_back)
+    funds = live & (by_model | need_someone)
+    return Savings(len(funds), len(funds - need_someone), held_back)
+
+
+def _ids(rows: QuerySet[Any], column: str = "pk") -> set[int]:
+    return set(rows.values_list(column, flat=True).order_by())
 
 
 def forecast(precisions: Mapping[Taxonomy, float]) -> Savings:
