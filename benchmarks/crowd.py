@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import requests
 
-from benchmarks.desk import confirm, deal
+from benchmarks.desk import HAND, Card, confirm_and_next, deal_hand
 from benchmarks.installation import Installation, Site, invited, wait_until_idle
 from benchmarks.reference import read_rows
 from benchmarks.servers import eventually
@@ -32,24 +32,22 @@ class Shift:
 @dataclass(frozen=True)
 class Result:
     seconds: list[float]
-    """Of each turn: taking a fund, and confirming it."""
+    """Of each turn: a save and, when the hand runs out, the next ten cards."""
     empty_page: list[float]
     errors: int
     lost: int
 
 
-def work(site: Site, over: threading.Event) -> Shift:
-    shift, pause = Shift(), np.random.default_rng().random()
-    while not over.wait(pause):
+def work(site: Site, hand: list[Card], over: threading.Event) -> Shift:
+    """Each keeps a beat of their own, or one long wait would put all twenty in step for good."""
+    shift, beat = Shift(), np.random.default_rng().random()
+    while not over.wait((beat - time.monotonic()) % 1):
         started = time.monotonic()
         try:
-            card = deal(site)
-            confirm(site, card)
-            shift.saved += card.save["answers"]
-        except (AssertionError, requests.RequestException):
+            shift.saved += confirm_and_next(site, hand, len(shift.seconds)).save["answers"]
+        except (AssertionError, IndexError, requests.RequestException):
             shift.errors += 1
         shift.seconds.append(time.monotonic() - started)
-        pause = max(0, 1 - shift.seconds[-1])
     return shift
 
 
@@ -90,7 +88,9 @@ def during_import_and_refit(installation: Installation, more: Path) -> Result:
         admin = installation.signed_in("admin")
         sites = list(analysts(admin))
         wait_until_idle(expert)
-        working = [threads.submit(work, site, over) for site in sites]
+        # As in the middle of a day, they are at different places in their hands.
+        hands = [deal_hand(site, count=1 + n % HAND) for n, site in enumerate(sites)]
+        working = [threads.submit(work, *own, over) for own in zip(sites, hands, strict=True)]
         try:
             with more.open("rb") as file:
                 expert.post("/api/imports/", {"apply": "true"}, files={"files": file})

@@ -74,6 +74,14 @@ def confirm(site: Any, card: Card) -> None:
     assert response.status_code == 204, response.text
 
 
+def confirm_and_next(site: Any, hand: list[Card], turn: int) -> Card:
+    """What the desk's script asks of the server for one fund. Returns the card confirmed."""
+    confirm(site, card := hand.pop(0))
+    if len(hand) <= 1:
+        hand += deal_hand(site, [each.fund for each in hand], turn, HAND)
+    return card
+
+
 class InProcess(Client):
     """The whole server but its socket, so that queries can be counted."""
 
@@ -123,9 +131,7 @@ def measure(site: Client, rounds: int) -> dict[str, list[tuple[float, int]]]:
     hand = deal_hand(site, count=2)
     for turn in range(WARM_UP + rounds):
         with timed("confirm and next"):
-            confirm(site, hand.pop(0))
-            if len(hand) <= 1:
-                hand += deal_hand(site, [card.fund for card in hand], turn, HAND)
+            confirm_and_next(site, hand, turn)
         with timed("similar funds, loaded afterwards"):
             assert site.get(f"/review/similar/{hand[0].fund}/").status_code == 200
         with timed("empty signed-in page"):
