@@ -8,7 +8,7 @@ ENCODERS := torch|transformers|sentence-transformers|kernels|sympy|mpmath|networ
 # Libraries are compiled as they are first used, which this variable would make each start repeat.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run serve test quick-test check
+.PHONY: run serve test test-sqlite test-postgres quick-test check
 
 # The first page is ready while the encoders' libraries and the OCR are still on their way.
 run: .venv/installed-light
@@ -20,8 +20,15 @@ serve: .venv/installed-light
 test: check
 	.ci/install-programs
 	.ci/install-ocr
+	@# Each suite works while the other waits. Workers give way to anything less nice than they are.
+	nice -n 19 $(MAKE) --no-print-directory --jobs 2 --keep-going test-sqlite test-postgres
+
+test-sqlite:
 	$(BIN)/pytest $(IN_PARALLEL)
-	$(BIN)/python -m tests.on_postgres $(IN_PARALLEL)
+
+test-postgres:
+	@printed=$$($(BIN)/python -m tests.on_postgres $(IN_PARALLEL) 2>&1); ended=$$?; \
+		printf '\nOn PostgreSQL and Redis:\n%s\n' "$$printed"; exit $$ended
 
 quick-test: .venv/installed-dev
 	$(BIN)/pytest $(IN_PARALLEL) -m 'not slow' $(QUICK)

@@ -21,6 +21,7 @@ from benchmarks.reference import DATA
 from benchmarks.servers import new_database
 from kiidweb.accounts.models import User
 from kiidweb.accounts.services import add_user, issue_token
+from kiidweb.core.garbage import collect_seldom
 from kiidweb.core.storage import stored_files
 from kiidweb.jobs.execution import claim, execute
 from kiidweb.jobs.models import Job
@@ -53,6 +54,10 @@ def pytest_collection_modifyitems(items):
         if uses & SLOW_FIXTURES:
             item.add_marker("slow")
     items.sort(key=lambda item: item.path.parent.name not in LONGEST_FOLDERS)
+
+
+def pytest_collection_finish():
+    collect_seldom()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -30,5 +30,3 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     # A file, so that heartbeats and the live server get connections of their own.
     DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
-else:
-    DATABASES["default"]["CONN_MAX_AGE"] = 0

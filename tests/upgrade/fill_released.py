@@ -21,7 +21,7 @@ from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 
-from augment.methods import Method
+from augment.samples import Method
 from kiidweb.accounts.services import add_user, change_user, issue_token
 from kiidweb.augments import decisions as approvals, services as batches
 from kiidweb.augments.models import Providers
