@@ -20,6 +20,8 @@ Similarities = NDArray[np.float32]
 """A row per fund and a column per class."""
 
 TEMPERATURE = 0.05
+OPENING_WORDS = 120
+"""The encoder reads no further. The rest of a KID is mostly boilerplate, and takes most time."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,8 @@ def similarities(
 
         return embed(field, encoder, work.cache, report, int8=True)
 
-    meanings = read(texts.names, 0, 0.2) + read(texts.policies, 0.2, 0.8)
+    openings = [" ".join(policy.split()[:OPENING_WORDS]) for policy in texts.policies]
+    meanings = read(texts.names, 0, 0.2) + read(openings, 0.2, 0.8)
     meanings /= np.linalg.norm(meanings, axis=1, keepdims=True)
 
     # Each fund is weighed alone, so that its suggestion does not depend on the funds beside it.

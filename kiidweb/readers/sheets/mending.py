@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
 
-# Most cells are plain, and ftfy takes fifty times as long as this to find that out. An accent or a
-# quote that stands alone is sound too, since a broken one takes two characters or more.
-_ODD = re.compile(r"[^\t\n -~]+")
+# ftfy takes a millisecond to find a KID's text sound, so it is first shown only the odd places. An
+# accent or a quote that stands alone is sound, since a broken one takes two characters or more.
+CONTEXT = 3
+_ODD = re.compile(r"[^\t\n -~]+|&#?\w+;")
 _SOUND = frozenset("àáäåæçèéêëìíîïñòóôöøùúûüßÀÁÄÇÈÉÖÜ‘’“”–—•€£®©™°")
-_ENTITY = re.compile(r"&#?\w+;")
 _ODD_SPACES = re.compile("[\u00a0\u2007\u202f]")
 _INVISIBLE = re.compile("[\u00ad\u200b]")
 _TYPOGRAPHY = re.compile("[\u2010-\u2015\u2018-\u201f]")
@@ -16,22 +18,33 @@ _PLAIN = dict.fromkeys("\u2018\u2019\u201a\u201b", "'") | dict.fromkeys("“”�
 
 def mend(text: str) -> str:
     """Repair broken accents, HTML entities and stray control characters. Safe to repeat."""
-    while _is_suspect(text):
-        import ftfy  # Takes a while, and every command loads this module.
-
-        repaired = ftfy.fix_text(
-            text, unescape_html=True, uncurl_quotes=False, fix_character_width=False
-        )
+    while not _is_plain(text):
+        repaired = _repaired(text) if any(map(_is_broken, _odd_places(text))) else text
         text = _INVISIBLE.sub("", _ODD_SPACES.sub(" ", repaired))
         if text == repaired:
             break
     return text.strip()
 
 
-def _is_suspect(text: str) -> bool:
-    if "&" in text and _ENTITY.search(text):
-        return True
-    return not (text.isascii() and text.isprintable()) and not _SOUND.issuperset(_ODD.findall(text))
+def _is_plain(text: str) -> bool:
+    return text.isascii() and text.isprintable() and "&" not in text
+
+
+def _odd_places(text: str) -> Iterator[str]:
+    for odd in _ODD.finditer(text):
+        if odd[0] not in _SOUND:
+            yield text[max(odd.start() - CONTEXT, 0) : odd.end() + CONTEXT]
+
+
+@lru_cache(maxsize=10_000)
+def _is_broken(place: str) -> bool:
+    return _repaired(place) != place
+
+
+def _repaired(text: str) -> str:
+    import ftfy  # Takes a while, and every command loads this module.
+
+    return ftfy.fix_text(text, unescape_html=True, uncurl_quotes=False, fix_character_width=False)
 
 
 def trim(cell: str) -> str:
