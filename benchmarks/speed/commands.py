@@ -6,15 +6,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from benchmarks.reference import DATA, FUNDS, TAXONOMIES
+from benchmarks.reference import DATA, FUNDS, RULES, TAXONOMIES
 from benchmarks.speed.bench import RELEASED, Bench, Figure, Trained, seconds
 
 BARE_SCRIPT = Path(__file__).with_name("bare_script.py")
 
 
 def import_and_train(bench: Bench) -> Iterator[Figure]:
-    ours = bench.reference.importing + bench.reference.training
-    bare = seconds(subprocess.check_call, [sys.executable, BARE_SCRIPT, FUNDS, *TAXONOMIES])
+    def turn() -> tuple[float, float]:
+        trained = Trained.on(bench.installation(), FUNDS, RULES)
+        script = [sys.executable, BARE_SCRIPT, FUNDS, *TAXONOMIES]
+        return trained.importing + trained.training, seconds(subprocess.check_call, script)
+
+    ours, bare = map(median, zip(*(turn() for _ in range(3)), strict=True))
     work = "`import`, then `train --recipe quick`, on `funds.csv`"
     yield Figure(work, ours, "a bare scikit-learn script", bare, "2.5×")
 
