@@ -1,6 +1,5 @@
 """The web server: waitress, in one or more processes that take turns at the same sockets."""
 
-import gc
 import resource
 import socket
 import sys
@@ -16,6 +15,7 @@ from waitress import wasyncore
 from waitress.channel import HTTPChannel
 
 from kiidweb.core.errors import Refused
+from kiidweb.core.garbage import collect_seldom
 
 LARGEST_REQUEST = 2**30
 THREADS = 8
@@ -51,7 +51,7 @@ class WebServer:
         get_resolver().check()  # Imports every view now, and not during the first request.
         # A thread gives up its turn at each query, and would wait 5 ms for the next.
         sys.setswitchinterval(0.001)
-        gc.freeze()  # Or each full collection would walk all those modules, for 200 ms.
+        collect_seldom()  # Or each full collection would walk all those modules, for 200 ms.
 
     def run(self) -> None:
         with suppress(SystemExit, KeyboardInterrupt):
