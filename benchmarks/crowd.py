@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import requests
 
-from benchmarks.desk import HAND, Card, confirm_and_next, deal_hand
+from benchmarks.desk import MOST_CARDS, Card, claim_cards, confirm_and_next
 from benchmarks.installation import Installation, Site, invited, wait_until_idle
 from benchmarks.reference import read_rows
 from benchmarks.servers import eventually
@@ -32,19 +32,19 @@ class Shift:
 @dataclass(frozen=True)
 class Result:
     seconds: list[float]
-    """Of each turn: a save and, when the hand runs out, the next ten cards."""
+    """Of each turn: a save and, when no card is left, the next ten cards."""
     empty_page: list[float]
     errors: int
     lost: int
 
 
-def work(site: Site, hand: list[Card], over: threading.Event) -> Shift:
+def work(site: Site, cards: list[Card], over: threading.Event) -> Shift:
     """Each keeps a beat of their own, or one long wait would put all twenty in step for good."""
     shift, beat = Shift(), np.random.default_rng().random()
     while not over.wait((beat - time.monotonic()) % 1):
         started = time.monotonic()
         try:
-            shift.saved += confirm_and_next(site, hand, len(shift.seconds)).save["answers"]
+            shift.saved += confirm_and_next(site, cards, len(shift.seconds)).save["answers"]
         except (AssertionError, IndexError, requests.RequestException):
             shift.errors += 1
         shift.seconds.append(time.monotonic() - started)
@@ -88,9 +88,9 @@ def during_import_and_refit(installation: Installation, more: Path) -> Result:
         admin = installation.signed_in("admin")
         sites = list(analysts(admin))
         wait_until_idle(expert)
-        # As in the middle of a day, they are at different places in their hands.
-        hands = [deal_hand(site, count=1 + n % HAND) for n, site in enumerate(sites)]
-        working = [threads.submit(work, *own, over) for own in zip(sites, hands, strict=True)]
+        # As in the middle of a day, each has a different number of cards left.
+        claimed = [claim_cards(site, count=1 + n % MOST_CARDS) for n, site in enumerate(sites)]
+        working = [threads.submit(work, *own, over) for own in zip(sites, claimed, strict=True)]
         try:
             with more.open("rb") as file:
                 expert.post("/api/imports/", {"apply": "true"}, files={"files": file})

@@ -26,7 +26,7 @@ from benchmarks.installation import Installation, temporary
 from benchmarks.reference import FUNDS, RULES, read_rows
 
 CARD = re.compile(r'data-fund="(\d+)" data-document="(\d+)" data-queue="(\S+)" data-rows="(.*?)"')
-HAND = 10
+MOST_CARDS = 10
 """How many funds the desk's script loads at once, after its first few."""
 WARM_UP = 5
 
@@ -37,15 +37,15 @@ class Card(NamedTuple):
     """What the desk sends when every suggestion on it is confirmed."""
 
 
-def deal(site: Any) -> Card:
-    return deal_hand(site)[0]
+def next_card(site: Any) -> Card:
+    return claim_cards(site)[0]
 
 
-def deal_hand(
+def claim_cards(
     site: Any, holding: Collection[int] = (), turn: int = 0, count: int = 1
 ) -> list[Card]:
     message = {"queue": "unsure", "holding": list(holding), "turn": turn, "count": count}
-    html = site.post("/review/deal/", json=message).text
+    html = site.post("/review/cards/", json=message).text
     cards = [_card(*found) for found in CARD.findall(html)]
     assert cards, html
     return cards
@@ -74,11 +74,11 @@ def confirm(site: Any, card: Card) -> None:
     assert response.status_code == 204, response.text
 
 
-def confirm_and_next(site: Any, hand: list[Card], turn: int) -> Card:
+def confirm_and_next(site: Any, cards: list[Card], turn: int) -> Card:
     """What the desk's script asks of the server for one fund. Returns the card confirmed."""
-    confirm(site, card := hand.pop(0))
-    if len(hand) <= 1:
-        hand += deal_hand(site, [each.fund for each in hand], turn, HAND)
+    confirm(site, card := cards.pop(0))
+    if len(cards) <= 1:
+        cards += claim_cards(site, [each.fund for each in cards], turn, MOST_CARDS)
     return card
 
 
@@ -128,12 +128,12 @@ def measure(site: Client, rounds: int) -> dict[str, list[tuple[float, int]]]:
             yield
         costs[name].append((1000 * (time.perf_counter() - started), len(queries)))
 
-    hand = deal_hand(site, count=2)
+    cards = claim_cards(site, count=2)
     for turn in range(WARM_UP + rounds):
         with timed("confirm and next"):
-            confirm_and_next(site, hand, turn)
+            confirm_and_next(site, cards, turn)
         with timed("similar funds, loaded afterwards"):
-            assert site.get(f"/review/similar/{hand[0].fund}/").status_code == 200
+            assert site.get(f"/review/similar/{cards[0].fund}/").status_code == 200
         with timed("empty signed-in page"):
             assert site.get("/account/password/").status_code == 200
     return {name: measured[WARM_UP:] for name, measured in costs.items()}

@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from benchmarks.desk import confirm, deal
+from benchmarks.desk import confirm, next_card
 from benchmarks.installation import PASSWORD, Site
 from benchmarks.servers import eventually, free_port
 
@@ -24,7 +24,7 @@ def megabytes(folder: Path) -> float:
 
 def confirm_one(site: Site) -> bool:
     with suppress(AssertionError):  # The demo is still being imported.
-        if (card := deal(site)).save["answers"]:
+        if (card := next_card(site)).save["answers"]:
             del card.save["answers"][1:]  # The others may not apply, given the first.
             confirm(site, card)
             return True

@@ -17,7 +17,7 @@ AMUNDI_FAMILIES = {"amundi", "ca", "bft"}
 
 
 def parts_of(kids: Sequence[Row]) -> list[int]:
-    """Amundi and its affiliates are one part, and the other houses are dealt into the rest."""
+    """Amundi and its affiliates are one part, and the other houses are spread over the rest."""
     houses = [
         "amundi" if "amundi" in kid["name"].lower() else house_family(kid["company"])
         for kid in kids

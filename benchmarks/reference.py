@@ -13,7 +13,7 @@ import numpy as np
 
 from classifier.constants import Fold
 from classifier.dataset import Dataset, Target, Texts
-from classifier.folds import Member, assign_folds
+from classifier.folds import FundToAssign, assign_folds
 from classifier.prior.understanding import understand
 from classifier.reading.gazetteer import Gazetteer
 from kiidweb.knowledge.wordings import wordings_of
@@ -53,7 +53,9 @@ def as_dataset(
 ) -> Dataset:
     """Rows with the reference rules applied, in the folds that an import would give them."""
     members = [
-        Member(row["company"], row["policy"], split=Fold(row["split"]) if "split" in row else None)
+        FundToAssign(
+            row["company"], row["policy"], split=Fold(row["split"]) if "split" in row else None
+        )
         for row in rows
     ]
     groups, folds = zip(*assign_folds(members), strict=True)

@@ -18,7 +18,7 @@ from statistics import median
 import psutil
 
 from benchmarks import servers
-from benchmarks.desk import confirm, deal
+from benchmarks.desk import confirm, next_card
 from benchmarks.installation import Installation, Site, cost_of, temporary
 from benchmarks.speed.bench import duration, seconds
 from benchmarks.universe import write_universe
@@ -97,7 +97,10 @@ def time_requests(site: Site, skip: re.Pattern[str]) -> Iterator[Timing]:
             yield f"`{route}`", median([took, *again])
         if "html" in answer.headers["Content-Type"]:
             waiting += map(unescape, LINK.findall(answer.text))
-    yield "Deal and confirm", median(seconds(lambda: confirm(site, deal(site))) for _ in range(20))
+    yield (
+        "Load a card and confirm",
+        median(seconds(lambda: confirm(site, next_card(site))) for _ in range(20)),
+    )
 
 
 def measure(funds: int, *, long: bool, postgres: bool, skip: re.Pattern[str]) -> Iterator[Timing]:

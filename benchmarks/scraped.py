@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.desk import confirm, deal
+from benchmarks.desk import confirm, next_card
 from benchmarks.installation import Cost, cost_of, temporary, wait_until_idle
 from benchmarks.reference import DATA, read_rows
 
@@ -38,14 +38,14 @@ def beside_the_desk(file: Path) -> tuple[dict[str, int], Cost, list[float]]:
         with installation.serving() as server:
             expert, analyst = installation.api("expert"), installation.signed_in("analyst")
             wait_until_idle(expert)
-            card, times = deal(analyst), []
+            card, times = next_card(analyst), []
             with cost_of(server) as cost, file.open("rb") as upload:
                 sent = expert.post("/api/imports/", {"apply": True}, files={"files": upload})
                 address = sent.headers["Location"]
                 while (batch := expert.get(address).json())["job"]["finished_at"] is None:
                     started = time.perf_counter()
                     confirm(analyst, card)
-                    card = deal(analyst)
+                    card = next_card(analyst)
                     times.append(1000 * (time.perf_counter() - started))
                     time.sleep(THINKING)
             assert batch["state"] == "applied", batch["job"]["error"]

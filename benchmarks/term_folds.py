@@ -1,4 +1,4 @@
-"""How much the default term ranker's scores on FinSim-2 depend on how the folds are dealt.
+"""How much the default term ranker's scores on FinSim-2 depend on how the folds are assigned.
 
 python -m benchmarks.term_folds [--cache FOLDER]
 """
@@ -12,8 +12,8 @@ from sklearn.model_selection import StratifiedKFold
 from benchmarks.reference import DATA, read_rows
 from benchmarks.terms import read
 from classifier.recipes.base import Workspace
-from classifier.terms.blend import Blend
-from classifier.terms.examples import Example
+from classifier.terms.blend import BlendRecipe
+from classifier.terms.examples import LabelledTerm
 from classifier.terms.scores import TermRanking, cross_validate, judge, score
 
 SEEDS = range(5)
@@ -25,19 +25,19 @@ def main() -> None:
     work = Workspace(cache=parser.parse_args().cache)
 
     terms, concepts = read("finsim2-train")
-    firsts: dict[str, Example] = {}
+    firsts: dict[str, LabelledTerm] = {}
     for row in read_rows(DATA / "terms" / "finsim2-train.csv"):
         if row["label"] != "Corporate":
-            firsts.setdefault(row["term"], Example(row["term"], row["label"]))
+            firsts.setdefault(row["term"], LabelledTerm(row["term"], row["label"]))
     spellings = list(firsts.values())
 
     def by_term(seed: int) -> list[TermRanking]:
-        return cross_validate(Blend(), terms, terms, concepts, work, seed)
+        return cross_validate(BlendRecipe(), terms, terms, concepts, work, seed)
 
     def by_spelling(seed: int) -> list[TermRanking]:
         dealer, verdicts = StratifiedKFold(5, shuffle=True, random_state=seed), []
         for seen, unseen in dealer.split(spellings, [example.concept for example in spellings]):
-            ranker = Blend().fit([spellings[row] for row in seen], concepts, work)
+            ranker = BlendRecipe().fit([spellings[row] for row in seen], concepts, work)
             verdicts += judge(ranker, [spellings[row] for row in unseen], concepts, work)
         return verdicts
 

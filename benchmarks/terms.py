@@ -12,9 +12,9 @@ from classifier.encoders.hub import MINILM, MPNET
 from classifier.recipes.base import Workspace
 from classifier.terms.base import TermRecipe
 from classifier.terms.baselines import CLASSIFIERS, Baseline
-from classifier.terms.blend import Blend
+from classifier.terms.blend import BlendRecipe
 from classifier.terms.concepts import FINSIM_CONCEPTS, Concept
-from classifier.terms.examples import Example, distinct, folds, without
+from classifier.terms.examples import LabelledTerm, distinct, folds, without
 from classifier.terms.recipes import RECIPES
 from classifier.terms.scores import TermScores, cross_validate, judge, score
 
@@ -22,16 +22,16 @@ ROWS: dict[str, TermRecipe] = {
     **{f"{name}, TF-IDF": Baseline(name) for name in CLASSIFIERS},
     **{f"{name}, embeddings": Baseline(name, MPNET) for name in CLASSIFIERS},
     **RECIPES,
-    "blend-minilm": Blend(encoder=MINILM),
+    "blend-minilm": BlendRecipe(encoder=MINILM),
 }
 
 
-def read(name: str) -> tuple[list[Example], list[Concept]]:
+def read(name: str) -> tuple[list[LabelledTerm], list[Concept]]:
     """A file's distinct terms, less the one stray "Corporate", and the concepts that it uses."""
     rows = read_rows(DATA / "terms" / f"{name}.csv")
     concepts = [c for c in FINSIM_CONCEPTS if any(row["label"] == c.name for row in rows)]
     return distinct(
-        Example(r["term"], r["label"]) for r in rows if r["label"] != "Corporate"
+        LabelledTerm(r["term"], r["label"]) for r in rows if r["label"] != "Corporate"
     ), concepts
 
 
@@ -50,7 +50,9 @@ def finsim1(recipe: TermRecipe, inner: bool, work: Workspace) -> TermScores:
     training, concepts = read("finsim1-train")
     if inner:
         return score(cross_validate(recipe, training, training, concepts, work))
-    test = [Example(r["term"], r["label"]) for r in read_rows(DATA / "terms" / "finsim1-test.csv")]
+    test = [
+        LabelledTerm(r["term"], r["label"]) for r in read_rows(DATA / "terms" / "finsim1-test.csv")
+    ]
     return score(judge(recipe.fit(training, concepts, work), test, concepts, work))
 
 

@@ -36,7 +36,7 @@ class ScoreShift:
 
 
 @dataclass(frozen=True)
-class Trial:
+class AugmentTrial:
     """Changes in macro-F1, except for `recall`."""
 
     houses: int
@@ -66,7 +66,7 @@ class Trial:
 
 def run_trial(
     data: Dataset, taxonomy: str, progress: Callable[[float], None] = lambda share: None
-) -> Trial:
+) -> AugmentTrial:
     target = data.targets[taxonomy]
     train = target.learnable(data.within(Fold.TRAIN))
     rows = np.flatnonzero(data.within(Fold.VALIDATION) & target.learnable(target.labelled))
@@ -100,7 +100,7 @@ def run_trial(
         return ScoreShift(start, start + gap.value, gap, len(actual) // len(SEEDS))
 
     plain, weights, batch, both = (predicted[arm] for arm in arms)
-    return Trial(
+    return AugmentTrial(
         houses=len(np.unique(groups)),
         samples=len(used),
         batch=change(weights, both),

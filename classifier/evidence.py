@@ -46,7 +46,7 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Claim(Generic[Key]):
+class ClassClaim(Generic[Key]):
     """A claim that a text has a class. `premises` are the answers that make its taxonomy apply."""
 
     row: int
@@ -57,9 +57,9 @@ class Claim(Generic[Key]):
 
 def find_evidence(
     texts: Texts,
-    cited: Mapping[Claim[Key], Sequence[Citations] | None],
+    cited: Mapping[ClassClaim[Key], Sequence[Citations] | None],
     predict: Callable[[Texts], Predicted[Key]],
-) -> dict[Claim[Key], Evidence]:
+) -> dict[ClassClaim[Key], Evidence]:
     """`cited` has the sentences that state each class of a claim's answer, if those are understood.
 
     Of these, the first from which the model reaches the same class is quoted. For a class that
@@ -84,7 +84,7 @@ def find_evidence(
 
 
 def _by_concepts(
-    claim: Claim[Key], parts: Sequence[Citations], reading: "_Predictions[Key]"
+    claim: ClassClaim[Key], parts: Sequence[Citations], reading: "_Predictions[Key]"
 ) -> Evidence:
     spans: list[Span] = []
     for part in (part for part in parts if part.spans):
@@ -98,7 +98,9 @@ def _by_concepts(
     return Evidence((), in_name, not in_name and all(part.is_silent for part in parts))
 
 
-def _by_model(claim: Claim[Key], spans: Sequence[Span], reading: "_Predictions[Key]") -> Evidence:
+def _by_model(
+    claim: ClassClaim[Key], spans: Sequence[Span], reading: "_Predictions[Key]"
+) -> Evidence:
     of_blank = reading.lead(claim, None)
     long_enough = (span for span in spans if reading.words(claim, span) >= FEWEST_WORDS)
     best = max(long_enough, key=lambda span: reading.lead(claim, span), default=None)
@@ -113,7 +115,7 @@ class _Predictions(Generic[Key]):
     def __init__(
         self,
         texts: Texts,
-        candidates: Mapping[Claim[Key], Sequence[Span]],
+        candidates: Mapping[ClassClaim[Key], Sequence[Span]],
         predict: Callable[[Texts], Predicted[Key]],
     ) -> None:
         self.texts = texts
@@ -128,7 +130,7 @@ class _Predictions(Generic[Key]):
         self.predicted = predict(Texts([""] * len(asked), passages, languages)) if asked else {}
         self._margins: dict[tuple[Key, Hashable], NDArray[np.floating]] = {}
 
-    def lead(self, claim: Claim[Key], span: Span | None) -> float:
+    def lead(self, claim: ClassClaim[Key], span: Span | None) -> float:
         """How far the class leads its nearest rival. It does not lead where a premise fails."""
         place = self.places[claim.row, span]
         own, *premises = (
@@ -137,16 +139,16 @@ class _Predictions(Generic[Key]):
         )
         return own if all(premise >= 0 for premise in premises) else min(own, 0)
 
-    def name_decided(self, claim: Claim[Key]) -> bool:
+    def name_decided(self, claim: ClassClaim[Key]) -> bool:
         """Whether the policy alone leads the model to another class."""
         place = self.places[claim.row, self._whole(claim)]
         has_name = bool(self.texts.names[claim.row])
         return has_name and bool(self._margin(claim.taxonomy, claim.answer)[place] < 0)
 
-    def words(self, claim: Claim[Key], *spans: Span) -> int:
+    def words(self, claim: ClassClaim[Key], *spans: Span) -> int:
         return sum(len(self.texts.policies[claim.row][start:end].split()) for start, end in spans)
 
-    def _whole(self, claim: Claim[Key]) -> Span:
+    def _whole(self, claim: ClassClaim[Key]) -> Span:
         return 0, len(self.texts.policies[claim.row])
 
     def _margin(self, taxonomy: Key, answer: Hashable) -> NDArray[np.floating]:

@@ -33,7 +33,7 @@ COMMON_WORDS = frozenset(
 
 
 @dataclass(frozen=True, slots=True)
-class Member:
+class FundToAssign:
     """What is needed to assign a fund to a fold.
 
     `group` and `fold` are its previous ones, if any.
@@ -65,7 +65,7 @@ def house_family(house: str) -> str:
     return family
 
 
-def assign_folds(members: Sequence[Member]) -> list[tuple[str, Fold]]:
+def assign_folds(members: Sequence[FundToAssign]) -> list[tuple[str, Fold]]:
     """Return each member's group and fold. A group that already has a fold keeps it."""
     members = _with_owners_on_one_side(members)
     groups = _join(members, by_house=True)
@@ -98,7 +98,7 @@ def assign_folds(members: Sequence[Member]) -> list[tuple[str, Fold]]:
     return [(group, folds[group] or Fold.TRAIN) for group in groups]
 
 
-def _with_owners_on_one_side(members: Sequence[Member]) -> Sequence[Member]:
+def _with_owners_on_one_side(members: Sequence[FundToAssign]) -> Sequence[FundToAssign]:
     """A group that has any training fund goes to training, whatever a `split` column said."""
     tested = {m.owner for m in members if m.owner and m.split is Fold.TEST}
     trained = {
@@ -126,7 +126,7 @@ def houses_held_out(groups: Sequence[str], held_out_in: Indices) -> Indices:
     return np.array([numbers.get(group, -1) for group in groups], dtype=np.int64)
 
 
-def _join(members: Sequence[Member], *, by_house: bool) -> list[str]:
+def _join(members: Sequence[FundToAssign], *, by_house: bool) -> list[str]:
     """Join funds of one house, of related houses, and with one text, but never across a split."""
     # Funds that one house's name and one split tie together start as one node.
     keys = [((by_house and m.house.casefold()) or row, m.split) for row, m in enumerate(members)]
@@ -166,7 +166,7 @@ def _join(members: Sequence[Member], *, by_house: bool) -> list[str]:
     return [groups[node] for node in nodes]
 
 
-def _kept_fold(funds: list[Member], by_text: bool) -> Fold | None:
+def _kept_fold(funds: list[FundToAssign], by_text: bool) -> Fold | None:
     splits = {fund.split for fund in funds}
     if Fold.TEST in splits:
         return Fold.TEST

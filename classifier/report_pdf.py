@@ -9,7 +9,7 @@ from matplotlib import rcParams
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
-from classifier.reports import Curve, Report, Result, curves_by_taxonomy
+from classifier.reports import Curve, Report, TaxonomyResult, curves_by_taxonomy
 
 # A class called "$5 to $10" is text, not a formula. TrueType fonts keep the text searchable.
 rcParams.update({"text.parse_math": False, "font.size": 8, "pdf.fonttype": 42})
@@ -43,7 +43,7 @@ def _pages(report: Report) -> Iterator[Figure]:
             yield _taxonomy_page(taxonomy, result)
 
 
-def _headline(result: Result) -> list[str]:
+def _headline(result: TaxonomyResult) -> list[str]:
     if not len(result.test):
         return ["0"]
     found = (result.intervals[name] for name in ("macro_f1", "soft_macro_f1"))
@@ -84,7 +84,7 @@ def _loss_page(title: str, curves: Sequence[Curve]) -> Figure:
     return page
 
 
-def _taxonomy_page(taxonomy: str, result: Result) -> Figure:
+def _taxonomy_page(taxonomy: str, result: TaxonomyResult) -> Figure:
     scores = result.scores
     shown = np.sort(np.argsort(scores.support)[-MOST_CLASSES:])
     names = [_short(result.test.classes[index]) for index in shown]

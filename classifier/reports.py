@@ -22,7 +22,7 @@ PER_CLASS = ("support", "precision", "recall", "f1", "soft_precision", "soft_rec
 
 
 @dataclass(frozen=True)
-class Result:
+class TaxonomyResult:
     """One taxonomy's test fold. `fund_ids` has the users' own id for each of its rows."""
 
     test: HeldOut
@@ -76,7 +76,7 @@ class Report:
 
     about: Mapping[str, str | float]
     details: Mapping[str, Any]
-    results: Mapping[str, Result]
+    results: Mapping[str, TaxonomyResult]
 
     def as_json(self) -> dict[str, Any]:
         taxonomies = {

@@ -275,8 +275,8 @@ REST_FRAMEWORK = {
         "kiidweb.core.rest.CheckedFormParser",
         "kiidweb.core.rest.CheckedMultiPartParser",
     ],
-    "DEFAULT_FILTER_BACKENDS": ["kiidweb.core.rest.Filters"],
-    "DEFAULT_PAGINATION_CLASS": "kiidweb.core.rest.Pages",
+    "DEFAULT_FILTER_BACKENDS": ["kiidweb.core.rest.FilterBackend"],
+    "DEFAULT_PAGINATION_CLASS": "kiidweb.core.rest.Pagination",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
 }

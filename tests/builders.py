@@ -3,14 +3,14 @@
 import csv
 from pathlib import Path
 
-from classifier.folds import Member, assign_folds
+from classifier.folds import FundToAssign, assign_folds
 from kiidweb.corpus.models import Changeset, Document, Fund, Label, ShareClass, Source
 from kiidweb.corpus.services.labels import Decision, publish_labels, record_labels, stage_labels
 from kiidweb.corpus.services.taxonomies import edit_taxonomy, publish_import, stage_taxonomy
 from kiidweb.jobs.execution import claim, execute
 from kiidweb.jobs.models import Job
 from kiidweb.taxonomy.selectors import get_taxonomy
-from kiidweb.workshop.services import Undo, preview_action, take_action
+from kiidweb.workshop.services import UndoEdit, preview_action, take_action
 
 DEMO = Path(__file__).parents[1] / "kiidweb" / "transfer" / "demo" / "funds.csv"
 FUND_COLUMNS = ("fund_id", "name", "company", "policy", "language")
@@ -36,8 +36,8 @@ def edit(name, change):
 def undo_edit(name):
     """Take back a taxonomy's newest edit. Returns the preview that the expert saw."""
     taxonomy = get_taxonomy(str(name))
-    preview = preview_action(taxonomy, Undo())
-    take_action(taxonomy, Undo(), seen_version=taxonomy.version, by=None, why="")
+    preview = preview_action(taxonomy, UndoEdit())
+    take_action(taxonomy, UndoEdit(), seen_version=taxonomy.version, by=None, why="")
     return preview
 
 
@@ -49,7 +49,8 @@ def add_funds(rows):
         for n, row in enumerate(rows, first)
     ]
     members = [
-        Member(r["company"], r["policy"], any(r[c] for c in r.keys() - FUND_COLUMNS)) for r in rows
+        FundToAssign(r["company"], r["policy"], any(r[c] for c in r.keys() - FUND_COLUMNS))
+        for r in rows
     ]
     funds = Fund.objects.bulk_create(
         Fund(name=row["name"], house=row["company"], group=group, fold=fold)

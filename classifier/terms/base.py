@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from classifier.recipes.base import Workspace
 from classifier.terms.concepts import Concept
-from classifier.terms.examples import Example
+from classifier.terms.examples import LabelledTerm
 
 Fitness = NDArray[np.floating]
 """A row per term and a column per concept. Higher fits better."""
@@ -21,10 +21,10 @@ class Ranker(Protocol):
 
 class TermRecipe(Protocol):
     def fit(
-        self, examples: Sequence[Example], concepts: Sequence[Concept], work: Workspace
+        self, examples: Sequence[LabelledTerm], concepts: Sequence[Concept], work: Workspace
     ) -> Ranker: ...
 
 
-def concept_columns(examples: Sequence[Example], concepts: Sequence[Concept]) -> list[int]:
+def concept_columns(examples: Sequence[LabelledTerm], concepts: Sequence[Concept]) -> list[int]:
     column = {concept.name: i for i, concept in enumerate(concepts)}
     return [column[example.concept] for example in examples]

@@ -15,7 +15,7 @@ from classifier.encoders.embedding import embed
 from classifier.recipes.base import Workspace
 from classifier.terms.base import Fitness, concept_columns
 from classifier.terms.concepts import Concept
-from classifier.terms.examples import Example
+from classifier.terms.examples import LabelledTerm
 
 CLASSIFIERS = {
     "logistic regression": LogisticRegression,
@@ -34,7 +34,7 @@ class Baseline:
     seed: int = 0
 
     def fit(
-        self, examples: Sequence[Example], concepts: Sequence[Concept], work: Workspace
+        self, examples: Sequence[LabelledTerm], concepts: Sequence[Concept], work: Workspace
     ) -> "BaselineRanker":
         terms = [example.term for example in examples]
         tfidf = TfidfVectorizer().fit(terms)

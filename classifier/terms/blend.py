@@ -20,15 +20,15 @@ from classifier.encoders.hub import MPNET
 from classifier.recipes.base import Workspace
 from classifier.terms.base import Fitness, concept_columns
 from classifier.terms.concepts import Concept
-from classifier.terms.examples import Example
-from classifier.terms.features import Wording
+from classifier.terms.examples import LabelledTerm
+from classifier.terms.features import WordingFeatures
 
 WEIGHTS_FILE = "blend.safetensors"
 WORDING_FILE = "wording.json"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Blend:
+class BlendRecipe:
     encoder: str = MPNET
     c: float = 1.0
     concept_weight: float = 2.0
@@ -40,14 +40,14 @@ class Blend:
     seed: int = 0
 
     def fit(
-        self, examples: Sequence[Example], concepts: Sequence[Concept], work: Workspace
+        self, examples: Sequence[LabelledTerm], concepts: Sequence[Concept], work: Workspace
     ) -> "BlendRanker":
         described = [concept.described for concept in concepts]
         texts = [e.term for e in examples] + [concept.name for concept in concepts] + described
         labels = concept_columns(examples, concepts) + 2 * list(range(len(concepts)))
         importance = [1.0] * len(examples) + [self.concept_weight] * 2 * len(concepts)
 
-        wording = Wording.of(texts)
+        wording = WordingFeatures.of(texts)
         embeddings = embed(
             texts, self.encoder, work.cache, lambda share: work.progress(share, "Reading the terms")
         )
@@ -63,14 +63,14 @@ class Blend:
 
     def load(self, folder: Path, concepts: Sequence[Concept]) -> "BlendRanker":
         arrays = load_file(folder / WEIGHTS_FILE)
-        wording = Wording(json.loads((folder / WORDING_FILE).read_text()))
+        wording = WordingFeatures(json.loads((folder / WORDING_FILE).read_text()))
         return BlendRanker(self.encoder, wording, arrays["weights"], arrays["bias"])
 
 
 @dataclass(frozen=True)
 class BlendRanker:
     encoder: str
-    wording: Wording
+    wording: WordingFeatures
     weights: NDArray[np.floating]
     bias: NDArray[np.floating]
 

@@ -9,26 +9,30 @@ from classifier.terms.wording import term_key
 
 
 @dataclass(frozen=True)
-class Example:
+class LabelledTerm:
     term: str
     concept: str
 
 
-def distinct(examples: Iterable[Example]) -> list[Example]:
+def distinct(examples: Iterable[LabelledTerm]) -> list[LabelledTerm]:
     """The first example of each term."""
-    firsts: dict[str, Example] = {}
+    firsts: dict[str, LabelledTerm] = {}
     for example in examples:
         firsts.setdefault(term_key(example.term), example)
     return list(firsts.values())
 
 
-def without(examples: Iterable[Example], held_out: Iterable[Example]) -> list[Example]:
+def without(
+    examples: Iterable[LabelledTerm], held_out: Iterable[LabelledTerm]
+) -> list[LabelledTerm]:
     """The examples that are not a held-out term, in any spelling and under any concept."""
     keys = {term_key(example.term) for example in held_out}
     return [example for example in examples if term_key(example.term) not in keys]
 
 
-def folds(examples: Sequence[Example], count: int = 5, seed: int = 0) -> Iterator[list[Example]]:
+def folds(
+    examples: Sequence[LabelledTerm], count: int = 5, seed: int = 0
+) -> Iterator[list[LabelledTerm]]:
     """Yield folds with each concept's terms spread evenly. Repeats of a term stay together."""
     repeats = defaultdict(list)
     for example in examples:

@@ -32,7 +32,7 @@ def _ngrams(term: str, view: str) -> set[str]:
 
 
 @dataclass(frozen=True)
-class Wording:
+class WordingFeatures:
     idf: Mapping[str, float]
 
     @classmethod

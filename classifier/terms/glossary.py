@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from classifier.terms.examples import Example
+from classifier.terms.examples import LabelledTerm
 from classifier.terms.wording import WORD, singular
 
 BREAKS = frozenset(",;:.!?")
 
 
-class Mention(NamedTuple):
+class TermMatch(NamedTuple):
     start: int
     end: int
     concept: str
@@ -23,20 +23,20 @@ class Glossary:
     "the near future", nor "TIPS" in "some tips".
     """
 
-    def __init__(self, examples: Iterable[Example]) -> None:
-        self._terms: dict[tuple[str, ...], list[Example]] = defaultdict(list)
+    def __init__(self, examples: Iterable[LabelledTerm]) -> None:
+        self._terms: dict[tuple[str, ...], list[LabelledTerm]] = defaultdict(list)
         self._longest: dict[str, int] = {}
         for example in examples:
             if stems := tuple(map(_stem, WORD.findall(example.term))):
                 self._terms[stems].append(example)
                 self._longest[stems[0]] = max(len(stems), self._longest.get(stems[0], 0))
 
-    def find(self, text: str) -> list[Mention]:
+    def find(self, text: str) -> list[TermMatch]:
         if not self._terms:
             return []
         words = list(WORD.finditer(text))
         stems = [_stem(word[0]) for word in words]
-        mentions: list[Mention] = []
+        mentions: list[TermMatch] = []
         for first, stem in enumerate(stems):
             if stem not in self._longest or (mentions and words[first].start() < mentions[-1].end):
                 continue
@@ -44,7 +44,7 @@ class Glossary:
                 start, end = words[first].start(), words[after - 1].end()
                 alike = self._terms.get(tuple(stems[first:after]), ())
                 if found := next((e for e in alike if _reads_as(text[start:end], e.term)), None):
-                    mentions.append(Mention(start, end, found.concept))
+                    mentions.append(TermMatch(start, end, found.concept))
                     break
         return mentions
 

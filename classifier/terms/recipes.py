@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from classifier.terms.blend import Blend
+from classifier.terms.blend import BlendRecipe
 from classifier.terms.siamese import Siamese
 
 DEFAULT = "blend"
@@ -11,8 +11,8 @@ _PUBLISHED = Siamese(
     encoder="google-bert/bert-base-uncased", epochs=150, rate=2e-5, batch_size=8, batch_terms=False
 )
 
-RECIPES: dict[str, Blend | Siamese] = {
-    DEFAULT: Blend(),
+RECIPES: dict[str, BlendRecipe | Siamese] = {
+    DEFAULT: BlendRecipe(),
     "siamese": Siamese(),
     "siamese-definitions": Siamese(definitions=True),
     "siamese-markers": Siamese(markers=True),

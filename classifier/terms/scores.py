@@ -9,7 +9,7 @@ from sklearn.metrics import precision_recall_fscore_support
 from classifier.recipes.base import Workspace
 from classifier.terms.base import Ranker, TermRecipe
 from classifier.terms.concepts import Concept
-from classifier.terms.examples import Example, folds, without
+from classifier.terms.examples import LabelledTerm, folds, without
 
 WORST_RANK = 4
 """Any rank past 3 counts as this."""
@@ -46,7 +46,7 @@ class TermScores:
 
 
 def judge(
-    ranker: Ranker, examples: Sequence[Example], concepts: Sequence[Concept], work: Workspace
+    ranker: Ranker, examples: Sequence[LabelledTerm], concepts: Sequence[Concept], work: Workspace
 ) -> list[TermRanking]:
     if not examples:
         return []
@@ -59,8 +59,8 @@ def judge(
 
 def cross_validate(
     recipe: TermRecipe,
-    tested: Sequence[Example],
-    known: Sequence[Example],
+    tested: Sequence[LabelledTerm],
+    known: Sequence[LabelledTerm],
     concepts: Sequence[Concept],
     work: Workspace,
     seed: int = 0,

@@ -13,7 +13,7 @@ from classifier.encoders.hub import MINILM, locate
 from classifier.recipes.base import Workspace
 from classifier.terms.base import Fitness
 from classifier.terms.concepts import Concept
-from classifier.terms.examples import Example
+from classifier.terms.examples import LabelledTerm
 from classifier.terms.wording import singular
 
 MARKERS = ("<Term>", "</Term>")
@@ -50,7 +50,7 @@ class Siamese:
     seed: int = 0
 
     def fit(
-        self, examples: Sequence[Example], concepts: Sequence[Concept], work: Workspace
+        self, examples: Sequence[LabelledTerm], concepts: Sequence[Concept], work: Workspace
     ) -> "SiameseRanker":
         import torch
         from transformers import get_linear_schedule_with_warmup
@@ -87,7 +87,7 @@ class Siamese:
         )
 
     def _batches(
-        self, examples: Sequence[Example], concepts: Sequence[Concept]
+        self, examples: Sequence[LabelledTerm], concepts: Sequence[Concept]
     ) -> Iterator[list[Pair]]:
         units = [
             [(*self.texts(example.term, c), float(c.name == example.concept)) for c in concepts]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db.models import Exists, Q, QuerySet
 
 from classifier.dataset import Texts
-from classifier.evidence import Claim
+from classifier.evidence import ClassClaim
 from kiidweb.accounts.models import User
 from kiidweb.corpus.deciding import Stored
 from kiidweb.corpus.models import (
@@ -84,7 +84,7 @@ def model_quotes(fund: Fund, proposals: Sequence[Proposal]) -> dict[int, str]:
         return {}
     fits, text = active_fits(), fund.document.text
     claims = {
-        Claim(0, fits[proposal.taxonomy_id], answer): proposal.pk
+        ClassClaim(0, fits[proposal.taxonomy_id], answer): proposal.pk
         for proposal in proposals
         if not proposal.evidence and proposal.taxonomy_id in fits
         if (answer := proposal.taxonomy.rules.resolve(proposal.category))

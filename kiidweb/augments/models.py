@@ -10,7 +10,7 @@ from kiidweb.jobs.models import Job
 from kiidweb.taxonomy.models import Taxonomy
 
 if TYPE_CHECKING:
-    from classifier.augment_trial import Trial
+    from classifier.augment_trial import AugmentTrial
 
 METHODS = [(method.value, method.label) for method in Method]
 DRAWN_PER_CLASS = 150
@@ -65,12 +65,12 @@ class Batch(models.Model):
         return Method(self.method).paraphrases
 
     @property
-    def trial_result(self) -> "Trial | None":
+    def trial_result(self) -> "AugmentTrial | None":
         from pydantic import TypeAdapter  # Both are slow to import.
 
-        from classifier.augment_trial import Trial
+        from classifier.augment_trial import AugmentTrial
 
-        return TypeAdapter(Trial).validate_python(self.trial) if self.trial else None
+        return TypeAdapter(AugmentTrial).validate_python(self.trial) if self.trial else None
 
     @property
     def published_drift(self) -> float | None:

@@ -11,9 +11,9 @@ from kiidweb.accounts.access import requires
 from kiidweb.accounts.models import Role
 from kiidweb.autoaccept.forms import precision_of
 from kiidweb.autoaccept.selectors.policies import policy_of
-from kiidweb.autoaccept.selectors.status import Status
+from kiidweb.autoaccept.selectors.status import AutoAcceptStatus
 from kiidweb.autoaccept.services.acceptance import set_target_precision
-from kiidweb.autoaccept.services.road import queue_funds_to_label
+from kiidweb.autoaccept.services.readiness import queue_funds_to_label
 from kiidweb.core.rest import validated
 from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies
 
@@ -66,7 +66,7 @@ class AutoAcceptViewSet(viewsets.ViewSet):
     @extend_schema(responses=AutoAcceptStatusSerializer(many=True))
     def list(self, request: Request) -> Response:
         """Where auto-accept stands in each taxonomy, and how many more labels it needs."""
-        found = [Status.of(taxonomy) for taxonomy in live_taxonomies()]
+        found = [AutoAcceptStatus.of(taxonomy) for taxonomy in live_taxonomies()]
         return Response(AutoAcceptStatusSerializer(found, many=True).data)
 
     @extend_schema(request=AutoAcceptSwitchSerializer, responses=AutoAcceptStatusSerializer)
@@ -76,7 +76,7 @@ class AutoAcceptViewSet(viewsets.ViewSet):
         taxonomy = get_taxonomy(given["taxonomy"])
         precision = precision_of(given.get("promise"), policy_of(taxonomy).precision)
         set_target_precision(taxonomy=taxonomy, precision=precision, enabled=given["enabled"])
-        return Response(AutoAcceptStatusSerializer(Status.of(taxonomy)).data)
+        return Response(AutoAcceptStatusSerializer(AutoAcceptStatus.of(taxonomy)).data)
 
     @extend_schema(request=AutoAcceptTaxonomySerializer, responses=QueuedFundsSerializer)
     @action(detail=False, methods=["post"])

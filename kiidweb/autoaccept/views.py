@@ -9,17 +9,17 @@ from django.views.decorators.http import require_GET, require_POST
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.autoaccept.forms import TargetPrecisionForm
-from kiidweb.autoaccept.selectors.acceptance import Preview
+from kiidweb.autoaccept.selectors.acceptance import AcceptancePreview
 from kiidweb.autoaccept.selectors.audit import audits
 from kiidweb.autoaccept.selectors.policies import accepted_labels, last_withdrawal, policy_of
-from kiidweb.autoaccept.selectors.road import Road
+from kiidweb.autoaccept.selectors.readiness import Readiness
 from kiidweb.autoaccept.selectors.savings import forecast, savings_so_far
 from kiidweb.autoaccept.services.acceptance import (
     set_target_precision,
     undo_withdrawal,
     withdraw_accepted,
 )
-from kiidweb.autoaccept.services.road import queue_funds_to_label
+from kiidweb.autoaccept.services.readiness import queue_funds_to_label
 from kiidweb.core.forms import cleaned
 from kiidweb.corpus.selectors.proposals import open_proposals
 from kiidweb.jobs.models import Job
@@ -51,8 +51,8 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     context: dict[str, Any] = {"taxonomy": taxonomy, "form": form}
     if form.is_valid():
         precision = form.cleaned_data["precision"] / 100
-        found = Preview.of(taxonomy, precision)
-        context |= {"preview": found, "road": Road.of(found.rule, precision)}
+        found = AcceptancePreview.of(taxonomy, precision)
+        context |= {"preview": found, "readiness": Readiness.of(found.rule, precision)}
     return render(request, "autoaccept/preview.html", context)
 
 

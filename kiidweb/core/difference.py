@@ -12,12 +12,12 @@ MOST_WORD_PAIRS = 10_000**2
 """A changed stretch with more word pairs than this is not compared, but shown as replaced."""
 
 
-class Piece(NamedTuple):
+class DiffPart(NamedTuple):
     kind: Literal["same", "removed", "added"]
     text: str
 
 
-def word_difference(before: str, after: str) -> list[Piece]:
+def word_difference(before: str, after: str) -> list[DiffPart]:
     """Return the pieces that are unchanged, removed and added between two texts.
 
     Whole sentences are matched first, which keeps this fast for a long prospectus.
@@ -30,7 +30,7 @@ def word_difference(before: str, after: str) -> list[Piece]:
         else:
             pieces += [piece for run in _runs(old_words, new_words) for piece in _pieces(*run)]
     alike = groupby((piece for piece in pieces if piece.text), lambda piece: piece.kind)
-    return [Piece(kind, " ".join(piece.text for piece in run)) for kind, run in alike]
+    return [DiffPart(kind, " ".join(piece.text for piece in run)) for kind, run in alike]
 
 
 def _sentences(text: str) -> list[str]:
@@ -46,5 +46,7 @@ def _runs(before: list[str], after: list[str]) -> Iterator[tuple[bool, str, str]
         yield is_same, " ".join(old), " ".join(after[run[0].dest_start : run[-1].dest_end])
 
 
-def _pieces(is_same: bool, old: str, new: str) -> list[Piece]:
-    return [Piece("same", new)] if is_same else [Piece("removed", old), Piece("added", new)]
+def _pieces(is_same: bool, old: str, new: str) -> list[DiffPart]:
+    return (
+        [DiffPart("same", new)] if is_same else [DiffPart("removed", old), DiffPart("added", new)]
+    )

@@ -16,13 +16,13 @@ MAX_JSON_BYTES = 10 * 2**20
 S = TypeVar("S", bound=Serializer[Any])
 
 
-class Pages(PageNumberPagination):
+class Pagination(PageNumberPagination):
     page_size = 100
     page_size_query_param = "page_size"
     max_page_size = 1000
 
 
-class Filters(DjangoFilterBackend):
+class FilterBackend(DjangoFilterBackend):
     def filter_queryset(self, request: Request, queryset: Any, view: Any) -> Any:
         filterset = self.get_filterset(request, queryset, view)
         if filterset is None:

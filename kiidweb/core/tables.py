@@ -32,7 +32,7 @@ FORMATS = tuple(MEDIA_TYPES)
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
 
 
-class Share(float):
+class Percentage(float):
     """A number that reads as a percentage, in a workbook or as text."""
 
     digits: int

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from kiidweb.corpus.models import RULE, UNSTATED, Conflict, Source, Status
 from kiidweb.taxonomy.category_tables import CategoryTable
-from kiidweb.taxonomy.decision_tables import NO_VERDICT, Verdict
+from kiidweb.taxonomy.decision_tables import NO_VERDICT, RuleMatch
 from kiidweb.taxonomy.rules import Category, Rules
 from kiidweb.taxonomy.scheme import Ruling, Scheme
 
@@ -39,9 +39,9 @@ class Reading(NamedTuple):
     """None while a ruling answer is missing: the taxonomy is then asked, and its label counts."""
     contradiction: Category | None = None
     """A class that was given, and is not delivered because of a condition or a category table."""
-    verdict: Verdict = NO_VERDICT
+    verdict: RuleMatch = NO_VERDICT
     """What the decision table gives, even where something stronger decides."""
-    pending: Verdict | None = None
+    pending: RuleMatch | None = None
     """What the decision table will give, once that is approved."""
     conflict: str = ""
     is_implied: bool = False
@@ -93,7 +93,7 @@ class Circumstances(NamedTuple):
     """The rules that its facts match: see `DecisionTables.passing`."""
     of_master: tuple[tuple[str, str], ...] = ()
     """By taxonomy, the class of its master fund."""
-    holds: tuple[tuple[str, Verdict], ...] = ()
+    holds: tuple[tuple[str, RuleMatch], ...] = ()
     """By taxonomy, what the rules gave before a change that is not approved."""
 
 

@@ -21,7 +21,7 @@ from kiidweb.corpus.deciding import (
     read_label,
 )
 from kiidweb.corpus.models import UNSTATED, OutcomeValue, Source, Status
-from kiidweb.taxonomy.decision_tables import Facts, Verdict
+from kiidweb.taxonomy.decision_tables import Facts, RuleMatch
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Rules
 from kiidweb.taxonomy.selectors import scheme_of
@@ -57,7 +57,7 @@ class FundInputs(NamedTuple):
     # The rest is by share class id, and is only loaded where there are rules.
     facts: Mapping[int, Facts] = MappingProxyType({})
     masters: Mapping[int, "Master"] = MappingProxyType({})
-    holds: Mapping[int, Mapping[int, Verdict]] = MappingProxyType({})
+    holds: Mapping[int, Mapping[int, RuleMatch]] = MappingProxyType({})
     """By taxonomy id, what the rules gave before a change that is not approved."""
 
     def with_labels(self, given: Mapping[int, Stored]) -> "FundInputs":

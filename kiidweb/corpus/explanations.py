@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kiidweb.corpus.derivation import NO_OUTCOME, Methodology, Outcomes
 from kiidweb.corpus.models import Conflict, OutcomeValue, Source
 from kiidweb.readers.pdf.sentences import sentence_around
-from kiidweb.taxonomy.cells import NO_VALUE, Cell, ClassCell, PhraseCell, Value
+from kiidweb.taxonomy.cells import NO_VALUE, Cell, ClassCell, InputValue, PhraseCell
 from kiidweb.taxonomy.decision_tables import Facts
 from kiidweb.taxonomy.tables import MASTER, MASTER_ISIN, POLICY
 
@@ -77,7 +77,7 @@ def explain_rule(
     return Explanation(why, " ".join(dict.fromkeys(filter(None, sentences))))
 
 
-def _matched(heading: str, cell: Cell, value: Value) -> str:
+def _matched(heading: str, cell: Cell, value: InputValue) -> str:
     if not value.text:
         return f"{heading} is blank"
     if not isinstance(cell, PhraseCell):
@@ -90,7 +90,7 @@ def _matched(heading: str, cell: Cell, value: Value) -> str:
     return f"the {heading} does not have {lacking}" if lacking else f"it has a {heading}"
 
 
-def _sentences(key: str, cell: Cell, value: Value) -> Iterator[str]:
+def _sentences(key: str, cell: Cell, value: InputValue) -> Iterator[str]:
     yield value.sentence
     if key == POLICY and isinstance(cell, PhraseCell) and (place := cell.place_in(value.text)):
         yield value.text[slice(*sentence_around(value.text, *place))].strip()

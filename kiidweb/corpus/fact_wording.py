@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 
-class Wording(NamedTuple):
+class FactWording(NamedTuple):
     title: str
     pattern: str = "{}"
     """Puts the unit around a bare number."""
@@ -13,31 +13,31 @@ class Wording(NamedTuple):
 
 
 WORDINGS = {
-    "document_type": Wording("Document type"),
-    "date": Wording("Date"),
-    "risk": Wording("Risk", "{} of 7", "1 to 7"),
-    "holding_years": Wording("Holding period", "{} years", "years"),
-    "ongoing_costs": Wording("Ongoing costs", "{}%", "% a year"),
-    "sfdr": Wording("SFDR", "Article {}", "article 6, 8 or 9"),
-    "currency": Wording("Currency"),
-    "benchmark": Wording("Benchmark"),
-    "benchmark_index": Wording("Index"),
-    "stated_class": Wording("Stated classification"),
-    "feeder": Wording("Feeder fund", unit="yes or no"),
-    "master_isin": Wording("Master fund's ISIN"),
-    "equity_min": Wording("Minimum in equities", "{}%", "%"),
-    "equity_max": Wording("Maximum in equities", "{}%", "%"),
-    "share_class": Wording("Share class"),
-    "hedged": Wording("Currency hedged", unit="yes or no"),
+    "document_type": FactWording("Document type"),
+    "date": FactWording("Date"),
+    "risk": FactWording("Risk", "{} of 7", "1 to 7"),
+    "holding_years": FactWording("Holding period", "{} years", "years"),
+    "ongoing_costs": FactWording("Ongoing costs", "{}%", "% a year"),
+    "sfdr": FactWording("SFDR", "Article {}", "article 6, 8 or 9"),
+    "currency": FactWording("Currency"),
+    "benchmark": FactWording("Benchmark"),
+    "benchmark_index": FactWording("Index"),
+    "stated_class": FactWording("Stated classification"),
+    "feeder": FactWording("Feeder fund", unit="yes or no"),
+    "master_isin": FactWording("Master fund's ISIN"),
+    "equity_min": FactWording("Minimum in equities", "{}%", "%"),
+    "equity_max": FactWording("Maximum in equities", "{}%", "%"),
+    "share_class": FactWording("Share class"),
+    "hedged": FactWording("Currency hedged", unit="yes or no"),
 }
 """By the attribute's name."""
 
 _BARE_NUMBER = re.compile(r"\d+([.,]\d+)?")
 
 
-def wording_of(name: str) -> Wording:
+def wording_of(name: str) -> FactWording:
     """Any other attribute keeps the heading that its file gave it."""
-    return WORDINGS.get(name) or Wording(name)
+    return WORDINGS.get(name) or FactWording(name)
 
 
 def with_unit(name: str, value: str) -> str:

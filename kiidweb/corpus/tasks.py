@@ -5,5 +5,5 @@ from kiidweb.jobs.progress import Progress
 
 
 @job("Reassign funds to training and testing", queue=JobQueue.BULK)
-def deal(progress: Progress) -> None:
+def assign_folds_again(progress: Progress) -> None:
     reassign_folds(progress.confirm)

@@ -12,7 +12,7 @@ from classifier.scores import reliability
 from kiidweb.core.charts import Chart
 from kiidweb.core.links import link
 from kiidweb.dashboards.colours import DECIDER_COLOURS
-from kiidweb.dashboards.selectors.activity import THROUGHPUT_DAYS, Overruling, Throughput
+from kiidweb.dashboards.selectors.activity import THROUGHPUT_DAYS, OverrulingRate, Throughput
 from kiidweb.dashboards.selectors.attention import SMALL_CLASS
 from kiidweb.dashboards.selectors.batch_history import BatchHistory
 from kiidweb.dashboards.selectors.coverage import Coverage
@@ -170,7 +170,7 @@ def reliability_chart(grade: Grade) -> Chart:
     return Chart("Can the confidence shown be trusted?", [ideal, curve], layout, 260, note)
 
 
-def overruling_chart(days: Sequence[Overruling], coverage: Coverage) -> Chart:
+def overruling_chart(days: Sequence[OverrulingRate], coverage: Coverage) -> Chart:
     scope = {"taxonomy": coverage.taxonomy.pk, "language": coverage.language, "overruled": "on"}
     line = {
         "x": [d.day.isoformat() for d in days],

@@ -16,7 +16,7 @@ from kiidweb.drafts.models import MethodologyDraft
 
 
 @dataclass(frozen=True)
-class Page:
+class MenuPage:
     """`words` are extra search terms for the page, and `role` is the lowest that may see it."""
 
     title: str
@@ -40,43 +40,45 @@ def drafts_are_used() -> bool:
 
 SECTIONS = {
     "Home": [
-        Page("Home", "home", "start"),
+        MenuPage("Home", "home", "start"),
     ],
     "Review": [
-        Page("Desk", "desk:desk", "review label classify", Role.ANALYST),
-        Page("My work", "desk:my_work", "returned", Role.ANALYST, lambda _: team_work_is_used()),
-        Page(
+        MenuPage("Desk", "desk:desk", "review label classify", Role.ANALYST),
+        MenuPage(
+            "My work", "desk:my_work", "returned", Role.ANALYST, lambda _: team_work_is_used()
+        ),
+        MenuPage(
             "Approvals",
             "approvals:approvals",
             "four eyes proposals",
             Role.ANALYST,
             lambda _: approval_is_used(),
         ),
-        Page("Answers", "desk:answers", "questions expert", Role.ANALYST),
-        Page("Queues", "desk:queues", "second opinions", Role.ANALYST),
+        MenuPage("Answers", "desk:answers", "questions expert", Role.ANALYST),
+        MenuPage("Queues", "desk:queues", "second opinions", Role.ANALYST),
     ],
     "Funds": [
-        Page("All funds", "funds:funds", "table list"),
-        Page("Bulk edits", "funds:bulk_edits", "undo", Role.ANALYST),
-        Page("Documents", "documents:documents", "pdf kid refused languages", Role.ANALYST),
-        Page("Import", "transfer:list", "upload sheet pdf", Role.EXPERT),
-        Page("Houses", "funds:houses", "companies groups aliases"),
-        Page("Duplicates", "funds:duplicates", "merge funds", Role.EXPERT),
-        Page("Columns", "transfer:columns", "attributes taxonomy turn", Role.EXPERT),
+        MenuPage("All funds", "funds:funds", "table list"),
+        MenuPage("Bulk edits", "funds:bulk_edits", "undo", Role.ANALYST),
+        MenuPage("Documents", "documents:documents", "pdf kid refused languages", Role.ANALYST),
+        MenuPage("Import", "transfer:list", "upload sheet pdf", Role.EXPERT),
+        MenuPage("Houses", "funds:houses", "companies groups aliases"),
+        MenuPage("Duplicates", "funds:duplicates", "merge funds", Role.EXPERT),
+        MenuPage("Columns", "transfer:columns", "attributes taxonomy turn", Role.EXPERT),
     ],
     "Quality": [
-        Page("Overview", "dashboards:overview", "scores report dashboard"),
-        Page("Errors", "dashboards:errors", "mistakes"),
-        Page("Auto-accept", "autoaccept:auto_accept", "promise audit"),
-        Page("Map", "dashboards:map"),
+        MenuPage("Overview", "dashboards:overview", "scores report dashboard"),
+        MenuPage("Errors", "dashboards:errors", "mistakes"),
+        MenuPage("Auto-accept", "autoaccept:auto_accept", "promise audit"),
+        MenuPage("Map", "dashboards:map"),
     ],
     "Delivery": [
-        Page("Export", "transfer:export", "download excel csv"),
-        Page("Releases", "releases:list", "deliver difference sign"),
-        Page(
+        MenuPage("Export", "transfer:export", "download excel csv"),
+        MenuPage("Releases", "releases:list", "deliver difference sign"),
+        MenuPage(
             "Clients", "releases:clients", "profiles", is_shown=lambda _: Release.objects.exists()
         ),
-        Page(
+        MenuPage(
             "Batches",
             "batches:batches",
             "due missing documents",
@@ -84,26 +86,28 @@ SECTIONS = {
         ),
     ],
     "Methodology": [
-        Page("Taxonomies", "workshop:list", "classes rules definitions"),
-        Page(
+        MenuPage("Taxonomies", "workshop:list", "classes rules definitions"),
+        MenuPage(
             "Drafts", "drafts:list", "announce notice change", is_shown=lambda _: drafts_are_used()
         ),
-        Page("Review rules", "approvals:policies", "four eyes approval fresh look", Role.EXPERT),
-        Page("Glossary", "terms:glossary", "terms concepts"),
-        Page("Knowledge", "knowledge:phrases", "indices countries regions phrases gazetteer"),
+        MenuPage(
+            "Review rules", "approvals:policies", "four eyes approval fresh look", Role.EXPERT
+        ),
+        MenuPage("Glossary", "terms:glossary", "terms concepts"),
+        MenuPage("Knowledge", "knowledge:phrases", "indices countries regions phrases gazetteer"),
     ],
     "Models": [
-        Page("Runs", "dashboards:runs", "models compare"),
-        Page("Train", "runs:train", "model recipe", Role.EXPERT),
-        Page("Sources", "sources:list", "language model llm vendor external suggestions"),
-        Page("Augments", "augments:list", "samples paraphrase", Role.EXPERT),
+        MenuPage("Runs", "dashboards:runs", "models compare"),
+        MenuPage("Train", "runs:train", "model recipe", Role.EXPERT),
+        MenuPage("Sources", "sources:list", "language model llm vendor external suggestions"),
+        MenuPage("Augments", "augments:list", "samples paraphrase", Role.EXPERT),
     ],
     "System": [
-        Page("Jobs", "jobs:list", "workers background"),
-        Page("Users", "accounts:users", "roles invite", Role.ADMIN),
-        Page("Providers", "providers:settings", "language model openai deepl", Role.ADMIN),
-        Page("Webhooks", "releases:webhooks", "integration", Role.ADMIN),
-        Page("API", "api_docs", "reference openapi"),
+        MenuPage("Jobs", "jobs:list", "workers background"),
+        MenuPage("Users", "accounts:users", "roles invite", Role.ADMIN),
+        MenuPage("Providers", "providers:settings", "language model openai deepl", Role.ADMIN),
+        MenuPage("Webhooks", "releases:webhooks", "integration", Role.ADMIN),
+        MenuPage("API", "api_docs", "reference openapi"),
     ],
 }
 FOR_EXPERTS = ("Models", "System")
@@ -111,13 +115,13 @@ FOR_EXPERTS = ("Models", "System")
 
 
 @dataclass(frozen=True)
-class Section:
+class MenuSection:
     """`pages` is empty unless the page on screen is one of several in this section."""
 
     title: str
     url: str
     is_current: bool
-    pages: list[Page]
+    pages: list[MenuPage]
 
 
 @dataclass(frozen=True)
@@ -126,7 +130,7 @@ class Menu:
     path: str
 
     @cached_property
-    def current(self) -> Page | None:
+    def current(self) -> MenuPage | None:
         """The page with the longest address that the path begins with. Home matches only itself."""
         above = [
             page
@@ -136,14 +140,14 @@ class Menu:
         ]
         return max(above, key=lambda page: len(page.url), default=None)
 
-    def sections(self) -> Iterator[Section]:
+    def sections(self) -> Iterator[MenuSection]:
         for title, every_page in SECTIONS.items():
             pages = (page for page in every_page if page.is_for(self.user))
             is_current = self.current in every_page
             is_offered = is_current or self.user.is_expert or title not in FOR_EXPERTS
             if is_offered and (first := next(pages, None)):
                 others = list(pages) if is_current else []
-                yield Section(title, first.url, is_current, [first, *others] if others else [])
+                yield MenuSection(title, first.url, is_current, [first, *others] if others else [])
 
 
 def sidebar(request: HttpRequest) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import IO
 
 from classifier.constants import Fold
-from classifier.reports import Report, Result
+from classifier.reports import Report, TaxonomyResult
 from kiidweb.core.tables import write_table, write_workbook
 from kiidweb.corpus.selectors.history import first_codes
 from kiidweb.dashboards.selectors.run_facts import about
@@ -30,7 +30,7 @@ def report_files(run: Run) -> dict[str, Writer]:
         test = fold_of(fit, Fold.TEST)
         named = replace(test, classes=tuple(fit.classes[key]["name"] for key in test.classes))
         fund_ids, grade = [codes.get(pk, "") for pk in test.ids.tolist()], Grade.as_run(fit)
-        results[fit.taxonomy] = Result(named, fund_ids, grade.intervals if grade else {})
+        results[fit.taxonomy] = TaxonomyResult(named, fund_ids, grade.intervals if grade else {})
     report = Report(about(run), run.details, {t.name: result for t, result in results.items()})
     return {
         f"run-{run.pk}.xlsx": lambda file: write_workbook(file, report.sheets()),
@@ -55,5 +55,5 @@ def _write_pdf(report: Report, file: IO[bytes]) -> None:
     write_pdf(file, report)
 
 
-def _write_predictions(result: Result, file: IO[bytes]) -> None:
+def _write_predictions(result: TaxonomyResult, file: IO[bytes]) -> None:
     write_table(file, "csv", *result.predictions())

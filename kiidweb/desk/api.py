@@ -14,7 +14,7 @@ from rest_framework.routers import SimpleRouter
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.core.forms import LARGEST_ID
-from kiidweb.core.rest import Pages, validated
+from kiidweb.core.rest import Pagination, validated
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.selectors.history import answer_name
 from kiidweb.desk.messages import Save
@@ -51,7 +51,7 @@ class QueueViewSet(viewsets.ViewSet):
 
     lookup_field = "key"
     lookup_value_regex = r"[\w-]{1,30}"
-    pagination_class = Pages
+    pagination_class = Pagination
 
     @extend_schema(responses=QueueSerializer(many=True))
     def list(self, request: Request) -> Response:
@@ -78,7 +78,7 @@ class QueueViewSet(viewsets.ViewSet):
             for pk, taxonomy, reason in items.values_list("fund_id", "taxonomy_id", "reason"):
                 found[pk].append({"taxonomy": names.get(taxonomy), "reason": reason})
             doubts |= {pk: own for pk, own in found.items() if pk not in doubts}
-        pages = Pages()
+        pages = Pagination()
         ids: Any = pages.paginate_queryset([*doubts], request)  # type: ignore[arg-type]
         if not queue.blind:
             note_seen(user=user, fund_ids=ids)
@@ -88,7 +88,7 @@ class QueueViewSet(viewsets.ViewSet):
 
 
 def _page(request: Request, rows: Any, serializer: type[serializers.Serializer[Any]]) -> Response:
-    pages = Pages()
+    pages = Pagination()
     return pages.get_paginated_response(
         serializer(pages.paginate_queryset(rows, request), many=True).data
     )

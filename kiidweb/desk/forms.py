@@ -5,7 +5,7 @@ from django.http import QueryDict
 
 from kiidweb.corpus.fact_wording import wording_of
 from kiidweb.corpus.models import Fund
-from kiidweb.desk.selectors.facts import Fact
+from kiidweb.desk.selectors.facts import CardFact
 from kiidweb.review.models import MAX_COMMENT_LENGTH
 from kiidweb.taxonomy.selectors import live_taxonomies
 
@@ -19,7 +19,7 @@ class DeskForm(forms.Form):
 class CorrectFactsForm(forms.Form):
     """A box for each fact. It also sends what it first showed, so only the changes are saved."""
 
-    def __init__(self, data: QueryDict | None, *, facts: Iterable[Fact]) -> None:
+    def __init__(self, data: QueryDict | None, *, facts: Iterable[CardFact]) -> None:
         super().__init__(data, label_suffix="")
         self.facts = {f"{fact.attribute.pk}-{fact.share_class}": fact for fact in facts}
         for name, fact in self.facts.items():
@@ -33,7 +33,7 @@ class CorrectFactsForm(forms.Form):
                 required=False,
             )
 
-    def changed_facts(self) -> dict[str, Fact]:
+    def changed_facts(self) -> dict[str, CardFact]:
         """By the name of their field."""
         return {name: self.facts[name] for name in self.changed_data}
 

@@ -137,14 +137,14 @@ class RereadSerializer(serializers.Serializer[Any]):
     fund = _id(required=False, help_text="Only this fund's PDFs.")
 
 
-class MendSerializer(serializers.Serializer[Any]):
+class ApplyCorrectionsSerializer(serializers.Serializer[Any]):
     job = _id(help_text="The finished reading, whose result is the preview.")
     funds = serializers.ListField(
         child=_id(), required=False, help_text="Correct only these funds."
     )
 
 
-class MendedSerializer(serializers.Serializer[Any]):
+class AppliedCorrectionsSerializer(serializers.Serializer[Any]):
     mended = serializers.IntegerField(help_text="Funds.")
     import_id = serializers.IntegerField(allow_null=True, help_text="Undo this import to go back.")
 
@@ -166,11 +166,11 @@ class DocumentViewSet(viewsets.ViewSet):
         fund = get_object_or_404(published_funds(), pk=pk) if pk else None
         return accepted(rereading.preview_rereading(by=user_of(request), fund=fund))
 
-    @extend_schema(request=MendSerializer, responses=MendedSerializer)
+    @extend_schema(request=ApplyCorrectionsSerializer, responses=AppliedCorrectionsSerializer)
     @action(detail=False, methods=["post"])
     def mend(self, request: Request) -> Response:
         """Apply the corrections that a rereading previewed."""
-        given = validated(MendSerializer, request)
+        given = validated(ApplyCorrectionsSerializer, request)
         job = get_object_or_404(rereadings(), pk=given["job"])
         batch = rereading.apply_rereading(job=job, by=user_of(request), fund_ids=given.get("funds"))
         mended = rereading.corrected_funds(batch)

@@ -12,7 +12,7 @@ from kiidweb.corpus.selectors.previews import previewed_share_classes
 from kiidweb.corpus.selectors.readings import Reader
 from kiidweb.corpus.selectors.releases import DeliveredRow
 from kiidweb.drafts.models import MethodologyDraft
-from kiidweb.drafts.selectors import Drafted
+from kiidweb.drafts.selectors import DraftedTaxonomies
 from kiidweb.releases.selectors.files import Delivery, DifferingCell, differing_cells
 from kiidweb.releases.selectors.today import delivered, frozen_taxonomies
 from kiidweb.taxonomy.models import Taxonomy
@@ -26,7 +26,7 @@ UNSETTLED = (Status.OPEN, Status.SPLIT, Status.CONTRADICTED)
 
 class Impact:
     def __init__(self, draft: MethodologyDraft) -> None:
-        self.draft, self.drafted = draft, Drafted(draft)
+        self.draft, self.drafted = draft, DraftedTaxonomies(draft)
         self.live, self.coming = list(self.drafted.live.values()), self.drafted.taxonomies
         derived = {
             row.code: (row.id, outcomes)

@@ -14,7 +14,7 @@ from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Rules
 from kiidweb.taxonomy.selectors import live_taxonomies, scheme_of, visible_taxonomies
 from kiidweb.taxonomy.structure import check_structure
-from kiidweb.workshop.services import ACTION, Archive, Restore, Undo, parse
+from kiidweb.workshop.services import ACTION, Archive, Restore, UndoEdit, parse
 
 
 def get_draft(name: str) -> MethodologyDraft:
@@ -48,12 +48,12 @@ def check_open(draft: MethodologyDraft) -> None:
 def obstacle(draft: MethodologyDraft) -> str:
     """Why the draft could not take effect today, or blank if it could."""
     try:
-        return "" if Drafted(draft).changed else "It would change nothing."
+        return "" if DraftedTaxonomies(draft).changed else "It would change nothing."
     except Refused as refusal:
         return str(refusal)
 
 
-class Drafted:
+class DraftedTaxonomies:
     """Today's taxonomies after a draft's edits, as unsaved copies. Refused if it does not fit."""
 
     def __init__(self, draft: MethodologyDraft) -> None:
@@ -110,6 +110,6 @@ def _edited(rules: Rules, edit: DraftEdit) -> Rules:
         )
         return rebased(before, after, rules)
     action = parse(ACTION, edit.action)
-    if isinstance(action, Undo | Restore | Archive):
+    if isinstance(action, UndoEdit | Restore | Archive):
         raise Refused("A draft cannot hold an undo, a step back or an archiving.")
     return action.apply(rules)

@@ -13,7 +13,7 @@ from kiidweb.core.spelling import clean_name, clean_text, spelling_key
 from kiidweb.corpus.services import taxonomies
 from kiidweb.corpus.services.locks import lock_everything
 from kiidweb.drafts.models import DraftEdit, MethodologyDraft
-from kiidweb.drafts.selectors import Drafted, check_open, ready_drafts
+from kiidweb.drafts.selectors import DraftedTaxonomies, check_open, ready_drafts
 from kiidweb.taxonomy import rulesfile
 from kiidweb.taxonomy.rules import Rules
 from kiidweb.taxonomy.selectors import find_taxonomy, loaded_rules, scheme_of
@@ -91,7 +91,7 @@ def apply_draft(*, draft: MethodologyDraft, by: User | None) -> None:
     """All its edits take effect as one action, with one new version of each taxonomy."""
     lock_everything()
     _lock_open(draft)
-    changed = {taxonomy.name: taxonomy.rules for taxonomy in Drafted(draft).changed}
+    changed = {taxonomy.name: taxonomy.rules for taxonomy in DraftedTaxonomies(draft).changed}
     if not changed:
         raise Refused(f"“{draft}” would change nothing.")
     why = f"The draft “{draft}” took effect."
@@ -128,7 +128,7 @@ def _add(
     draft: MethodologyDraft, edits: Sequence[DraftEdit], by: User | None, why: str
 ) -> list[DraftEdit]:
     _lock_open(draft)
-    drafted, why = Drafted(draft), clean_text(why, taxonomies.MAX_REASON_LENGTH)
+    drafted, why = DraftedTaxonomies(draft), clean_text(why, taxonomies.MAX_REASON_LENGTH)
     for edit in edits:
         edit.draft, edit.by, edit.why, edit.changes = draft, by, why, drafted.take(edit)
         edit.taxonomy = drafted.get(edit.taxonomy).name

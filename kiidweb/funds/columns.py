@@ -43,7 +43,7 @@ HOUSE, IDS, ISINS, LANGUAGE = OF_FUND = (
 )
 
 
-class Cell(NamedTuple):
+class TableCell(NamedTuple):
     column: TableColumn
     text: str = ""
     classification: Classification | None = None
@@ -77,7 +77,7 @@ def keep_layout(*, user: User, shown: Iterable[str] | None) -> None:
 
 def cells_of(
     funds: Sequence[Fund], columns: Sequence[TableColumn], level: int | None = None
-) -> dict[int, list[Cell]]:
+) -> dict[int, list[TableCell]]:
     """By fund id, with one query for each kind of column. Classes are rolled up to `level`."""
     ids = [fund.pk for fund in funds]
     taxonomies = [column.taxonomy for column in columns if column.taxonomy]
@@ -85,14 +85,14 @@ def cells_of(
     attributes = attributes_of(ids if any(column.attribute for column in columns) else [])
     texts = _texts(funds, columns)
 
-    def cell(fund_id: int, column: TableColumn) -> Cell:
+    def cell(fund_id: int, column: TableColumn) -> TableCell:
         if column.taxonomy:
             found = classified[fund_id][taxonomies.index(column.taxonomy)]
-            return Cell(column, classification=found.rolled_up(level))
+            return TableCell(column, classification=found.rolled_up(level))
         if column.attribute:
             value = attributes[fund_id].get(column.attribute.pk)
-            return Cell(column, value.text if value else "")
-        return Cell(column, SEVERAL.join(filter(None, texts[column.key, fund_id])))
+            return TableCell(column, value.text if value else "")
+        return TableCell(column, SEVERAL.join(filter(None, texts[column.key, fund_id])))
 
     return {pk: [cell(pk, column) for column in columns] for pk in ids}
 

@@ -50,7 +50,7 @@ class ReasonForm(forms.Form):
     reason = forms.CharField(max_length=MAX_COMMENT_LENGTH, required=False)
 
 
-class CorrectionForm(forms.Form):
+class FundCorrectionForm(forms.Form):
     name = forms.CharField(max_length=LONGEST_NAME)
     house = forms.CharField(max_length=LONGEST_NAME, required=False)
     text = forms.CharField(max_length=CELL_CHARACTERS, widget=forms.Textarea({"rows": 26}))

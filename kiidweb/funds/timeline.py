@@ -37,7 +37,7 @@ class LabelChange(NamedTuple):
     after: str
 
 
-class Cell(NamedTuple):
+class DeliveredClass(NamedTuple):
     """A class as it was delivered. `before` is set where the release before had another."""
 
     taxonomy: str
@@ -46,11 +46,11 @@ class Cell(NamedTuple):
     grounds: Grounds | None
 
 
-class Delivery(NamedTuple):
+class DeliveredGroup(NamedTuple):
     """The share classes that a release had alike. With no cells, it left them out."""
 
     codes: list[str]
-    cells: tuple[Cell, ...]
+    cells: tuple[DeliveredClass, ...]
     left_out: Grounds | None
 
     @property
@@ -68,13 +68,13 @@ class RuleChange(NamedTuple):
     grounds: Grounds
 
 
-class Moment(NamedTuple):
+class TimelineEntry(NamedTuple):
     at: datetime
     changeset: Changeset | None = None
     changes: Sequence[LabelChange] = ()
     document: Document | None = None
     release: Release | None = None
-    deliveries: Sequence[Delivery] = ()
+    deliveries: Sequence[DeliveredGroup] = ()
     correction: Correction | None = None
     proposal: Proposal | None = None
     """One that was returned, with the name of the class that it `proposed`."""
@@ -84,10 +84,10 @@ class Moment(NamedTuple):
     """The fund left the delivery, was brought back, or had a share class closed or reopened."""
 
 
-def timeline_of(fund: Fund) -> list[Moment]:
+def timeline_of(fund: Fund) -> list[TimelineEntry]:
     new_texts = fund.documents.filter(version__gt=1).select_related("created_by").defer("text")
-    texts = (Moment(document.created_at, document=document) for document in new_texts)
-    corrections = (Moment(c.at, correction=c) for c in fund.corrections.select_related("by"))
+    texts = (TimelineEntry(document.created_at, document=document) for document in new_texts)
+    corrections = (TimelineEntry(c.at, correction=c) for c in fund.corrections.select_related("by"))
     return sorted(
         [
             *_decisions(fund),
@@ -103,33 +103,33 @@ def timeline_of(fund: Fund) -> list[Moment]:
     )
 
 
-def _decisions(fund: Fund) -> Iterator[Moment]:
+def _decisions(fund: Fund) -> Iterator[TimelineEntry]:
     for changeset, events in groupby(label_events(fund), lambda event: event.changeset):
         changes = [
             LabelChange(e, answer_name(e.taxonomy, e.previous), answer_name(e.taxonomy, e.category))
             for e in events
         ]
-        yield Moment(changeset.at, changeset, changes)
+        yield TimelineEntry(changeset.at, changeset, changes)
 
 
-def _returns(fund: Fund) -> Iterator[Moment]:
+def _returns(fund: Fund) -> Iterator[TimelineEntry]:
     returned = Proposal.objects.filter(fund=fund).exclude(comment="")
     for proposal in returned.select_related("taxonomy", "decided_by", "changeset__by"):
         if proposal.decided_at:
             name = answer_name(proposal.taxonomy, proposal.category)
-            yield Moment(proposal.decided_at, proposal=proposal, proposed=name)
+            yield TimelineEntry(proposal.decided_at, proposal=proposal, proposed=name)
 
 
-def _archivings(fund: Fund) -> Iterator[Moment]:
+def _archivings(fund: Fund) -> Iterator[TimelineEntry]:
     codes = fund.share_classes.values("code")
     changes = CellChange.objects.filter(
         code__in=codes, fund=fund.pk, cell__in=[WHOLE_ROW, LIFECYCLE]
     )
     for record in CauseRecord.objects.filter(pk__in=changes.values("cause")):
-        yield Moment(record.at, archiving=record)
+        yield TimelineEntry(record.at, archiving=record)
 
 
-def _rule_changes(fund: Fund) -> Iterator[Moment]:
+def _rule_changes(fund: Fund) -> Iterator[TimelineEntry]:
     """Its first classes come from the outcomes, because a new share class has no history."""
     taxonomies = {str(pk): taxonomy for pk, taxonomy in Taxonomy.objects.in_bulk().items()}
     if not any(
@@ -163,10 +163,10 @@ def _rule_changes(fund: Fund) -> Iterator[Moment]:
             for (cell, was, now, grounds), codes in alike.items()
             for taxonomy in [taxonomies[cell]]
         ]
-        yield Moment(latest[second], rule_changes=found)
+        yield TimelineEntry(latest[second], rule_changes=found)
 
 
-def _releases(fund: Fund) -> Iterator[Moment]:
+def _releases(fund: Fund) -> Iterator[TimelineEntry]:
     releases = list(Release.objects.select_related("superseded_by").order_by("pk"))
     if not releases:
         return
@@ -186,8 +186,8 @@ def _releases(fund: Fund) -> Iterator[Moment]:
             if share_class.row.removed:
                 del share_classes[code]
         if alike:
-            deliveries = [Delivery(codes, *delivered) for delivered, codes in alike.items()]
-            yield Moment(release.at, release=release, deliveries=deliveries)
+            deliveries = [DeliveredGroup(codes, *delivered) for delivered, codes in alike.items()]
+            yield TimelineEntry(release.at, release=release, deliveries=deliveries)
 
 
 class _ShareClass:
@@ -203,7 +203,7 @@ class _ShareClass:
         self.row = row
         self.grounds = self.grounds | dict(grounds_in(row.grounds))
 
-    def cells_in(self, release: Release) -> tuple[Cell, ...]:
+    def cells_in(self, release: Release) -> tuple[DeliveredClass, ...]:
         if self.row.removed:
             return ()
         names, cells = {}, []
@@ -214,6 +214,8 @@ class _ShareClass:
             is_new = self.row.release_id == release.pk and pk in dict(grounds_in(self.row.grounds))
             if before != name and not is_new:
                 grounds = release.renaming(pk, self.row.answers.get(pk, "")) or grounds
-            cells.append(Cell(taxonomy.name, name, None if before == name else before, grounds))
+            cells.append(
+                DeliveredClass(taxonomy.name, name, None if before == name else before, grounds)
+            )
         self.names = names
         return tuple(cells)

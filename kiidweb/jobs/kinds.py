@@ -11,7 +11,7 @@ HANDLERS = {
     "corpus.imports.preview": "kiidweb.transfer.tasks.preview",
     "corpus.imports.apply": "kiidweb.transfer.tasks.apply",
     "corpus.imports.undo": "kiidweb.transfer.tasks.undo",
-    "corpus.imports.deal": "kiidweb.corpus.tasks.deal",
+    "corpus.imports.deal": "kiidweb.corpus.tasks.assign_folds_again",
     "corpus.imports.export": "kiidweb.transfer.tasks.export",
     "documents.reread": "kiidweb.documents.tasks.reread",
     "documents.choose": "kiidweb.documents.tasks.choose",

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Slot:
+class ProcessSpec:
     """How to start one supervised process: its arguments, environment and shared sockets."""
 
     arguments: tuple[str, ...]
@@ -39,15 +39,15 @@ class Slot:
         )
 
 
-def slots_for(queues: Iterable[str]) -> list[Slot]:
+def slots_for(queues: Iterable[str]) -> list[ProcessSpec]:
     """Return one worker for each queue, except that training gets one for each GPU."""
     logs = {"KIIDWEB_LOG_LEVEL": os.environ.get("KIIDWEB_LOG_LEVEL") or "INFO"}
     slots = []
     for queue in dict.fromkeys(queues):
         arguments = ("worker", "--queue", queue, "--supervised")
         devices = gpus() if queue == JobQueue.TRAINING else []
-        own_gpus = [Slot(arguments, logs | {"CUDA_VISIBLE_DEVICES": gpu}) for gpu in devices]
-        slots += own_gpus or [Slot(arguments, logs)]
+        own_gpus = [ProcessSpec(arguments, logs | {"CUDA_VISIBLE_DEVICES": gpu}) for gpu in devices]
+        slots += own_gpus or [ProcessSpec(arguments, logs)]
     return slots
 
 
@@ -63,7 +63,7 @@ def gpus() -> list[str]:
 
 
 @contextmanager
-def supervised(slots: Sequence[Slot]) -> Iterator[None]:
+def supervised(slots: Sequence[ProcessSpec]) -> Iterator[None]:
     """Start a process at each slot, and start it again whenever it dies."""
     processes = [slot.start() for slot in slots]
     stopping = threading.Event()

@@ -15,7 +15,7 @@ class TrialForm(forms.Form):
     text = forms.CharField(max_length=MAX_TRIED_LENGTH, required=False)
 
 
-class CorrectionForm(forms.Form):
+class ClassCorrectionForm(forms.Form):
     category = forms.CharField(label="Class", max_length=MAX_NAME_LENGTH)
     means = forms.CharField(max_length=MAX_PHRASE_LENGTH, required=False)
 

@@ -20,7 +20,7 @@ ROLES = {
 }
 
 
-class Mention(NamedTuple):
+class MatchedPhrase(NamedTuple):
     words: str
     concepts: list[str]
     role: str
@@ -55,17 +55,17 @@ def phrases_by_concept() -> dict[str, list[str]]:
     return dict(sorted(phrases.items()))
 
 
-def mentions_in(text: str) -> list[Mention]:
+def mentions_in(text: str) -> list[MatchedPhrase]:
     """What the model recognises in a text, in reading order."""
     passages = sentences(text)
     read = Passages.read(passages, gazetteer())
     tokens, named = read.tokens, read.named
     spans = [match.span() for passage in passages for match in TOKEN.finditer(passage)]
-    found: dict[int, Mention] = {}
+    found: dict[int, MatchedPhrase] = {}
     for concept, role, first, last in zip(
         named.ids, named.roles, named.first, named.last, strict=True
     ):
         words = passages[tokens.rows[first]][spans[first][0] : spans[last][1]]
-        mention = found.setdefault(first, Mention(words, [], ROLES[Role(role)]))
+        mention = found.setdefault(first, MatchedPhrase(words, [], ROLES[Role(role)]))
         mention.concepts.append(named.concepts[concept])
     return [found[first] for first in sorted(found)]

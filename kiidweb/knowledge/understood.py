@@ -20,7 +20,7 @@ LEAST_MATCH = 0.3
 
 
 @dataclass(frozen=True)
-class Example:
+class ExampleFund:
     id: int
     name: str
 
@@ -39,7 +39,7 @@ class UnderstoodClass:
     correction: str
     funds: int
     """Of those that were read."""
-    examples: list[Example]
+    examples: list[ExampleFund]
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def understood(taxonomy: Taxonomy) -> Understood:
                 takes_silent_funds=bool(of_blank[column] > 0.5),
                 correction=corrections[key].means if key in corrections else "",
                 funds=len(rows),
-                examples=[Example(*funds[row][:2]) for row in best],
+                examples=[ExampleFund(*funds[row][:2]) for row in best],
             )
         )
     chosen = (key for key in meanings if key in corrections and corrections[key].is_catch_all)

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_GET, require_POST
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.core.forms import cleaned
-from kiidweb.knowledge.forms import CatchAllForm, CorrectionForm, PhraseForm, TrialForm
+from kiidweb.knowledge.forms import CatchAllForm, ClassCorrectionForm, PhraseForm, TrialForm
 from kiidweb.knowledge.models import Phrase
 from kiidweb.knowledge.selectors import mentions_in, phrases_by_concept
 from kiidweb.knowledge.services import correct_class, remove_phrase, set_catch_all, set_phrase
@@ -48,7 +48,7 @@ def remove(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def correct(request: HttpRequest, pk: int) -> HttpResponse:
     taxonomy = get_object_or_404(live_taxonomies(), pk=pk)
-    given = cleaned(CorrectionForm(request.POST))
+    given = cleaned(ClassCorrectionForm(request.POST))
     name, means = given["category"], given["means"]
     correct_class(taxonomy=taxonomy, name=name, means=means, by=user_of(request))
     done = f"“{name}” now means “{means}”." if means else f"“{name}” is read from its own wording."

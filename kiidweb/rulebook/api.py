@@ -28,7 +28,7 @@ from kiidweb.rulebook.selectors.categories import (
 )
 from kiidweb.rulebook.selectors.figures import RuleFigures, rules_of
 from kiidweb.rulebook.selectors.proposed import ProposedRule, proposed_rules
-from kiidweb.rulebook.selectors.trial import Trial, try_rule
+from kiidweb.rulebook.selectors.trial import RulePreview, try_rule
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies
 from kiidweb.taxonomy.table_edits import SetRule
@@ -96,7 +96,7 @@ class RuleViewSet(viewsets.ViewSet):
         """Every rule, as a sheet that can be loaded."""
         return files.download_sheet(files.decision_table(), "rules", _form(request))
 
-    @extend_schema(request=RuleToTry, responses=Trial)
+    @extend_schema(request=RuleToTry, responses=RulePreview)
     @action(detail=False, methods=["post"])
     def preview(self, request: Request) -> Response:
         """What a rule would decide, how it agrees with the labels, and which rules shadow it."""

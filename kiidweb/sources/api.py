@@ -14,7 +14,7 @@ from kiidweb.runs.sources.models import SuggestionSource
 from kiidweb.runs.sources.selectors import live_sources
 from kiidweb.sources import serializers as shapes
 from kiidweb.sources.selectors.asking import AskingPlan
-from kiidweb.sources.selectors.comparison import Comparison
+from kiidweb.sources.selectors.comparison import SourceComparison
 from kiidweb.sources.services.external import load_external, map_values
 from kiidweb.sources.services.language_model import switch_off, switch_on
 from kiidweb.sources.services.sources import allow_acceptance, remove_source
@@ -45,7 +45,7 @@ class SourceViewSet(viewsets.ReadOnlyModelViewSet[SuggestionSource]):
     def comparison(self, request: Request) -> Response:
         """Every source of a taxonomy, on the same test funds."""
         taxonomy = get_taxonomy(request.query_params.get("taxonomy", ""))
-        return Response(shapes.SourceComparisonSerializer(Comparison.of(taxonomy)).data)
+        return Response(shapes.SourceComparisonSerializer(SourceComparison.of(taxonomy)).data)
 
     @extend_schema(request=shapes.ExternalLoadSerializer, responses=shapes.ExternalLoadedSerializer)
     @action(detail=False, methods=["post"])

@@ -14,7 +14,7 @@ from kiidweb.readers.sheets.limits import check_size
 from kiidweb.review.selectors.disagreements import disagreements
 from kiidweb.runs.sources.selectors import live_sources
 from kiidweb.sources import forms
-from kiidweb.sources.selectors.comparison import Comparison, coverage_of, record_of, values_of
+from kiidweb.sources.selectors.comparison import SourceComparison, coverage_of, record_of, values_of
 from kiidweb.sources.services.external import load_external, map_values
 from kiidweb.sources.services.language_model import switch_off, switch_on
 from kiidweb.sources.services.sources import allow_acceptance, remove_source
@@ -43,7 +43,7 @@ def comparison(request: HttpRequest, pk: int) -> HttpResponse:
             form.add_error(None, str(refusal))
     context = {
         "taxonomy": taxonomy,
-        "comparison": Comparison.of(taxonomy),
+        "comparison": SourceComparison.of(taxonomy),
         "sources": [(row, coverage_of(row)) for row in live_sources().filter(taxonomy=taxonomy)],
         "form": form,
     }

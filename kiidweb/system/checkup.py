@@ -30,122 +30,128 @@ GIGABYTE = 10**9
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     status: Literal["ok", "warning", "error"]
     found: str
     mend: str = ""
 
 
-def database() -> Finding:
+def database() -> CheckResult:
     migrate()
-    return Finding("ok", f"{connection.display_name}, {connection.settings_dict['NAME']}")
+    return CheckResult("ok", f"{connection.display_name}, {connection.settings_dict['NAME']}")
 
 
-def outcomes() -> Finding:
+def outcomes() -> CheckResult:
     if outdated := outdated_outcomes():
         mend = "Run `kiidweb doctor --rebuild-outcomes`, and please report this as a bug."
-        return Finding("error", f"{outdated:,} stored outcomes do not match the labels", mend)
-    return Finding("ok", "every stored outcome matches the labels and the methodology")
+        return CheckResult("error", f"{outdated:,} stored outcomes do not match the labels", mend)
+    return CheckResult("ok", "every stored outcome matches the labels and the methodology")
 
 
-def message_broker() -> Finding:
+def message_broker() -> CheckResult:
     with broker.app.connection_for_write() as link:
         broker.prepare()
         link.ensure_connection(max_retries=0)
-    return Finding("ok", SECRETS.sub("…", settings.BROKER_URL))
+    return CheckResult("ok", SECRETS.sub("…", settings.BROKER_URL))
 
 
-def workers() -> Finding:
+def workers() -> CheckResult:
     if queues := unserved_queues():
         mend = f"Run `kiidweb serve`, or `kiidweb worker --queue {' '.join(queues)}`."
-        return Finding("warning", f"no worker is running for {', '.join(queues)}", mend)
-    return Finding("ok", f"{live_workers().count()} running")
+        return CheckResult("warning", f"no worker is running for {', '.join(queues)}", mend)
+    return CheckResult("ok", f"{live_workers().count()} running")
 
 
-def files() -> Finding:
+def files() -> CheckResult:
     default_storage.delete(default_storage.save("checkup", ContentFile(b"")))
     weights = {fit.run.weights_file for fit in active_fits().values()}
     if not all(default_storage.exists(name) for name in weights):
         mend = "Give every machine the same KIIDWEB_FILES or KIIDWEB_STORAGE, or train again."
-        return Finding("error", "an active model's weights are missing", mend)
-    return Finding("ok", "the storage can be written, and holds the active models")
+        return CheckResult("error", "an active model's weights are missing", mend)
+    return CheckResult("ok", "the storage can be written, and holds the active models")
 
 
-def disk() -> Finding:
+def disk() -> CheckResult:
     if outage := current_outage():
-        return Finding("error", f"nothing can be written under {settings.DATA_DIR}", outage)
+        return CheckResult("error", f"nothing can be written under {settings.DATA_DIR}", outage)
     free = shutil.disk_usage(settings.DATA_DIR).free / GIGABYTE
     found = f"{free:.1f} GB free under {settings.DATA_DIR}"
     if free >= 5:
-        return Finding("ok", found)
+        return CheckResult("ok", found)
     mend = f"Free some space. {settings.CACHE_DIR} can be deleted while kiidweb is stopped."
-    return Finding("warning" if free >= 0.5 else "error", found, mend)
+    return CheckResult("warning" if free >= 0.5 else "error", found, mend)
 
 
-def device() -> Finding:
+def device() -> CheckResult:
     if installing.PENDING.exists():
         mend = "Let `make run` finish. Jobs that need them wait until then."
-        return Finding("warning", "the encoders' libraries are not installed yet", mend)
+        return CheckResult("warning", "the encoders' libraries are not installed yet", mend)
     from classifier.encoders import hardware  # Imports torch.
 
     if fault := hardware.gpu_fault():
-        return Finding("warning", "the GPU cannot be used, so models run on the CPU", fault)
+        return CheckResult("warning", "the GPU cannot be used, so models run on the CPU", fault)
     if gpus() and hardware.device().type == "cpu":
         mend = "Install a build of torch for this machine's CUDA version."
-        return Finding("warning", "there is a GPU, but torch cannot use it", mend)
-    return Finding("ok", hardware.describe())
+        return CheckResult("warning", "there is a GPU, but torch cannot use it", mend)
+    return CheckResult("ok", hardware.describe())
 
 
 def encoders_in_use() -> list[str]:
     return sorted({*hub.DEFAULT_ENCODERS, settings.EMBEDDING_MODEL, settings.TERMS_MODEL})
 
 
-def models() -> Finding:
+def models() -> CheckResult:
     if absent := [name for name in encoders_in_use() if not hub.on_disk(name)]:
         mend = "They download at first use. To do it now, run `kiidweb models fetch`."
-        return Finding("warning", f"not on this machine: {', '.join(absent)}", mend)
-    return Finding("ok", "the default encoders are on this machine")
+        return CheckResult("warning", f"not on this machine: {', '.join(absent)}", mend)
+    return CheckResult("ok", "the default encoders are on this machine")
 
 
-def text_recognition() -> Finding:
+def text_recognition() -> CheckResult:
     installed = tesseract.installed_languages()
     if not installed:
-        return Finding("warning", "no Tesseract, so scans are not read", tesseract.HOW_TO_INSTALL)
+        return CheckResult(
+            "warning", "no Tesseract, so scans are not read", tesseract.HOW_TO_INSTALL
+        )
     if absent := sorted({each.tesseract for each in wordings().values()} - installed):
-        return Finding("warning", f"Tesseract lacks {', '.join(absent)}", tesseract.HOW_TO_INSTALL)
-    return Finding("ok", f"Tesseract reads scans in all {len(wordings())} languages")
+        return CheckResult(
+            "warning", f"Tesseract lacks {', '.join(absent)}", tesseract.HOW_TO_INSTALL
+        )
+    return CheckResult("ok", f"Tesseract reads scans in all {len(wordings())} languages")
 
 
-def language_model() -> Finding:
+def language_model() -> CheckResult:
     providers = Providers.load()
     if providers.llm_enabled and (warning := providers.shutdown_warning):
-        return Finding("warning", warning, "An admin can choose another model under Providers.")
-    return Finding("ok", providers.llm_destination or "no language model is on")
+        return CheckResult("warning", warning, "An admin can choose another model under Providers.")
+    return CheckResult("ok", providers.llm_destination or "no language model is on")
 
 
-def single_sign_on() -> Finding:
+def single_sign_on() -> CheckResult:
     if not settings.OIDC_ISSUER:
-        return Finding("ok", "single sign-on is off")
+        return CheckResult("ok", "single sign-on is off")
     if fault := fault_in_settings():
-        return Finding("error", "its settings are incomplete", fault)
+        return CheckResult("error", "its settings are incomplete", fault)
     from kiidweb.accounts.identity_provider import connected  # Imports Authlib.
 
     with connected() as provider:
         issuer = provider.load_server_metadata()["issuer"]
     if "{" in issuer:
         mend = "Put your tenant's id in KIIDWEB_OIDC_ISSUER, in place of common or organizations."
-        return Finding("error", "the issuer address names no particular Entra ID tenant", mend)
+        return CheckResult("error", "the issuer address names no particular Entra ID tenant", mend)
     way_back = reverse("accounts:provider_return")
     if not settings.PUBLIC_URL:
         mend = f"Set KIIDWEB_URL, and register it with {way_back} at the provider."
-        return Finding("warning", f"{issuer} answers, but kiidweb's own address is not set", mend)
-    return Finding(
+        return CheckResult(
+            "warning", f"{issuer} answers, but kiidweb's own address is not set", mend
+        )
+    return CheckResult(
         "ok", f"{issuer} answers. It must allow the redirect URI {settings.PUBLIC_URL}{way_back}"
     )
 
 
 # Each check, with the advice to show if it raises an error.
-CHECKS: dict[str, tuple[Callable[[], Finding], str]] = {
+CHECKS: dict[str, tuple[Callable[[], CheckResult], str]] = {
     "database": (database, "Start the database, or correct DATABASE_URL."),
     "outcomes": (outcomes, "Fix the database error first."),
     "broker": (message_broker, "Start Redis, or correct KIIDWEB_BROKER_URL. Jobs wait until then."),
@@ -163,10 +169,10 @@ CHECKS: dict[str, tuple[Callable[[], Finding], str]] = {
 }
 
 
-def check_up() -> Iterator[tuple[str, Finding]]:
+def check_up() -> Iterator[tuple[str, CheckResult]]:
     for name, (check, mend) in CHECKS.items():
         try:
             yield name, check()
         except Exception as error:
             first_line = str(error).partition("\n")[0] or type(error).__name__
-            yield name, Finding("error", SECRETS.sub("…", first_line), mend)
+            yield name, CheckResult("error", SECRETS.sub("…", first_line), mend)

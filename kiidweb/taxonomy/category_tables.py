@@ -21,7 +21,7 @@ Allowed = Mapping[str, tuple[Category, ...]]
 """By taxonomy key, the classes that a category allows. A taxonomy that is left out allows any."""
 
 
-class Fitting(NamedTuple):
+class PossibleCategories(NamedTuple):
     """What a share class's classes leave of the table."""
 
     categories: tuple[Category, ...]
@@ -51,10 +51,10 @@ class CategoryTable:
         for bit, (category, _) in enumerate(self.rows):
             self._rows_of[category.key] |= 1 << bit
         self._column: Callable[[str, str], tuple[int, int]] = cache(self._rows_for)
-        self._fitting: Callable[[int, int], Fitting] = lru_cache(20_000)(self._choose)
+        self._fitting: Callable[[int, int], PossibleCategories] = lru_cache(20_000)(self._choose)
         self._allowed_by: Callable[[str], Allowed] = cache(self._of_every_row)
 
-    def fitting(self, answers: Mapping[str, str]) -> Fitting:
+    def fitting(self, answers: Mapping[str, str]) -> PossibleCategories:
         """`answers` are class keys by taxonomy. An open one contradicts no category."""
         return self._fitting(*self._rows_left(answers))
 
@@ -111,7 +111,7 @@ class CategoryTable:
             certain |= (met is True) << bit
         return possible, certain
 
-    def _choose(self, possible: int, certain: int) -> Fitting:
+    def _choose(self, possible: int, certain: int) -> PossibleCategories:
         places = sorted(places_in(possible), key=lambda place: -len(self.rows[place][1]))
         categories = _distinct(self.rows[place][0] for place in places)
         for place in places_in(certain):
@@ -121,8 +121,8 @@ class CategoryTable:
                 other is category or (self._is_within(allowed, theirs) and allowed != theirs)
                 for other, theirs in others
             ):
-                return Fitting(categories, category)
-        return Fitting(categories, None)
+                return PossibleCategories(categories, category)
+        return PossibleCategories(categories, None)
 
     def _is_within(self, narrow: Allowed, wide: Allowed) -> bool:
         return wide.keys() <= narrow.keys() and all(

@@ -26,7 +26,7 @@ _SIGNS = str.maketrans({"≤": "<=", "≥": ">="})
 _SAME_WORD = {"true": "yes", "false": "no"}
 
 
-class Value(NamedTuple):
+class InputValue(NamedTuple):
     """An input of a share class. `number` is a number's value, or a date's day count."""
 
     text: str = ""
@@ -35,10 +35,10 @@ class Value(NamedTuple):
     """The words of a document that state it."""
 
 
-NO_VALUE = Value()
+NO_VALUE = InputValue()
 
 
-class Range(NamedTuple):
+class ValueRange(NamedTuple):
     """Both ends are included."""
 
     low: float
@@ -62,7 +62,7 @@ class ValueCell:
     wildcards: tuple[str, ...] = ()
     numbers: frozenset[float] = frozenset()
     """Those of the values that are numbers or dates, so that 7 also matches 7.0."""
-    ranges: tuple[Range, ...] = ()
+    ranges: tuple[ValueRange, ...] = ()
     bands: tuple[tuple[float, float], ...] = ()
     """A value such as 0-35 matches that text and, in a column of numbers, that range."""
 
@@ -90,7 +90,7 @@ class ValueCell:
             tuple((float(m[1]), float(m[2])) for m in map(_BAND.fullmatch, choices) if m),
         )
 
-    def matches(self, value: Value) -> bool:
+    def matches(self, value: InputValue) -> bool:
         if not value.text:
             return self.blank and not self.negated
         text, number = folded(value.text), value.number
@@ -125,7 +125,7 @@ class PhraseCell:
         wildcards = [_lowered(choice) for choice in choices if "*" in choice]
         return cls(negated, blank, tuple(phrases), tuple(wildcards))
 
-    def matches(self, value: Value) -> bool:
+    def matches(self, value: InputValue) -> bool:
         if not value.text:
             return self.blank and not self.negated
         return self.negated != (self.place_in(value.text) is not None)
@@ -205,13 +205,13 @@ def _classes_named(choice: str, rules: Rules) -> Iterator[Category]:
         raise Refused(f"“{choice}” would be a dropped class.")
 
 
-def _range(choice: str) -> Range | None:
+def _range(choice: str) -> ValueRange | None:
     if compared := _COMPARISON.fullmatch(choice):
         bound, kind = _bound(compared[2])
         above, below = math.nextafter(bound, math.inf), math.nextafter(bound, -math.inf)
         low = {">": above, ">=": bound, "=": bound}.get(compared[1], -math.inf)
         high = {"<": below, "<=": bound, "=": bound}.get(compared[1], math.inf)
-        return Range(low, high, kind)
+        return ValueRange(low, high, kind)
     first, dots, last = (part.strip() for part in choice.partition(".."))
     if not dots or not any(type_of([end]) != ValueType.TEXT for end in (first, last)):
         return None
@@ -219,7 +219,7 @@ def _range(choice: str) -> Range | None:
     low, high = _bound(first)[0] if first else -math.inf, _bound(last)[0] if last else math.inf
     if low > high:
         raise Refused("Write the lower end of a range first.")
-    return Range(low, high, kind)
+    return ValueRange(low, high, kind)
 
 
 def _bound(text: str) -> tuple[float, ValueType]:

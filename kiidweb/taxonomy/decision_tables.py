@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 from kiidweb.core.errors import Refused
 from kiidweb.core.spelling import spelling_key
-from kiidweb.taxonomy.cells import NO_VALUE, Cell, ClassCell, PhraseCell, Value, ValueCell
+from kiidweb.taxonomy.cells import NO_VALUE, Cell, ClassCell, InputValue, PhraseCell, ValueCell
 from kiidweb.taxonomy.rules import Category, Rules
 from kiidweb.taxonomy.tables import MASTER, MASTER_ISIN, NAME, OF_THE_FUND, POLICY, DecisionRule
 
-Facts = Mapping[str, Value]
+Facts = Mapping[str, InputValue]
 """A share class's inputs other than its classes, by the key of their heading."""
 
 
@@ -30,14 +30,14 @@ class PreparedRule:
     """Each under the key of its heading."""
 
 
-class Verdict(NamedTuple):
+class RuleMatch(NamedTuple):
     """The first rule that matches, and the key of the class that it gives. Blank if none does."""
 
     rule: str = ""
     key: str = ""
 
 
-NO_VERDICT = Verdict()
+NO_VERDICT = RuleMatch()
 
 
 def prepare(rule: DecisionRule, taxonomy: str, taxonomies: Mapping[str, Rules]) -> PreparedRule:
@@ -123,7 +123,7 @@ class DecisionTables:
 
     def verdict(
         self, taxonomy: str, passing: int, answers: Mapping[str, str], of_master: str = ""
-    ) -> Verdict:
+    ) -> RuleMatch:
         """`answers` are class keys by taxonomy. A rule for feeders waits for the master's class."""
         passing &= self._of_taxonomy.get(taxonomy, 0)
         for key in self._class_inputs.get(taxonomy, ()) if passing else ():
@@ -131,11 +131,11 @@ class DecisionTables:
         for place in places_in(passing):
             rule = self.rules[place]
             if key := of_master if rule.gives == MASTER else rule.gives:
-                return Verdict(rule.name, key)
+                return RuleMatch(rule.name, key)
         return NO_VERDICT
 
     def _passing_value(self, key: str, text: str, number: float | None) -> int:
-        value = Value(text, number)
+        value = InputValue(text, number)
         return self._without(key, lambda cell: isinstance(cell, ValueCell) and cell.matches(value))
 
     def _by_class(self, key: str, answer: str) -> int:

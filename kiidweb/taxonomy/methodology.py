@@ -41,14 +41,14 @@ UNNAMED_TAB = re.compile(
 """The names that spreadsheets give a new tab, which are no taxonomy's."""
 
 
-class Methodology(NamedTuple):
+class MethodologyFile(NamedTuple):
     taxonomies: dict[str, Rules]
     """By name."""
     skipped_tabs: list[str]
 
 
 @dataclass(frozen=True)
-class _Row:
+class _ClassRow:
     number: int
     cells: Mapping[str, str]
     """By the keys of HEADINGS, for the columns that the sheet has."""
@@ -59,13 +59,13 @@ class _Row:
         return self.cells.get(field, "")
 
 
-def read(content: bytes, filename: str, current: Mapping[str, Rules]) -> Methodology:
+def read(content: bytes, filename: str, current: Mapping[str, Rules]) -> MethodologyFile:
     """The rules that each taxonomy in the file would have. `current` is by taxonomy key."""
     tables, skipped = _tables(content, filename)
     if sum(len(table.rows) for table in tables.values()) > MAX_ROWS:
         raise Refused(f"A methodology sheet can have at most {MAX_ROWS:,} rows.")
     names: dict[str, str] = {}
-    rows: dict[str, list[_Row]] = {}
+    rows: dict[str, list[_ClassRow]] = {}
     for tab, table in tables.items():
         try:
             for taxonomy, row in _rows(table, tab):
@@ -76,7 +76,7 @@ def read(content: bytes, filename: str, current: Mapping[str, Rules]) -> Methodo
     taxonomies = {
         name: _updated(current.get(spelling_key(name), Rules()), name, rows[name]) for name in rows
     }
-    return Methodology(taxonomies, skipped)
+    return MethodologyFile(taxonomies, skipped)
 
 
 def write(taxonomies: Mapping[str, Rules]) -> tuple[list[str], list[list[str]]]:
@@ -146,7 +146,7 @@ def _columns(table: Table, tab: str) -> tuple[dict[str, str], dict[str, str]]:
     return found, languages
 
 
-def _rows(table: Table, tab: str) -> Iterator[tuple[str, _Row]]:
+def _rows(table: Table, tab: str) -> Iterator[tuple[str, _ClassRow]]:
     """Each row with its taxonomy, which is the tab's name unless a column gives it."""
     found, languages = _columns(table, tab)
     taxonomy = "" if "taxonomy" in found or UNNAMED_TAB.fullmatch(tab) else tab
@@ -166,10 +166,10 @@ def _rows(table: Table, tab: str) -> Iterator[tuple[str, _Row]]:
         if not (taxonomy and cells["name"]):
             raise Refused(f"Row {row.number} has no {'name' if taxonomy else 'taxonomy'}.")
         names = {language: own[heading] for language, heading in languages.items()}
-        yield clean_name(taxonomy), _Row(row.number, cells, names, cells["name"])
+        yield clean_name(taxonomy), _ClassRow(row.number, cells, names, cells["name"])
 
 
-def _updated(rules: Rules, taxonomy: str, rows: Sequence[_Row]) -> Rules:
+def _updated(rules: Rules, taxonomy: str, rows: Sequence[_ClassRow]) -> Rules:
     if len(rows) > MAX_CLASSES:
         raise Refused(f"“{taxonomy}” has {len(rows):,} rows, and can have {MAX_CLASSES} classes.")
     rows, place = _told_apart(rows), ""
@@ -192,12 +192,12 @@ def _updated(rules: Rules, taxonomy: str, rows: Sequence[_Row]) -> Rules:
     return rules
 
 
-def _told_apart(rows: Sequence[_Row]) -> list[_Row]:
+def _told_apart(rows: Sequence[_ClassRow]) -> list[_ClassRow]:
     """Give unique names to classes that occur under several parents, as "Other" does."""
     distinct = list({(*row.cells.values(), *row.names.values()): row for row in rows}.values())
     by_code = {row["code"]: row.name for row in distinct if row["code"]}
 
-    def marked(rows: list[_Row], marks: list[str]) -> list[_Row]:
+    def marked(rows: list[_ClassRow], marks: list[str]) -> list[_ClassRow]:
         used = Counter(spelling_key(row.name) for row in rows)
         return [
             replace(
@@ -215,7 +215,7 @@ def _told_apart(rows: Sequence[_Row]) -> list[_Row]:
     return marked(distinct, marks)
 
 
-def _with_class(rules: Rules, row: _Row, rows: Sequence[_Row]) -> Rules:
+def _with_class(rules: Rules, row: _ClassRow, rows: Sequence[_ClassRow]) -> Rules:
     category = _existing(rules, row, rows)
     if category is None:
         rules = Add(row.name).apply(rules)
@@ -231,7 +231,7 @@ def _with_class(rules: Rules, row: _Row, rows: Sequence[_Row]) -> Rules:
     ).apply(rules)
 
 
-def _existing(rules: Rules, row: _Row, rows: Sequence[_Row]) -> Category | None:
+def _existing(rules: Rules, row: _ClassRow, rows: Sequence[_ClassRow]) -> Category | None:
     """Find a row's class by name or else by code, so that a known code with a new name
     renames it.
     """
@@ -242,7 +242,7 @@ def _existing(rules: Rules, row: _Row, rows: Sequence[_Row]) -> Category | None:
     return None if has_own_row else coded or rules.named(row.name)
 
 
-def _with_parent(rules: Rules, row: _Row, rows: Sequence[_Row]) -> Rules:
+def _with_parent(rules: Rules, row: _ClassRow, rows: Sequence[_ClassRow]) -> Rules:
     """A parent that has no row is added, unless parents go by code: then it is a slip."""
     codes = {other["code"] for other in rows} - {""}
     by_code = row["parent"].isdigit() or any(other["parent"] in codes for other in rows)
@@ -256,7 +256,7 @@ def _with_parent(rules: Rules, row: _Row, rows: Sequence[_Row]) -> Rules:
     return Describe(row.name, parent=name).apply(rules)
 
 
-def _with_settings(rules: Rules, rows: Sequence[_Row]) -> Rules:
+def _with_settings(rules: Rules, rows: Sequence[_ClassRow]) -> Rules:
     said = {field: next((row[field] for row in rows if row[field]), "") for field in HEADINGS}
     if said["multiple"]:
         if said["multiple"].lower() not in (*YES, *NO):

@@ -19,8 +19,8 @@ __all__ = [
     "MAX_KEYWORDS",
     "Category",
     "Condition",
-    "Flag",
     "Keyword",
+    "KeywordFlag",
     "Link",
     "Rules",
 ]
@@ -55,7 +55,7 @@ class Keyword:
 
 
 @dataclass(frozen=True)
-class Flag:
+class KeywordFlag:
     """A keyword in a fund's text that disagrees with its label or suggestion."""
 
     phrase: str
@@ -149,15 +149,15 @@ class Rules(ClassTree):
         """Keywords that are switched on and point to a class."""
         return tuple(k for k in self.keywords if k.enabled and k.points_to is not None)
 
-    def flags(self, text: str, key: str | None) -> list[Flag]:
+    def flags(self, text: str, key: str | None) -> list[KeywordFlag]:
         """The keywords in a text that disagree with a label or suggestion."""
         return list(self._disagreeing(text, given)) if (given := self.resolve(key)) else []
 
-    def _disagreeing(self, text: str, given: Category) -> Iterator[Flag]:
+    def _disagreeing(self, text: str, given: Category) -> Iterator[KeywordFlag]:
         for keyword in self.pointers:
             target = self.follow(keyword.points_to)
             if target and keyword.pattern.search(text) and self.matches(given, [target]) is False:
-                yield Flag(keyword.phrase, target)
+                yield KeywordFlag(keyword.phrase, target)
 
     @cached_property
     def _links(self) -> dict[frozenset[str], Link]:

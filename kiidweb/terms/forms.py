@@ -25,7 +25,7 @@ class GlossaryQuery(forms.Form):
     concept = forms.CharField(required=False, max_length=MAX_NAME_LENGTH)
 
 
-class PhraseForm(forms.Form):
+class NewTermForm(forms.Form):
     term = forms.CharField(max_length=MAX_NAME_LENGTH)
     concept = forms.CharField(required=False, max_length=MAX_NAME_LENGTH)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import IO
 
-from classifier.terms.examples import Example
+from classifier.terms.examples import LabelledTerm
 from classifier.terms.wording import term_key
 from kiidweb.core.errors import Refused
 from kiidweb.readers.sheets.cleaning import repair_text
@@ -31,7 +31,7 @@ class RowNote:
 class TermSheet:
     """`terms` has each term once, by row number. A term's concept is blank where none is given."""
 
-    terms: dict[int, Example] = field(default_factory=dict)
+    terms: dict[int, LabelledTerm] = field(default_factory=dict)
     repeats: list[RowNote] = field(default_factory=list)
     conflicts: list[RowNote] = field(default_factory=list)
     rejections: list[RowNote] = field(default_factory=list)
@@ -60,7 +60,7 @@ def read_sheet(file: IO[bytes], *, name: str) -> TermSheet:
             continue
         label = label and spellings.setdefault(concept_key(label), label)
         first = first_rows.setdefault(term_key(text), row.number)
-        earlier = sheet.terms.setdefault(first, Example(text, label))
+        earlier = sheet.terms.setdefault(first, LabelledTerm(text, label))
         if label and earlier.concept not in ("", label):
             reason = (
                 f"This row puts “{text}” under {label}, but row {first} has {earlier.concept}. The "
@@ -68,7 +68,7 @@ def read_sheet(file: IO[bytes], *, name: str) -> TermSheet:
             )
             sheet.conflicts.append(RowNote(row.number, reason))
         elif first != row.number:
-            sheet.terms[first] = Example(earlier.term, earlier.concept or label)
+            sheet.terms[first] = LabelledTerm(earlier.term, earlier.concept or label)
             sheet.repeats.append(RowNote(row.number, f"“{text}” repeats row {first}."))
     return sheet
 

@@ -1,7 +1,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from classifier.terms.examples import Example
+from classifier.terms.examples import LabelledTerm
 from kiidweb.core.bulk import batches
 from kiidweb.jobs.handlers import job
 from kiidweb.jobs.models import JobQueue
@@ -44,6 +44,6 @@ def train(progress: Progress, *, recipe: str, encoder: str, epochs: int) -> dict
 @job("Score the terms model", queue=JobQueue.TRAINING, isolated=True)
 def measure(progress: Progress, *, pairs: list[list[str]] | None = None) -> dict[str, Any]:
     """Score the model on these pairs of term and concept, or by default on the glossary."""
-    tested = training_examples() if pairs is None else [Example(*pair) for pair in pairs]
+    tested = training_examples() if pairs is None else [LabelledTerm(*pair) for pair in pairs]
     scores, in_folds = evaluate(tested=tested, progress=progress)
     return {**asdict(scores), "in_folds": in_folds}

@@ -66,7 +66,7 @@ def glossary(request: HttpRequest) -> HttpResponse:
 @signed_in
 @require_POST
 def rank(request: HttpRequest) -> HttpResponse:
-    text = cleaned(forms.PhraseForm(request.POST))["term"]
+    text = cleaned(forms.NewTermForm(request.POST))["term"]
     job = wait_for(start_ranking(texts=[text], by=user_of(request)), seconds=3)
     return redirect(reverse("terms:glossary", query={"term": text, "job": job.pk}))
 
@@ -93,7 +93,7 @@ def undo(request: HttpRequest) -> HttpResponse:
 @requires(Role.ANALYST)
 @require_POST
 def add(request: HttpRequest) -> HttpResponse:
-    given = cleaned(forms.PhraseForm(request.POST))
+    given = cleaned(forms.NewTermForm(request.POST))
     term = add_term(text=given["term"], concept=given["concept"], by=user_of(request))
     where = f"as {term.concept}" if term.concept else "and waits for its concept"
     return JsonResponse({"detail": f"“{term}” is in the glossary, {where}."})

@@ -23,7 +23,7 @@ from kiidweb.corpus.services.taxonomies import publish_import
 from kiidweb.taxonomy.selectors import live_taxonomies
 from kiidweb.transfer.imports.precedence import HOUSE, LABEL, NAME, STATUS, TEXT, is_of_whole_fund
 from kiidweb.transfer.imports.recording import Recorder, recording
-from kiidweb.transfer.imports.texts import Text
+from kiidweb.transfer.imports.texts import ImportedText
 from kiidweb.transfer.models import Import, Remark
 from kiidweb.transfer.selectors import open_conflicts
 
@@ -152,7 +152,7 @@ class _Conflict:
         if self.field == LABEL:
             return self._add_label(fund, labels)
         if self.field == TEXT:
-            text = Text(**self.remark.offer["text"])
+            text = ImportedText(**self.remark.offer["text"])
             about = {name: getattr(text, name) for name in ("language", *PROVENANCE)}
             add_version(fund, text.kind, text.text, by=None, **about)
             return True

@@ -22,10 +22,10 @@ from kiidweb.workshop.files import MEDIA_TYPES, RulesFile, as_rules_file, downlo
 from kiidweb.workshop.selectors.advice import TaxonomyAdvice, advice_on
 from kiidweb.workshop.selectors.description import TaxonomyDescription, describe
 from kiidweb.workshop.selectors.figures import held_out
-from kiidweb.workshop.selectors.hits import Hits, keyword_hits
+from kiidweb.workshop.selectors.hits import KeywordHits, keyword_hits
 from kiidweb.workshop.services import (
     Action,
-    Preview,
+    EditPreview,
     load_rules,
     parse,
     preview_action,
@@ -69,7 +69,7 @@ class RulesToLoad(BaseModel):
 
 
 class LoadedRules(BaseModel):
-    taxonomies: list[Preview]
+    taxonomies: list[EditPreview]
 
 
 class LoadedSheet(LoadedRules):
@@ -108,7 +108,7 @@ class TaxonomyViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Taxonomy]):
     def retrieve(self, request: Request, pk: str) -> Response:
         return as_response(describe(self.get_object()))
 
-    @extend_schema(request=ProposedEdit, responses=Preview)
+    @extend_schema(request=ProposedEdit, responses=EditPreview)
     @action(detail=True, methods=["post"])
     def preview(self, request: Request, pk: str) -> Response:
         """What an edit would do: the funds that move, and estimated scores before and after."""
@@ -159,7 +159,7 @@ class TaxonomyViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Taxonomy]):
 
     @extend_schema(
         parameters=[OpenApiParameter("phrase", required=True), OpenApiParameter("points_to")],
-        responses=Hits,
+        responses=KeywordHits,
     )
     @action(detail=True)
     def hits(self, request: Request, pk: str) -> Response:

@@ -21,7 +21,7 @@ from kiidweb.taxonomy.scheme import Scheme
 from kiidweb.taxonomy.structure import Edit
 from kiidweb.taxonomy.table_edits import SetRule
 from kiidweb.workshop.selectors.conditions import ConditionEffect, condition_effects
-from kiidweb.workshop.selectors.figures import Estimate, held_out, keys_in_use, stored_counts
+from kiidweb.workshop.selectors.figures import EstimatedScores, held_out, keys_in_use, stored_counts
 from kiidweb.workshop.selectors.rule_checks import check_headings, check_values
 from kiidweb.workshop.selectors.table_effects import TableEffects, table_effects
 
@@ -31,7 +31,7 @@ MOST_LISTED = 100
 
 
 @dataclass(frozen=True)
-class Undo:
+class UndoEdit:
     """Take back the newest edit that still stands."""
 
     action: Literal["undo"] = "undo"
@@ -53,11 +53,11 @@ class Archive:
     action: Literal["archive"] = "archive"
 
 
-Action = Annotated[Edit | Undo | Restore | Archive, Field(discriminator="action")]
+Action = Annotated[Edit | UndoEdit | Restore | Archive, Field(discriminator="action")]
 ACTION: TypeAdapter[Action] = TypeAdapter(Action)
 
 
-class Move(BaseModel):
+class ClassMove(BaseModel):
     """Funds that change class. None stands for the review queue."""
 
     source: str | None
@@ -65,7 +65,7 @@ class Move(BaseModel):
     funds: int
 
 
-class Unmerged(BaseModel):
+class UnmergedFund(BaseModel):
     """A fund that was decided during a merge which this takes back. It is queued for review."""
 
     id: int
@@ -73,17 +73,17 @@ class Unmerged(BaseModel):
     label: str
 
 
-class Preview(BaseModel):
+class EditPreview(BaseModel):
     taxonomy: str
     version: int
     changes: list[str]
-    moves: list[Move] = []
+    moves: list[ClassMove] = []
     warnings: list[str] = []
     conditions: list[ConditionEffect] = []
     unmerged: int = 0
-    unmerged_funds: list[Unmerged] = []
-    before: Estimate | None = None
-    after: Estimate | None = None
+    unmerged_funds: list[UnmergedFund] = []
+    before: EstimatedScores | None = None
+    after: EstimatedScores | None = None
     tables: TableEffects | None = None
     """Of a file that changes several taxonomies, the last preview has those of the whole file."""
 
@@ -100,7 +100,7 @@ def parse(shape: TypeAdapter[T], values: object) -> T:
         raise Refused(f"{first['loc'][-1] if first['loc'] else 'Input'}: {first['msg']}.") from None
 
 
-def preview_action(taxonomy: Taxonomy, action: Action) -> Preview:
+def preview_action(taxonomy: Taxonomy, action: Action) -> EditPreview:
     match action:
         case Archive(archived):
             others = selectors.live_taxonomies().exclude(pk=taxonomy.pk)
@@ -109,8 +109,8 @@ def preview_action(taxonomy: Taxonomy, action: Action) -> Preview:
             if archived:
                 scheme.check_unread(taxonomy.name)
             sentences = [services.ARCHIVE_SUMMARIES[archived]]
-            return Preview(taxonomy=taxonomy.name, version=taxonomy.version, changes=sentences)
-        case Undo():
+            return EditPreview(taxonomy=taxonomy.name, version=taxonomy.version, changes=sentences)
+        case UndoEdit():
             number = selectors.edit_to_undo(taxonomy).number - 1
             rules = selectors.restored_rules(taxonomy, number, keys_in_use(taxonomy))
         case Restore(number):
@@ -144,7 +144,7 @@ def take_action(
     match action:
         case Archive(archived):
             return services.set_archived(archived=archived, **given)
-        case Undo():
+        case UndoEdit():
             return services.undo_edit(in_use=keys_in_use(taxonomy), **given)
         case Restore(number):
             return services.restore_version(number=number, in_use=keys_in_use(taxonomy), **given)
@@ -154,7 +154,7 @@ def take_action(
     return services.edit_taxonomy(edit=action, **given)
 
 
-def preview_rules(content: bytes, *, with_tables: bool = True) -> list[Preview]:
+def preview_rules(content: bytes, *, with_tables: bool = True) -> list[EditPreview]:
     """A preview for each taxonomy that the file would change. A new one has version 0.
 
     What rules and categories would do takes as long to work out as to do, so it can be left out.
@@ -182,7 +182,7 @@ def preview_rules(content: bytes, *, with_tables: bool = True) -> list[Preview]:
             count = len(rules.classes)
             created = f"Created, with {count} {'class' if count == 1 else 'classes'}"
             created += f" on {rules.levels} levels" * (rules.levels > 1)
-            effect = Preview(taxonomy=name, version=0, changes=[created, *settings])
+            effect = EditPreview(taxonomy=name, version=0, changes=[created, *settings])
         if entry.archived != bool(taxonomy and taxonomy.is_archived):
             effect.changes.append(services.ARCHIVE_SUMMARIES[entry.archived])
         if effect.changes:
@@ -205,10 +205,10 @@ def _without_tables(rules: Rules) -> Rules:
     return replace(rules, decision_table=(), category_table=())
 
 
-def _effect(taxonomy: Taxonomy, rules: Rules) -> Preview:
+def _effect(taxonomy: Taxonomy, rules: Rules) -> EditPreview:
     sentences = changes(taxonomy.rules, rules)
     if sentences and _without_tables(rules) == _without_tables(taxonomy.rules):
-        return Preview(taxonomy=taxonomy.name, version=taxonomy.version, changes=sentences)
+        return EditPreview(taxonomy=taxonomy.name, version=taxonomy.version, changes=sentences)
     moves: Counter[tuple[str | None, str | None]] = Counter()
     for key, funds in stored_counts(taxonomy).items():
         old, new = taxonomy.rules.resolve(key), rules.resolve(key)
@@ -219,20 +219,20 @@ def _effect(taxonomy: Taxonomy, rules: Rules) -> Preview:
     queued = decided_during_a_merge(taxonomy).values("fund")
     unmerged = decided_during_a_merge(taxonomy.with_rules(rules)).exclude(fund__in=queued)
     listed_funds = unmerged.order_by("fund_id").values_list("fund", "fund__name", "category")
-    return Preview(
+    return EditPreview(
         unmerged=unmerged.count(),
         unmerged_funds=[
-            Unmerged(id=pk, name=name, label=rules.name_of(key))
+            UnmergedFund(id=pk, name=name, label=rules.name_of(key))
             for pk, name, key in listed_funds[:MOST_LISTED]
         ],
         taxonomy=taxonomy.name,
         version=taxonomy.version,
         changes=sentences,
-        moves=[Move(source=a, target=b, funds=funds) for (a, b), funds in moves.most_common()],
+        moves=[ClassMove(source=a, target=b, funds=funds) for (a, b), funds in moves.most_common()],
         warnings=list(wording_warnings(taxonomy.pk, settled, rules.classes)),
         conditions=condition_effects(taxonomy.with_rules(rules)),
-        before=Estimate.of(held_out(taxonomy)),
-        after=Estimate.of(held_out(taxonomy, rules)),
+        before=EstimatedScores.of(held_out(taxonomy)),
+        after=EstimatedScores.of(held_out(taxonomy, rules)),
     )
 
 

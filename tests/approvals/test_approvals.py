@@ -45,7 +45,7 @@ def change(released, ann, api, tmp_path):
     asset = get_taxonomy("asset").pk
 
     def desk(reason):
-        message = ann.message(ann.deal(fund=released.pk), {"asset": "Bond"}, reason=reason)
+        message = ann.message(ann.next_card(fund=released.pk), {"asset": "Bond"}, reason=reason)
         return ann.post("save", **message).status_code in (202, 204)
 
     def bulk(reason):
@@ -90,7 +90,7 @@ def test_a_returned_change_goes_back_to_its_author_with_the_comment(released, ch
     assert decide(ben, "return").status_code == 400
     decide(ben, "return", comment="That is last year's.")
     assert "That is last year" in ann.client.get("/my-work/").text
-    card = ann.deal("mine")
+    card = ann.next_card("mine")
     assert (card.fund, "ben returned your change" in card.html) == (released, True)
     ann.save(card, {"asset": "Equity"})
     assert "That is last year" not in ann.client.get("/my-work/").text
@@ -98,11 +98,11 @@ def test_a_returned_change_goes_back_to_its_author_with_the_comment(released, ch
 
 
 def test_undo_is_no_way_round_an_approval(released, change, ann, ben, api):
-    token = ann.save(ann.deal(fund=released.pk), {"asset": "Bond"}, reason="Why.")
+    token = ann.save(ann.next_card(fund=released.pk), {"asset": "Bond"}, reason="Why.")
     ann.post("undo", token=token)
     assert not open_proposals().exists()
 
-    token = ann.save(ann.deal(fund=released.pk), {"asset": "Bond"}, reason="Why.")
+    token = ann.save(ann.next_card(fund=released.pk), {"asset": "Bond"}, reason="Why.")
     proposal = open_proposals().get()
     decide(ben, "approve")
     approval = {"changeset": Label.objects.get(fund=released).changeset_id}
@@ -121,7 +121,7 @@ def test_undo_is_no_way_round_an_approval(released, change, ann, ben, api):
 
 def test_neither_a_file_nor_the_model_displaces_a_proposal(released, change, few_funds, ann):
     require(approve_first_share=1)
-    waiting = ann.deal()
+    waiting = ann.next_card()
     ann.save(waiting, {"asset": "Bond"})
     assert waiting.fund.pk not in ann.whole("unsure")
     asset = get_taxonomy("asset").pk
@@ -136,7 +136,7 @@ def test_an_answer_waits_with_the_proposed_answer_that_rules_it(db, ann, ben, ap
     fund, _ = add_funds({"policy": str(p), "asset": p[0], "rating": p[1]} for p in pairs)
     edit("rating", When({"asset": ["Bond"]}))
     require(approve_all=True)
-    ann.save(ann.deal(fund=fund.pk), {"asset": "Bond", "rating": "Safe"})
+    ann.save(ann.next_card(fund=fund.pk), {"asset": "Bond", "rating": "Safe"})
     assert label_of(fund, "rating") is None
     approver = api("analyst", "ben")
     ids = [each["id"] for each in approver.get("/api/proposals/?state=open").json()["results"]]
@@ -177,7 +177,7 @@ def test_a_ruling_answer_cannot_change_a_guarded_class_behind_the_approvers_back
     edit("rating", When({"asset": ["Bond"]}))
     release("create", "January")
     ReviewPolicy.objects.create(taxonomy=get_taxonomy("rating"), approve_released=True)
-    ann.save(ann.deal(fund=fund.pk), {"asset": "Equity"}, reason="It buys shares now.")
+    ann.save(ann.next_card(fund=fund.pk), {"asset": "Equity"}, reason="It buys shares now.")
     assert (label_of(fund, "asset"), open_proposals().get().category) == ("Bond", "equity")
 
 

@@ -34,7 +34,7 @@ def guard(name):
 
 
 def propose(desk, code, classes):
-    return desk.save(desk.deal(fund=fund(code).pk), classes, reason="New prospectus.")
+    return desk.save(desk.next_card(fund=fund(code).pk), classes, reason="New prospectus.")
 
 
 def test_undoing_a_ruling_answer_cannot_change_the_guarded_class_below_it(exported):
@@ -149,7 +149,7 @@ def test_standing_by_a_returned_ruling_answer_clears_the_rows_below_it_from_my_w
     guard("asset")
     propose(ann, "E1", {"asset": "Bond", "rating": "Safe"})
     decide(ben, "return", comment="No.")
-    ann.save(ann.deal("mine"), {"asset": "Equity"})
+    ann.save(ann.next_card("mine"), {"asset": "Equity"})
     assert not returned_proposals().exists()
 
 
@@ -172,7 +172,7 @@ def test_experts_take_over_the_returned_changes_of_someone_who_has_left(ann, ben
     propose(ann, "V1", {"asset": "Mixed"})
     decide(ben, "return", comment="Look again.")
     change_user(user=user("analyst", "ann"), role="analyst", is_active=False)
-    assert eva.deal("mine").fund == fund("V1")
+    assert eva.next_card("mine").fund == fund("V1")
 
 
 def test_a_proposal_with_a_dropped_class_is_named_and_holds_up_no_other(imported, ben):

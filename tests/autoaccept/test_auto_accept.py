@@ -1,6 +1,6 @@
 import pytest
 
-from kiidweb.autoaccept.selectors.acceptance import Preview
+from kiidweb.autoaccept.selectors.acceptance import AcceptancePreview
 from kiidweb.autoaccept.selectors.audit import audits
 from kiidweb.autoaccept.selectors.policies import accepted_labels
 from kiidweb.autoaccept.services.acceptance import set_target_precision
@@ -23,7 +23,7 @@ def accepted(taxonomy):
 
 
 def test_it_accepts_what_the_preview_said_and_never_learns_from_that(asset, eva):
-    preview, truth = Preview.of(asset, 0.9), ground_truth(asset)
+    preview, truth = AcceptancePreview.of(asset, 0.9), ground_truth(asset)
     switch_on(0.9)
     assert len(accepted(asset)) == round(preview.share * preview.waiting) > 20
     assert ground_truth(asset) == truth
@@ -53,9 +53,9 @@ def test_what_no_longer_clears_is_withdrawn_even_when_it_is_off(asset):
 
 
 def test_a_fund_that_is_open_at_a_desk_is_left_alone(asset, ann):
-    rule = Preview.of(asset, 0.9).rule
+    rule = AcceptancePreview.of(asset, 0.9).rule
     funds = Fund.objects.filter(labels=None).values_list("pk", "name", "policy")
-    card = ann.deal(fund=next(rule.cleared(list(funds)))[0])
+    card = ann.next_card(fund=next(rule.cleared(list(funds)))[0])
     message = ann.message(card, {ASSET: "Mixed"})
     switch_on()
     assert ann.post("save", **message).status_code == 204
@@ -64,9 +64,9 @@ def test_a_fund_that_is_open_at_a_desk_is_left_alone(asset, ann):
 def test_the_audit_is_blind_and_pauses_a_broken_promise(asset, ann):
     switch_on()
     assert 0 < audits()[0].waiting <= len(accepted(asset)) / 4 + 1
-    assert ann.deal(turn=4).queue == "audit"
+    assert ann.next_card(turn=4).queue == "audit"
     for _ in range(3):
-        card = ann.deal("audit")
+        card = ann.next_card("audit")
         assert card.is_blind
         ann.save(card, {ASSET: "Bond" if label_of(card.fund, ASSET) == "Equity" else "Equity"})
     audit = audits()[0]
@@ -82,15 +82,15 @@ def test_the_audit_is_blind_and_pauses_a_broken_promise(asset, ann):
 
 def test_an_audit_that_an_expert_settles_still_counts(asset, ann, eva):
     switch_on()
-    card = ann.deal("audit")
+    card = ann.next_card("audit")
     ann.save(card, action="refer")
     other = "Bond" if label_of(card.fund, ASSET) == "Equity" else "Equity"
-    eva.save(eva.deal("expert"), {ASSET: other})
+    eva.save(eva.next_card("expert"), {ASSET: other})
     assert (audits()[0].sample.checked, audits()[0].sample.precision) == (1, 0)
 
 
 def answer_wrongly(desk):
-    card = desk.deal("audit")
+    card = desk.next_card("audit")
     return desk.save(card, {ASSET: "Bond" if label_of(card.fund, ASSET) == "Equity" else "Equity"})
 
 

@@ -48,14 +48,14 @@ def test_a_batch_is_dealt_worked_through_and_announced_once(month, ann, ben, eva
     assert shares(batch) == {"ann": {"open": 2}, "ben": {"open": 2}, "None": {"done": 2}}
     assert "Too early to say" in eva.client.get("/batches/").text
     assert "2 funds are waiting for you" in ann.client.get("/my-work/").text
-    token = ann.save(ann.deal("mine"), {"asset": "Bond"})
+    token = ann.save(ann.next_card("mine"), {"asset": "Bond"})
     assert shares(batch)["ann"] == {"open": 1, "done": 1}
     assert "On time" in eva.client.get(batch.get_absolute_url()).text
     ann.post("undo", token=token)
     assert shares(batch)["ann"] == {"open": 2}
 
     for desk in (ann, ben):
-        while card := desk.deal("mine"):
+        while card := desk.next_card("mine"):
             desk.save(card, {"asset": "Bond"})
         catch_up()
     assert finished == ["March"]
@@ -66,9 +66,11 @@ def test_dealing_again_keeps_groups_whole_and_leaves_what_is_done(month, ann, be
     assert shares(batch) == {"ann": {"open": 3}, "ben": {"open": 1}}
     set_label(month[0], "asset", "Bond")
     asked = {"how": "language", "analysts": list(batch.items.values_list("analyst", flat=True))}
-    assert "Who takes which language" in eva.client.post(f"/batches/{batch.pk}/deal/", asked).text
+    assert (
+        "Who takes which language" in eva.client.post(f"/batches/{batch.pk}/reassign/", asked).text
+    )
     chosen = {"group": ["en", "it"], "to": ["ben", ""]}
-    eva.client.post(f"/batches/{batch.pk}/deal/", asked | chosen)
+    eva.client.post(f"/batches/{batch.pk}/reassign/", asked | chosen)
     assert shares(batch) == {"ann": {"open": 1, "done": 1}, "ben": {"open": 2}}
 
     lead = api("expert", "eva")
@@ -78,7 +80,7 @@ def test_dealing_again_keeps_groups_whole_and_leaves_what_is_done(month, ann, be
     address = f"/api/batches/{made.json()['id']}/"
     dealing = {"how": "class", "taxonomy": "asset", "assigned": {"Bond": "ann", "Equity": "ann"}}
     assert lead.post(f"{address}deal/", dealing, format="json").status_code == 200
-    ann.save(ann.deal(fund=month[4].pk))
+    ann.save(ann.next_card(fund=month[4].pk))
     listed = lead.get(f"{address}funds/?analyst=ann").json()["results"]
     assert [(row["stage"], row["analyst"]) for row in listed] == [("done", "ann"), ("open", "ann")]
     assert lead.post("/api/batches/", asked, format="json").status_code == 400
@@ -120,7 +122,7 @@ def test_an_import_makes_a_batch_whose_funds_may_wait_for_their_documents(db, an
 
     second.write_text("isin,name,policy\nIE00B4L5Y983,World,Tracks the world's shares.\n")
     call_command("import", second, "--batch", "March")
-    assert ann.deal("mine").fund.name == "World"
+    assert ann.next_card("mine").fund.name == "World"
     assert "IE00B4L5Y983" not in eva.client.get("/batches/missing-documents/").text
 
 
@@ -129,7 +131,7 @@ def test_an_old_label_is_due_a_fresh_look_until_someone_stands_by_it(month, ann,
     assert api("expert").post("/api/review-rules/", rule, format="json").status_code == 200
     assert ann.whole("fresh") == []
     Changeset.objects.update(at=timezone.now() - timedelta(days=366))
-    card = ann.deal("fresh")
+    card = ann.next_card("fresh")
     assert card.rows["asset"]["asks"]
     token = ann.save(card, {"asset": "Equity"})
     assert ann.whole("fresh") == [month[5].pk]

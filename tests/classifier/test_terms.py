@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from classifier.encoders.hub import MINILM
 from classifier.recipes.base import Workspace
 from classifier.terms.baselines import CLASSIFIERS, Baseline
-from classifier.terms.blend import Blend
+from classifier.terms.blend import BlendRecipe
 from classifier.terms.concepts import FINSIM_CONCEPTS, Concept
-from classifier.terms.examples import Example, distinct, folds, without
+from classifier.terms.examples import LabelledTerm, distinct, folds, without
 from classifier.terms.glossary import Glossary
 from classifier.terms.recipes import RECIPES
 from classifier.terms.scores import TermRanking, judge, score
@@ -20,10 +20,10 @@ from classifier.terms.wording import head_word, term_key
 pytestmark = pytest.mark.slow  # They load an encoder.
 
 WORK = Workspace()
-BLEND = Blend(encoder=MINILM)
+BLEND = BlendRecipe(encoder=MINILM)
 CONCEPTS = [c for c in FINSIM_CONCEPTS if c.name in ("Bonds", "Future", "Swap")]
 EXAMPLES = [
-    Example(f"{kind} {noun}", concept)
+    LabelledTerm(f"{kind} {noun}", concept)
     for kind in ("Inflation", "Dollar", "Gold", "Interest Rate")
     for noun, concept in (("Bond", "Bonds"), ("Future", "Future"), ("Swap", "Swap"))
 ]
@@ -47,17 +47,21 @@ def test_case_spacing_and_hyphens_make_no_new_term_but_a_rating_s_sign_does():
 
 
 def test_the_first_of_conflicting_repeats_is_kept():
-    assert distinct([Example("CDS", "Swap"), Example("cds", "Bonds")]) == [Example("CDS", "Swap")]
+    assert distinct([LabelledTerm("CDS", "Swap"), LabelledTerm("cds", "Bonds")]) == [
+        LabelledTerm("CDS", "Swap")
+    ]
 
 
 @settings(derandomize=True, max_examples=50)
 @given(
-    st.lists(st.builds(Example, st.text("abAB", min_size=1, max_size=3), st.sampled_from("xyz")))
+    st.lists(
+        st.builds(LabelledTerm, st.text("abAB", min_size=1, max_size=3), st.sampled_from("xyz"))
+    )
 )
 def test_every_term_is_held_out_once_and_repeats_never_straddle_folds(examples):
-    dealt = list(folds(examples))
-    assert sum(map(len, dealt)) == len(examples)
-    for fold in dealt:
+    assigned = list(folds(examples))
+    assert sum(map(len, assigned)) == len(examples)
+    for fold in assigned:
         assert len(without(examples, fold)) == len(examples) - len(fold)
 
 
@@ -113,7 +117,7 @@ def test_the_default_tells_two_concepts_apart():
 @pytest.mark.parametrize("variant", [{}, {"definitions": True, "markers": True}])
 def test_the_siamese_encoder_learns_what_its_pretraining_contradicts(variant, tmp_path):
     concepts = [Concept("Bonds", "Debt."), Concept("Swap", "An exchange.")]
-    crossed = [Example("Gold Swap", "Bonds"), Example("Junk Bond", "Swap")]
+    crossed = [LabelledTerm("Gold Swap", "Bonds"), LabelledTerm("Junk Bond", "Swap")]
     recipe = replace(Siamese(epochs=12, rate=3e-4), **variant)
     recipe.fit(crossed, concepts, WORK).save(tmp_path)
     assert best(recipe.load(tmp_path, concepts), ["Gold Swap", "Junk Bond"], concepts) == [
@@ -144,5 +148,5 @@ def test_known_terms_are_found_as_whole_words_the_longest_first(text, found):
         "ETF": "Funds",
         "S&P 500 Index": "Equity Index",
     }
-    mentions = Glossary(Example(*entry) for entry in terms.items()).find(text)
+    mentions = Glossary(LabelledTerm(*entry) for entry in terms.items()).find(text)
     assert [(text[start:end], concept) for start, end, concept in mentions] == found

@@ -10,17 +10,19 @@ from tests.review.desks import catch_up
 
 def ask(desk, card=None):
     asset = get_taxonomy("asset").pk
-    return desk.save(card or desk.deal(), action="refer", comment="Convertibles?", taxonomy=asset)
+    return desk.save(
+        card or desk.next_card(), action="refer", comment="Convertibles?", taxonomy=asset
+    )
 
 
 def test_a_question_stays_open_until_its_taxonomy_has_an_answer(few_funds, ann, eva, user):
     ask(ann)
-    eva.save(eva.deal("expert"))
+    eva.save(eva.next_card("expert"))
     assert "waiting for an expert" in ann.client.get("/answers/").text
-    assert eva.deal("expert") is None
+    assert eva.next_card("expert") is None
     eva.post("bring-back", queue="expert")
 
-    card = eva.deal("expert")
+    card = eva.next_card("expert")
     eva.save(card, action="comment", comment="They pay a coupon.")
     eva.save(card, {"asset": "Bond"})
     assert "1 new" in ann.client.get("/review/").text
@@ -31,14 +33,14 @@ def test_a_question_stays_open_until_its_taxonomy_has_an_answer(few_funds, ann, 
 
 def test_undo_leaves_a_question_that_an_expert_has_answered(few_funds, ann, eva):
     question = ask(ann)
-    answer = eva.save(eva.deal("expert"), {"asset": "Bond"})
+    answer = eva.save(eva.next_card("expert"), {"asset": "Bond"})
     refusal = ann.post("undo", token=question)
     assert (refusal.status_code, "eva has answered" in refusal.text) == (409, True)
     assert "Convertibles?" in ann.client.get("/answers/").text
 
     eva.post("undo", token=answer)
     assert ann.post("undo", token=question).status_code == 200
-    assert eva.deal("expert") is None
+    assert eva.next_card("expert") is None
 
 
 def test_a_near_identical_fund_that_waits_for_an_expert_is_left(db, ann):
@@ -49,10 +51,10 @@ def test_a_near_identical_fund_that_waits_for_an_expert_is_left(db, ann):
     )
     catch_up()
     assert "near-identical" in ann.client.get(f"/review/similar/{fund.pk}/").text
-    ask(ann, ann.deal(fund=twin.pk))
+    ask(ann, ann.next_card(fund=twin.pk))
     assert "near-identical" not in ann.client.get(f"/review/similar/{fund.pk}/").text
 
-    message = ann.message(ann.deal(fund=fund.pk), {"asset": "Bond"})
+    message = ann.message(ann.next_card(fund=fund.pk), {"asset": "Bond"})
     message["answers"].append({**message["answers"][0], "fund": twin.pk})
     assert ann.post("save", **message).status_code == 204
     assert (label_of(fund, "asset"), label_of(twin, "asset")) == ("Bond", None)
@@ -62,21 +64,21 @@ def test_a_near_identical_fund_that_waits_for_an_expert_is_left(db, ann):
 def test_an_answer_comes_with_the_experts_reason(few_funds, ann, eva, needs_approval):
     ReviewPolicy.objects.create(taxonomy=get_taxonomy("asset"), approve_all=needs_approval)
     ask(ann)
-    eva.save(eva.deal("expert"), {"asset": "Bond"}, reason="It pays a coupon.")
+    eva.save(eva.next_card("expert"), {"asset": "Bond"}, reason="It pays a coupon.")
     assert "Reason: It pays a coupon." in ann.client.get("/answers/").text
 
 
 def test_an_analyst_is_told_once_when_an_expert_changes_their_label(few_funds, ann, ben, eva, user):
     analyst, (changed, confirmed, by_ben) = user("analyst", "ann"), few_funds[2:]
     for fund in few_funds[2:]:
-        ann.save(ann.deal(fund=fund.pk), {"asset": "Equity"})
-    ben.save(ben.deal(fund=by_ben.pk), {"asset": "Bond"})
+        ann.save(ann.next_card(fund=fund.pk), {"asset": "Equity"})
+    ben.save(ben.next_card(fund=by_ben.pk), {"asset": "Bond"})
     set_label(by_ben, "asset", "Equity", by=user("expert", "eva"))
-    eva.save(eva.deal(fund=confirmed.pk), {"asset": "Equity"})
-    eva.post("undo", token=eva.save(eva.deal(fund=changed.pk), {"asset": "Bond"}))
+    eva.save(eva.next_card(fund=confirmed.pk), {"asset": "Equity"})
+    eva.post("undo", token=eva.save(eva.next_card(fund=changed.pk), {"asset": "Bond"}))
     assert not overruling_events(analyst).exists()
 
-    eva.save(eva.deal(fund=changed.pk), {"asset": "Bond"}, reason="It holds no shares.")
+    eva.save(eva.next_card(fund=changed.pk), {"asset": "Bond"}, reason="It holds no shares.")
     assert "1 new" in ann.client.get("/review/").text
     assert "An expert changed 1 of your labels" in ann.client.get("/my-work/").text
     assert "label of yours was changed by an expert" in ann.client.get("/").text

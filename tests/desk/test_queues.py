@@ -12,7 +12,7 @@ def test_a_wrong_label_is_suspected_until_a_person_stands_by_it(db, ann):
 
     assert fund.pk in ann.whole("suspects")[:3]
     assert fund.pk in ann.whole("combinations")
-    card = ann.deal("suspects", fund=fund.pk)
+    card = ann.next_card("suspects", fund=fund.pk)
     assert "suggests “Bond”. If the model is right, the label is a far error" in card.html
     ann.post("undo", token=ann.save(card, {ASSET: "Bond"}))
     assert fund.pk in ann.whole("suspects")
@@ -36,8 +36,8 @@ def test_a_guardrail_and_a_new_class_each_bring_up_the_funds_that_mention_them(
         fund.pk for fund in suggested_funds if fund.pk in mention and label_of(fund, ASSET)
     }
     assert set(ann.whole("guardrails")) >= conflicting != set()
-    assert "“leverage” points to Leverage" in ann.deal("guardrails").html
-    lesson = ann.deal("learning")
+    assert "“leverage” points to Leverage" in ann.next_card("guardrails").html
+    lesson = ann.next_card("learning")
     assert "This fund may be “Leverage”" in lesson.html
     assert label_of(lesson.fund, ASSET) is None
 
@@ -48,8 +48,8 @@ def test_a_saved_filter_is_a_queue_for_everyone_and_its_owner_s_to_remove(few_fu
     )
     key = made.url.partition("=")[2]
     assert ben.whole(key) == [few_funds[1].pk]
-    ben.save(ben.deal(key))
-    assert ben.deal(key) is None
+    ben.save(ben.next_card(key))
+    assert ben.next_card(key) is None
 
     edit("asset", edits.Drop(("Bond",)))
     assert "The filter no longer works" in ben.client.get("/queues/").text
@@ -59,7 +59,7 @@ def test_a_saved_filter_is_a_queue_for_everyone_and_its_owner_s_to_remove(few_fu
 
 def test_standing_by_a_label_leaves_a_merge_undoable(few_funds, ann):
     edit("asset", edits.Merge(("Bond", "Equity"), "Securities"))
-    ann.save(ann.deal(fund=few_funds[1].pk), {"asset": "Securities"})
+    ann.save(ann.next_card(fund=few_funds[1].pk), {"asset": "Securities"})
     assert few_funds[1].labels.values_list("category", "source").get() == ("bond", "person")
     assert undo_edit("asset").unmerged == 0
     assert label_of(few_funds[1], "asset") == "Bond"

@@ -44,11 +44,11 @@ def test_only_what_applies_is_waited_for_and_contradictions_and_splits_are_queue
     assert ann.whole("unsure") == [fund.pk for fund in ruled[3:]]
     assert ann.whole("contradictions") == [ruled[0].pk]
     assert "Split classes" not in ann.client.get("/queues/").text
-    ann.save(ann.deal("contradictions"), {"rating": ""})
+    ann.save(ann.next_card("contradictions"), {"rating": ""})
     assert "Contradicting labels" not in ann.client.get("/queues/").text
 
     edit("rating", Split("Safe", ("Prime", "Medium")))
-    card = ann.deal("split")
+    card = ann.next_card("split")
     assert (card.fund, "“Safe” was split" in card.html) == (ruled[1], True)
     ann.save(card, {"rating": "Prime"})
     assert "Split classes" not in ann.client.get("/queues/").text
@@ -68,10 +68,10 @@ def test_an_audit_asks_the_missing_ruling_answer_and_counts_real_decisions_only(
     for fund in ruled[3:]:
         accept(fund, rating="junk")
         BlindCheck.objects.create(kind="audit", fund=fund, taxonomy=rating, first="junk")
-    card = ann.deal("audit")
+    card = ann.next_card("audit")
     assert list(card.rows) == ["asset", "rating"]
     ann.save(card, {"asset": "Equity"})
-    ann.save(ann.deal("audit"), {"asset": "Bond", "rating": "Junk"})
+    ann.save(ann.next_card("audit"), {"asset": "Bond", "rating": "Junk"})
     [audit] = audits()
     assert (audit.waiting, audit.sample.checked, audit.sample.wrong) == (0, 1, 0)
 
@@ -92,9 +92,9 @@ def test_second_opinions_on_several_classes_agree_only_on_the_same_set(db, ann, 
     edit("themes", AllowSeveral())
     ReviewSettings.change(second_opinion_share=1)
     for _ in range(2):
-        ann.save(ann.deal(), {"themes": "Water; Wind"})
+        ann.save(ann.next_card(), {"themes": "Water; Wind"})
     for second in ("Wind; Water", "Water"):
-        ben.save(ben.deal("second"), {"themes": second})
+        ben.save(ben.next_card("second"), {"themes": second})
     assert agreements()[0].analysts.hard == 0.5
 
 

@@ -34,21 +34,21 @@ def audit(code, name, key):
 
 def test_the_reason_of_a_second_opinion_is_kept(ann, ben):
     ReviewSettings.change(second_opinion_share=1)
-    ann.save(ann.deal(fund=fund("V1").pk), {"asset": "Mixed"})
-    ben.save(ben.deal("second"), {"asset": "Mixed"}, reason="Half in shares.")
+    ann.save(ann.next_card(fund=fund("V1").pk), {"asset": "Mixed"})
+    ben.save(ben.next_card("second"), {"asset": "Mixed"}, reason="Half in shares.")
     assert Comment.objects.get().text == "Half in shares."
 
 
 def test_a_reason_given_beside_a_colleagues_proposal_is_kept(ann, ben):
     require("asset", approve_all=True)
-    ann.save(ann.deal(fund=fund("V1").pk), {"asset": "Mixed"})
-    ben.save(ben.deal(fund=fund("V1").pk), reason="I read it the same way.")
+    ann.save(ann.next_card(fund=fund("V1").pk), {"asset": "Mixed"})
+    ben.save(ben.next_card(fund=fund("V1").pk), reason="I read it the same way.")
     assert Comment.objects.get().text == "I read it the same way."
 
 
 def test_a_stale_audit_does_not_name_the_models_class(ann, user):
     audit("V1", "asset", "mixed")
-    message = ann.message(ann.deal("audit"), {"asset": "Equity"})
+    message = ann.message(ann.next_card("audit"), {"asset": "Equity"})
     withdraw_accepted(taxonomy=get_taxonomy("asset"), by=user("expert"))
     undo_labels(changeset=Changeset.objects.get(kind="withdraw"), by=user("expert"))
     audit("V1", "asset", "mixed")
@@ -59,25 +59,25 @@ def test_a_stale_audit_does_not_name_the_models_class(ann, user):
 def test_an_audit_asks_the_rows_below_a_ruling_answer_only_once_that_is_saved(ann):
     audit("V1", "asset", "bond")
     audit("V1", "rating", "safe")
-    first = ann.deal("audit")
+    first = ann.next_card("audit")
     assert list(first.rows) == ["asset"]
     ann.save(first, {"asset": "Bond"})
-    second = ann.deal("audit")
+    second = ann.next_card("audit")
     assert (list(second.rows), second.is_blind) == (["rating"], True)
 
 
 def test_a_check_in_a_taxonomy_that_no_longer_applies_hides_no_answer(ann, eva):
     set_label(fund("V1"), "asset", "Bond")
     audit("V1", "rating", "safe")
-    ann.save(ann.deal("audit"), action="refer", comment="Is this a bond fund at all?")
+    ann.save(ann.next_card("audit"), action="refer", comment="Is this a bond fund at all?")
     set_label(fund("V1"), "asset", "Equity")
-    eva.save(eva.deal("expert"))
+    eva.save(eva.next_card("expert"))
     assert "Is this a bond fund at all?" in ann.client.get("/answers/").text
 
 
 def test_a_question_on_an_archived_fund_can_still_be_answered(ann, eva):
     asset = get_taxonomy("asset").pk
-    ann.save(ann.deal(fund=fund("V1").pk), action="refer", comment="Which?", taxonomy=asset)
+    ann.save(ann.next_card(fund=fund("V1").pk), action="refer", comment="Which?", taxonomy=asset)
     set_archived(fund=fund("V1"), archived=True)
     assert "Which?" in eva.client.get("/queues/").text
     eva.client.post(f"/answers/{open_referrals().get().pk}/close/", {"reply": "It has closed."})
@@ -89,7 +89,7 @@ def test_a_label_changed_against_a_keyword_is_queued_until_someone_stands_by_it(
     edit("asset", edits.SetKeyword("bonds", "Bond"))
     set_label(fund("B1"), "asset", "Equity")
     catch_up()
-    card = ann.deal("guardrails")
+    card = ann.next_card("guardrails")
     assert card.fund == fund("B1")
     ann.save(card, {"asset": "Equity"})
     edit("asset", edits.SetKeyword("gold", "Mixed"))
@@ -100,7 +100,7 @@ def test_a_label_changed_against_a_keyword_is_queued_until_someone_stands_by_it(
 def test_an_audit_does_not_say_that_its_answer_became_a_proposal(ann):
     audit("V1", "asset", "mixed")
     require("asset", approve_all=True)
-    message = ann.message(ann.deal("audit"), {"asset": "Equity"})
+    message = ann.message(ann.next_card("audit"), {"asset": "Equity"})
     assert ann.post("save", **message).status_code == 204
     assert open_proposals().count() == 1
 
@@ -108,18 +108,18 @@ def test_an_audit_does_not_say_that_its_answer_became_a_proposal(ann):
 def test_an_auditor_who_has_seen_their_proposal_cannot_answer_again(ann, ben, user):
     audit("V1", "asset", "mixed")
     require("asset", approve_all=True)
-    message = ann.message(ann.deal("audit"), {"asset": "Equity"})
+    message = ann.message(ann.next_card("audit"), {"asset": "Equity"})
     ann.post("save", **message)
     undo_action(token=message["token"], by=user("analyst", "ann"))
     assert not checks_for(user("analyst", "ann")).exists()
-    assert ben.deal("audit").fund == fund("V1")
+    assert ben.next_card("audit").fund == fund("V1")
 
 
 def test_an_open_question_follows_its_fund_through_merges_and_back(ann, eva):
     asked_on = fund("V1")
-    ann.save(ann.deal(fund=asked_on.pk), action="refer", comment="Shares or bonds?")
+    ann.save(ann.next_card(fund=asked_on.pk), action="refer", comment="Shares or bonds?")
     first, second = merge("V1", into="U1"), merge("U1", into="M1")
-    assert eva.deal("expert").fund == fund("M1")
+    assert eva.next_card("expert").fund == fund("M1")
     undo_regrouping(regrouping=second, by=None)
     assert open_referrals().get().fund == fund("U1")
     undo_regrouping(regrouping=first, by=None)
@@ -129,8 +129,8 @@ def test_an_open_question_follows_its_fund_through_merges_and_back(ann, eva):
 def test_an_experts_answer_is_marked_until_it_is_approved(ann, ben, eva):
     require("asset", approve_all=True)
     about = get_taxonomy("asset").pk
-    ann.save(ann.deal(fund=fund("V1").pk), action="refer", comment="Which?", taxonomy=about)
-    eva.save(eva.deal("expert"), {"asset": "Mixed"})
+    ann.save(ann.next_card(fund=fund("V1").pk), action="refer", comment="Which?", taxonomy=about)
+    eva.save(eva.next_card("expert"), {"asset": "Mixed"})
     assert "waiting for approval" in ann.client.get("/answers/").text
     decide(ben, "return", comment="No.")
     assert "not approved" in ann.client.get("/answers/").text

@@ -6,7 +6,7 @@ import torch
 from classifier.encoders import hardware
 from classifier.recipes.base import Workspace
 from classifier.terms.concepts import Concept
-from classifier.terms.examples import Example
+from classifier.terms.examples import LabelledTerm
 from classifier.terms.siamese import Siamese
 from kiidweb.system import checkup
 
@@ -49,6 +49,6 @@ def test_the_siamese_model_scales_its_gradients_in_fp16(encoders, monkeypatch):
     monkeypatch.setattr(torch.amp.GradScaler, "step", watched)
     concepts = [Concept("bonds", ""), Concept("shares", "")]
     Siamese(encoder=encoders["bert"], epochs=1).fit(
-        [Example("european bonds", "bonds")], concepts, Workspace()
+        [LabelledTerm("european bonds", "bonds")], concepts, Workspace()
     )
     assert scales[0] > 1

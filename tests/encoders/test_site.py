@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from classifier.constants import Fold
 from classifier.dataset import Texts
-from classifier.evidence import Claim
+from classifier.evidence import ClassClaim
 from classifier.held_out import HeldOut
 from kiidweb.core.formats import how_sure
 from kiidweb.core.storage import fetch_folder
@@ -122,7 +122,7 @@ def test_an_encoder_alone_quotes_evidence_and_never_vouches_for_a_label_it_learn
     found = classify_posted(name="", policy=policy)["taxonomies"]["Region"]
     # This tiny encoder is often wrong, and no sentence states a wrong class.
     assert bool(found["evidence"]) == (found["suggested"] == "Europe")
-    claim = Claim(0, fit, fit.taxonomy.rules.resolve("europe"))
+    claim = ClassClaim(0, fit, fit.taxonomy.rules.resolve("europe"))
     assert quotes(Texts([""], [policy], ["en"]), [claim])[claim].spans
 
     linear = HeldOut.load(

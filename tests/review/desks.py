@@ -41,8 +41,8 @@ class Desk:
             f"/review/{path}/", message, "application/json", headers={"Accept": "application/json"}
         )
 
-    def deal(self, queue="unsure", **message):
-        response = self.post("deal", queue=queue, **message)
+    def next_card(self, queue="unsure", **message):
+        response = self.post("cards", queue=queue, **message)
         assert response.status_code == 200, response.text
         if found := re.search(
             r'data-fund="(\d+)" data-document="\d+" data-queue="(\S+)"', response.text
@@ -76,9 +76,9 @@ class Desk:
         return message["token"]
 
     def whole(self, queue):
-        """The ids of a queue's funds, in the order that they are dealt."""
+        """The ids of a queue's funds, in the order that the desk shows them."""
         ids = []
-        while card := self.deal(queue, holding=ids):
+        while card := self.next_card(queue, holding=ids):
             ids.append(card.fund.pk)
         return ids
 

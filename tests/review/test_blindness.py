@@ -1,4 +1,4 @@
-"""A blind check is hidden from whoever holds it, and dealt to nobody who has seen its answer."""
+"""A blind check is hidden from whoever holds it, and given to nobody who has seen its answer."""
 
 import re
 
@@ -19,7 +19,7 @@ from tests.review.desks import ASSET, switch_on
 def checked(few_funds, ann):
     """A fund that ann labelled Bond, and that waits for a second opinion."""
     ReviewSettings.change(second_opinion_share=1)
-    card = ann.deal()
+    card = ann.next_card()
     ann.save(card, {"asset": "Bond"})
     return card.fund
 
@@ -29,7 +29,7 @@ def row_of(fund, page):
 
 
 def test_no_page_shows_the_first_answer_to_whoever_holds_the_check(checked, ben):
-    card = ben.deal("second")
+    card = ben.next_card("second")
     Claim.objects.all().delete()  # He has left the desk.
     get = ben.client.get
     assert "blind check" in row_of(checked, get("/funds/"))
@@ -43,7 +43,7 @@ def test_no_page_shows_the_first_answer_to_whoever_holds_the_check(checked, ben)
     ):
         page = get(address)
         assert (page.status_code, row_of(checked, page)) == (200, "")
-    by_name = ben.deal(fund=checked.pk)
+    by_name = ben.next_card(fund=checked.pk)
     assert (by_name.queue, by_name.is_blind) == ("second", True)
 
     ben.save(card, {"asset": "Equity"})
@@ -53,18 +53,18 @@ def test_no_page_shows_the_first_answer_to_whoever_holds_the_check(checked, ben)
 @pytest.mark.parametrize("way", ["/funds/", "/funds/{pk}/", "desk"])
 def test_a_check_is_dealt_to_nobody_who_has_seen_its_answer(checked, ben, eva, way):
     if way == "desk":
-        ben.post("hold", release=[ben.deal(fund=checked.pk).fund.pk])
+        ben.post("hold", release=[ben.next_card(fund=checked.pk).fund.pk])
     else:
         assert "Bond" in ben.client.get(way.format(pk=checked.pk)).text
-    assert ben.deal("second") is None
-    assert eva.deal("second").fund == checked
+    assert ben.next_card("second") is None
+    assert eva.next_card("second").fund == checked
 
 
 def test_after_a_second_opinion_neither_the_desk_nor_the_api_undoes_the_first(
     checked, ann, ben, api
 ):
     first = BlindCheck.objects.get().first_action
-    ben.save(ben.deal("second"), {"asset": "Bond"})
+    ben.save(ben.next_card("second"), {"asset": "Bond"})
     by_api = api("analyst", "ann").post("/api/labels/undo/", {"changeset": first.changeset_id})
     for refused in (by_api, ann.post("undo", token=first.token)):
         assert (refused.status_code, "second opinion" in refused.text) == (409, True)
@@ -74,15 +74,15 @@ def test_after_a_second_opinion_neither_the_desk_nor_the_api_undoes_the_first(
 def test_a_look_before_the_first_answer_spoils_nothing(few_funds, ann, ben):
     ben.client.get("/funds/")
     ReviewSettings.change(second_opinion_share=1)
-    ann.save(ann.deal(), {"asset": "Bond"})
-    assert ben.deal("second").fund == few_funds[2]
+    ann.save(ann.next_card(), {"asset": "Bond"})
+    assert ben.next_card("second").fund == few_funds[2]
 
 
 @pytest.mark.parametrize(
     "way", ["/api/funds/", "/api/funds/{pk}/history/", "/api/labels/", "export"]
 )
 def test_an_export_or_api_read_is_whole_and_passes_the_check_on(checked, ben, eva, api, way):
-    message, client = ben.message(ben.deal("second"), {"asset": "Bond"}), api("analyst", "ben")
+    message, client = ben.message(ben.next_card("second"), {"asset": "Bond"}), api("analyst", "ben")
     if way == "export":
         job = client.post("/api/exports/", {}, format="json").json()["id"]
         run_jobs(skip=["runs.definitions.suggest"])
@@ -91,31 +91,31 @@ def test_an_export_or_api_read_is_whole_and_passes_the_check_on(checked, ben, ev
         assert "Bond" in client.get(way.format(pk=checked.pk)).text
     assert ben.post("save", **message).status_code == 409
     Claim.objects.all().delete()
-    assert ben.deal("second") is None
-    assert eva.deal("second").fund == checked
+    assert ben.next_card("second") is None
+    assert eva.next_card("second").fund == checked
 
 
 def test_an_audit_is_hidden_from_its_auditor_and_not_drawn_for_an_earlier_reader(
     suggested_funds, ann, ben
 ):
     switch_on()
-    asset, fund = get_taxonomy(ASSET), ann.deal("audit").fund
+    asset, fund = get_taxonomy(ASSET), ann.next_card("audit").fund
     listed = ann.client.get(f"/funds/?taxonomy={asset.pk}&source=model&q={fund.name}")
     assert row_of(fund, listed) == ""
     assert label_of(fund, ASSET) + " <span" not in ann.client.get(f"/funds/?q={fund.name}").text
-    assert ann.deal(fund=fund.pk).queue == "audit"
+    assert ann.next_card(fund=fund.pk).queue == "audit"
 
     BlindCheck.objects.all().delete()
     for accepted in Fund.objects.filter(pk__in=accepted_labels(asset).values("fund")):
         ben.client.get(f"/api/funds/{accepted.pk}/")
     switch_on(0.89)
-    assert ben.deal("audit") is None
-    assert ann.deal("audit")
+    assert ben.next_card("audit") is None
+    assert ann.next_card("audit")
 
 
 def test_an_import_page_that_shows_the_answer_passes_the_check_on(checked, ben, eva):
     batch = Import.objects.create(name="June", state=Import.State.APPLIED, counts={"conflicts": 1})
     Remark.objects.create(batch=batch, kind="conflict", fund=checked, reason="It is Bond here.")
     assert "It is Bond here." in eva.client.get(batch.get_absolute_url()).text
-    assert eva.deal("second") is None
-    assert ben.deal("second").fund == checked
+    assert eva.next_card("second") is None
+    assert ben.next_card("second").fund == checked

@@ -1,32 +1,32 @@
 import pytest
 
 from kiidweb.core.errors import Refused
-from kiidweb.taxonomy.cells import ClassCell, PhraseCell, Value, ValueCell
+from kiidweb.taxonomy.cells import ClassCell, InputValue, PhraseCell, ValueCell
 from kiidweb.taxonomy.edits import Add
 from kiidweb.taxonomy.rules import Rules
 
-SEVEN, UNKNOWN, BLANK = Value("7,0", 7), Value("n/a"), Value()
+SEVEN, UNKNOWN, BLANK = InputValue("7,0", 7), InputValue("n/a"), InputValue()
 
 
 @pytest.mark.parametrize(
     ("cell", "matching", "others"),
     [
-        ("EUR; CHF", [Value("eur"), Value("CHF")], [Value("EURO"), BLANK]),
-        ("Actions*", [Value("ACTIONS  françaises")], [Value("Des actions"), BLANK]),
-        ("*zone euro*", [Value("Actions de la Zone Euro")], [Value("zone non euro")]),
-        (">7", [Value("7.1", 7.1)], [SEVEN, UNKNOWN, BLANK]),
-        ("<=7", [SEVEN], [Value("8", 8), UNKNOWN]),
-        ("-20..7", [SEVEN, Value("-20", -20)], [Value("8", 8)]),
-        ("0-7", [SEVEN, Value("0-7")], [Value("8", 8), UNKNOWN]),
-        ("7", [SEVEN], [Value("70", 70)]),
-        (">=2026-01-01", [Value("1/1/26", 739617)], [Value("31/12/25", 739616)]),
+        ("EUR; CHF", [InputValue("eur"), InputValue("CHF")], [InputValue("EURO"), BLANK]),
+        ("Actions*", [InputValue("ACTIONS  françaises")], [InputValue("Des actions"), BLANK]),
+        ("*zone euro*", [InputValue("Actions de la Zone Euro")], [InputValue("zone non euro")]),
+        (">7", [InputValue("7.1", 7.1)], [SEVEN, UNKNOWN, BLANK]),
+        ("<=7", [SEVEN], [InputValue("8", 8), UNKNOWN]),
+        ("-20..7", [SEVEN, InputValue("-20", -20)], [InputValue("8", 8)]),
+        ("0-7", [SEVEN, InputValue("0-7")], [InputValue("8", 8), UNKNOWN]),
+        ("7", [SEVEN], [InputValue("70", 70)]),
+        (">=2026-01-01", [InputValue("1/1/26", 739617)], [InputValue("31/12/25", 739616)]),
         ("(blank)", [BLANK], [UNKNOWN]),
         ("not (blank)", [UNKNOWN], [BLANK]),
-        ("not EUR; CHF", [Value("USD")], [Value("chf"), BLANK]),
-        ("not >7", [SEVEN], [Value("8", 8), UNKNOWN, BLANK]),
-        ('"Not rated"', [Value("not rated")], [Value("AAA")]),
-        ("TRUE", [Value("yes")], [Value("no")]),
-        ("(a+)+$", [Value("(a+)+$")], [Value("aaaa")]),
+        ("not EUR; CHF", [InputValue("USD")], [InputValue("chf"), BLANK]),
+        ("not >7", [SEVEN], [InputValue("8", 8), UNKNOWN, BLANK]),
+        ('"Not rated"', [InputValue("not rated")], [InputValue("AAA")]),
+        ("TRUE", [InputValue("yes")], [InputValue("no")]),
+        ("(a+)+$", [InputValue("(a+)+$")], [InputValue("aaaa")]),
     ],
 )
 def test_a_cell_matches_what_the_manual_says(cell, matching, others):
@@ -43,7 +43,7 @@ def test_a_cell_that_is_unclear_is_refused(cell):
 def test_a_phrase_is_found_as_whole_words_in_any_case_and_spacing():
     cell = PhraseCell.parse("gold; mines d'or")
     texts = ["GOLD.", "des Mines\n d’or", "Goldman Sachs", "mines d'orient"]
-    assert [cell.matches(Value(text)) for text in texts] == [True, True, False, False]
+    assert [cell.matches(InputValue(text)) for text in texts] == [True, True, False, False]
 
 
 def test_a_class_takes_in_those_under_it_and_may_begin_with_not():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from classifier.dataset import Texts
-from classifier.evidence import Claim, Evidence, find_evidence
+from classifier.evidence import ClassClaim, Evidence, find_evidence
 from classifier.recipes.base import Workspace
 from kiidweb.runs.selectors.evidence import quotes
 from kiidweb.runs.selectors.fits import active_fit, active_fits
@@ -56,7 +56,7 @@ def test_the_desk_and_the_api_quote_the_same_sentence_and_say_when_the_name_deci
     assert (found[REGION]["evidence"], found[REGION]["from_name"]) == ([], True)
 
     fit = active_fit(get_taxonomy(ASSET))
-    claim = Claim(0, fit, fit.taxonomy.rules.resolve("bond"))
+    claim = ClassClaim(0, fit, fit.taxonomy.rules.resolve("bond"))
     on_desk = quotes(Texts(["Acme Japan Fund"], [POLICY], [""]), [claim])
     assert on_desk[claim].sentences(POLICY) == [BONDS]
 
@@ -90,7 +90,7 @@ def test_a_class_that_is_not_understood_is_quoted_only_where_a_sentence_moves_th
         islamic = np.array([0.9 if "sukuk" in text else 0.1 for text in texts.policies])
         return {"t": (["Islamic", "Secular"], np.column_stack([islamic, 1 - islamic]))}
 
-    claims = [Claim(0, "t", "Islamic"), Claim(1, "t", "Secular")]
+    claims = [ClassClaim(0, "t", "Islamic"), ClassClaim(1, "t", "Secular")]
     found = find_evidence(Texts(["", ""], policies, ["", ""]), dict.fromkeys(claims), predict)
     assert found[claims[0]].sentences(policies[0]) == ["It buys some sukuk too."]
     assert found[claims[1]] == Evidence(from_silence=True)

@@ -3,7 +3,7 @@
 import pytest
 
 from classifier.dataset import Texts
-from classifier.evidence import Claim
+from classifier.evidence import ClassClaim
 from kiidweb.autoaccept.selectors.acceptance import AcceptanceRule, candidates
 from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Fund
@@ -75,7 +75,7 @@ def test_several_classes_are_learned_scored_explained_and_accepted(db):
     cleared = dict(AcceptanceRule.of(themes, 0.9).cleared(list(candidates(themes))))
     assert {"solar;water", "(none)"} <= set(cleared.values())
     both, text = funds[270], funds[270].policy.text
-    claim = Claim(0, active_fit(themes), found[both.pk, themes.pk].category)
+    claim = ClassClaim(0, active_fit(themes), found[both.pk, themes.pk].category)
     marks = telling_words(Texts([both.name], [text], [""]), [claim])[claim]
     assert {"Water", "Solar"} <= {text[m.start : m.end] for m in marks if m.field == "policy"}
 

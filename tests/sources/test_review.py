@@ -31,7 +31,7 @@ def test_a_disagreement_is_queued_until_decided_and_again_when_the_source_change
     desk = Desk(signed_in("analyst"))
     vendor_says({1: "Europe", 2: "Europe"})
     assert desk.whole("disagreements") == [funds[0].pk]
-    card = desk.deal("disagreements")
+    card = desk.next_card("disagreements")
     assert "Acme has “Europe” for area, but the label is “Asia”" in card.html
     assert card.rows["area"]["opinions"] == [["Acme (external)", "Europe", ""]]
     desk.save(card, {"area": "Asia"})

@@ -14,7 +14,7 @@ from kiidweb.taxonomy import edits, rulesfile, selectors, structure
 from kiidweb.taxonomy.changes import changes
 from kiidweb.taxonomy.imported_classes import with_imported
 from kiidweb.taxonomy.rules import Rules
-from kiidweb.workshop.services import Restore, Undo, take_action
+from kiidweb.workshop.services import Restore, UndoEdit, take_action
 from tests.builders import add_funds, run_jobs
 
 IMPORTED = ["Large", "Mid", "Small", "No", "A, B: c"]
@@ -79,7 +79,7 @@ def test_any_edits_followed_by_their_undos_give_back_the_same_export(db, tmp_pat
                 taken += 1
         differed.append(export()[0] != original[0])
         for _ in range(taken):
-            take(Undo())
+            take(UndoEdit())
         assert export() == original
 
     check()

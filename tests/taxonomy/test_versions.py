@@ -4,7 +4,7 @@ from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.services import taxonomies as services
 from kiidweb.taxonomy import edits, selectors
 from kiidweb.taxonomy.signals import rules_changed
-from kiidweb.workshop.services import Archive, Restore, Undo, load_rules, take_action
+from kiidweb.workshop.services import Archive, Restore, UndoEdit, load_rules, take_action
 from tests.builders import add_funds, label_of, set_label
 
 
@@ -45,17 +45,17 @@ def test_the_second_of_two_experts_is_told_what_the_first_did(size, user):
 def test_undo_skips_imports_and_keeps_their_classes(size):
     take(size, edits.Drop(("Small",)))
     services.publish_import(taxonomy=size, names=["Micro"], by=None)
-    take(size, Undo())
+    take(size, UndoEdit())
     assert names(size) == ["Large", "Mid", "Small", "Micro"]
     with pytest.raises(Refused, match="no edit to undo"):
-        take(size, Undo())
+        take(size, UndoEdit())
 
 
 def test_undo_keeps_a_new_class_that_an_analyst_has_used(size):
     take(size, edits.Merge(("Mid", "Small"), "Smid"))
     fund = size.labels.get(category="large").fund
     set_label(fund, "size", "Smid")
-    take(size, Undo())
+    take(size, UndoEdit())
     assert names(size) == ["Large", "Mid", "Small", "Smid"]
     assert label_of(fund, "size") == "Smid"
 
@@ -63,7 +63,7 @@ def test_undo_keeps_a_new_class_that_an_analyst_has_used(size):
 def test_restoring_is_an_edit_that_can_be_undone(size):
     take(size, edits.Rename("Large", "Big"), edits.Drop(("Mid",)), Restore(1))
     assert names(size) == ["Large", "Mid", "Small"]
-    take(size, Undo())
+    take(size, UndoEdit())
     assert names(size) == ["Big", "Small"]
 
 

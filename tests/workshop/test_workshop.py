@@ -17,7 +17,7 @@ from kiidweb.taxonomy.selectors import get_taxonomy
 from kiidweb.workshop.selectors.advice import advise
 from kiidweb.workshop.selectors.description import describe
 from kiidweb.workshop.selectors.hits import keyword_hits
-from kiidweb.workshop.services import Undo, preview_action, take_action
+from kiidweb.workshop.services import UndoEdit, preview_action, take_action
 from tests.builders import add_funds, add_taxonomy, demo_rows, run_jobs
 
 MERGE = edits.Merge(("Mid cap", "Small cap"), "Smid")
@@ -70,7 +70,7 @@ def test_edits_reach_scores_and_suggestions_at_once_and_leave_the_run_frozen(sug
     assert (active_fit(size).scores, active_fit(size).is_outdated) == (frozen, True)
 
     run_jobs(skip=["runs.definitions.suggest"])
-    undo = preview_action(size, Undo())
+    undo = preview_action(size, UndoEdit())
     assert [(move.source, move.target) for move in undo.moves] == [(None, "All cap")]
     assert undo.before is not None
     assert undo.after is None, "this model never learned the class, so it cannot give an estimate"

@@ -234,7 +234,7 @@ def candidates(taxonomy: Taxonomy) -> QuerySet[Fund, tuple[int, str, int]]:
 
 
 @dataclass(frozen=True)
-class Preview:
+class AcceptancePreview:
     rule: AcceptanceRule
     waiting: int
     share: float | None

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from classifier.evidence import Claim
+from classifier.evidence import ClassClaim
 from kiidweb.core.bulk import batches
 from kiidweb.corpus.selectors.training_sets import read_texts
 from kiidweb.runs.models import Fit
@@ -26,7 +26,7 @@ def grounds_of(fit: Fit, funds: Sequence[tuple[int, str, int]]) -> dict[int, Lab
         ids, names, documents = zip(*batch, strict=True)
         texts, stored = read_texts(names, documents), suggestions_for(ids, {fit.taxonomy_id: fit})
         claims = {
-            Claim(row, fit, suggested.category): suggested.confidence
+            ClassClaim(row, fit, suggested.category): suggested.confidence
             for row, pk in enumerate(ids)
             if (suggested := stored.get((pk, fit.taxonomy_id)))
         }

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Self
 
-from kiidweb.autoaccept.selectors.acceptance import Preview
+from kiidweb.autoaccept.selectors.acceptance import AcceptancePreview
 from kiidweb.autoaccept.selectors.policies import accepted_labels, policy_of
-from kiidweb.autoaccept.selectors.road import Road
+from kiidweb.autoaccept.selectors.readiness import Readiness
 from kiidweb.taxonomy.models import Taxonomy
 
 
 @dataclass(frozen=True)
-class Status:
+class AutoAcceptStatus:
     taxonomy: str
     enabled: bool
     paused: bool
@@ -30,8 +30,8 @@ class Status:
     @classmethod
     def of(cls, taxonomy: Taxonomy) -> Self:
         policy = policy_of(taxonomy)
-        preview = Preview.of(taxonomy, policy.precision)
-        road = Road.of(preview.rule, policy.precision)
+        preview = AcceptancePreview.of(taxonomy, policy.precision)
+        readiness = Readiness.of(preview.rule, policy.precision)
         return cls(
             taxonomy=taxonomy.name,
             enabled=policy.enabled,
@@ -41,9 +41,9 @@ class Status:
             waiting=preview.waiting,
             would_accept=preview.share,
             why_not=preview.rule.why_not,
-            labels_used=road.used,
-            labels_not_used=road.unused,
-            more_labels=road.outlook.more_labels,
-            undecidable=road.outlook.is_undecidable,
-            advice=f"{road.advice} {road.where}".strip(),
+            labels_used=readiness.used,
+            labels_not_used=readiness.unused,
+            more_labels=readiness.outlook.more_labels,
+            undecidable=readiness.outlook.is_undecidable,
+            advice=f"{readiness.advice} {readiness.where}".strip(),
         )

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from kiidweb.core.difference import Piece, word_difference
+from kiidweb.core.difference import DiffPart, word_difference
 from kiidweb.corpus.document_order import predecessor, rank_of, series_of
 from kiidweb.corpus.models import UNSTATED, Document, Fund, LabelEvent, ShareClass
 from kiidweb.readers.substance import differs_in_substance
@@ -18,7 +18,7 @@ class Version(NamedTuple):
     before: Document | None
 
     @property
-    def difference(self) -> list[Piece]:
+    def difference(self) -> list[DiffPart]:
         return word_difference(self.before.text, self.document.text) if self.before else []
 
 

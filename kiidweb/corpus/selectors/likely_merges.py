@@ -89,7 +89,7 @@ def _alike_houses(entries: list[HouseEntry]) -> Iterator[HouseProposal]:
                 yield HouseProposal("group", entry, head, "One name begins with the other.")
 
 
-class _Row(NamedTuple):
+class _FundRow(NamedTuple):
     pk: int
     name: str
     house: str
@@ -109,12 +109,12 @@ def proposed_funds() -> list[FundProposal]:
     }
     found: dict[frozenset[int], tuple[int, int, str]] = {}
 
-    def related(one: _Row, other: _Row) -> bool:
+    def related(one: _FundRow, other: _FundRow) -> bool:
         written = [row.house for row in (one, other) if row.house]
         groups = {ties.lineage(house_key(house))[-1] for house in written}
         return len(groups) < 2 or len(set(map(house_family, written))) < 2
 
-    for one, other, why in _alike_funds(list(map(_Row._make, ordered)), related):
+    for one, other, why in _alike_funds(list(map(_FundRow._make, ordered)), related):
         if (pair := frozenset((one.pk, other.pk))) not in apart:
             first, second = sorted((one, other), key=lambda row: (not row.digest, row.pk))
             found.setdefault(pair, (first.pk, second.pk, why))
@@ -125,8 +125,8 @@ def proposed_funds() -> list[FundProposal]:
 
 
 def _alike_funds(
-    by_name: list[_Row], related: Callable[[_Row, _Row], bool]
-) -> Iterable[tuple[_Row, _Row, str]]:
+    by_name: list[_FundRow], related: Callable[[_FundRow, _FundRow], bool]
+) -> Iterable[tuple[_FundRow, _FundRow, str]]:
     by_text = defaultdict(list)
     for row in by_name:
         by_text[row.digest].append(row)

@@ -14,7 +14,7 @@ from kiidweb.corpus.selectors.rule_inputs import (
     holds,
     share_classes_by_isin,
 )
-from kiidweb.taxonomy.decision_tables import Facts, Verdict
+from kiidweb.taxonomy.decision_tables import Facts, RuleMatch
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
 from kiidweb.taxonomy.tables import MASTER_ISIN
@@ -77,16 +77,16 @@ class Reader(Methodology):
 
     def _rule_inputs(
         self, rows: Sequence[ShareClassRow], depth: int
-    ) -> tuple[Mapping[int, Facts], Mapping[int, Master], Mapping[int, Mapping[int, Verdict]]]:
+    ) -> tuple[Mapping[int, Facts], Mapping[int, Master], Mapping[int, Mapping[int, RuleMatch]]]:
         """The last fields of `FundInputs`. The funds of one batch share them."""
         tables = self.scheme.decision_tables
         facts = facts_of(tables.inputs, rows)
-        held: dict[int, dict[int, Verdict]] = {}
+        held: dict[int, dict[int, RuleMatch]] = {}
         waiting = holds().filter(share_class__in=among(facts))
         for pk, taxonomy_id, *verdict in waiting.values_list(
             "share_class", "taxonomy", "previous_rule", "previous"
         ):
-            held.setdefault(pk, {})[taxonomy_id] = Verdict._make(verdict)
+            held.setdefault(pk, {})[taxonomy_id] = RuleMatch._make(verdict)
         feeders = {
             pk: own[MASTER_ISIN].text.upper()
             for pk, own in (facts.items() if depth and tables.following_masters else ())

@@ -20,7 +20,7 @@ from kiidweb.corpus.models import (
     ShareClass,
 )
 from kiidweb.readers.sheets.values import is_ambiguous
-from kiidweb.taxonomy.cells import NO_VALUE, ClassCell, PhraseCell, Value, ValueCell
+from kiidweb.taxonomy.cells import NO_VALUE, ClassCell, InputValue, PhraseCell, ValueCell
 from kiidweb.taxonomy.decision_tables import PreparedRule
 from kiidweb.taxonomy.tables import COMPANY, MASTER_ISIN, NAME, OF_THE_FUND, POLICY
 
@@ -30,14 +30,16 @@ FEW_TO_LIST = 20_000
 TEXT = Coalesce("policy__text", "excerpt__text")
 
 
-def facts_of(keys: Collection[str], rows: Sequence[ShareClassRow]) -> dict[int, dict[str, Value]]:
+def facts_of(
+    keys: Collection[str], rows: Sequence[ShareClassRow]
+) -> dict[int, dict[str, InputValue]]:
     """Return each share class's values for these input keys, by its id."""
-    facts = {row.id: {NAME: Value(row.name), COMPANY: Value(row.company)} for row in rows}
+    facts = {row.id: {NAME: InputValue(row.name), COMPANY: InputValue(row.company)} for row in rows}
     if POLICY in keys:
         funds = Fund.every.filter(pk__in=among({row.fund for row in rows}))
         texts = dict(funds.values_list("pk", TEXT))
         for row in rows:
-            facts[row.id][POLICY] = Value(texts[row.fund] or "")
+            facts[row.id][POLICY] = InputValue(texts[row.fund] or "")
     attributes = Attribute.objects.filter(key__in=set(keys).difference(OF_THE_FUND)).in_bulk()
     values = AttributeValue.objects.filter(share_class__in=among(facts), attribute__in=attributes)
     for share_class, pk, text, number, sentence in values.values_list(
@@ -48,10 +50,10 @@ def facts_of(keys: Collection[str], rows: Sequence[ShareClassRow]) -> dict[int, 
     return facts
 
 
-def _value(attribute: Attribute, text: str, number: float | None, sentence: str = "") -> Value:
+def _value(attribute: Attribute, text: str, number: float | None, sentence: str = "") -> InputValue:
     """Return a rule's input. An ambiguous number or date gets no value, so no rule compares it."""
     is_guess = number is not None and not attribute.notation and is_ambiguous(text)
-    return Value(text, None if is_guess else number, sentence)
+    return InputValue(text, None if is_guess else number, sentence)
 
 
 def holds() -> QuerySet[Proposal]:
@@ -124,12 +126,12 @@ def _value_verdicts(
     rows: QuerySet[Any]
     if key == POLICY:
         rows = Fund.every.filter(only(set(left.values()), "pk")).values_list("pk", TEXT)
-        by_fund = {pk: cell.matches(Value(text or "")) for pk, text in rows.iterator(5000)}
+        by_fund = {pk: cell.matches(InputValue(text or "")) for pk, text in rows.iterator(5000)}
         yield from ((pk, by_fund.get(fund_id, False)) for pk, fund_id in left.items())
     elif key in OF_THE_FUND:
         column = "name" if key == NAME else "fund__house"
         rows = ShareClass.objects.filter(only(left, "pk")).order_by().values_list("pk", column)
-        yield from ((pk, cell.matches(Value(text))) for pk, text in rows)
+        yield from ((pk, cell.matches(InputValue(text))) for pk, text in rows)
     elif attribute := Attribute.objects.filter(key=key).first():
         matches = cache(lambda text, number: cell.matches(_value(attribute, text, number)))
         rows = attribute.values.filter(only(left, "share_class"))

@@ -12,7 +12,7 @@ from kiidweb.corpus.selectors.rule_inputs import MASTER_DEPTH, share_classes_by_
 from kiidweb.readers.pdf.policy_facts import facts_in_text
 from kiidweb.readers.pdf.results import FACTS
 from kiidweb.readers.sheets.values import is_ambiguous, notation_of, sort_keys, type_of
-from kiidweb.taxonomy.cells import NO_VALUE, Value
+from kiidweb.taxonomy.cells import NO_VALUE, InputValue
 from kiidweb.taxonomy.tables import COMPANY, MASTER_ISIN, NAME, POLICY
 
 
@@ -56,19 +56,19 @@ def inputs_for(reader: Reader, given: Sequence[Unstored]) -> list[FundInputs]:
     return funds
 
 
-def _facts(given: Unstored, wanted: set[str]) -> dict[str, Value]:
+def _facts(given: Unstored, wanted: set[str]) -> dict[str, InputValue]:
     facts, sentences = {}, given.sentences or {}
     if given.sentences is None and not wanted.isdisjoint(FACTS):
         for name, fact in facts_in_text(given.policy, given.language).items():
-            facts[name] = Value(fact_text(fact.value), sentence=fact.sentence)
+            facts[name] = InputValue(fact_text(fact.value), sentence=fact.sentence)
     for heading, text in (given.attributes or {}).items():
         if text:
-            facts[spelling_key(heading)] = Value(text, sentence=sentences.get(heading, ""))
+            facts[spelling_key(heading)] = InputValue(text, sentence=sentences.get(heading, ""))
     texts = {NAME: given.name, COMPANY: given.company, POLICY: given.policy}
-    return facts | {key: Value(text) for key, text in texts.items()}
+    return facts | {key: InputValue(text) for key, text in texts.items()}
 
 
-def _read_numbers(facts: Sequence[dict[str, Value]], keys: set[str]) -> None:
+def _read_numbers(facts: Sequence[dict[str, InputValue]], keys: set[str]) -> None:
     """Give each value its number, unless neither its column nor the corpus shows the notation."""
     usual = dict(Attribute.objects.filter(key__in=keys).values_list("key", "notation"))
     for key in keys:

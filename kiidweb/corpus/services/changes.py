@@ -30,11 +30,11 @@ from kiidweb.corpus.services.outcomes import Differences
 
 REBUILDING = Action(Cause.TAXONOMY, None, "The outcomes were rebuilt from the labels.")
 
-_current: ContextVar["Change | None"] = ContextVar("change", default=None)
+_current: ContextVar["OpenAction | None"] = ContextVar("change", default=None)
 
 
 @dataclass
-class Change:
+class OpenAction:
     """An action that is under way, and what it has touched so far."""
 
     action: Action
@@ -128,12 +128,12 @@ class Change:
 
 
 @contextmanager
-def changing(action: Action) -> Iterator[Change]:
+def changing(action: Action) -> Iterator[OpenAction]:
     """One transaction for one action. Inside another such block, it is part of that action."""
     if change := _current.get():
         yield change
         return
-    token = _current.set(change := Change(action))
+    token = _current.set(change := OpenAction(action))
     try:
         with transaction.atomic():
             yield change

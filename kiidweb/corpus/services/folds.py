@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models.functions import Coalesce
 
 from classifier.constants import Fold
-from classifier.folds import Member, assign_folds
+from classifier.folds import FundToAssign, assign_folds
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.models.houses import house_key
 from kiidweb.corpus.selectors.houses import Ties
@@ -43,7 +43,7 @@ def reassign_folds(confirm: Callable[[], None]) -> None:
     )
     group_of = cache(Ties().group_of)
     members = {
-        pk: Member(
+        pk: FundToAssign(
             house,
             text or "",
             pk in labelled,

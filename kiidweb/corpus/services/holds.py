@@ -22,9 +22,9 @@ from kiidweb.corpus.selectors.approval import Guard
 from kiidweb.corpus.selectors.outcomes import outcomes_of
 from kiidweb.corpus.selectors.readings import Effect, Reader
 from kiidweb.corpus.selectors.rule_inputs import holds
-from kiidweb.taxonomy.decision_tables import Verdict
+from kiidweb.taxonomy.decision_tables import RuleMatch
 
-Held = dict[int, dict[int, Verdict]]
+Held = dict[int, dict[int, RuleMatch]]
 """By share class id and taxonomy id."""
 
 CLOSED = "The share class is closed, so it keeps its class."
@@ -101,7 +101,7 @@ class Holds:
         for row, pk, before, after in effects:
             is_kept = (row.id in closed and before.by_table) or reader.reach[pk] & guarded[row.id]
             if is_kept and before.rule_category != after.rule_category:
-                held[row.id][pk] = Verdict(before.rule, before.rule_category)
+                held[row.id][pk] = RuleMatch(before.rule, before.rule_category)
         return held
 
     def _proposal(
@@ -110,7 +110,7 @@ class Holds:
         fund: FundInputs,
         row: ShareClassRow,
         taxonomy_id: int,
-        held: Verdict,
+        held: RuleMatch,
         free: Outcomes,
     ) -> Proposal:
         outcome = free.get(taxonomy_id, NO_OUTCOME)

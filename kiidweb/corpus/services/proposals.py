@@ -12,7 +12,7 @@ from kiidweb.corpus.deciding import Stored
 from kiidweb.corpus.models import Changeset, Fund, LabelEvent, Proposal, Source
 from kiidweb.corpus.precedence import may_replace
 from kiidweb.corpus.selectors.readings import Effect, effects_of
-from kiidweb.corpus.services.changes import Change
+from kiidweb.corpus.services.changes import OpenAction
 
 Kind, State = Changeset.Kind, Proposal.State
 CANNOT_WAIT = (Kind.SPLIT, Kind.MERGE, Kind.UNDO)
@@ -34,7 +34,9 @@ class Event(NamedTuple):
     evidence_document: int | None
 
 
-def hold_for_approval(*, changeset: Changeset, change: Change, fund_ids: Collection[int]) -> None:
+def hold_for_approval(
+    *, changeset: Changeset, change: OpenAction, fund_ids: Collection[int]
+) -> None:
     """Take out of a staged changeset the events that may not become labels yet."""
     if change.guard.policies and changeset.kind not in CANNOT_WAIT:
         for batch in batches(sorted(fund_ids), 500):
@@ -78,7 +80,7 @@ def copy_proposals(*, source: Fund, target: Fund) -> None:
 class _Sorting:
     """Sorts one changeset's events on some funds into labels, proposals and those to leave out."""
 
-    def __init__(self, changeset: Changeset, change: Change, fund_ids: Collection[int]) -> None:
+    def __init__(self, changeset: Changeset, change: OpenAction, fund_ids: Collection[int]) -> None:
         self.changeset, self.reader, self.guard = changeset, change.reader, change.guard
         self.funds = self.reader.inputs_of(fund_ids)
         rows = changeset.events.filter(fund__in=among(self.funds), taxonomy__in=self.reader.by_id)

@@ -13,7 +13,7 @@ from kiidweb.corpus.actions import STANDING_REASONS
 from kiidweb.corpus.models import Changeset, Fund, Label, LabelEvent, Source
 from kiidweb.corpus.models.labels import of_decision
 from kiidweb.corpus.selectors.readings import Reader, Stored
-from kiidweb.corpus.services.changes import Change
+from kiidweb.corpus.services.changes import OpenAction
 from kiidweb.corpus.services.proposals import follow_undo, hold_for_approval
 from kiidweb.corpus.signals import labels_changed, undo_published
 from kiidweb.taxonomy.models import Taxonomy
@@ -46,7 +46,7 @@ def _check_no_undo_crossed(undoing: Changeset) -> None:
         raise Stale("Another undo changed these labels meanwhile. Try again.")
 
 
-def publish(changeset: Changeset, change: Change, fund_ids: Collection[int]) -> int:
+def publish(changeset: Changeset, change: OpenAction, fund_ids: Collection[int]) -> int:
     """Publish staged events. The caller has locked the funds, and dropped any stale events."""
     changeset.state, changeset.at = State.PUBLISHED, timezone.now()
     staged = Changeset.objects.filter(pk=changeset.pk, state=State.STAGED)
@@ -150,7 +150,7 @@ def _note_overruled_classes(
             LabelEvent.every.filter(pk=pk).update(overrules="\n".join(["", *keys, ""]))
 
 
-def _note_grounds(changeset: Changeset, change: Change) -> None:
+def _note_grounds(changeset: Changeset, change: OpenAction) -> None:
     """Record each event's reason and evidence as its cause. An undo uses the restored event's."""
     action, causes = change.action.grounds, change.causes.of_labels
     if changeset.undoes_id:

@@ -41,7 +41,7 @@ class Throughput:
         return ceil(self.waiting / self.rate)
 
 
-class Overruling(NamedTuple):
+class OverrulingRate(NamedTuple):
     day: date
     overruled: int
     shown: int
@@ -74,11 +74,11 @@ def finishing_days(waiting_ids: Collection[int], language: str = "") -> dict[int
     return {fund: at.astimezone(zone).date() for fund, at in answers if fund not in waiting_ids}
 
 
-def overruling_of(taxonomy: Taxonomy, language: str = "") -> list[Overruling]:
+def overruling_of(taxonomy: Taxonomy, language: str = "") -> list[OverrulingRate]:
     """For each day, how many suggestions analysts saw, and how many of them they overruled."""
     events = decisions(_days_ago(OVERRULE_DAYS), _days_ago(0), taxonomy, language)
     shown, against = _funds_by_day(events.exclude(suggested="")), _funds_by_day(overruled(events))
-    return [Overruling(day, against[day], shown[day]) for day in sorted(shown)]
+    return [OverrulingRate(day, against[day], shown[day]) for day in sorted(shown)]
 
 
 def overruled(events: QuerySet[LabelEvent]) -> QuerySet[LabelEvent]:

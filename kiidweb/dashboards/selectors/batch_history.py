@@ -16,7 +16,7 @@ from kiidweb.corpus.models import Outcome
 from kiidweb.review.models import DeskAction
 
 
-class Progress(NamedTuple):
+class DayProgress(NamedTuple):
     day: date
     funds: int
 
@@ -26,20 +26,20 @@ class BatchHistory:
     tally: BatchTally
 
     @cached_property
-    def done_by_day(self) -> list[Progress]:
+    def done_by_day(self) -> list[DayProgress]:
         """How many funds were done at the end of each day, from the day before the batch began."""
         today = timezone.localdate()
         start = min(timezone.localdate(self.tally.batch.created_at), today) - timedelta(1)
         days = [start + timedelta(offset) for offset in range((today - start).days + 1)]
         finished = self._finished_on()
         finished[start] = self.tally.done - finished.total()
-        return list(map(Progress, days, accumulate(finished[day] for day in days)))
+        return list(map(DayProgress, days, accumulate(finished[day] for day in days)))
 
     @property
-    def needed(self) -> list[Progress]:
+    def needed(self) -> list[DayProgress]:
         """The two ends of the straight line that reaches the whole batch on its due date."""
         start = self.done_by_day[0]
-        return [start, Progress(max(self.tally.batch.due, start.day), self.tally.total)]
+        return [start, DayProgress(max(self.tally.batch.due, start.day), self.tally.total)]
 
     @property
     def span(self) -> tuple[date, date]:
@@ -49,13 +49,13 @@ class BatchHistory:
         return first, last + timedelta(1 + (last - first).days // 8)
 
     @property
-    def forecast(self) -> Progress | None:
+    def forecast(self) -> DayProgress | None:
         """Where the present pace leads: to the whole batch, or else to the edge of the chart."""
         if (expected := self.tally.expected) is None:
             return None
         today, end = self.done_by_day[-1].day, min(expected, self.span[1])
         part = (end - today).days / (expected - today).days if expected > today else 1
-        return Progress(max(end, today), self.tally.done + round(part * self.tally.left))
+        return DayProgress(max(end, today), self.tally.done + round(part * self.tally.left))
 
     def _finished_on(self) -> Counter[date]:
         """The funds that were done since the batch began, by the day of their last decision."""

@@ -24,7 +24,7 @@ CARDS_PER_PAGE = 36
 
 
 @dataclass(frozen=True)
-class Filters:
+class DisputeFilters:
     """Classes are keys, `length` is an index into LENGTH_BANDS, and confidence is in percent.
 
     Test funds are left out unless `fold` asks for them.

@@ -7,7 +7,7 @@ from django.template.defaultfilters import pluralize
 from kiidweb.batches.selectors import BatchTally
 from kiidweb.core.formats import MISSING
 from kiidweb.core.links import link
-from kiidweb.core.tables import Share
+from kiidweb.core.tables import Percentage
 from kiidweb.dashboards.selectors.overview import Overview
 from kiidweb.dashboards.selectors.totals import accuracy_tone
 from kiidweb.dashboards.wording import counted, long_date
@@ -15,7 +15,7 @@ from kiidweb.dashboards.wording import counted, long_date
 
 class Headline(NamedTuple):
     title: str
-    value: str | int | Share
+    value: str | int | Percentage
     detail: str
     url: str
     tone: str = ""
@@ -77,7 +77,7 @@ def _suggestions(overview: Overview) -> Headline:
     detail = f"Of {overview.tested:,} suggestions for funds that the model never saw."
     if overview.far_errors is not None:
         detail += f" {overview.far_errors:.1%} are far errors."
-    return Headline(title, Share(overview.right), detail, url, accuracy_tone(overview.right))
+    return Headline(title, Percentage(overview.right), detail, url, accuracy_tone(overview.right))
 
 
 def _work_saved(overview: Overview) -> list[Headline]:
@@ -94,5 +94,5 @@ def _work_saved(overview: Overview) -> list[Headline]:
         if savings.bottleneck:
             taxonomy, funds = savings.bottleneck
             detail += f" {counted(funds, 'still needs,still need')} an analyst for {taxonomy}."
-    value = MISSING if savings.share is None else Share(savings.share, digits=0)
+    value = MISSING if savings.share is None else Percentage(savings.share, digits=0)
     return [Headline("Funds that need no analyst", value, detail, link("autoaccept:auto_accept"))]

@@ -40,7 +40,7 @@ class Task(NamedTuple):
         return pluralize(self.number, self.words)
 
 
-class Step(NamedTuple):
+class SetupStep(NamedTuple):
     text: str
     action: str
     url: str
@@ -110,23 +110,27 @@ def expert_tasks(user: User) -> list[Task]:
     return [task for task in tasks if task.number]
 
 
-def next_step(user: User) -> Step | None:
+def next_step(user: User) -> SetupStep | None:
     """What a new team should do next, once it has funds. None when it has tried every step."""
     if not live_taxonomies().exists():
         text = "Load your methodology, or start from ours. Suggestions then need no labels."
-        return Step(text, "Choose a methodology", link("workshop:list")) if user.is_expert else None
+        return (
+            SetupStep(text, "Choose a methodology", link("workshop:list"))
+            if user.is_expert
+            else None
+        )
     if not user.is_analyst:
         return None
     if not any(fit.trained for fit in active_fits().values()):
         text = "Suggestions come from the classes’ definitions for now. Each label improves them."
-        return Step(text, "Label some funds", link("desk:desk"))
+        return SetupStep(text, "Label some funds", link("desk:desk"))
     if not DeskAction.objects.exists():
         text = "The suggestions are ready. Confirm or correct a few, and the model learns from you."
-        return Step(text, "Open the desk", link("desk:desk"))
+        return SetupStep(text, "Open the desk", link("desk:desk"))
     is_untried = user.is_expert and not AutoAcceptPolicy.objects.exists()
     if is_untried and waiting_funds(list(live_taxonomies())).exists():
         text = "See how many funds the model could finish by itself, at an accuracy that you set."
-        return Step(text, "Try auto-accept", link("autoaccept:auto_accept"))
+        return SetupStep(text, "Try auto-accept", link("autoaccept:auto_accept"))
     return None
 
 

@@ -28,7 +28,7 @@ class ClassScores(NamedTuple):
         return self.support >= ENOUGH_TO_JUDGE
 
 
-class Cell(NamedTuple):
+class MatrixCell(NamedTuple):
     text: str
     kind: str
     strength: int
@@ -40,7 +40,7 @@ class Cell(NamedTuple):
 class Matrix:
     """One row for each true class. A cell with no funds is None."""
 
-    rows: list[tuple[str, list[Cell | None]]]
+    rows: list[tuple[str, list[MatrixCell | None]]]
     left_out: int
 
 
@@ -76,11 +76,11 @@ def confusion(grade: Grade, view: str) -> Matrix:
     down, across = np.meshgrid(range(len(keys)), range(len(keys)), indexing="ij")
     kinds = error_kinds(down, across, grade.test.adjacent)
 
-    def cell(truth: int, predicted: int) -> Cell | None:
+    def cell(truth: int, predicted: int) -> MatrixCell | None:
         if not (count := counts[truth, predicted]):
             return None
         part = shares[truth, predicted]
-        return Cell(
+        return MatrixCell(
             text=f"{count:,}" if view == "counts" else f"{part:.0%}" if part > 0.005 else "<1%",
             kind=ErrorKind(kinds[truth, predicted]).name.lower(),
             strength=round(10 + 30 * np.sqrt(part)),

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from kiidweb.accuracy.selectors import Accuracy, latest_accuracy
 from kiidweb.core.formats import percent
-from kiidweb.core.tables import Share
+from kiidweb.core.tables import Percentage
 from kiidweb.dashboards.selectors.attention import Concern
 from kiidweb.dashboards.selectors.coverage import share_done
 from kiidweb.dashboards.selectors.headlines import Headline, headlines_of
@@ -82,4 +82,4 @@ class TeamReport:
             f"{self.accuracy.sample.release}. The likely range is {percent(overall.low, 1)} to "
             f"{percent(overall.high, 1)}."
         )
-        return Headline(title, Share(overall.share), detail, url="")
+        return Headline(title, Percentage(overall.share), detail, url="")

@@ -11,7 +11,7 @@ from django.utils import timezone
 from kiidweb.accuracy.selectors import Accuracy
 from kiidweb.autoaccept.selectors.audit import Audit
 from kiidweb.core.formats import percent
-from kiidweb.core.tables import Share
+from kiidweb.core.tables import Percentage
 from kiidweb.corpus.models import Cause, Release
 from kiidweb.dashboards.selectors.deciders import DECIDERS
 from kiidweb.dashboards.selectors.totals import TaxonomyRow
@@ -19,7 +19,7 @@ from kiidweb.dashboards.wording import counted, long_date
 from kiidweb.releases.selectors.differences import changes_between
 from kiidweb.releases.selectors.findings import KINDS
 
-Cell = str | int | Share | None
+Cell = str | int | Percentage | None
 
 CAUSES = {
     Cause.NEW_FUND: "The fund is new",
@@ -124,7 +124,7 @@ def audit(audits: Sequence[Audit]) -> Section:
             each.taxonomy.name,
             "Paused" if each.policy.is_paused else "On" if each.policy.enabled else "Off",
             each.accepted,
-            Share(each.policy.precision),
+            Percentage(each.policy.precision),
             each.sample.checked,
             share(each.sample.precision),
         )
@@ -188,8 +188,8 @@ def delivered_accuracy(accuracy: Accuracy) -> Section:
     return Section("Accuracy of the delivery", explanation, header, rows)
 
 
-def share(value: float | None) -> Share | None:
-    return None if value is None else Share(value)
+def share(value: float | None) -> Percentage | None:
+    return None if value is None else Percentage(value)
 
 
 def _scores(row: TaxonomyRow) -> Sequence[Cell]:
@@ -208,13 +208,13 @@ def _scores(row: TaxonomyRow) -> Sequence[Cell]:
             model,
         )
     scores, right = grade.scores, grade.intervals["accuracy"]
-    near = Share(scores.near_miss_rate) if grade.has_links else None
+    near = Percentage(scores.near_miss_rate) if grade.has_links else None
     likely = f"{percent(right.low)} to {percent(right.high)}" if right.low < right.high else None
     return (
         name,
-        Share(scores.accuracy),
+        Percentage(scores.accuracy),
         near,
-        Share(scores.far_error_rate),
+        Percentage(scores.far_error_rate),
         grade.funds,
         likely,
         model,

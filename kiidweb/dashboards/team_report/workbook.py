@@ -7,7 +7,7 @@ from typing import IO, Any
 from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
-from kiidweb.core.tables import Share, write_cell
+from kiidweb.core.tables import Percentage, write_cell
 from kiidweb.dashboards.colours import DECIDER_COLOURS, SCORE_COLOURS
 from kiidweb.dashboards.team_report.contents import TeamReport
 from kiidweb.dashboards.team_report.sections import Cell, Section
@@ -73,7 +73,7 @@ def _add_sheet(book: Workbook, report: TeamReport, section: Section) -> Workshee
         aligned = {"align": "right" if is_numeric else "left", "indent": 1}
         write_cell(sheet, HEADER_ROW, column, heading, book.add_format(HEADER | aligned))
         for row, cell in enumerate(cells, HEADER_ROW + 1):
-            number_format = cell.number_format if isinstance(cell, Share) else "#,##0"
+            number_format = cell.number_format if isinstance(cell, Percentage) else "#,##0"
             style = book.add_format(BODY | aligned | {"num_format": number_format})
             write_cell(sheet, row, column, cell, style)
 

@@ -12,7 +12,7 @@ from kiidweb.accounts.models import Role
 from kiidweb.core.forms import cleaned
 from kiidweb.corpus.models import Fund
 from kiidweb.dashboards.forms import FINISHED_RUNS, ComparisonForm, FiltersForm, ScopeForm
-from kiidweb.dashboards.selectors.disputes import Filters
+from kiidweb.dashboards.selectors.disputes import DisputeFilters
 from kiidweb.dashboards.selectors.pairings import OUTCOMES, default_baseline, pairings
 from kiidweb.dashboards.selectors.run_facts import frozen_counts, hardware
 
@@ -43,7 +43,7 @@ def compared_funds(request: HttpRequest) -> HttpResponse:
     old, new = pairing.shared.baseline, pairing.shared.candidate
     language = cleaned(ScopeForm(request.GET))["language"]
     asked = cleaned(FiltersForm(request.GET, {})) | {"fold": context["fold"]}
-    kept = Filters(**asked, language=language).select(new)
+    kept = DisputeFilters(**asked, language=language).select(new)
     if outcome := context["outcome"]:
         kept &= pairing.with_outcome(outcome)
         context["title"] = OUTCOMES[outcome][0]

@@ -18,7 +18,7 @@ from kiidweb.corpus.selectors.proposals import open_proposals
 from kiidweb.dashboards.forms import FiltersForm, ScopeForm, VerdictForm
 from kiidweb.dashboards.fund_map import draw_map
 from kiidweb.dashboards.selectors.coverage import languages
-from kiidweb.dashboards.selectors.disputes import Board, Filters, dispute_of
+from kiidweb.dashboards.selectors.disputes import Board, DisputeFilters, dispute_of
 from kiidweb.review.selectors.blind_checks import blind_funds
 from kiidweb.review.services.verdicts import confirm_label, correct_label, undo_verdict
 from kiidweb.runs.selectors.fits import active_fit, current_held_out
@@ -36,7 +36,7 @@ def error_page(request: HttpRequest) -> HttpResponse:
     if funds:
         names = class_names(fit) if fit else live_names(taxonomy, funds)
         form, language = FiltersForm(request.GET, names), context["language"]
-        funds = funds.take(Filters(**cleaned(form), language=language).select(funds))
+        funds = funds.take(DisputeFilters(**cleaned(form), language=language).select(funds))
         active = active_fit(taxonomy)
         board = Board(taxonomy, funds, names, alone=request.GET.get("kind", ""))
         page = board.pages.get_page(request.GET.get("page"))

@@ -10,16 +10,16 @@ from typing import TypeVar
 from django.utils.safestring import SafeString, mark_safe
 
 from classifier.terms.glossary import Glossary
-from kiidweb.core.difference import Piece
+from kiidweb.core.difference import DiffPart
 from kiidweb.corpus.fact_wording import with_unit, wording_of
 from kiidweb.corpus.models import RULE, Document, Fund, Source
 from kiidweb.corpus.selectors.attributes import FundAttribute, attributes_of
 from kiidweb.corpus.selectors.documents import current_documents
 from kiidweb.corpus.selectors.history import last_change
-from kiidweb.desk.selectors.hands import CardRows
+from kiidweb.desk.selectors.card_rows import CardRows
 from kiidweb.desk.selectors.passages import Marks, Passage, evidence_of
 from kiidweb.desk.selectors.queues import UNSURE
-from kiidweb.desk.selectors.rows import Row
+from kiidweb.desk.selectors.rows import CardQuestion
 from kiidweb.desk.services.claims import ClaimedFund
 from kiidweb.review.models import Comment
 from kiidweb.terms.selectors.glossary import current_glossary
@@ -33,7 +33,7 @@ OfFund = TypeVar("OfFund", Comment, Document)
 class DeskCard:
     claimed: ClaimedFund
     fund: Fund
-    rows: list[Row]
+    rows: list[CardQuestion]
     taxonomies_json: SafeString
     marks: Marks
     passages: Mapping[int, list[Passage]]
@@ -41,7 +41,7 @@ class DeskCard:
     attributes: list[FundAttribute]
     glossary: Glossary
     comments: Sequence[Comment]
-    difference: Sequence[Piece]
+    difference: Sequence[DiffPart]
     """How the text differs from its last version, until someone has reviewed the new one."""
     effects: Mapping[int, Mapping[str, object]] | None
     """What rules and categories make of the rows, where there are any."""
@@ -148,14 +148,14 @@ def _by_fund(rows: Iterable[OfFund]) -> dict[int, list[OfFund]]:
     return found
 
 
-def abridged(difference: Sequence[Piece]) -> list[Piece]:
+def abridged(difference: Sequence[DiffPart]) -> list[DiffPart]:
     """The difference, with only a few unchanged words around each change."""
 
-    def shortened(piece: Piece) -> Piece:
+    def shortened(piece: DiffPart) -> DiffPart:
         words = piece.text.split()
         if piece.kind != "same" or len(words) <= 3 * CONTEXT_WORDS:
             return piece
-        return Piece("same", " ".join([*words[:CONTEXT_WORDS], "…", *words[-CONTEXT_WORDS:]]))
+        return DiffPart("same", " ".join([*words[:CONTEXT_WORDS], "…", *words[-CONTEXT_WORDS:]]))
 
     return [shortened(piece) for piece in difference]
 

@@ -8,14 +8,14 @@ from kiidweb.corpus.models import Attribute, Fund
 from kiidweb.corpus.selectors.attributes import attributes_of, visible_attributes
 
 
-class Fact(NamedTuple):
+class CardFact(NamedTuple):
     attribute: Attribute
     text: str = ""
     share_class: str = ""
     """The id of the share class that has this value. Blank where it is the whole fund's."""
 
 
-def facts_of(fund: Fund) -> Iterator[Fact]:
+def facts_of(fund: Fund) -> Iterator[CardFact]:
     """The fund's attributes, and those facts of a key information document that it lacks."""
     own = attributes_of([fund.pk])[fund.pk]
     places = {name: place for place, name in enumerate(WORDINGS)}
@@ -23,6 +23,6 @@ def facts_of(fund: Fund) -> Iterator[Fact]:
         if attribute.pk in own:
             values = own[attribute.pk].distinct
             for value in values:
-                yield Fact(attribute, value.text, value.share_class.code if values[1:] else "")
+                yield CardFact(attribute, value.text, value.share_class.code if values[1:] else "")
         elif attribute.name in WORDINGS:
-            yield Fact(attribute)
+            yield CardFact(attribute)

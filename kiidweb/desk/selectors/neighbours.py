@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from classifier.similar import TextIndex
 from kiidweb.accounts.models import User
-from kiidweb.core.difference import Piece, word_difference
+from kiidweb.core.difference import DiffPart, word_difference
 from kiidweb.core.storage import fetch_folder
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.selectors.readings import Reader
@@ -28,7 +28,7 @@ NEAR_IDENTICAL = 0.9
 @dataclass(frozen=True)
 class Neighbour:
     fund: Fund
-    difference: list[Piece]
+    difference: list[DiffPart]
     labels: Mapping[Taxonomy, Category]
     waiting: Mapping[int, int]
     """By taxonomy id, the revision of each label that it lacks and that may be given from here."""
@@ -43,7 +43,7 @@ class Neighbour:
         return 2 * same / max(same + sum(count for _, count in words), 1)
 
     @property
-    def changes(self) -> list[Piece]:
+    def changes(self) -> list[DiffPart]:
         return abridged(self.difference)
 
     @property

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from classifier.dataset import Texts
-from classifier.evidence import Claim
+from classifier.evidence import ClassClaim
 from kiidweb.corpus.models import Fund, Label
-from kiidweb.desk.selectors.rows import Row
+from kiidweb.desk.selectors.rows import CardQuestion
 from kiidweb.runs.selectors.evidence import quotes, telling_words
 
 Marks = dict[tuple[str, int, int], dict[int, float]]
@@ -24,7 +24,7 @@ class Passage(NamedTuple):
 
 
 def evidence_of(
-    asked: Mapping[Fund, Sequence[Row]],
+    asked: Mapping[Fund, Sequence[CardQuestion]],
 ) -> tuple[dict[int, Marks], dict[int, dict[int, list[Passage]]]]:
     """By fund id, its words, and its passages by taxonomy id: the label's first.
 
@@ -38,7 +38,7 @@ def evidence_of(
 
     texts = Texts([f.name for f in funds], [f.document.text for f in funds], [""] * len(funds))
     suggested = {
-        Claim(at, row.fit, row.suggested.category): row.suggested
+        ClassClaim(at, row.fit, row.suggested.category): row.suggested
         for at, fund in enumerate(funds)
         for row in asked[fund]
         if row.fit and row.suggested
@@ -56,7 +56,7 @@ def evidence_of(
     return marks, passages
 
 
-def _of_labels(asked: Mapping[Fund, Sequence[Row]]) -> Iterator[tuple[Fund, int, Passage]]:
+def _of_labels(asked: Mapping[Fund, Sequence[CardQuestion]]) -> Iterator[tuple[Fund, int, Passage]]:
     labels = {
         (fund.pk, row.taxonomy.pk): (fund, row.label.key)
         for fund, rows in asked.items()

@@ -21,7 +21,7 @@ from kiidweb.runs.models import Fit
 from kiidweb.runs.selectors.suggestions import Suggested
 from kiidweb.runs.sources.base import Opinion
 from kiidweb.taxonomy.models import Taxonomy
-from kiidweb.taxonomy.rules import Category, Flag, Rules
+from kiidweb.taxonomy.rules import Category, KeywordFlag, Rules
 from kiidweb.taxonomy.scheme import Scheme
 
 RUNNERS_UP = 2
@@ -43,13 +43,13 @@ class Option(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Row:
+class CardQuestion:
     """One question on a fund's card. On a blind check it has only the label's revision."""
 
     taxonomy: Taxonomy
     stored: Stored = NOTHING_STORED
     suggested: Suggested | None = None
-    flags: Sequence[Flag] = ()
+    flags: Sequence[KeywordFlag] = ()
     fit: Fit | None = None
     asks: bool = False
     """Whether the queue doubts this label, so that Enter confirms it."""

@@ -57,7 +57,7 @@ class Doubt(NamedTuple):
     reason: str
 
 
-class Move(NamedTuple):
+class SuggestionShift(NamedTuple):
     """How a new text changed a fund's suggestion in one taxonomy."""
 
     row: int
@@ -268,7 +268,7 @@ def _changed(columns: Sequence[TaxonomyArrays], ids: Indices) -> Iterator[Doubt]
             if was and was.category in classes and column.probabilities[row].any():
                 now = column.category(int(column.probabilities[row].argmax()))
                 drop = was.confidence - column.probabilities[row, classes.index(was.category)]
-                moves.append(Move(row, column, was.category, now, float(drop)))
+                moves.append(SuggestionShift(row, column, was.category, now, float(drop)))
     listed = set()
     moves.sort(key=lambda move: (move.new != move.old, move.confidence_lost), reverse=True)
     for row, column, old, new, _ in moves:

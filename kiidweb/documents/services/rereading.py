@@ -12,7 +12,7 @@ from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Document, Fund
 from kiidweb.corpus.selectors.originals import read_original
 from kiidweb.corpus.services.originals import store_original
-from kiidweb.documents.mends import Found, SheetMemory, corrections_of
+from kiidweb.documents.corrections import Found, SheetMemory, corrections_of
 from kiidweb.documents.selectors import REREAD, stored_pdfs
 from kiidweb.jobs.models import Job
 from kiidweb.jobs.services import start_job

@@ -18,7 +18,7 @@ from kiidweb.corpus.services.attributes import correct_attribute
 from kiidweb.corpus.services.funds import correct_fund, set_archived
 from kiidweb.corpus.services.labels import record_labels
 from kiidweb.corpus.services.regroupings import split_off_share_classes, undo_regrouping
-from kiidweb.funds.forms import AttributeForm, CorrectionForm, LabelForm, ReasonForm
+from kiidweb.funds.forms import AttributeForm, FundCorrectionForm, LabelForm, ReasonForm
 from kiidweb.funds.selectors import classifications_of
 from kiidweb.funds.timeline import timeline_of
 from kiidweb.review.services.sightings import show_on_page
@@ -85,7 +85,7 @@ def correct(request: HttpRequest, pk: int) -> HttpResponse:
         "seen_house": fund.house,
     }
     current = {"name": fund.name, "house": fund.house, "text": document and document.text}
-    form = CorrectionForm(posted(request), initial=current | seen)
+    form = FundCorrectionForm(posted(request), initial=current | seen)
     form.fields["text"].required = fund.has_text
     if form.is_valid():
         try:
@@ -98,7 +98,7 @@ def correct(request: HttpRequest, pk: int) -> HttpResponse:
                 for part in ("name", "house")
                 if typed[part] == typed[f"seen_{part}"]
             }
-            form = CorrectionForm(typed | untouched | seen)
+            form = FundCorrectionForm(typed | untouched | seen)
             form.add_error(None, str(refusal))
         else:
             messages.success(request, "Saved. Suggestions follow in a moment.")

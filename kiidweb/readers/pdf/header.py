@@ -16,7 +16,7 @@ DEFINITION = r""" ?\((?:<<hereafter>>[ ,:]*)?(?:<<determiner>> ?)?["“„«]? ?
 """What opens the definition of a term, as in `(the "Fund")`."""
 
 
-class Passage(NamedTuple):
+class HeaderBlock(NamedTuple):
     text: str
     size: float
     font: str
@@ -25,12 +25,12 @@ class Passage(NamedTuple):
     """Whether it is the first under the heading "Product"."""
 
 
-def text_of(passages: list[Passage]) -> str:
+def text_of(passages: list[HeaderBlock]) -> str:
     """A paragraph on each line, without the statement that the regulations prescribe."""
     return "\n".join(passage.text for passage in passages if not passage.is_statement)
 
 
-def passages_of(header: list[Line], wording: Wording) -> list[Passage]:
+def passages_of(header: list[Line], wording: Wording) -> list[HeaderBlock]:
     is_sub_fund = wording.pattern("<<sub_fund>>")
 
     def opens(line: Line) -> bool:
@@ -48,7 +48,7 @@ def passages_of(header: list[Line], wording: Wording) -> list[Passage]:
         if text and not heading_named(text):
             is_statement = has_statement(text)
             passages.append(
-                Passage(text, lines[0].size, lines[0].font, is_statement, follows_product)
+                HeaderBlock(text, lines[0].size, lines[0].font, is_statement, follows_product)
             )
             follows_product = False
     return passages

@@ -6,7 +6,7 @@ from statistics import median_low
 
 from kiidweb.readers.pdf.candidates import Candidate, Support, merged
 from kiidweb.readers.pdf.companies import is_defined_term, looks_like_house, own_words
-from kiidweb.readers.pdf.header import AFTER_LABEL, DEFINITION, LABEL, Passage, text_of
+from kiidweb.readers.pdf.header import AFTER_LABEL, DEFINITION, LABEL, HeaderBlock, text_of
 from kiidweb.readers.pdf.headings import has_title, heading_named
 from kiidweb.readers.pdf.share_classes import is_designation
 from kiidweb.readers.pdf.wordings import Wording, folded, letters
@@ -32,7 +32,7 @@ _NO_BRAND = frozenset({"global", "euro", "international"})
 
 
 def name_candidates(
-    passages: list[Passage], houses: list[str], printed: str, wording: Wording
+    passages: list[HeaderBlock], houses: list[str], printed: str, wording: Wording
 ) -> list[Candidate]:
     """`houses` are the candidates for the house and its web address.
 
@@ -76,7 +76,7 @@ def _labelled(header: str, wording: Wording) -> Iterator[Candidate]:
 
 
 def _printed(
-    passages: list[Passage], houses: list[str], umbrella: str, wording: Wording
+    passages: list[HeaderBlock], houses: list[str], umbrella: str, wording: Wording
 ) -> Iterator[Candidate]:
     """The names that open a paragraph, with what their place and their type say of them."""
     statement = max((i for i, passage in enumerate(passages) if passage.is_statement), default=-1)
@@ -102,7 +102,7 @@ def _printed(
         yield Candidate(name, frozenset(support for support in holds if holds[support]))
 
 
-def _stands_out(passage: Passage, passages: list[Passage]) -> bool:
+def _stands_out(passage: HeaderBlock, passages: list[HeaderBlock]) -> bool:
     body = max(passages, key=lambda each: len(each.text))
     smallest = min(body.size, median_low(each.size for each in passages))
     return passage.size > smallest + 0.5 or passage.font != body.font
@@ -113,7 +113,7 @@ def _is_of_house(name: str, houses: list[str]) -> bool:
     return looks_like_house(name) or any(letters(name) in letters(house) for house in houses)
 
 
-def _whole_name(passages: list[Passage], houses: list[str], wording: Wording) -> str:
+def _whole_name(passages: list[HeaderBlock], houses: list[str], wording: Wording) -> str:
     """The name that opens the first passage. In large print it may wrap where its line had room."""
     text = passages[0].text
     for following in passages[1:MOST_LINES]:
@@ -162,7 +162,7 @@ def _may_be_name(name: str, wording: Wording) -> bool:
     )
 
 
-def _umbrella(passages: list[Passage], wording: Wording) -> str:
+def _umbrella(passages: list[HeaderBlock], wording: Wording) -> str:
     """The fund of which the header says that this one is a sub-fund."""
     header = text_of(passages)
     plain = folded(header)

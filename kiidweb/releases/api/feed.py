@@ -8,7 +8,7 @@ from rest_framework.views import APIView
 
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
-from kiidweb.core.rest import Pages, asked
+from kiidweb.core.rest import Pagination, asked
 from kiidweb.releases.models import FeedEntry
 from kiidweb.releases.services.feed import read_feed
 from kiidweb.review.services.sightings import note_seen
@@ -46,7 +46,7 @@ class FeedPageSerializer(serializers.Serializer[Any]):
 class FeedQuerySerializer(serializers.Serializer[Any]):
     cursor = serializers.IntegerField(min_value=0, max_value=2**63 - 1, default=0)
     page_size = serializers.IntegerField(
-        min_value=1, max_value=Pages.max_page_size, default=Pages.page_size
+        min_value=1, max_value=Pagination.max_page_size, default=Pagination.page_size
     )
 
 

@@ -8,7 +8,7 @@ from kiidweb.core import pdf
 from kiidweb.core.lifecycle import LIVE
 from kiidweb.corpus.models import UNSTATED, Document, Grounds, ReleasedTaxonomy
 from kiidweb.releases.pdfs.common import document, facts
-from kiidweb.releases.selectors.provenance import SOURCES, Provenance, Step
+from kiidweb.releases.selectors.provenance import SOURCES, Provenance, ReleasedChange
 
 ROLES = {"person": "Decided by", "import": "Imported by"}
 
@@ -62,7 +62,7 @@ def _why_blank(provenance: Provenance, pk: str) -> str:
     return "No class had been decided."
 
 
-def _later(step: Step) -> str:
+def _later(step: ReleasedChange) -> str:
     by = f" ({step.grounds.by})" if step.grounds.by else ""
     return f"{step.release}: {step.grounds.why or step.grounds.cause}{by}"
 

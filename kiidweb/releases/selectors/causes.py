@@ -28,7 +28,7 @@ CellGrounds = Sequence[tuple[str, Grounds]]
 """Cells with their grounds. Where a cell has two, the later one changed its value."""
 
 
-class Step(NamedTuple):
+class ClassStep(NamedTuple):
     before: str
     after: str
     grounds: Grounds
@@ -94,13 +94,13 @@ def causes_of_edits(last: Release, taxonomies: Iterable[Taxonomy]) -> dict[str, 
     return edits
 
 
-def _decisive(steps: Sequence[Step], released: str, now: str) -> Grounds | None:
+def _decisive(steps: Sequence[ClassStep], released: str, now: str) -> Grounds | None:
     """The grounds of the step that took a cell from its released value to the one it has now.
 
     A change that was taken back again does not count, and a corrected label stays the cause when
     its class is merged afterwards.
     """
-    path: list[Step] = []
+    path: list[ClassStep] = []
     for step in steps:
         reached = [each.after for each in path]
         if step.after == released:
@@ -118,14 +118,14 @@ def _decisive(steps: Sequence[Step], released: str, now: str) -> Grounds | None:
     return path[-1].grounds
 
 
-def _history(codes: Collection[str]) -> dict[tuple[str, str], list[Step]]:
+def _history(codes: Collection[str]) -> dict[tuple[str, str], list[ClassStep]]:
     """Return each cell's changes, the oldest first, by share class id and cell."""
     changes = CellChange.objects.filter(code__in=codes).order_by("pk")
     rows = list(changes.values_list("code", "cell", "before", "after", "cause"))
     grounds = _grounds({cause for *_, cause in rows})
     history = defaultdict(list)
     for code, cell, before, after, cause in rows:
-        history[code, cell].append(Step(before, after, grounds[cause]))
+        history[code, cell].append(ClassStep(before, after, grounds[cause]))
     return history
 
 

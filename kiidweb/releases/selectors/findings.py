@@ -44,7 +44,7 @@ FINDING_HEADER = ("finding", "fund_id", "isin", "name", "taxonomy", "detail")
 
 
 @dataclass(frozen=True)
-class Finding:
+class ReleaseFinding:
     kind: str
     taxonomy: Taxonomy | None
     funds: QuerySet[Fund]
@@ -63,15 +63,17 @@ class Finding:
         return self.detail or KINDS[self.kind][1]
 
 
-def findings() -> list[Finding]:
+def findings() -> list[ReleaseFinding]:
     """Return the findings that concern at least one fund, grouped by kind."""
     found = [each for taxonomy in live_taxonomies() for each in _within(taxonomy)]
-    found.append(Finding("changed text", None, Fund.objects.filter(changed_at__isnull=False)))
-    found.append(Finding("no text", None, Fund.every.filter(state=Fund.State.WAITING)))
+    found.append(
+        ReleaseFinding("changed text", None, Fund.objects.filter(changed_at__isnull=False))
+    )
+    found.append(ReleaseFinding("no text", None, Fund.every.filter(state=Fund.State.WAITING)))
     return sorted((f for f in found if f.count), key=lambda f: list(KINDS).index(f.kind))
 
 
-def totals(found: Sequence[Finding]) -> dict[str, int]:
+def totals(found: Sequence[ReleaseFinding]) -> dict[str, int]:
     """Count the findings of each kind. A fund counts once in each taxonomy."""
     counts = Counter(dict.fromkeys(KINDS, 0))
     for finding in found:
@@ -79,7 +81,7 @@ def totals(found: Sequence[Finding]) -> dict[str, int]:
     return dict(counts)
 
 
-def finding_rows(found: Sequence[Finding]) -> Iterator[tuple[str, ...]]:
+def finding_rows(found: Sequence[ReleaseFinding]) -> Iterator[tuple[str, ...]]:
     """A row per share class, under FINDING_HEADER."""
     for finding in found:
         share_classes = exported_share_classes().filter(fund__in=finding.funds.values("pk"))
@@ -87,7 +89,7 @@ def finding_rows(found: Sequence[Finding]) -> Iterator[tuple[str, ...]]:
             yield finding.kind, *names, str(finding.taxonomy or ""), finding.outcome
 
 
-def _against_tables(taxonomy: Taxonomy, funds: QuerySet[Fund]) -> Iterator[Finding]:
+def _against_tables(taxonomy: Taxonomy, funds: QuerySet[Fund]) -> Iterator[ReleaseFinding]:
     for kind, conflict, detail in (
         (
             "contradictory",
@@ -98,31 +100,33 @@ def _against_tables(taxonomy: Taxonomy, funds: QuerySet[Fund]) -> Iterator[Findi
         ("no category", Conflict.NO_CATEGORY, ""),
     ):
         having = funds.filter(pk__in=in_conflict(taxonomy, conflict).values("fund"))
-        yield Finding(kind, taxonomy, having, detail)
+        yield ReleaseFinding(kind, taxonomy, having, detail)
 
 
-def _within(taxonomy: Taxonomy) -> Iterator[Finding]:
+def _within(taxonomy: Taxonomy) -> Iterator[ReleaseFinding]:
     split = fund_outcomes(taxonomy).filter(status=Status.SPLIT).values("fund")
     unstated = fund_outcomes(taxonomy).filter(status=Status.UNSTATED).values("fund")
     funds = Fund.every.filter(state__in=[Fund.State.LIVE, Fund.State.WAITING])
-    yield Finding("blank", taxonomy, funds.filter(open_in(taxonomy)).exclude(pk__in=split))
-    yield Finding(
+    yield ReleaseFinding("blank", taxonomy, funds.filter(open_in(taxonomy)).exclude(pk__in=split))
+    yield ReleaseFinding(
         "blank",
         taxonomy,
         funds.filter(pk__in=unstated),
         "The text does not say, so the cell is released empty.",
     )
     contradicted = fund_outcomes(taxonomy).filter(status=Status.CONTRADICTED).values("fund")
-    yield Finding("contradictory", taxonomy, funds.filter(pk__in=contradicted))
+    yield ReleaseFinding("contradictory", taxonomy, funds.filter(pk__in=contradicted))
     yield from _against_tables(taxonomy, funds)
-    yield Finding("guardrail", taxonomy, funds.filter(pk__in=among(keyword_conflicts(taxonomy))))
+    yield ReleaseFinding(
+        "guardrail", taxonomy, funds.filter(pk__in=among(keyword_conflicts(taxonomy)))
+    )
     proposed = open_proposals().filter(taxonomy=taxonomy).values("fund")
-    yield Finding("unapproved", taxonomy, funds.filter(pk__in=proposed))
-    yield Finding("split", taxonomy, funds.filter(pk__in=split))
+    yield ReleaseFinding("unapproved", taxonomy, funds.filter(pk__in=proposed))
+    yield ReleaseFinding("split", taxonomy, funds.filter(pk__in=split))
     yield from _without_wording(taxonomy)
 
 
-def _without_wording(taxonomy: Taxonomy) -> Iterator[Finding]:
+def _without_wording(taxonomy: Taxonomy) -> Iterator[ReleaseFinding]:
     """For each client: the funds that it gets in a class without its code or its language."""
     clients = [c for c in ClientProfile.objects.all() if c.writing and c.receives(taxonomy.pk)]
     outcomes = taxonomy.outcomes.filter(fund__state__in=DELIVERED)
@@ -141,4 +145,4 @@ def _without_wording(taxonomy: Taxonomy) -> Iterator[Finding]:
             category for key in sorted({key for _, key in received}) for category in lacking[key]
         )
         funds = Fund.every.filter(pk__in=among({fund for fund, _ in received}))
-        yield Finding("no wording", taxonomy, funds, wording_warning(client, named))
+        yield ReleaseFinding("no wording", taxonomy, funds, wording_warning(client, named))

@@ -17,7 +17,7 @@ SOURCES = {
 """What can decide a class, the strongest label first."""
 
 
-class Step(NamedTuple):
+class ReleasedChange(NamedTuple):
     """A change of a cell, and the release that first delivered it."""
 
     release: str
@@ -27,12 +27,12 @@ class Step(NamedTuple):
 class Provenance:
     def __init__(self, release: Release, row: DeliveredRow) -> None:
         self.release, self.row = release, row
-        self.history: dict[str, list[Step]] = defaultdict(list)
+        self.history: dict[str, list[ReleasedChange]] = defaultdict(list)
         """By taxonomy id or heading, the oldest first."""
         written = rows_until(release).filter(code=row.code)
         for name, stored in written.values_list("release__name", "grounds"):
             for cell, grounds in grounds_in(stored):
-                self.history[cell].append(Step(name, grounds))
+                self.history[cell].append(ReleasedChange(name, grounds))
 
     @classmethod
     def of(cls, release: Release, name: str) -> "Provenance":
@@ -41,7 +41,7 @@ class Provenance:
             raise Refused(f"“{release}” has no share class with the id or ISIN “{name[:200]}”.")
         return cls(release, row)
 
-    def decision(self, taxonomy_id: str) -> Step | None:
+    def decision(self, taxonomy_id: str) -> ReleasedChange | None:
         """The step that decided the class. A later merge of classes only moved it along."""
         steps, source = self.history[taxonomy_id][::-1], self.row.sources.get(taxonomy_id)
         deciding = (

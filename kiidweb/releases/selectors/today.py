@@ -13,7 +13,7 @@ from kiidweb.corpus.selectors.releases import DeliveredRow
 from kiidweb.taxonomy.models import Taxonomy
 
 
-class Delivered(NamedTuple):
+class CurrentShareClass(NamedTuple):
     """A share class with its stored outcomes."""
 
     code: str
@@ -40,7 +40,7 @@ class Delivered(NamedTuple):
         return row
 
 
-def delivered(share_classes: QuerySet[ShareClass]) -> Iterator[Delivered]:
+def delivered(share_classes: QuerySet[ShareClass]) -> Iterator[CurrentShareClass]:
     """Yield these share classes with their stored outcomes. Pass one batch at a time."""
     rows = list(
         share_classes.values_list(
@@ -50,7 +50,7 @@ def delivered(share_classes: QuerySet[ShareClass]) -> Iterator[Delivered]:
     )
     outcomes = outcomes_of(pk for pk, *_ in rows)
     for pk, *cells in rows:
-        yield Delivered._make([*cells, outcomes[pk]])
+        yield CurrentShareClass._make([*cells, outcomes[pk]])
 
 
 def frozen_taxonomies(taxonomies: Iterable[Taxonomy]) -> list[list[object]]:

@@ -24,7 +24,7 @@ from kiidweb.corpus.models import CellChange
 from kiidweb.corpus.selectors.outcomes import written_outcome
 from kiidweb.jobs.services import enqueue
 from kiidweb.releases.models import Feed, FeedEntry
-from kiidweb.releases.selectors.today import Delivered, delivered
+from kiidweb.releases.selectors.today import CurrentShareClass, delivered
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
 from kiidweb.transfer.selectors import exported_share_classes
@@ -37,7 +37,7 @@ MOST_WHILE_WAITING = 5000
 REPLACED_ENTRIES_KEPT = timedelta(days=90)
 
 
-class Exported(NamedTuple):
+class FeedRow(NamedTuple):
     code: str
     fund: int
     isin: str
@@ -147,29 +147,27 @@ def _append(codes: list[str]) -> None:
     share_classes = exported_share_classes().filter(code__in=codes)
     today = {each.code: _exported(each, taxonomies) for each in delivered(share_classes)}
     current = FeedEntry.objects.filter(is_current=True)
-    fed = {
-        r[0]: Exported(*r) for r in current.filter(code__in=codes).values_list(*Exported._fields)
-    }
+    fed = {r[0]: FeedRow(*r) for r in current.filter(code__in=codes).values_list(*FeedRow._fields)}
     differing = [code for code in codes if today.get(code) != fed.get(code)]
     current.filter(code__in=differing).update(is_current=False)
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     insert_rows(
         FeedEntry,
-        ("at", "kind", "is_current", *Exported._fields, "before"),
+        ("at", "kind", "is_current", *FeedRow._fields, "before"),
         ((now, *_entry(fed.get(code), today.get(code))) for code in differing),
     )
 
 
-def _exported(today: Delivered, taxonomies: list[Taxonomy]) -> Exported:
+def _exported(today: CurrentShareClass, taxonomies: list[Taxonomy]) -> FeedRow:
     classes, sources = {}, {}
     for taxonomy in taxonomies:
         outcome = today.outcomes.get(taxonomy.pk, NO_OUTCOME)
         classes[taxonomy.name], sources[taxonomy.name] = written_outcome(taxonomy.rules, outcome)
     naming = today.code, today.fund, today.isin, today.name, today.company
-    return Exported(*naming, today.lifecycle, classes, sources)
+    return FeedRow(*naming, today.lifecycle, classes, sources)
 
 
-def _entry(was: Exported | None, now: Exported | None) -> Iterator[Any]:
+def _entry(was: FeedRow | None, now: FeedRow | None) -> Iterator[Any]:
     row = now or was
     assert row
     kind = Kind.CHANGED if was and now else Kind.NEW if now else Kind.REMOVED

@@ -52,7 +52,7 @@ class CategoryRule(BaseModel):
     where: str
 
 
-class Member(BaseModel):
+class CategoryMember(BaseModel):
     fund: int
     id: str
     name: str
@@ -72,7 +72,7 @@ class CategoryMove(BaseModel):
 
 class CategoryDetail(PeerGroup):
     rules: list[CategoryRule] = Field(description="Those that give it, or one of its classes.")
-    members: list[Member] = Field(description=f"The first {LISTED} share classes.")
+    members: list[CategoryMember] = Field(description=f"The first {LISTED} share classes.")
     moves: list[CategoryMove] = Field(description=f"The latest {LISTED}, into it or out of it.")
 
 
@@ -121,7 +121,7 @@ def category_detail(taxonomy: Taxonomy, name: str, hidden: Collection[int]) -> C
             if other.rules.resolve(rule.gives) in wanted.get(other.key, ())
         ],
         members=[
-            Member(fund=fund_id, id=code, name=called, source=source)
+            CategoryMember(fund=fund_id, id=code, name=called, source=source)
             for fund_id, code, called, source in members[:LISTED]
         ],
         moves=[

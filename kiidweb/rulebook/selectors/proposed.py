@@ -37,7 +37,7 @@ class ProposedRule(BaseModel):
     open_funds: int = Field(description="Funds with the value that still have no class.")
 
 
-class Candidate(NamedTuple):
+class CandidateCondition(NamedTuple):
     heading: str
     cell: str
     funds: set[int]
@@ -76,7 +76,7 @@ def proposed_rules(taxonomy: Taxonomy) -> list[ProposedRule]:
 
 
 def _followed(
-    candidate: Candidate,
+    candidate: CandidateCondition,
     labelled: set[int],
     truth: Mapping[int, str],
     houses: Mapping[int, str],
@@ -93,7 +93,7 @@ def _followed(
     return key if is_telling and is_spread and agreeing >= LEAST_AGREEMENT * len(labelled) else ""
 
 
-def _values() -> Iterator[Candidate]:
+def _values() -> Iterator[CandidateCondition]:
     for attribute in visible_attributes().filter(type=ValueType.TEXT).exclude(key=MASTER_ISIN):
         funds, spellings = defaultdict(set), dict[str, str]()
         values = attribute.values.filter(share_class__fund__state=Fund.State.LIVE).exclude(text="")
@@ -101,13 +101,17 @@ def _values() -> Iterator[Candidate]:
             funds[spellings.setdefault(folded(text), text)].add(fund_id)
         for text, own in funds.items():
             if len(own) >= FEWEST_FUNDS and (cell := literal_cell(text)):
-                yield Candidate(attribute.name, cell, own)
+                yield CandidateCondition(attribute.name, cell, own)
 
 
-def _words() -> Iterator[Candidate]:
+def _words() -> Iterator[CandidateCondition]:
     funds = defaultdict(set)
     share_classes = ShareClass.objects.filter(fund__state=Fund.State.LIVE).order_by()
     for fund_id, name in share_classes.values_list("fund", "name"):
         for word in _WORD.findall(name.lower()):
             funds[word].add(fund_id)
-    return (Candidate(NAME, w, own) for w, own in funds.items() if len(own) >= FEWEST_FOR_A_WORD)
+    return (
+        CandidateCondition(NAME, w, own)
+        for w, own in funds.items()
+        if len(own) >= FEWEST_FOR_A_WORD
+    )

@@ -28,34 +28,34 @@ LISTED = 20
 NO_ROW = ("", "", "", False, "")
 
 
-class Disagreement(BaseModel):
+class DisagreeingFund(BaseModel):
     id: int
     name: str
     label: str
 
 
-class Shadow(BaseModel):
+class EarlierRule(BaseModel):
     """An earlier rule that decides some of the share classes which this one matches."""
 
     rule: str
     share_classes: int
 
 
-class Trial(BaseModel):
+class RulePreview(BaseModel):
     matches: int = Field(description="Share classes that match, where the taxonomy applies.")
     decides: int = Field(description="Those of them that no label and no earlier rule decides.")
     changes: int = Field(description="Those of these that have another class today.")
     agreeing: int = Field(description="Labelled funds that it comes first for, and agrees with.")
     disagreeing: int
-    disagreements: list[Disagreement] = Field(description=f"The first {LISTED} of those.")
-    shadowed_by: list[Shadow]
+    disagreements: list[DisagreeingFund] = Field(description=f"The first {LISTED} of those.")
+    shadowed_by: list[EarlierRule]
 
     @property
     def labelled(self) -> int:
         return self.agreeing + self.disagreeing
 
 
-def try_rule(taxonomy: Taxonomy, edit: SetRule) -> Trial:
+def try_rule(taxonomy: Taxonomy, edit: SetRule) -> RulePreview:
     if taxonomy.is_archived:
         raise Refused(f"The taxonomy “{taxonomy}” is archived. Bring it back first.")
     rules = edited_rules(taxonomy, edit)
@@ -94,17 +94,17 @@ def try_rule(taxonomy: Taxonomy, edit: SetRule) -> Trial:
         else:
             labels[fund_id] = category or UNSTATED
     listed = Fund.every.filter(pk__in=nsmallest(LISTED, labels)).order_by("pk")
-    return Trial(
+    return RulePreview(
         matches=counts["matches"],
         decides=counts["decides"],
         changes=counts["changes"],
         agreeing=len(agreeing - labels.keys()),
         disagreeing=len(labels),
         disagreements=[
-            Disagreement(id=pk, name=name, label=answer_name(taxonomy, labels[pk]))
+            DisagreeingFund(id=pk, name=name, label=answer_name(taxonomy, labels[pk]))
             for pk, name in listed.values_list("pk", "name")
         ],
-        shadowed_by=[Shadow(rule=name, share_classes=n) for name, n in shadows.most_common()],
+        shadowed_by=[EarlierRule(rule=name, share_classes=n) for name, n in shadows.most_common()],
     )
 
 

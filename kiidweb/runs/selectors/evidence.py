@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from classifier.dataset import Texts
-from classifier.evidence import Claim, Evidence, Predicted, find_evidence
+from classifier.evidence import ClassClaim, Evidence, Predicted, find_evidence
 from classifier.highlights import Highlight, Highlighter
 from classifier.linear import LinearModel
 from classifier.prior.citations import Citations, Citer
@@ -20,7 +20,7 @@ from kiidweb.runs.selectors.outputs import Outputs, joined_linear_parts, outputs
 from kiidweb.taxonomy.rules import Category, Rules
 
 
-def quotes(texts: Texts, claims: Iterable[Claim[Fit]]) -> dict[Claim[Fit], Evidence]:
+def quotes(texts: Texts, claims: Iterable[ClassClaim[Fit]]) -> dict[ClassClaim[Fit], Evidence]:
     """The evidence for these suggestions. It needs no encoder, so a page may ask for it.
 
     Ask for all funds and taxonomies at once: they share the reading.
@@ -30,7 +30,7 @@ def quotes(texts: Texts, claims: Iterable[Claim[Fit]]) -> dict[Claim[Fit], Evide
     meanings = dict(zip(fits, meanings_of_each([fit.taxonomy for fit in fits]), strict=True))
     citers = cache(lambda hidden: Citer(texts.without(hidden), gazetteer()))
 
-    def cited(claim: Claim[Fit]) -> list[Citations] | None:
+    def cited(claim: ClassClaim[Fit]) -> list[Citations] | None:
         assert isinstance(claim.answer, Category)
         rules, known = claim.taxonomy.taxonomy.rules, meanings[claim.taxonomy]
         parts = [_places_within(part, rules, known) for part in claim.answer.parts]
@@ -74,7 +74,9 @@ def through_rules(outputs: Outputs) -> Predicted[Fit]:
     return predicted
 
 
-def telling_words(texts: Texts, claims: Iterable[Claim[Fit]]) -> dict[Claim[Fit], list[Highlight]]:
+def telling_words(
+    texts: Texts, claims: Iterable[ClassClaim[Fit]]
+) -> dict[ClassClaim[Fit], list[Highlight]]:
     """The words that count most for each suggestion, in its fit's linear part."""
     found, claims = {}, list(claims)
     for model, fits in joined_linear_parts(dict.fromkeys(claim.taxonomy for claim in claims)):

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from classifier.dataset import Texts
-from classifier.evidence import Claim, Evidence
+from classifier.evidence import ClassClaim, Evidence
 from classifier.recipes.base import Workspace
 from kiidweb.runs.models import Fit
 from kiidweb.runs.selectors.evidence import quotes
@@ -26,7 +26,7 @@ def explain(
     Where a condition gave the answer, the evidence is that of the taxonomy which it depends on.
     """
     claims = _claims(suggestions, {fit.taxonomy_id: fit for fit in fits_or_stand_ins()})
-    found: dict[Claim[Fit], Evidence] = {}
+    found: dict[ClassClaim[Fit], Evidence] = {}
     for start in range(0, len(texts), TEXTS_AT_ONCE):
         report(start / len(texts), "Finding the evidence")
         rows = range(len(texts))[start : start + TEXTS_AT_ONCE]
@@ -48,7 +48,7 @@ def quoted(suggested: Suggested | None, evidence: Evidence, policy: str) -> list
 
 def _claims(
     suggestions: Suggestions, fits: Mapping[int, Fit]
-) -> dict[Taxonomy, list[Claim[Fit] | None]]:
+) -> dict[Taxonomy, list[ClassClaim[Fit] | None]]:
     columns = {taxonomy.pk: column for taxonomy, column in suggestions.items()}
     scheme, ids = scheme_of(suggestions), {taxonomy.key: taxonomy.pk for taxonomy in suggestions}
     above = {pk: [ids[ruling] for ruling in scheme.above(key)] for key, pk in ids.items()}
@@ -57,13 +57,13 @@ def _claims(
         found = columns[pk][row] if pk in fits else None
         return found if found and not (found.ruled_by or found.by_table) else None
 
-    def claim(pk: int, row: int) -> Claim[Fit] | None:
+    def claim(pk: int, row: int) -> ClassClaim[Fit] | None:
         if (ruled := columns[pk][row]) and ruled.ruled_by:
             pk = ruled.ruled_by
         if (suggested := own(pk, row)) is None:
             return None
         premises = ((fits[by], found.category) for by in above[pk] if (found := own(by, row)))
-        return Claim(row, fits[pk], suggested.category, tuple(premises))
+        return ClassClaim(row, fits[pk], suggested.category, tuple(premises))
 
     return {
         taxonomy: [claim(taxonomy.pk, row) for row in range(len(column))]

@@ -35,7 +35,7 @@ POOL, POOL_OF_A_PREVIEW = 20_000, 500
 PRICED_ON = 20
 
 
-class Question(NamedTuple):
+class FundPrompt(NamedTuple):
     fund_id: int
     document_id: int
     text: str
@@ -94,9 +94,11 @@ class AskingPlan:
         return [*self.trial, *self.waiting]
 
     @cached_property
-    def samples(self) -> list[Question]:
+    def samples(self) -> list[FundPrompt]:
         ids = self.fund_ids
-        return Asker(self.taxonomy, POOL_OF_A_PREVIEW).questions(ids[:: 1 + len(ids) // PRICED_ON])
+        return PromptWriter(self.taxonomy, POOL_OF_A_PREVIEW).questions(
+            ids[:: 1 + len(ids) // PRICED_ON]
+        )
 
     @property
     def tokens(self) -> int:
@@ -113,7 +115,7 @@ class AskingPlan:
         return funds.exclude(pk__in=asked.values("fund"))
 
 
-class Asker:
+class PromptWriter:
     """Writes questions. Examples come from other houses, and never from the test fold."""
 
     def __init__(self, taxonomy: Taxonomy, pool: int = POOL) -> None:
@@ -126,7 +128,7 @@ class Asker:
         ids = sorted(self.labels)[:: 1 + len(self.labels) // pool]
         self.pool = _Funds(Fund.objects.filter(pk__in=ids).exclude(fold=Fold.TEST))
 
-    def questions(self, fund_ids: Sequence[int]) -> list[Question]:
+    def questions(self, fund_ids: Sequence[int]) -> list[FundPrompt]:
         funds, pool = _Funds(Fund.objects.filter(pk__in=fund_ids)), self.pool
         if not funds.ids:
             return []
@@ -142,7 +144,7 @@ class Asker:
             ]
             name, text = funds.texts.names[row], funds.texts.policies[row]
             prompt = question(self.taxonomy, name, text, examples)
-            asked[pk] = Question(pk, funds.documents[row], text, prompt)
+            asked[pk] = FundPrompt(pk, funds.documents[row], text, prompt)
         return [asked[pk] for pk in fund_ids if pk in asked]
 
 

@@ -45,13 +45,13 @@ class SourceScore:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class SourceComparison:
     funds: int
     unsure: int
     """Of those funds, how many the local model is unsure of."""
     scores: list[SourceScore]
     untested: Sequence[Suggester] = ()
-    separate: Sequence["Comparison"] = ()
+    separate: Sequence["SourceComparison"] = ()
     """For each source with too few funds in common with the rest, a comparison with our model."""
 
     @property
@@ -59,7 +59,7 @@ class Comparison:
         return self.funds >= ENOUGH_TO_JUDGE
 
     @property
-    def tables(self) -> list["Comparison"]:
+    def tables(self) -> list["SourceComparison"]:
         return [each for each in (self, *self.separate) if each.funds]
 
     @classmethod

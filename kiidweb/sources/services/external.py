@@ -23,7 +23,7 @@ FIELDS = ("source", "fund", "share_class", "value", "category", "at")
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadResult:
     source: SuggestionSource
     funds: int
     changed: int
@@ -48,7 +48,7 @@ def load_external(
     rows: Sequence[ExternalRow],
     rejections: Iterable[Rejection] = (),
     by: User | None,
-) -> Loaded:
+) -> LoadResult:
     """Store a source's suggestions for the funds in `rows`. Its other suggestions are kept."""
     name = clean_name(name)
     given, rejected = _by_fund(rows)
@@ -75,7 +75,7 @@ def load_external(
         insert_rows(SourceAnswer, FIELDS, new)
         request_rebuild()
     unmatched = sorted(value for value, key in keys.items() if not key)
-    return Loaded(source, len(given), len(changed), unmatched, rejected)
+    return LoadResult(source, len(given), len(changed), unmatched, rejected)
 
 
 @transaction.atomic

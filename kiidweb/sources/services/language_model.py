@@ -18,7 +18,7 @@ from kiidweb.providers.services import check_token_cap
 from kiidweb.runs.sources.models import SourceAnswer, SourceKind, SuggestionSource
 from kiidweb.runs.sources.selectors import live_sources
 from kiidweb.sources.questions import read_answer
-from kiidweb.sources.selectors.asking import Asker, AskingPlan, Question
+from kiidweb.sources.selectors.asking import AskingPlan, FundPrompt, PromptWriter
 
 FUNDS_PER_JOB = 2000
 """The funds are split over several jobs, so that training runs can start in between."""
@@ -88,7 +88,7 @@ def ask(*, source: SuggestionSource, report: Callable[[float, str], None]) -> in
         report(done / len(ids), f"Asked about {done:,} of {len(ids):,} funds")
         save_spending()
 
-    def store(asked: Question, *, category: str = "", quote: str = "", fault: str = "") -> None:
+    def store(asked: FundPrompt, *, category: str = "", quote: str = "", fault: str = "") -> None:
         nonlocal done
         said = {"category": category, "quote": quote, "fault": fault, "at": timezone.now()}
         with transaction.atomic():
@@ -98,7 +98,7 @@ def ask(*, source: SuggestionSource, report: Callable[[float, str], None]) -> in
                 )
         done += 1
 
-    def take(asked: Question, reply: str) -> None:
+    def take(asked: FundPrompt, reply: str) -> None:
         answer = read_answer(reply, source.taxonomy.rules, asked.text)
         store(asked, category=answer.key, quote=answer.quote)
 
@@ -108,7 +108,7 @@ def ask(*, source: SuggestionSource, report: Callable[[float, str], None]) -> in
         model = language_model(plan.providers, meter, agreed=source.destination)
         run_calls(
             model,
-            Asker(source.taxonomy).questions(ids),
+            PromptWriter(source.taxonomy).questions(ids),
             ask=lambda asked: model.ask(asked.prompt),
             take=take,
             discard=lambda asked, fault: store(asked, fault=fault),

@@ -3,7 +3,7 @@ from functools import lru_cache
 from django.db.models import Count, Max, QuerySet
 
 from classifier.terms.concepts import FINSIM_CONCEPTS, Concept
-from classifier.terms.examples import Example
+from classifier.terms.examples import LabelledTerm
 from classifier.terms.glossary import Glossary
 from classifier.terms.wording import term_key, words
 from kiidweb.accounts.models import User
@@ -51,13 +51,13 @@ def next_waiting(after: int = 0) -> Term | None:
     return waiting_terms().filter(pk__gt=after).first() or waiting_terms().first()
 
 
-def training_examples() -> list[Example]:
+def training_examples() -> list[LabelledTerm]:
     """Return the terms that have a concept.
 
     Rankers learn from them, and policies underline them.
     """
     known = Term.objects.exclude(concept__in=["", NOT_A_TERM]).order_by("pk")
-    return [Example(*row) for row in known.values_list("text", "concept")]
+    return [LabelledTerm(*row) for row in known.values_list("text", "concept")]
 
 
 def last_decision(by: User) -> TermEvent | None:

@@ -12,9 +12,9 @@ from classifier.calibration import probabilities
 from classifier.encoders.hub import MINILM, MPNET
 from classifier.recipes.base import Workspace
 from classifier.terms.base import Ranker
-from classifier.terms.blend import Blend
+from classifier.terms.blend import BlendRecipe
 from classifier.terms.concepts import Concept
-from classifier.terms.examples import Example, without
+from classifier.terms.examples import LabelledTerm, without
 from classifier.terms.recipes import DEFAULT, RECIPES
 from classifier.terms.scores import TermScores, cross_validate, judge, score
 from classifier.terms.siamese import Siamese
@@ -35,7 +35,7 @@ MODELS_KEPT = 2
 """Two are kept, because a job on another queue may still be reading the previous model."""
 
 
-def configured(name: str, encoder: str = "", epochs: int = 0) -> Blend | Siamese:
+def configured(name: str, encoder: str = "", epochs: int = 0) -> BlendRecipe | Siamese:
     recipe = RECIPES[name]
     replaced = {MPNET: settings.TERMS_MODEL, MINILM: settings.EMBEDDING_MODEL}
     if epochs and isinstance(recipe, Siamese):
@@ -44,7 +44,11 @@ def configured(name: str, encoder: str = "", epochs: int = 0) -> Blend | Siamese
 
 
 def train_ranker(
-    *, name: str, recipe: Blend | Siamese, progress: Progress, replaces: TermModel | None = None
+    *,
+    name: str,
+    recipe: BlendRecipe | Siamese,
+    progress: Progress,
+    replaces: TermModel | None = None,
 ) -> TermModel:
     """Train and store a ranker on the current glossary.
 
@@ -97,7 +101,7 @@ def rank_terms(*, texts: Sequence[str], progress: Progress) -> list[list[dict[st
     ]
 
 
-def evaluate(*, tested: Sequence[Example], progress: Progress) -> tuple[TermScores, int]:
+def evaluate(*, tested: Sequence[LabelledTerm], progress: Progress) -> tuple[TermScores, int]:
     """Score each term with a model that never saw it, and count those that were cross-validated.
 
     The model in use ranks the terms that are new to it. Its own terms are held out over five
@@ -107,7 +111,7 @@ def evaluate(*, tested: Sequence[Example], progress: Progress) -> tuple[TermScor
         raise Refused("There are no terms with a concept to score.")
     model, work = current_model(progress), _work(progress)
     ranker, concepts = _ranker(model)
-    known = [Example(*pair) for pair in model.examples] or tested
+    known = [LabelledTerm(*pair) for pair in model.examples] or tested
     unseen = without(tested, known)
     seen = without(tested, unseen)
     missing = {example.concept for example in known} - {concept.name for concept in concepts}
@@ -121,11 +125,11 @@ def _work(progress: Progress) -> Workspace:
     return Workspace(progress, cache=OUTPUTS_CACHE)
 
 
-def _pairs(items: Sequence[Example | Concept]) -> list[list[str]]:
+def _pairs(items: Sequence[LabelledTerm | Concept]) -> list[list[str]]:
     return [list(astuple(item)) for item in items]
 
 
-def _recipe(model: TermModel) -> Blend | Siamese:
+def _recipe(model: TermModel) -> BlendRecipe | Siamese:
     recipe = RECIPES[model.recipe]
     return replace(recipe, **known_options(recipe, model.options))
 
@@ -142,5 +146,7 @@ def _ranker(model: TermModel) -> tuple[Ranker, tuple[Concept, ...]]:
 
 
 @lru_cache(maxsize=1)
-def _load(recipe: Blend | Siamese, weights_file: str, concepts: tuple[Concept, ...]) -> Ranker:
+def _load(
+    recipe: BlendRecipe | Siamese, weights_file: str, concepts: tuple[Concept, ...]
+) -> Ranker:
     return recipe.load(fetch_folder(weights_file), concepts)

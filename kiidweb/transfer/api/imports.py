@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.batches.api import NewWorkBatchSerializer, WorkBatchProgressSerializer, batch_created
-from kiidweb.core.rest import Pages, validated
+from kiidweb.core.rest import Pagination, validated
 from kiidweb.corpus.models import Document
 from kiidweb.jobs.api import JobSerializer
 from kiidweb.readers.sheets import limits
@@ -187,7 +187,7 @@ class ImportViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Impo
     @action(detail=True)
     def remarks(self, request: Request, pk: str) -> Response:
         """Each rejected row and each conflict, with its reason."""
-        pages = Pages()
+        pages = Pagination()
         page = pages.paginate_queryset(self.get_object().remarks.all(), request)
         return pages.get_paginated_response(RemarkSerializer(page, many=True).data)
 
@@ -195,7 +195,7 @@ class ImportViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Impo
     @action(detail=True)
     def changes(self, request: Request, pk: str) -> Response:
         """List what the import changes in stored funds, field by field."""
-        pages = Pages()
+        pages = Pagination()
         page = pages.paginate_queryset(self.get_object().changes.all(), request)
         return pages.get_paginated_response(ChangeSerializer(page, many=True).data)
 

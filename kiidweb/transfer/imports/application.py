@@ -23,7 +23,7 @@ from kiidweb.corpus.services.taxonomies import publish_import, stage_taxonomy
 from kiidweb.corpus.signals import funds_changed
 from kiidweb.jobs.progress import Progress
 from kiidweb.transfer.imports import edits, staging
-from kiidweb.transfer.imports.drafts import Plan
+from kiidweb.transfer.imports.drafts import ImportPlan
 from kiidweb.transfer.imports.folds import check_split
 from kiidweb.transfer.imports.plans import make_plan
 from kiidweb.transfer.imports.precedence import statements
@@ -39,7 +39,7 @@ REGROUP_BY_HAND = (
 )
 
 
-def write_preview(batch: Import, report: Report) -> tuple[Plan, Contents]:
+def write_preview(batch: Import, report: Report) -> tuple[ImportPlan, Contents]:
     """Make the plan, and save its counts, notes and remarks on the import."""
     contents = read_contents(batch, lambda share, step: report(0.7 * share, step))
     report(0.7, "Comparing with the corpus")
@@ -89,7 +89,7 @@ def apply_files(batch: Import, progress: Progress) -> None:
             staging.clear_away()
 
 
-def _stage_statements(batch: Import, plan: Plan, contents: Contents) -> None:
+def _stage_statements(batch: Import, plan: ImportPlan, contents: Contents) -> None:
     news = statements(plan)
     batch.statements.all().delete()
     for source in news.keys() | contents.mappings.keys():
@@ -102,7 +102,7 @@ def _stage_statements(batch: Import, plan: Plan, contents: Contents) -> None:
         )
 
 
-def _stage(batch: Import, plan: Plan, progress: Progress) -> Changeset:
+def _stage(batch: Import, plan: ImportPlan, progress: Progress) -> Changeset:
     changeset = Changeset.objects.create(kind=Changeset.Kind.IMPORT, by=batch.by)
     for column in plan.columns.values():
         if not column.existing:
@@ -126,7 +126,7 @@ def _stage(batch: Import, plan: Plan, progress: Progress) -> Changeset:
 
 def _publish(
     batch: Import,
-    plan: Plan,
+    plan: ImportPlan,
     changeset: Changeset,
     classes: dict[str, list[str]],
     revised: list[int],

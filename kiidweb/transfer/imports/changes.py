@@ -7,7 +7,7 @@ from rapidfuzz.distance import Prefix
 
 from kiidweb.core.bulk import batches
 from kiidweb.corpus.models import Document, Fund
-from kiidweb.transfer.imports.drafts import Entry, Plan
+from kiidweb.transfer.imports.drafts import ImportPlan, PlannedShareClass
 from kiidweb.transfer.imports.stored import NO_LABEL, NO_VALUE, StoredFund
 from kiidweb.transfer.imports.texts import last_imported
 
@@ -23,7 +23,9 @@ class FieldChange(NamedTuple):
     """The id of the document that holds the old text, which is read only when it is displayed."""
 
 
-def changes_of(plan: Plan, fund: StoredFund, entry: Entry) -> Iterator[FieldChange]:
+def changes_of(
+    plan: ImportPlan, fund: StoredFund, entry: PlannedShareClass
+) -> Iterator[FieldChange]:
     if known := entry.share_class:
         if entry.code != known.code:
             yield FieldChange("Id", known.code, entry.code)
@@ -54,7 +56,7 @@ def changes_of(plan: Plan, fund: StoredFund, entry: Entry) -> Iterator[FieldChan
             )
 
 
-def listed_changes(plan: Plan) -> Iterator[tuple[Entry, StoredFund, FieldChange]]:
+def listed_changes(plan: ImportPlan) -> Iterator[tuple[PlannedShareClass, StoredFund, FieldChange]]:
     """Every change to a stored fund. A long text is cut to where it starts to differ."""
     homes = {entry: d.origin for d in plan.drafts if d.origin for entry in d.entries}
     funds = ((e, e.share_class.fund if e.share_class else homes.get(e)) for e in plan.entries)

@@ -11,12 +11,12 @@ from kiidweb.readers.sheets.table import Rejection
 from kiidweb.transfer.imports.columns import ImportedLabel, LabelColumn
 from kiidweb.transfer.imports.memory import Memory
 from kiidweb.transfer.imports.stored import NO_LABEL, StoredClass, StoredFund
-from kiidweb.transfer.imports.texts import Text, made_current
+from kiidweb.transfer.imports.texts import ImportedText, made_current
 from kiidweb.transfer.models import Remark
 
 
 @dataclass(slots=True, eq=False)
-class Entry:
+class PlannedShareClass:
     """What the files say about one share class. Values that are withheld get removed from it."""
 
     record: Record  # the first that names it
@@ -25,7 +25,7 @@ class Entry:
     isin: str
     name: str
     house: str
-    texts: dict[str, Text]  # by slot
+    texts: dict[str, ImportedText]  # by slot
     digests: dict[str, str]  # by slot, including texts that are already stored
     labels: dict[str, ImportedLabel]  # by taxonomy key
     values: dict[str, str]  # by attribute key
@@ -39,7 +39,7 @@ class Entry:
 
 
 @dataclass(slots=True, eq=False)
-class Draft:
+class PlannedFund:
     """A fund as the import will leave it: a new one, a stored one, or one split off a stored one.
 
     `house`, `texts` and `labels` are only what its rows say.
@@ -48,14 +48,14 @@ class Draft:
     origin: StoredFund | None = None
     splits_off: bool = False
     archived: bool = False
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[PlannedShareClass] = field(default_factory=list)
     house: str = ""
     stated_fold: str = ""
-    texts: dict[str, Text] = field(default_factory=dict)
+    texts: dict[str, ImportedText] = field(default_factory=dict)
     digests: dict[str, str] = field(default_factory=dict)
     labels: dict[str, ImportedLabel] = field(default_factory=dict)
 
-    def admits(self, entry: Entry) -> bool:
+    def admits(self, entry: PlannedShareClass) -> bool:
         """Whether nothing that the row says differs from what the fund's other rows say."""
         return (
             (not entry.house or not self.house or entry.house.casefold() == self.house.casefold())
@@ -63,16 +63,16 @@ class Draft:
             and self.admits_labels(entry)
         )
 
-    def _admits_texts(self, entry: Entry) -> bool:
+    def _admits_texts(self, entry: PlannedShareClass) -> bool:
         return all(self.digests.get(slot, own) == own for slot, own in entry.digests.items())
 
-    def admits_labels(self, entry: Entry) -> bool:
+    def admits_labels(self, entry: PlannedShareClass) -> bool:
         if entry.labels == self.labels:
             return True
         labels = entry.labels.items()
         return all(self.labels.get(key, own).category == own.category for key, own in labels)
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: PlannedShareClass) -> None:
         self.entries.append(entry)
         self.house = self.house or entry.house
         self.stated_fold = self.stated_fold or entry.record.stated_fold
@@ -100,7 +100,7 @@ class Draft:
         return self.origin is not None and self.final_house != self.origin.house
 
     @property
-    def current_texts(self) -> dict[str, Text]:
+    def current_texts(self) -> dict[str, ImportedText]:
         """The new texts that will become the fund's current ones, by kind."""
         return made_current(self.origin, self.texts.values())
 
@@ -142,15 +142,15 @@ class Withheld(NamedTuple):
 
 
 @dataclass
-class Plan:
+class ImportPlan:
     stored: list[StoredFund]
     columns: dict[str, LabelColumn]  # by taxonomy key
     attributes: dict[str, str]  # names, by key
     archived: list[str]  # taxonomies whose column is left out
     rejections: list[Rejection]
     memory: Memory = field(default_factory=Memory)
-    entries: list[Entry] = field(default_factory=list)  # in the order of the file
-    drafts: list[Draft] = field(default_factory=list)
+    entries: list[PlannedShareClass] = field(default_factory=list)  # in the order of the file
+    drafts: list[PlannedFund] = field(default_factory=list)
     emptied: list[StoredFund] = field(default_factory=list)  # their one share class joins another
     withheld: list[Withheld] = field(default_factory=list)
     listed: list[Withheld] = field(default_factory=list)  # the same, without repeats
@@ -158,7 +158,7 @@ class Plan:
     retracted: set[int] = field(default_factory=set)  # ids of the proposals that it withdraws
     outcomes: Counter[str] = field(default_factory=Counter)
 
-    def changed_labels(self, draft: Draft) -> dict[str, ImportedLabel]:
+    def changed_labels(self, draft: PlannedFund) -> dict[str, ImportedLabel]:
         if not (fund := draft.origin):
             return draft.labels
         return {key: own for key, own in draft.labels.items() if self.differs(fund, key, own)}

@@ -5,13 +5,13 @@ from functools import cache
 from typing import NamedTuple
 
 from classifier.constants import Fold
-from classifier.folds import Member, assign_folds
+from classifier.folds import FundToAssign, assign_folds
 from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.models.houses import house_key
 from kiidweb.corpus.selectors.houses import Ties
 from kiidweb.corpus.selectors.labels import labelled_fund_ids
-from kiidweb.transfer.imports.drafts import Draft, Plan
+from kiidweb.transfer.imports.drafts import ImportPlan, PlannedFund
 from kiidweb.transfer.imports.stored import StoredFund
 from kiidweb.transfer.imports.texts import main_digest
 
@@ -22,7 +22,7 @@ class FoldAssignment(NamedTuple):
     fold: str
 
 
-def check_split(plan: Plan) -> None:
+def check_split(plan: ImportPlan) -> None:
     """Refuse a `split` column that puts one house on both sides."""
     restated = {draft.origin for draft in plan.drafts if draft.stated_fold or draft.changes_house}
     sides = {
@@ -42,7 +42,7 @@ def check_split(plan: Plan) -> None:
                     )
 
 
-def plan_folds(plan: Plan) -> dict[Draft | StoredFund, FoldAssignment]:
+def plan_folds(plan: ImportPlan) -> dict[PlannedFund | StoredFund, FoldAssignment]:
     """Return the fold of each draft and of every other live fund. A fund with no text gets none."""
     drafts = [draft for draft in plan.drafts if draft.texts or draft.final_digests]
     kept = {draft.origin for draft in drafts if not draft.is_new}
@@ -60,11 +60,11 @@ def plan_folds(plan: Plan) -> dict[Draft | StoredFund, FoldAssignment]:
     )
     labelled, group_of = labelled_fund_ids(), cache(Ties().group_of)
 
-    def member(draft: Draft) -> Member:
+    def member(draft: PlannedFund) -> FundToAssign:
         was, house = draft.origin, draft.final_house
         inherited = was.stated_fold if was and not draft.changes_house else ""
         split = (draft.stated_fold if restates else "") or inherited
-        return Member(
+        return FundToAssign(
             house=house,
             digest=main_digest(draft.final_digests),
             labelled=bool(draft.labels or (was and was.pk in labelled)),
@@ -75,9 +75,9 @@ def plan_folds(plan: Plan) -> dict[Draft | StoredFund, FoldAssignment]:
             house_key=house_key(house),
         )
 
-    members = [member(draft) for draft in (*drafts, *map(Draft, others))]
-    funds: Iterable[Draft | StoredFund] = (*drafts, *others)
-    textless: dict[Draft | StoredFund, FoldAssignment] = {
+    members = [member(draft) for draft in (*drafts, *map(PlannedFund, others))]
+    funds: Iterable[PlannedFund | StoredFund] = (*drafts, *others)
+    textless: dict[PlannedFund | StoredFund, FoldAssignment] = {
         draft: FoldAssignment(
             draft.stated_fold or (draft.origin.stated_fold if draft.origin else ""), "", ""
         )

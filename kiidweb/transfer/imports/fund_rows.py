@@ -4,14 +4,14 @@ Such a row has the id of the fund's first share class, but the fund's name, and 
 classes' values joined in one cell. None of that may be written into the one share class.
 """
 
-from kiidweb.transfer.imports.drafts import Entry, Plan, Withheld
+from kiidweb.transfer.imports.drafts import ImportPlan, PlannedShareClass, Withheld
 from kiidweb.transfer.imports.stored import NO_VALUE, StoredFund
 from kiidweb.transfer.models import Edit, Remark
 
 JOIN = " · "
 
 
-def is_fund_row(fund: StoredFund, entries: list[Entry]) -> bool:
+def is_fund_row(fund: StoredFund, entries: list[PlannedShareClass]) -> bool:
     """Whether these entries are one row that describes a whole fund.
 
     A view without taxonomy columns cannot be recognised by its header, so the row's name is checked
@@ -24,7 +24,7 @@ def is_fund_row(fund: StoredFund, entries: list[Entry]) -> bool:
     return entry.record.is_of_view or (has_funds_name and not entry.record.texts)
 
 
-def keep_only_edits(plan: Plan, fund: StoredFund, entry: Entry) -> None:
+def keep_only_edits(plan: ImportPlan, fund: StoredFund, entry: PlannedShareClass) -> None:
     earlier_names = plan.memory.earlier_values(Edit.Field.NAME)
     if entry.name == fund.name or (fund.pk, entry.name) in earlier_names:
         entry.name = ""

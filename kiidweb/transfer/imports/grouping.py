@@ -10,22 +10,22 @@ from kiidweb.readers.sheets.share_classes import fund_key
 from kiidweb.readers.substance import are_one_funds
 from kiidweb.transfer.imports.changes import changes_of
 from kiidweb.transfer.imports.columns import ImportedLabel
-from kiidweb.transfer.imports.drafts import Draft, Entry, Plan, Withheld
+from kiidweb.transfer.imports.drafts import ImportPlan, PlannedFund, PlannedShareClass, Withheld
 from kiidweb.transfer.imports.fund_rows import is_fund_row, keep_only_edits
 from kiidweb.transfer.imports.namesakes import is_namesakes_id
 from kiidweb.transfer.imports.precedence import HOUSE, LABEL, NAME, TEXT, withhold
 from kiidweb.transfer.imports.stored import NO_LABEL, StoredFund
 from kiidweb.transfer.imports.sub_funds import name_key
-from kiidweb.transfer.imports.texts import Text
+from kiidweb.transfer.imports.texts import ImportedText
 from kiidweb.transfer.models import Remark
 
 
-def update_fund(plan: Plan, fund: StoredFund, entries: list[Entry]) -> None:
+def update_fund(plan: ImportPlan, fund: StoredFund, entries: list[PlannedShareClass]) -> None:
     """Add drafts for a stored fund's rows.
 
     Rows that agree change the whole fund, and those that differ become separate funds.
     """
-    drafts: list[Draft] = []
+    drafts: list[PlannedFund] = []
     unchanged = set()
     if is_fund_row(fund, entries):
         keep_only_edits(plan, fund, entries[0])
@@ -35,7 +35,7 @@ def update_fund(plan: Plan, fund: StoredFund, entries: list[Entry]) -> None:
             _keep_together(plan, fund, drafts[0], entry)
         draft = next((draft for draft in drafts if draft.admits(entry)), None)
         if draft is None:
-            drafts.append(draft := Draft(fund))
+            drafts.append(draft := PlannedFund(fund))
         draft.add(entry)
         if len(entries) > 1 and not any(changes_of(plan, fund, entry)):
             unchanged.add(draft)
@@ -45,7 +45,9 @@ def update_fund(plan: Plan, fund: StoredFund, entries: list[Entry]) -> None:
     plan.drafts += drafts
 
 
-def _keep_together(plan: Plan, fund: StoredFund, draft: Draft, entry: Entry) -> None:
+def _keep_together(
+    plan: ImportPlan, fund: StoredFund, draft: PlannedFund, entry: PlannedShareClass
+) -> None:
     """Withhold, as conflicts, any values that would split share classes which a person merged."""
 
     def conflict(field: str, what: str, ours: str, theirs: str, **more: object) -> None:
@@ -74,7 +76,7 @@ def _keep_together(plan: Plan, fund: StoredFund, draft: Draft, entry: Entry) -> 
             del entry.labels[key]
 
 
-def is_loose(fund: StoredFund, entries: list[Entry]) -> bool:
+def is_loose(fund: StoredFund, entries: list[PlannedShareClass]) -> bool:
     """Whether a fund was only waiting for its text, and may now join another fund."""
     return (
         fund.state == Fund.State.WAITING
@@ -85,15 +87,15 @@ def is_loose(fund: StoredFund, entries: list[Entry]) -> bool:
     )
 
 
-class Homes:
+class FundFinder:
     """Finds the fund of which a new id is a share class."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: ImportPlan) -> None:
         self.plan = plan
-        self._by_sign: dict[Hashable, list[Draft]] = defaultdict(list)
+        self._by_sign: dict[Hashable, list[PlannedFund]] = defaultdict(list)
         self._fund_key = cache(fund_key)
 
-    def signs(self, entry: Entry) -> list[Hashable]:
+    def signs(self, entry: PlannedShareClass) -> list[Hashable]:
         """Return the keys that match an entry to a fund: its PDF, or its house, name and text."""
         record, known = entry.record, entry.share_class
         if record.fund_key:
@@ -108,12 +110,12 @@ class Homes:
                 signs.append(pdf_sign(house, name))
         return signs
 
-    def offer(self, draft: Draft, signs: Iterable[Hashable]) -> None:
+    def offer(self, draft: PlannedFund, signs: Iterable[Hashable]) -> None:
         for sign in signs:
             if draft not in self._by_sign[sign]:
                 self._by_sign[sign].append(draft)
 
-    def stored_signs(self, draft: Draft, sources: Iterable[str]) -> Iterator[Hashable]:
+    def stored_signs(self, draft: PlannedFund, sources: Iterable[str]) -> Iterator[Hashable]:
         """Yield a stored fund's matching keys, both as it is and as it was before people corrected
         it.
         """
@@ -131,7 +133,7 @@ class Homes:
         for key in {self._fund_key(name) for name in names if name}:
             yield from ((house.casefold(), key, digest) for house in houses for digest in digests)
 
-    def place(self, entry: Entry) -> None:
+    def place(self, entry: PlannedShareClass) -> None:
         plan, signs = self.plan, self.signs(entry)
         waiting = entry.share_class.fund if entry.share_class else None
         if waiting:
@@ -142,7 +144,7 @@ class Homes:
         fitting = [d for d in alike if self._fits(d, entry) and not (waiting and d.is_new)]
         if not fitting:
             archived = bool(alike) and all(d.final_state == Fund.State.ARCHIVED for d in alike)
-            home = Draft(waiting, archived=archived)
+            home = PlannedFund(waiting, archived=archived)
         else:
             home = min(fitting, key=lambda draft: self._disputes(draft, entry))
             if waiting:
@@ -156,7 +158,7 @@ class Homes:
         home.add(entry)
         self.offer(home, signs)
 
-    def _fits(self, draft: Draft, entry: Entry) -> bool:
+    def _fits(self, draft: PlannedFund, entry: PlannedShareClass) -> bool:
         """Whether a new share class can join this fund. It may fill blanks, and change nothing
         else.
 
@@ -181,7 +183,7 @@ class Homes:
             for key, proposal in entry.labels.items()
         )
 
-    def _disputes(self, draft: Draft, entry: Entry) -> int:
+    def _disputes(self, draft: PlannedFund, entry: PlannedShareClass) -> int:
         fund = draft.origin
         return sum(self.plan.differs(fund, *label) for label in entry.labels.items()) if fund else 0
 
@@ -195,7 +197,7 @@ def pdf_sign(house: str, name: str) -> tuple[str, str]:
     return house.casefold(), name_key(name)
 
 
-def _has_a_like_text(draft: Draft, entry: Entry) -> bool:
+def _has_a_like_text(draft: PlannedFund, entry: PlannedShareClass) -> bool:
     """Whether the entry's PDF, if it has one, is similar enough to this fund's to belong to it."""
     pdfs = [text for text in entry.texts.values() if text.original]
     stored = draft.origin.versions if draft.origin else []
@@ -203,7 +205,10 @@ def _has_a_like_text(draft: Draft, entry: Entry) -> bool:
     if not pdfs or any(text.digest in digests for text in entry.texts.values()):
         return True
     documents = Document.objects.filter(pk__in=[text.pk for text in stored if text.original])
-    others: list[Text | Document] = [*documents, *(t for t in draft.texts.values() if t.original)]
+    others: list[ImportedText | Document] = [
+        *documents,
+        *(t for t in draft.texts.values() if t.original),
+    ]
     pairs = [(own, other) for own in pdfs for other in others if series_of(own) == series_of(other)]
     if not pairs:
         return True
@@ -213,7 +218,7 @@ def _has_a_like_text(draft: Draft, entry: Entry) -> bool:
     )
 
 
-def _main_digests(entry: Entry) -> list[str]:
+def _main_digests(entry: PlannedShareClass) -> list[str]:
     texts = list(entry.texts.values())
     return [text.digest for text in texts if text.kind == "policy"] or [t.digest for t in texts]
 

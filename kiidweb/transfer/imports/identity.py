@@ -10,9 +10,9 @@ from kiidweb.readers.sheets.identifiers import loose_id, valid_isin
 from kiidweb.readers.sheets.records import Record
 from kiidweb.readers.sheets.share_classes import fund_key
 from kiidweb.transfer.imports.columns import ImportedLabel, LabelColumn
-from kiidweb.transfer.imports.drafts import Entry, Plan, Withheld
+from kiidweb.transfer.imports.drafts import ImportPlan, PlannedShareClass, Withheld
 from kiidweb.transfer.imports.stored import StoredClass
-from kiidweb.transfer.imports.texts import Text, texts_of
+from kiidweb.transfer.imports.texts import ImportedText, texts_of
 from kiidweb.transfer.models import Remark
 
 
@@ -23,10 +23,12 @@ class Lookalike(Exception):
         self.twin = twin
 
 
-def identify(plan: Plan, records: Iterable[Record], columns: dict[str, LabelColumn]) -> None:
+def identify(plan: ImportPlan, records: Iterable[Record], columns: dict[str, LabelColumn]) -> None:
     """Give the plan an entry for each share class that the records name."""
     register = _Register(plan)
-    entries: dict[StoredClass | str, Entry] = {}  # new ones under both their id and their ISIN
+    entries: dict[
+        StoredClass | str, PlannedShareClass
+    ] = {}  # new ones under both their id and their ISIN
     reader = _Entries(columns)
     for record in records:
         try:
@@ -56,7 +58,7 @@ def identify(plan: Plan, records: Iterable[Record], columns: dict[str, LabelColu
             entry.lifecycle = str(lifecycle._replace(successor=successor))
 
 
-def _check_successor(entry: Entry) -> None:
+def _check_successor(entry: PlannedShareClass) -> None:
     successor = entry.record.lifecycle.successor if entry.record.lifecycle else ""
     isin = entry.isin or (entry.share_class.isin if entry.share_class else "")
     if successor and (successor == entry.code or successor.upper() == isin):
@@ -64,7 +66,7 @@ def _check_successor(entry: Entry) -> None:
 
 
 class _Register:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: ImportPlan) -> None:
         classes = [each for fund in reversed(plan.stored) for each in reversed(fund.classes)]
         self.memory = plan.memory
         self.by_code = {each.code: each for each in classes}
@@ -127,11 +129,11 @@ class _Entries:
         self.columns = columns
         self.digest = cache(Document.digest_of)
         self.labels: dict[int, dict[str, ImportedLabel]] = {}  # by the identity of a record's
-        self.last: tuple[object, dict[str, Text], dict[str, str]] = None, {}, {}
+        self.last: tuple[object, dict[str, ImportedText], dict[str, str]] = None, {}, {}
 
-    def entry(self, record: Record, known: StoredClass | None) -> Entry:
+    def entry(self, record: Record, known: StoredClass | None) -> PlannedShareClass:
         values, pages = record.attributes, record.pages
-        entry = Entry(
+        entry = PlannedShareClass(
             record,
             known,
             _code(record, known) if known else record.id,
@@ -151,7 +153,7 @@ class _Entries:
             entry.house = "" if known.fund.house else entry.house
         return entry
 
-    def _texts(self, record: Record) -> tuple[dict[str, Text], dict[str, str]]:
+    def _texts(self, record: Record) -> tuple[dict[str, ImportedText], dict[str, str]]:
         said = record.texts, record.language
         if record.original or said != self.last[0]:
             texts = texts_of(record, self.digest)
@@ -180,11 +182,11 @@ def _code(record: Record, known: StoredClass) -> str:
     return record.id if from_pdfs and valid_isin(record.id) != known.isin else known.code
 
 
-def _says_anything(entry: Entry) -> bool:
+def _says_anything(entry: PlannedShareClass) -> bool:
     return bool(entry.texts or entry.labels or entry.values or entry.name or entry.house)
 
 
-def _combine(first: Entry, later: Entry, *, is_one: bool) -> None:
+def _combine(first: PlannedShareClass, later: PlannedShareClass, *, is_one: bool) -> None:
     """Let another file add to what an earlier one says of a share class."""
     record = later.record
     agrees = (

@@ -16,7 +16,7 @@ from kiidweb.readers.pdf.sentences import Fact
 from kiidweb.readers.sheets.records import LONGEST_NAME, AboutPdf, Record
 from kiidweb.readers.sheets.table import Rejection
 from kiidweb.transfer.imports.namesakes import Namesakes, PolicyVersion, is_namesakes_id
-from kiidweb.transfer.imports.sub_funds import Register
+from kiidweb.transfer.imports.sub_funds import SubFundIndex
 from kiidweb.transfer.models import QueuedDocument
 
 SOURCE = "PDFs"
@@ -162,7 +162,9 @@ def facts_of_share_class(found: dict[str, Any], isin: str) -> dict[str, Fact]:
 
 
 def _take_prospectus(intake: Intake, pdf: Pdf, sub_funds: Sequence[Extract]) -> None:
-    for extract, match in zip(sub_funds, Register(intake.records).match(sub_funds), strict=True):
+    for extract, match in zip(
+        sub_funds, SubFundIndex(intake.records).match(sub_funds), strict=True
+    ):
         if match.certain:
             record = next(records_of(replace(extract, isins=()), pdf, Namesakes(stored=False)))
             intake.records += [

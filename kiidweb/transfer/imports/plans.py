@@ -5,8 +5,8 @@ from collections import defaultdict
 from kiidweb.core.spelling import spelling_key
 from kiidweb.transfer.imports.changes import changes_of
 from kiidweb.transfer.imports.columns import label_columns, stored_columns
-from kiidweb.transfer.imports.drafts import Draft, Entry, Plan
-from kiidweb.transfer.imports.grouping import Homes, is_loose, pdf_sign, update_fund
+from kiidweb.transfer.imports.drafts import ImportPlan, PlannedFund, PlannedShareClass
+from kiidweb.transfer.imports.grouping import FundFinder, is_loose, pdf_sign, update_fund
 from kiidweb.transfer.imports.identity import identify
 from kiidweb.transfer.imports.policy_facts import add_policy_facts
 from kiidweb.transfer.imports.precedence import list_once
@@ -15,12 +15,12 @@ from kiidweb.transfer.imports.sources import Contents
 from kiidweb.transfer.imports.stored import StoredFund, load_details, stored_funds
 
 
-def make_plan(contents: Contents) -> Plan:
+def make_plan(contents: Contents) -> ImportPlan:
     every = label_columns(contents.label_columns, contents.records)
     by_heading = {heading: column for heading, column in every.items() if not column.is_archived}
     names = dict.fromkeys(name for record in contents.records for name in record.attributes)
     in_order = [name for name in contents.attribute_columns if name in names]
-    plan = Plan(
+    plan = ImportPlan(
         stored=stored_funds(),
         columns=stored_columns() | {column.key: column for column in by_heading.values()},
         attributes={spelling_key(name): name for name in (*in_order, *names)},
@@ -45,8 +45,8 @@ def make_plan(contents: Contents) -> Plan:
     return plan
 
 
-def _make_drafts(plan: Plan) -> None:
-    known: dict[StoredFund, list[Entry]] = defaultdict(list)
+def _make_drafts(plan: ImportPlan) -> None:
+    known: dict[StoredFund, list[PlannedShareClass]] = defaultdict(list)
     for entry in plan.entries:
         if entry.share_class:
             known[entry.share_class.fund].append(entry)
@@ -54,7 +54,7 @@ def _make_drafts(plan: Plan) -> None:
     loose = [known.pop(fund)[0] for fund in list(known) if is_loose(fund, known[fund])]
     homeless = [*loose, *(entry for entry in plan.entries if not entry.share_class)]
 
-    homes = Homes(plan)
+    homes = FundFinder(plan)
     texts = {digest for entry in homeless for digest in entry.digests.values()}
     # Take the keys before any values are withheld, so that a new row still matches the rows of its
     # fund's other share classes.
@@ -72,7 +72,7 @@ def _make_drafts(plan: Plan) -> None:
     alike |= dict.fromkeys(_namesakes(plan, homeless))
     others = [fund for fund in alike if fund not in known]
     load_details(others)
-    for draft in (*plan.drafts, *map(Draft, others)):
+    for draft in (*plan.drafts, *map(PlannedFund, others)):
         homes.offer(draft, (sign for entry in draft.entries for sign in signs.get(entry, ())))
         if draft.origin in alike or not texts.isdisjoint(draft.digests.values()):
             homes.offer(draft, homes.stored_signs(draft, sources))
@@ -80,7 +80,7 @@ def _make_drafts(plan: Plan) -> None:
         homes.place(entry)
 
 
-def _namesakes(plan: Plan, homeless: list[Entry]) -> list[StoredFund]:
+def _namesakes(plan: ImportPlan, homeless: list[PlannedShareClass]) -> list[StoredFund]:
     """The stored funds that have the house and the name of a PDF's new share class."""
     signs = {
         pdf_sign(e.house, e.name) for e in homeless if any(t.original for t in e.texts.values())

@@ -7,11 +7,11 @@ from kiidweb.corpus.facts import fact_text
 from kiidweb.corpus.models import Document
 from kiidweb.readers.pdf.policy_facts import facts_in_text
 from kiidweb.readers.pdf.results import FACTS
-from kiidweb.transfer.imports.drafts import Entry, Plan
+from kiidweb.transfer.imports.drafts import ImportPlan, PlannedShareClass
 from kiidweb.transfer.imports.stored import NO_VALUE, StoredValue
 
 
-def add_policy_facts(plan: Plan) -> None:
+def add_policy_facts(plan: ImportPlan) -> None:
     """Add the facts that each new or changed text states.
 
     They never replace a value from a column, a PDF or a person.
@@ -35,7 +35,7 @@ def add_policy_facts(plan: Plan) -> None:
             plan.attributes.setdefault(key, name)
 
 
-def _has_a_pdf(entry: Entry) -> bool:
+def _has_a_pdf(entry: PlannedShareClass) -> bool:
     stored = entry.share_class.fund.versions if entry.share_class else []
     return bool(entry.record.original) or any(text.original for text in stored)
 

@@ -10,11 +10,17 @@ from kiidweb.corpus.precedence import may_replace
 from kiidweb.readers.pdf.results import FACTS
 from kiidweb.readers.sheets.records import EXPORT
 from kiidweb.transfer.imports.columns import ImportedLabel
-from kiidweb.transfer.imports.drafts import Entry, Plan, Withheld
+from kiidweb.transfer.imports.drafts import ImportPlan, PlannedShareClass, Withheld
 from kiidweb.transfer.imports.memory import decided_at
 from kiidweb.transfer.imports.revisions import revised
 from kiidweb.transfer.imports.stored import NO_LABEL, NO_VALUE, StoredFund, StoredLabel, StoredText
-from kiidweb.transfer.imports.texts import Text, has_newer_facts, is_news, last_imported, outranks
+from kiidweb.transfer.imports.texts import (
+    ImportedText,
+    has_newer_facts,
+    is_news,
+    last_imported,
+    outranks,
+)
 from kiidweb.transfer.models import Edit, Remark
 
 STATUS = "status"
@@ -37,7 +43,7 @@ def list_once(withheld: list[Withheld]) -> list[Withheld]:
     return [next((e for e in same if e.kind is None), same[0]) for same in groups.values()]
 
 
-def withhold(plan: Plan, fund: StoredFund, entry: Entry) -> None:
+def withhold(plan: ImportPlan, fund: StoredFund, entry: PlannedShareClass) -> None:
     comparison = _RowComparison(plan, fund, entry)
     comparison.name()
     comparison.house()
@@ -55,7 +61,7 @@ def withhold(plan: Plan, fund: StoredFund, entry: Entry) -> None:
         comparison.value(key, value)
 
 
-def statements(plan: Plan) -> dict[str, str]:
+def statements(plan: ImportPlan) -> dict[str, str]:
     """Return each source's new values, as JSON by source.
 
     Withheld values are left out, so that they count as new if they are sent again.
@@ -75,7 +81,7 @@ def statements(plan: Plan) -> dict[str, str]:
     return found
 
 
-def _said(plan: Plan, entries: list[Entry]) -> dict[str, list[str]]:
+def _said(plan: ImportPlan, entries: list[PlannedShareClass]) -> dict[str, list[str]]:
     said = {NAME: [e.name for e in entries], HOUSE: [e.house for e in entries]}
     said[STATUS] = [e.lifecycle for e in entries]
     for kind in Document.Kind.values:
@@ -107,9 +113,9 @@ class _RowComparison:
     classes.
     """
 
-    plan: Plan
+    plan: ImportPlan
     fund: StoredFund
-    entry: Entry
+    entry: PlannedShareClass
 
     def name(self) -> None:
         entry, known = self.entry, self.entry.share_class
@@ -165,7 +171,7 @@ class _RowComparison:
             ):
                 del self.entry.values[key]
 
-    def text(self, slot: str, text: Text) -> None:
+    def text(self, slot: str, text: ImportedText) -> None:
         entry, fund, current = self.entry, self.fund, self.fund.texts.get(text.kind)
         if is_news(fund, text):
             if not current or (text.original and not self._disputes(text, current)):
@@ -182,7 +188,7 @@ class _RowComparison:
         last = last_imported(fund, slot)
         entry.digests[slot] = last.digest if last else ""
 
-    def _disputes(self, text: Text, current: StoredText) -> bool:
+    def _disputes(self, text: ImportedText, current: StoredText) -> bool:
         """Whether this changed policy would become current but for a person's correction."""
         return bool(current.by and outranks(text, current) and revised([(self.fund, text)]))
 

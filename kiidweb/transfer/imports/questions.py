@@ -14,20 +14,20 @@ from kiidweb.corpus.selectors.outcomes import outcomes_of
 from kiidweb.readers.sheets.records import RULE_SOURCE
 from kiidweb.taxonomy.misspellings import likely_meant
 from kiidweb.transfer.imports.columns import ImportedLabel, LabelColumn
-from kiidweb.transfer.imports.drafts import Entry, Plan, Withheld
+from kiidweb.transfer.imports.drafts import ImportPlan, PlannedShareClass, Withheld
 from kiidweb.transfer.imports.precedence import LABEL
 from kiidweb.transfer.imports.stored import NO_LABEL
 from kiidweb.transfer.models import Remark
 
 
-class Question(NamedTuple):
-    entry: Entry
+class ImportQuestion(NamedTuple):
+    entry: PlannedShareClass
     column: LabelColumn
     label: ImportedLabel
     why: str
 
 
-def set_aside(plan: Plan) -> list[Question]:
+def set_aside(plan: ImportPlan) -> list[ImportQuestion]:
     """Take these labels out of the rows, before the rows are grouped into funds."""
     doubt_about = cache(_doubt_about)
     questions, ruled = [], []
@@ -39,14 +39,14 @@ def set_aside(plan: Plan) -> list[Question]:
                 if column.existing and not column.repeats(
                     label.category, column.rules.otherwise or ""
                 ):
-                    ruled.append(Question(entry, column, label, ""))
+                    ruled.append(ImportQuestion(entry, column, label, ""))
             elif why := doubt_about(column, label.category):
                 del entry.labels[key]
-                questions.append(Question(entry, column, label, why))
+                questions.append(ImportQuestion(entry, column, label, why))
     return [*questions, *_edited_rule_cells(ruled)]
 
 
-def list_questions(plan: Plan, questions: list[Question]) -> None:
+def list_questions(plan: ImportPlan, questions: list[ImportQuestion]) -> None:
     """List each as a conflict with the label that its fund will have after the import."""
     drafts = {entry: draft for draft in plan.drafts for entry in draft.entries} if questions else {}
     for entry, column, label, why in questions:
@@ -90,7 +90,7 @@ def _doubt_about(column: LabelColumn, key: str) -> str:
     )
 
 
-def _edited_rule_cells(cells: list[Question]) -> Iterator[Question]:
+def _edited_rule_cells(cells: list[ImportQuestion]) -> Iterator[ImportQuestion]:
     """Yield the cells marked `rule` whose class differs from what our rules give."""
     why = (
         "but its source column says that a rule decides this. The label was not changed. If the "

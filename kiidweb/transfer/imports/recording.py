@@ -13,7 +13,7 @@ from django.db.models import Model, Q
 
 from kiidweb.corpus.actions import Action
 from kiidweb.corpus.models import AttributeValue, Changeset, Document, Fund, ShareClass
-from kiidweb.corpus.services.changes import Change, changing
+from kiidweb.corpus.services.changes import OpenAction, changing
 from kiidweb.corpus.services.funds import announce_change
 from kiidweb.corpus.services.labels import write_labels
 from kiidweb.transfer.imports.edits import COLUMNS, MAIN_FIELDS, TIMES, Field, as_text
@@ -35,7 +35,7 @@ RowsById = dict[int, FieldValues]
 
 
 class Recorder:
-    def __init__(self, batch: Import, change: Change) -> None:
+    def __init__(self, batch: Import, change: OpenAction) -> None:
         self.batch, self.change = batch, change
         self.stored_funds: set[int] = set()
         self.new_funds: set[int] = set()

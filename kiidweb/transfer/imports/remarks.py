@@ -11,7 +11,7 @@ from kiidweb.core.lifecycle import LIVE
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.selectors.attributes import visible_attributes
 from kiidweb.transfer.imports.changes import listed_changes
-from kiidweb.transfer.imports.drafts import Entry, Plan
+from kiidweb.transfer.imports.drafts import ImportPlan, PlannedShareClass
 from kiidweb.transfer.imports.revisions import revised_funds
 from kiidweb.transfer.imports.sources import Contents
 from kiidweb.transfer.models import Change, Import, Remark
@@ -20,7 +20,7 @@ Kind = Remark.Kind
 PASSED_OVER = "This file is not a sheet, a PDF or a fund's text, so it was not read."
 
 
-def record_plan(batch: Import, plan: Plan, contents: Contents) -> None:
+def record_plan(batch: Import, plan: ImportPlan, contents: Contents) -> None:
     delete_rows(batch.remarks.all())
     insert_rows(
         Remark,
@@ -48,7 +48,7 @@ def record_plan(batch: Import, plan: Plan, contents: Contents) -> None:
     batch.save(update_fields=["counts", "notes"])
 
 
-def new_classes(plan: Plan) -> dict[str, list[str]]:
+def new_classes(plan: ImportPlan) -> dict[str, list[str]]:
     """Return the new classes' names by taxonomy key, except those that only rejected rows use."""
     used = defaultdict(set)
     for labels in {tuple(draft.labels.items()) for draft in plan.drafts}:
@@ -57,7 +57,7 @@ def new_classes(plan: Plan) -> dict[str, list[str]]:
     return {key: own.new_classes(used[key]) for key, own in plan.columns.items() if own.in_file}
 
 
-def _remarks(plan: Plan, contents: Contents) -> Iterator[tuple[object, ...]]:
+def _remarks(plan: ImportPlan, contents: Contents) -> Iterator[tuple[object, ...]]:
     for each in plan.listed:
         if each.kind:
             yield (
@@ -79,7 +79,7 @@ def _remarks(plan: Plan, contents: Contents) -> Iterator[tuple[object, ...]]:
         yield Kind.PASSED_OVER.value, file, None, PASSED_OVER, *no_offer
 
 
-def _consequences(plan: Plan) -> Iterator[str]:
+def _consequences(plan: ImportPlan) -> Iterator[str]:
     """Yield notes on the import's effects that the counts of rows do not show."""
     new_funds = sum(draft.origin is None for draft in plan.drafts)
     known = [draft for draft in plan.drafts if draft.origin]
@@ -119,12 +119,12 @@ def _consequences(plan: Plan) -> Iterator[str]:
             yield f"{meaning}: {count:,}."
 
 
-def _closes(entry: Entry) -> bool:
+def _closes(entry: PlannedShareClass) -> bool:
     was_live = not entry.share_class or entry.share_class.lifecycle == LIVE
     return was_live and entry.lifecycle not in ("", LIVE)
 
 
-def _new_columns(plan: Plan) -> Iterator[str]:
+def _new_columns(plan: ImportPlan) -> Iterator[str]:
     for key, names in new_classes(plan).items():
         column = plan.columns[key]
         if not column.existing:

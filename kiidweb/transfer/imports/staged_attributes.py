@@ -7,7 +7,7 @@ from kiidweb.corpus.models import AttributeValue, ShareClass
 from kiidweb.corpus.selectors.attributes import usual_notation
 from kiidweb.corpus.services.attributes import ensure_attribute
 from kiidweb.readers.sheets.values import sort_keys
-from kiidweb.transfer.imports.drafts import Plan
+from kiidweb.transfer.imports.drafts import ImportPlan
 from kiidweb.transfer.imports.edits import Field, FieldEdit
 from kiidweb.transfer.imports.stored import NO_VALUE
 from kiidweb.transfer.models import Import
@@ -15,7 +15,7 @@ from kiidweb.transfer.models import Import
 FIELDS = ("attribute", "share_class", "text", "number", "page", "sentence")
 
 
-def stage_attributes(batch: Import, plan: Plan) -> list[FieldEdit]:
+def stage_attributes(batch: Import, plan: ImportPlan) -> list[FieldEdit]:
     """Stage the attributes, and return the edits to stored ones. Stage the share classes first."""
     if not plan.attributes:
         return []
@@ -24,7 +24,7 @@ def stage_attributes(batch: Import, plan: Plan) -> list[FieldEdit]:
     return [change for key in plan.attributes for change in _stage(plan, key, new_ids)]
 
 
-def _stage(plan: Plan, key: str, new_ids: dict[str, int]) -> Iterator[FieldEdit]:
+def _stage(plan: ImportPlan, key: str, new_ids: dict[str, int]) -> Iterator[FieldEdit]:
     entries = [entry for entry in plan.entries if key in entry.values]
     if not entries:
         return

@@ -11,17 +11,17 @@ from django.utils import timezone
 from kiidweb.core.bulk import insert_rows, turns
 from kiidweb.corpus.models import Document, Fund
 from kiidweb.readers.language import language_of
-from kiidweb.transfer.imports.drafts import Draft, Plan
+from kiidweb.transfer.imports.drafts import ImportPlan, PlannedFund
 from kiidweb.transfer.imports.edits import CURRENT_TEXT, Field, FieldEdit
 from kiidweb.transfer.imports.sources import Report
-from kiidweb.transfer.imports.texts import Text
+from kiidweb.transfer.imports.texts import ImportedText
 from kiidweb.transfer.models import Import
 
-FIELDS = ("import_id", "import_key", "fund", "version", "created_at", *Text._fields)
+FIELDS = ("import_id", "import_key", "fund", "version", "created_at", *ImportedText._fields)
 
 
 def stage_documents(
-    batch: Import, plan: Plan, ids: Mapping[Draft, int], report: Report
+    batch: Import, plan: ImportPlan, ids: Mapping[PlannedFund, int], report: Report
 ) -> list[FieldEdit]:
     """Stage the texts, and return the edits to stored funds. `ids` has each draft's fund id."""
     texts = [(draft, *numbered) for draft in plan.drafts for numbered in _numbered(draft)]
@@ -53,7 +53,7 @@ def stage_documents(
     return changes
 
 
-def _numbered(draft: Draft) -> Iterator[tuple[int, Text]]:
+def _numbered(draft: PlannedFund) -> Iterator[tuple[int, ImportedText]]:
     """Its new texts with their versions, the current one of each kind coming last."""
     texts = list(draft.texts.values())
     if len(texts) == 1 and not draft.origin:

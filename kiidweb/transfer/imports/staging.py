@@ -15,7 +15,7 @@ from kiidweb.corpus.services.documents import copy_documents
 from kiidweb.corpus.services.labels import Decision, discard_labels, write_labels
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.transfer.imports import edits
-from kiidweb.transfer.imports.drafts import Draft, Plan
+from kiidweb.transfer.imports.drafts import ImportPlan, PlannedFund
 from kiidweb.transfer.imports.edits import Field, FieldEdit
 from kiidweb.transfer.imports.folds import FoldAssignment, plan_folds
 from kiidweb.transfer.imports.sources import Report
@@ -46,7 +46,7 @@ def clear_away() -> None:
         Fund.every.filter(pk__in=ids).delete()
 
 
-def stage_funds(batch: Import, plan: Plan, report: Report) -> dict[Draft, int]:
+def stage_funds(batch: Import, plan: ImportPlan, report: Report) -> dict[PlannedFund, int]:
     """Stage everything in the plan except its labels, and return each draft's fund id."""
     report(0, "Assigning the folds")
     places = plan_folds(plan)
@@ -73,7 +73,7 @@ def stage_funds(batch: Import, plan: Plan, report: Report) -> dict[Draft, int]:
     return ids
 
 
-def decisions(plan: Plan, ids: Mapping[Draft, int]) -> Iterator[Decision]:
+def decisions(plan: ImportPlan, ids: Mapping[PlannedFund, int]) -> Iterator[Decision]:
     """The labels to write, once the plan's taxonomies are staged."""
     taxonomy_ids = dict(Taxonomy.objects.values_list("key", "pk"))
     for draft in plan.drafts:
@@ -83,7 +83,7 @@ def decisions(plan: Plan, ids: Mapping[Draft, int]) -> Iterator[Decision]:
             yield Decision(fund_id, taxonomy_ids[key], category, seen, source)
 
 
-def _names(plan: Plan) -> dict[Draft, str]:
+def _names(plan: ImportPlan) -> dict[PlannedFund, str]:
     """Return each draft's name.
 
     A stored fund is renamed only if its share classes are added, removed or renamed.
@@ -104,7 +104,9 @@ def _names(plan: Plan) -> dict[Draft, str]:
     return names
 
 
-def _copy_parents(batch: Import, drafts: list[Draft], names: Mapping[Draft, str]) -> None:
+def _copy_parents(
+    batch: Import, drafts: list[PlannedFund], names: Mapping[PlannedFund, str]
+) -> None:
     """Make each draft's origin a staged copy of the fund that it is split off."""
     taxonomy_ids = dict(Taxonomy.objects.values_list("key", "pk"))
     copied = []
@@ -134,10 +136,10 @@ def _copy_parents(batch: Import, drafts: list[Draft], names: Mapping[Draft, str]
 
 
 def _fund_changes(
-    plan: Plan,
-    ids: Mapping[Draft, int],
-    names: Mapping[Draft, str],
-    places: Mapping[Draft | StoredFund, FoldAssignment],
+    plan: ImportPlan,
+    ids: Mapping[PlannedFund, int],
+    names: Mapping[PlannedFund, str],
+    places: Mapping[PlannedFund | StoredFund, FoldAssignment],
 ) -> Iterator[FieldEdit]:
     for draft in plan.drafts:
         fund = draft.origin
@@ -153,13 +155,15 @@ def _fund_changes(
     for emptied in plan.emptied:
         yield Field.STATE, emptied.pk, emptied.state, Fund.State.MERGED
     for placed, place in places.items():
-        if fund := placed.origin if isinstance(placed, Draft) else placed:
+        if fund := placed.origin if isinstance(placed, PlannedFund) else placed:
             yield Field.STATED_FOLD, fund.pk, fund.stated_fold, place.stated_fold
             yield Field.GROUP, fund.pk, fund.group, place.group
             yield Field.FOLD, fund.pk, fund.fold, place.fold
 
 
-def _stage_share_classes(batch: Import, plan: Plan, ids: Mapping[Draft, int]) -> list[FieldEdit]:
+def _stage_share_classes(
+    batch: Import, plan: ImportPlan, ids: Mapping[PlannedFund, int]
+) -> list[FieldEdit]:
     drafts = {entry: draft for draft in plan.drafts for entry in draft.entries}
     insert_rows(
         ShareClass,

@@ -20,7 +20,7 @@ _SIGNS = str.maketrans({"$": " dollar ", "€": " euro ", "£": " pound ", "¥":
 _LEGAL_WORDS = frozenset("ucits etf fund funds fonds sicav plc the".split())
 
 
-class Known(NamedTuple):
+class KnownShareClass(NamedTuple):
     """A share class that is stored, or that the same import brings."""
 
     code: str
@@ -42,16 +42,16 @@ def name_key(name: str) -> str:
     return fund_key(name.translate(_SIGNS))
 
 
-class Register:
+class SubFundIndex:
     def __init__(self, records: Iterable[Record]) -> None:
         rows = ShareClass.objects.exclude(fund__state=Fund.State.STAGED).values_list(
             "code", "isin", "name", "fund__house", "fund"
         )
-        known = {r.id: Known(r.id, r.isin, r.name, r.house, r.original) for r in records}
-        known |= {each.code: each for each in map(Known._make, rows)}
+        known = {r.id: KnownShareClass(r.id, r.isin, r.name, r.house, r.original) for r in records}
+        known |= {each.code: each for each in map(KnownShareClass._make, rows)}
         self.by_isin = {each.isin or each.code: each for each in known.values()}
         self.by_fund, self.by_key = defaultdict(list), defaultdict(list)
-        self.by_word: defaultdict[str, list[Known]] = defaultdict(list)
+        self.by_word: defaultdict[str, list[KnownShareClass]] = defaultdict(list)
         for each in known.values():
             self.by_fund[each.fund].append(each.code)
             self.by_key[name_key(each.name)].append(each)
@@ -103,7 +103,7 @@ class Register:
         return [code for _, code in sorted(scores.values(), reverse=True)[:MOST_CANDIDATES]]
 
 
-def _is_of_house(known: Known, sub_fund: Extract) -> bool:
+def _is_of_house(known: KnownShareClass, sub_fund: Extract) -> bool:
     """Whether a known fund is of the sub-fund's house. Many houses have a "Global Equity"."""
     brands = {_first_word(sub_fund.house), _first_word(sub_fund.name)} - {""}
     return _first_word(known.house) in brands

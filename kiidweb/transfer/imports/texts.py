@@ -10,7 +10,7 @@ from kiidweb.readers.sheets.records import Record
 from kiidweb.transfer.imports.stored import StoredFund, StoredText
 
 
-class Text(NamedTuple):
+class ImportedText(NamedTuple):
     """An imported text. The fields are those of a `Document`."""
 
     kind: str
@@ -25,7 +25,7 @@ class Text(NamedTuple):
     recognised: bool = False
 
 
-def slot_of(text: Text | StoredText) -> str:
+def slot_of(text: ImportedText | StoredText) -> str:
     """Return the key under which a text is compared.
 
     Sheets have one slot for each kind of text, and each PDF has its own. Two rows disagree if they
@@ -36,7 +36,7 @@ def slot_of(text: Text | StoredText) -> str:
     return f"{text.kind} of {PurePosixPath(text.original).stem[:16]}, page {text.page}"
 
 
-def texts_of(record: Record, digest: Callable[[str], str]) -> dict[str, Text]:
+def texts_of(record: Record, digest: Callable[[str], str]) -> dict[str, ImportedText]:
     """Return a record's texts, by slot."""
     about: tuple[Any, ...] = (
         record.language,
@@ -44,7 +44,7 @@ def texts_of(record: Record, digest: Callable[[str], str]) -> dict[str, Text]:
         record.page,
         *(record.about_pdf or ()),
     )
-    texts = (Text(kind, text, digest(text), *about) for kind, text in record.texts.items())
+    texts = (ImportedText(kind, text, digest(text), *about) for kind, text in record.texts.items())
     return {slot_of(text): text for text in texts}
 
 
@@ -53,7 +53,7 @@ def last_imported(fund: StoredFund, slot: str) -> StoredText | None:
     return next((text for text in imported if slot_of(text) == slot), None)
 
 
-def is_news(fund: StoredFund, text: Text) -> bool:
+def is_news(fund: StoredFund, text: ImportedText) -> bool:
     """Whether a text differs from the last one imported in its slot.
 
     A return to an older text counts as new.
@@ -64,11 +64,13 @@ def is_news(fund: StoredFund, text: Text) -> bool:
     return (not last or last.digest != text.digest) and text.digest not in fund.absorbed
 
 
-def made_current(fund: StoredFund | None, texts: Collection[Text]) -> dict[str, Text]:
+def made_current(
+    fund: StoredFund | None, texts: Collection[ImportedText]
+) -> dict[str, ImportedText]:
     """Return the new texts that will become the fund's current ones, by kind."""
     if not fund and len(texts) == 1:
         return {text.kind: text for text in texts}
-    current: dict[str, Text] = {}
+    current: dict[str, ImportedText] = {}
     stored = fund.texts if fund else {}
     # A draft lists its last file's text first. Reverse that, so that the first file wins a tie.
     for text in sorted(texts, key=lambda text: text.date)[::-1]:
@@ -82,12 +84,12 @@ def made_current(fund: StoredFund | None, texts: Collection[Text]) -> dict[str, 
     return current
 
 
-def outranks(text: Text, other: Text | StoredText) -> bool:
+def outranks(text: ImportedText, other: ImportedText | StoredText) -> bool:
     is_translation = text.original and other.original and text.language != other.language
     return replaces(text, other, language_order() if is_translation else ())
 
 
-def has_newer_facts(fund: StoredFund, text: Text) -> bool:
+def has_newer_facts(fund: StoredFund, text: ImportedText) -> bool:
     """Whether a stored PDF of the same share classes is newer, or of a better type."""
     return any(
         rank_of(other) < rank_of(text)
@@ -102,6 +104,6 @@ def main_digest(digests: Mapping[str, str]) -> str:
     return digests.get("policy") or digests.get("excerpt", "")
 
 
-def _is_as_new(stored: StoredText, text: Text) -> bool:
+def _is_as_new(stored: StoredText, text: ImportedText) -> bool:
     is_translation = stored.date == text.date and stored.language != text.language
     return is_translation or bool(text.date and stored.date > text.date)

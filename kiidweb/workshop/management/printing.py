@@ -7,14 +7,14 @@ from kiidweb.taxonomy.models import TaxonomyVersion
 from kiidweb.taxonomy.rules import Condition
 from kiidweb.workshop.selectors.advice import TaxonomyAdvice
 from kiidweb.workshop.selectors.description import TaxonomyDescription
-from kiidweb.workshop.selectors.hits import Hits
-from kiidweb.workshop.services import Preview
+from kiidweb.workshop.selectors.hits import KeywordHits
+from kiidweb.workshop.services import EditPreview
 
 QUEUE = "the review queue"
 MOST_LISTED = 50
 
 
-def effects(previews: list[Preview], *, dry_run: bool) -> str:
+def effects(previews: list[EditPreview], *, dry_run: bool) -> str:
     lines = []
     for preview in previews:
         lines += [f"{preview.taxonomy}: {change}" for change in preview.changes]
@@ -101,7 +101,7 @@ def _condition(applies_when: dict[str, list[str]], otherwise: str | None) -> str
     return f"Applies only where {where}; otherwise {otherwise or 'blank'}."
 
 
-def hits(found: Hits) -> str:
+def hits(found: KeywordHits) -> str:
     labels = f": {found.agree:,} agree, {found.disagree:,} disagree" if found.points_to else ""
     examples = (f"{h.name}: {h.before}{h.match}{h.after}" for h in found.examples)
     return "\n".join([f"{found.funds:,} funds{labels}", *(" ".join(e.split()) for e in examples)])

@@ -6,7 +6,7 @@ from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies, scheme_of
 from kiidweb.workshop.selectors.figures import (
     ClassFigures,
-    Estimate,
+    EstimatedScores,
     RetiredClass,
     class_figures,
     held_out,
@@ -34,7 +34,7 @@ class TaxonomyDescription(BaseModel):
     retired: list[RetiredClass]
     links: list[list[str]]
     keywords: list[Guardrail]
-    estimate: Estimate | None
+    estimate: EstimatedScores | None
 
 
 def describe(taxonomy: Taxonomy) -> TaxonomyDescription:
@@ -59,5 +59,5 @@ def describe(taxonomy: Taxonomy) -> TaxonomyDescription:
             )
             for keyword in rules.keywords
         ],
-        estimate=Estimate.of(predictions),
+        estimate=EstimatedScores.of(predictions),
     )

@@ -19,7 +19,7 @@ from kiidweb.taxonomy.rules import Rules
 from kiidweb.taxonomy.selectors import get_version
 
 
-class Estimate(BaseModel):
+class EstimatedScores(BaseModel):
     """Scores of the active model over funds whose house it never saw, with no retraining."""
 
     funds: int
@@ -29,7 +29,7 @@ class Estimate(BaseModel):
     soft_accuracy: float
 
     @classmethod
-    def of(cls, predictions: HeldOut | None) -> "Estimate | None":
+    def of(cls, predictions: HeldOut | None) -> "EstimatedScores | None":
         if not predictions:
             return None
         return cls(funds=len(predictions), **predictions.scores().as_dict())

@@ -17,7 +17,7 @@ EXAMPLES = 5
 CONTEXT = 70
 
 
-class Hit(BaseModel):
+class KeywordHit(BaseModel):
     id: int
     name: str
     label: str | None
@@ -27,7 +27,7 @@ class Hit(BaseModel):
     after: str
 
 
-class Hits(BaseModel):
+class KeywordHits(BaseModel):
     """`agree` and `disagree` count labelled funds, for a keyword that points to a class."""
 
     phrase: str
@@ -35,15 +35,15 @@ class Hits(BaseModel):
     funds: int = 0
     agree: int = 0
     disagree: int = 0
-    examples: list[Hit] = []
+    examples: list[KeywordHit] = []
 
 
-def keyword_hits(taxonomy: Taxonomy, phrase: str, points_to: str | None) -> Hits:
+def keyword_hits(taxonomy: Taxonomy, phrase: str, points_to: str | None) -> KeywordHits:
     rules = taxonomy.rules
     keyword = SetKeyword(phrase, points_to).keyword(rules)
     target = rules.follow(keyword.points_to)
     labels = dict(readable(taxonomy).values_list("fund", "category"))
-    hits = Hits(phrase=keyword.phrase, points_to=target.name if target else None)
+    hits = KeywordHits(phrase=keyword.phrase, points_to=target.name if target else None)
     for pk, name, match in _matches(keyword):
         label = rules.follow(labels.get(pk))
         agrees = rules.matches(label, [target]) if target and label else None
@@ -53,7 +53,7 @@ def keyword_hits(taxonomy: Taxonomy, phrase: str, points_to: str | None) -> Hits
         hits.disagree += disagrees
         if len(hits.examples) < EXAMPLES:
             before, after = _context(match)
-            example = Hit(
+            example = KeywordHit(
                 id=pk,
                 name=name,
                 label=label.name if label else None,

@@ -3,7 +3,7 @@
 import { toast } from "../app.js";
 import { bindKeys, clicking } from "../keys.js";
 import { askAboutTwins, askForClass, askForComment, askForFacts } from "./dialogs.js";
-import { Hand } from "./hand.js";
+import { ClaimedCards } from "./claimed_cards.js";
 import { Outbox } from "./outbox.js";
 import { leavePlace, takePlace } from "./place.js";
 import { progressText } from "./progress.js";
@@ -19,8 +19,8 @@ const taxonomy = Number(desk.dataset.taxonomy) || undefined;
 const place = await takePlace(user);
 const { history, unsaved } = place;
 const outbox = new Outbox({ user, reopen, onChange: drawProgress });
-const hand = new Hand(desk, { queue, taxonomy: fund ? undefined : taxonomy, outbox, unsaved });
-const scope = new URLSearchParams({ queue, taxonomy: hand.taxonomy ?? "" });
+const cards = new ClaimedCards(desk, { queue, taxonomy: fund ? undefined : taxonomy, outbox, unsaved });
+const scope = new URLSearchParams({ queue, taxonomy: cards.taxonomy ?? "" });
 const openedAt = Date.now();
 let waitingAtStart;
 let undoing = Promise.resolve();
@@ -36,7 +36,7 @@ function send(card, action, { answers = [], comment = "", reason = "" } = {}) {
   const { fund, queue, document, row } = card;
   const save = { action, queue, fund, document, answers, comment, reason, taxonomy: row?.taxonomy };
   history.push(outbox.add(card.name, save, card.seen));
-  hand.forget(answers.map((answer) => answer.fund));
+  cards.forget(answers.map((answer) => answer.fund));
   drawProgress();
 }
 
@@ -48,7 +48,7 @@ async function finish(card, action, fields = {}) {
     if (!fields.reason) return undefined;
   }
   send(card, action, { reason: card.reason, ...fields });
-  return hand.next();
+  return cards.next();
 }
 
 /** Resolves with whether the work succeeded, having said why if it did not. */
@@ -63,11 +63,11 @@ async function attempt(work) {
 }
 
 async function reopen(entry) {
-  const opened = await attempt(() => hand.open(entry.save, entry.seen));
+  const opened = await attempt(() => cards.open(entry.save, entry.seen));
   const step = history.findIndex(({ save }) => save.token === entry.save.token);
   if (opened && step >= 0) history.splice(step, 1);
-  if (opened) hand.card.reason = entry.save.reason;
-  if (opened && entry.save.comment) actions[entry.save.action](hand.card, entry.save.comment);
+  if (opened) cards.card.reason = entry.save.reason;
+  if (opened && entry.save.comment) actions[entry.save.action](cards.card, entry.save.comment);
   drawProgress();
   return opened;
 }
@@ -84,8 +84,8 @@ async function takeBack(entry) {
   try {
     const holder = await outbox.undo(entry);
     toast(`Undone: ${entry.name}${holder ? `. ${holder} has this fund open now, so it is not shown to you.` : ""}`);
-    if (!holder && (await attempt(() => hand.open(entry.save, entry.seen)))) {
-      Object.assign(hand.card, { draft: entry.save.comment, reason: entry.save.reason });
+    if (!holder && (await attempt(() => cards.open(entry.save, entry.seen)))) {
+      Object.assign(cards.card, { draft: entry.save.comment, reason: entry.save.reason });
     }
   } catch (failure) {
     if (!failure.refused) history.push(entry);
@@ -93,7 +93,7 @@ async function takeBack(entry) {
     toast(`Not undone. ${failure.message}`, "error");
   }
   desk.inert = false;
-  hand.card?.focus();
+  cards.card?.focus();
   drawProgress();
 }
 
@@ -104,7 +104,7 @@ const actions = {
   useSelection: (card) => card.passages.useSelection(),
   removePassage: (card) => card.passages.remove(),
   switchView: (card) => card.documents.switchView(),
-  reload: () => hand.next(),
+  reload: () => cards.next(),
 
   async confirm(card) {
     if (card.effectsDue) {
@@ -153,11 +153,11 @@ const actions = {
       if (!(await askForFacts(card.fund))) return;
       toast("The facts are saved.", "success");
       // Rules may give the fund other classes now, so its card is loaded again.
-      await hand.open({ fund: card.fund, queue: card.queue, taxonomy: card.row?.taxonomy }, card.seen);
+      await cards.open({ fund: card.fund, queue: card.queue, taxonomy: card.row?.taxonomy }, card.seen);
     }),
 
   async bringBack() {
-    if (await attempt(() => request("bring-back/", { queue }))) hand.next();
+    if (await attempt(() => request("bring-back/", { queue }))) cards.next();
   },
 };
 
@@ -166,20 +166,20 @@ desk.addEventListener("click", ({ target }) => {
   const control = target.closest("[data-do]");
   if (!control || desk.inert) return;
   // So that Enter goes on to confirm, and does not press this button again.
-  hand.card?.focus();
-  actions[control.dataset.do](hand.card);
+  cards.card?.focus();
+  actions[control.dataset.do](cards.card);
 });
 undoButton.addEventListener("click", undo);
 document.getElementById("show-keys").addEventListener("click", () => {
-  hand.card?.focus();
+  cards.card?.focus();
   document.getElementById("keys").showModal();
 });
 
-const move = (steps) => () => hand.card?.move(steps);
-const scroll = (direction) => hand.card?.documents.scrollByPage(direction);
+const move = (steps) => () => cards.card?.move(steps);
+const scroll = (direction) => cards.card?.documents.scrollByPage(direction);
 bindKeys({
   ...clicking("Enter", ..."/0nxwsceadurpfv?"),
-  ...Object.fromEntries([..."123456789"].map((key) => [key, () => hand.card?.pickNumber(key)])),
+  ...Object.fromEntries([..."123456789"].map((key) => [key, () => cards.card?.pickNumber(key)])),
   ArrowDown: move(1),
   ArrowUp: move(-1),
   PageDown: () => scroll(1),
@@ -187,27 +187,27 @@ bindKeys({
   " ": ({ shiftKey }) => scroll(shiftKey ? -1 : 1),
   j: move(1),
   k: move(-1),
-  ",": () => hand.card?.passages.step(-1),
-  ".": () => hand.card?.passages.step(1),
-  o: () => hand.card?.documents.showNext(),
+  ",": () => cards.card?.passages.step(-1),
+  ".": () => cards.card?.passages.step(1),
+  o: () => cards.card?.documents.showNext(),
 });
 
 addEventListener("pagehide", () => {
-  const { card } = hand;
+  const { card } = cards;
   const comingBack = toDetails || card?.hasPicks;
   const open = comingBack && card && { fund: card.fund, queue: card.queue, taxonomy: card.row?.taxonomy };
-  leavePlace({ user, tab, history, address: location.search, scope: String(scope), open, seen: card?.seen, unsaved: hand.unsavedPicks });
-  hand.release({ comingBack });
+  leavePlace({ user, tab, history, address: location.search, scope: String(scope), open, seen: card?.seen, unsaved: cards.unsavedPicks });
+  cards.release({ comingBack });
 });
-addEventListener("resize", () => document.querySelector("dialog[open]") || hand.card?.redraw());
+addEventListener("resize", () => document.querySelector("dialog[open]") || cards.card?.redraw());
 // A page that the browser kept in memory has given up its funds.
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 const cameBack = fund ? fund === place.open?.fund : place.scope === String(scope);
-if (place.open && cameBack) await attempt(() => hand.open(place.open, place.seen));
-else if (fund) await attempt(() => hand.open({ fund, taxonomy }));
+if (place.open && cameBack) await attempt(() => cards.open(place.open, place.seen));
+else if (fund) await attempt(() => cards.open({ fund, taxonomy }));
 if (place.open) request("hold/", { tab: place.tab, release: [place.open.fund] }).catch(() => {});
-if (!hand.card) await hand.next();
+if (!cards.card) await cards.next();
 drawProgress();
 waitingAtStart = Number(await request(`waiting/?${scope}`).catch(() => 0));
 drawProgress();

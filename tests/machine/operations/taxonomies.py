@@ -4,7 +4,7 @@ from functools import partial
 
 from kiidweb.taxonomy import edits, structure
 from kiidweb.taxonomy.selectors import get_taxonomy
-from kiidweb.workshop.services import Undo, take_action
+from kiidweb.workshop.services import UndoEdit, take_action
 from tests.machine.machine import EXPERT
 from tests.machine.model import methodology
 from tests.machine.model.taxonomies import NOT_APPLICABLE
@@ -82,4 +82,4 @@ def change_a_condition(machine):
 def undo_an_edit(machine):
     newest = {each.details["taxonomy"]: each.number for each in machine.model.standing("edit")}
     name, number = machine.choose(newest.items())
-    _edit(machine, name, Undo(), methodology.undo_edit, number, kind="undo")
+    _edit(machine, name, UndoEdit(), methodology.undo_edit, number, kind="undo")

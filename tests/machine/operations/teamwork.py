@@ -32,10 +32,10 @@ def make_a_batch(machine):
 
 
 @operation(0.5)
-def deal_a_batch_again(machine):
+def reassign_a_batch(machine):
     number, name = machine.choose(machine.model.batches).made_in, machine.choose(machine.team)
     act = partial(assign_batch, batch=machine.results[number], analysts=[machine.users[name]])
-    machine.do("deal again", EXPERT, f"batch {number} to {name}", act, lambda model: None)
+    machine.do("reassign", EXPERT, f"batch {number} to {name}", act, lambda model: None)
 
 
 @operation(1)

@@ -5,9 +5,9 @@ from django.core.management import CommandParser
 
 from kiidweb.autoaccept.forms import precision_of
 from kiidweb.autoaccept.selectors.policies import policy_of
-from kiidweb.autoaccept.selectors.status import Status
+from kiidweb.autoaccept.selectors.status import AutoAcceptStatus
 from kiidweb.autoaccept.services.acceptance import set_target_precision
-from kiidweb.autoaccept.services.road import queue_funds_to_label
+from kiidweb.autoaccept.services.readiness import queue_funds_to_label
 from kiidweb.core.commands import KiidwebCommand
 from kiidweb.jobs.execution import run_now
 from kiidweb.review.services.rebuilds import REBUILD
@@ -49,12 +49,12 @@ class Command(KiidwebCommand):
             set_target_precision(taxonomy=taxonomy, precision=precision, enabled=action == "on")
             if action == "on":
                 run_now(REBUILD)
-        found = [Status.of(taxonomy) for taxonomy in taxonomies]
+        found = [AutoAcceptStatus.of(taxonomy) for taxonomy in taxonomies]
         text = "\n".join(map(_describe, found)) or "There is no taxonomy yet."
         return self.report(options, {"taxonomies": list(map(asdict, found))}, text)
 
 
-def _describe(status: Status) -> str:
+def _describe(status: AutoAcceptStatus) -> str:
     state = "paused by the audit" if status.paused else "on" if status.enabled else "off"
     lines = [
         f"{status.taxonomy}: {state}, with a promise of {status.promise:g}%. "

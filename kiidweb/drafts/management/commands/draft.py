@@ -14,7 +14,7 @@ from kiidweb.corpus.selectors.clients import get_client
 from kiidweb.drafts import services
 from kiidweb.drafts.impact import NOTICE_HEADER, Impact
 from kiidweb.drafts.models import MethodologyDraft
-from kiidweb.drafts.selectors import Drafted, get_draft
+from kiidweb.drafts.selectors import DraftedTaxonomies, get_draft
 from kiidweb.drafts.serializers import DraftImpactSerializer, MethodologyDraftSerializer
 from kiidweb.workshop import files
 from kiidweb.workshop.management.commands import taxonomy
@@ -102,7 +102,7 @@ def _add_edit(draft: MethodologyDraft, words: list[str]) -> None:
             "--dry-run and --if-version do not go with a draft, which changes nothing yet."
         )
     if given["action"] in taxonomy.EDITS:
-        drafted = Drafted(draft).get(given["taxonomy"])
+        drafted = DraftedTaxonomies(draft).get(given["taxonomy"])
         action = action_of(drafted, given)
         services.add_action(
             draft=draft, taxonomy=drafted.name, action=action, by=None, why=given["why"]

@@ -14,7 +14,7 @@ from kiidweb.runs.sources.models import SuggestionSource
 from kiidweb.sources import serializers as shapes
 from kiidweb.sources.forms import AskingForm, ConsentForm
 from kiidweb.sources.selectors.asking import Scope
-from kiidweb.sources.selectors.comparison import Comparison, coverage_of
+from kiidweb.sources.selectors.comparison import SourceComparison, coverage_of
 from kiidweb.sources.services.external import load_external, map_values
 from kiidweb.sources.services.language_model import switch_off, switch_on
 from kiidweb.sources.services.sources import remove_source
@@ -102,7 +102,7 @@ class Command(KiidwebCommand):
         return {"removed": source.name}, f"Removed {source} and its suggestions."
 
     def _compare(self, taxonomy: Taxonomy, options: dict[str, Any]) -> Result:
-        found = Comparison.of(taxonomy)
+        found = SourceComparison.of(taxonomy)
         lines = []
         for table in found.tables:
             lines += [

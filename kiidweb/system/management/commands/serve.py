@@ -13,7 +13,7 @@ from kiidweb.accounts.single_sign_on import fault_in_settings
 from kiidweb.core.commands import KiidwebCommand
 from kiidweb.core.errors import Refused
 from kiidweb.jobs.models import JobQueue
-from kiidweb.jobs.supervisor import Slot, leave_with_supervisor, slots_for, supervised
+from kiidweb.jobs.supervisor import ProcessSpec, leave_with_supervisor, slots_for, supervised
 from kiidweb.system.health import current_outage
 from kiidweb.system.web import WebServer, listen
 
@@ -58,7 +58,7 @@ class Command(KiidwebCommand):
 
         sockets = listen(host, port)
         descriptors = tuple(each.fileno() for each in sockets)
-        further = Slot(
+        further = ProcessSpec(
             ("serve", "--host", host, "--supervised", *map(str, descriptors)), shares=descriptors
         )
         queues = JobQueue.values if options["queue"] is None else options["queue"]

@@ -1,4 +1,4 @@
-"""The road to auto-accept, its command and API, and what an accepted label keeps."""
+"""What auto-accept still needs, its command and API, and what an accepted label keeps."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from django.core.management import CommandError, call_command
 
 from kiidweb.autoaccept.selectors import track_record
 from kiidweb.autoaccept.selectors.policies import accepted_labels, policy_of
-from kiidweb.autoaccept.selectors.status import Status
+from kiidweb.autoaccept.selectors.status import AutoAcceptStatus
 from kiidweb.batches.models import Batch
 from kiidweb.corpus.models import Fund
 from kiidweb.runs.selectors.fits import active_fit
@@ -44,7 +44,7 @@ def test_labels_that_were_not_used_are_counted_by_their_reason(db):
     familiar = track_record.familiarity_of(active_fit(asset))
     set_label(next(f for f, row in zip(funds, rows, strict=True) if not row[ASSET]), ASSET, "Bond")
 
-    status = Status.of(asset)
+    status = AutoAcceptStatus.of(asset)
     assert status.labels_not_used == {
         track_record.NO_HOUSE_KNOWN: 3,
         track_record.LABELLED_SINCE: 1,

@@ -20,7 +20,7 @@ NAMED = 5
 
 
 @dataclass(frozen=True)
-class Road:
+class Readiness:
     used: int
     """The labelled funds that the threshold rests on."""
     unused: dict[str, int]

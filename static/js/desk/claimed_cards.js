@@ -9,7 +9,7 @@ const MOST_CARDS = 10;
 
 const keyOf = (card) => `${card.fund}${card.isBlind ? " blind" : ""}`;
 
-export class Hand {
+export class ClaimedCards {
   /** The card on the screen. There is none while one loads, or when the queue is empty. */
   card;
   #ahead = [];
@@ -59,7 +59,7 @@ export class Hand {
   /** Show a given fund, as it is now. The one on the screen comes back after it. */
   async open({ fund, queue = this.queue, taxonomy }, seen) {
     await this.#advancing;
-    const html = await request("deal/", { tab, queue, fund, taxonomy: this.taxonomy });
+    const html = await request("cards/", { tab, queue, fund, taxonomy: this.taxonomy });
     const [card] = this.#cardsFrom(html);
     if (this.card) this.#ahead.unshift(this.card);
     this.forget([fund]);
@@ -115,7 +115,7 @@ export class Hand {
 
   async #fetchCards(count) {
     const { queue, taxonomy } = this;
-    const html = await request("deal/", { tab, queue, taxonomy, holding: this.#holding, turn: this.#turn, count });
+    const html = await request("cards/", { tab, queue, taxonomy, holding: this.#holding, turn: this.#turn, count });
     const cards = this.#cardsFrom(html);
     this.#turn += cards.length;
     return cards;

@@ -11,7 +11,7 @@ from kiidweb.corpus.selectors.readings import Reader, Reading, Stored
 from kiidweb.corpus.selectors.releases import released_classes
 from kiidweb.desk.selectors.effects import effects_on
 from kiidweb.desk.selectors.queues import AUDIT, EXPERT, MINE
-from kiidweb.desk.selectors.rows import Row, stored_answer, taxonomies_json
+from kiidweb.desk.selectors.rows import CardQuestion, stored_answer, taxonomies_json
 from kiidweb.desk.services.claims import ClaimedFund
 from kiidweb.review.selectors.blind_checks import open_checks, with_unchanged_label
 from kiidweb.review.selectors.fresh_looks import due_a_fresh_look
@@ -59,7 +59,7 @@ class CardRows:
                 due_a_fresh_look().filter(fund__in=fund_ids).values_list("fund", "taxonomy")
             )
 
-    def of(self, claimed: ClaimedFund, fund: Fund) -> list[Row]:
+    def of(self, claimed: ClaimedFund, fund: Fund) -> list[CardQuestion]:
         """A fund's rows. Each comes after the taxonomies that its conditions name."""
         readings = self.readings[fund.pk]
         blind = _asked_blind(claimed, self.reader, readings)
@@ -68,14 +68,14 @@ class CardRows:
             doubted |= {pk for pk, reading in readings.items() if reading.contradiction}
         lost = {pk for _, pk in lost_passages([fund.pk])} if fund.changed_at else set()
         return [
-            Row(taxonomy, Stored(revision=readings[taxonomy.pk].revision), blind=True)
+            CardQuestion(taxonomy, Stored(revision=readings[taxonomy.pk].revision), blind=True)
             if taxonomy.pk in blind
             else self._row(fund, taxonomy, taxonomy.pk in doubted, taxonomy.pk in lost)
             for taxonomy in self.taxonomies
             if taxonomy.pk in blind or not claimed.queue.blind
         ]
 
-    def effects(self, fund: Fund, rows: Sequence[Row]) -> dict[int, dict[str, Any]] | None:
+    def effects(self, fund: Fund, rows: Sequence[CardQuestion]) -> dict[int, dict[str, Any]] | None:
         """What the rules make of the preselected classes. A blind card must not show that."""
         if fund.pk not in self.funds or any(row.blind for row in rows):
             return None
@@ -91,7 +91,9 @@ class CardRows:
         readings = self.reader.readings(self.funds[fund_id])
         return len({own[taxonomy_id].category for own in readings}) == 1
 
-    def _row(self, fund: Fund, taxonomy: Taxonomy, in_doubt: bool, lost_passage: bool) -> Row:
+    def _row(
+        self, fund: Fund, taxonomy: Taxonomy, in_doubt: bool, lost_passage: bool
+    ) -> CardQuestion:
         place, rules = (fund.pk, taxonomy.pk), taxonomy.rules
         stored = stored_answer(reading := self.readings[fund.pk][taxonomy.pk])
         suggested, proposal = self.suggestions.get(place), self.proposals.get(place)
@@ -101,7 +103,7 @@ class CardRows:
         if reading.by_table:
             # Confirming it makes a label, which no longer follows the rule's inputs.
             in_doubt = in_doubt and bool(reading.conflict) and self._is_alike(*place)
-        return Row(
+        return CardQuestion(
             taxonomy,
             stored,
             suggested,
