@@ -1,7 +1,11 @@
-"""What decides a share class's class in each taxonomy. Taxonomies go by their keys here.
+"""Choosing a share class's class in each taxonomy, when several sources offer one.
 
-Strongest first: a condition, a person, a file, a rule, the model. A category fixes its classes with
-the strength of whoever gave it, and no category is given beside a class that contradicts it.
+The strongest source wins. From the strongest, they are: a condition, a person, a file, a rule and
+the model. In this module, taxonomies are identified by their keys and not by their ids.
+
+A category, such as "Euro government bonds", implies classes in other taxonomies. Those classes are
+as strong as the source of the category. A category is never delivered together with a class that
+contradicts it.
 """
 
 from collections.abc import Iterator, Mapping
@@ -29,23 +33,23 @@ NOTHING_STORED = Stored()
 
 
 class Reading(NamedTuple):
-    """A share class in one taxonomy."""
+    """The class that a share class gets in one taxonomy, with what decided it."""
 
     category: Category | None
     source: str
-    """Blank where there is no answer."""
+    """Who or what gave the answer. It is blank where there is no answer."""
     stored: Stored
     applies: bool | None = True
-    """None while a ruling answer is missing: the taxonomy is then asked, and its label counts."""
+    """None while an answer that its condition needs is missing. Its label counts meanwhile."""
     contradiction: Category | None = None
     """A class that was given, and is not delivered because of a condition or a category table."""
     verdict: RuleMatch = NO_VERDICT
-    """What the decision table gives, even where something stronger decides."""
+    """The class that the rules give, even if a stronger source overrules it."""
     pending: RuleMatch | None = None
-    """What the decision table will give, once that is approved."""
+    """The new class that the rules give, while the old one is held for approval."""
     conflict: str = ""
     is_implied: bool = False
-    """Whether a category fixes this class."""
+    """Whether the class follows from the fund's category."""
     choices: tuple[Category, ...] | None = None
     """In a taxonomy with a category table: the categories that fit the other classes."""
 
@@ -59,7 +63,7 @@ class Reading(NamedTuple):
 
     @property
     def is_split(self) -> bool:
-        """Whether it reads as a class that was split, until someone chooses among the new ones."""
+        """Whether its class was split, and nobody has chosen one of the new classes yet."""
         return self.category is not None and not self.category.is_live
 
     @property
@@ -87,14 +91,14 @@ class Reading(NamedTuple):
 
 
 class Circumstances(NamedTuple):
-    """All that can differ between the share classes of one fund."""
+    """The inputs that can differ between the share classes of a fund, which share its labels."""
 
     passing: int = 0
-    """The rules that its facts match: see `DecisionTables.passing`."""
+    """A bit for each rule that its facts match: see `DecisionTables.passing`."""
     of_master: tuple[tuple[str, str], ...] = ()
     """By taxonomy, the class of its master fund."""
     holds: tuple[tuple[str, RuleMatch], ...] = ()
-    """By taxonomy, what the rules gave before a change that is not approved."""
+    """By taxonomy, the rule's old class that is kept although the rules now give another."""
 
 
 NO_CIRCUMSTANCES = Circumstances()
@@ -107,12 +111,19 @@ class Bound(NamedTuple):
     source: str
 
 
+class Offer(NamedTuple):
+    """A class that one source proposes. The lower the weakness, the stronger the source."""
+
+    weakness: int
+    reading: Reading
+
+
 Leading = Mapping[str, Reading]
-"""By taxonomy, the categories whose classes follow from them."""
+"""By taxonomy, the categories that are settled first, and so restrict the fund's other classes."""
 
 
 def read_label(rules: Rules, stored: Stored, applies: bool | None) -> Reading:
-    """What a label and the conditions come to, with no table."""
+    """Apply merges, drops and the condition to a label, without rules or categories."""
     category = rules.resolve(stored.key)
     if applies is False:
         ruled = rules.resolve(rules.otherwise)
@@ -130,7 +141,7 @@ def agrees(rules: Rules, given: Category | None, ruled: Category) -> bool:
 
 
 class Decider:
-    """One share class under a scheme that has tables."""
+    """Decides one share class's classes, where the methodology has rules or category tables."""
 
     def __init__(self, scheme: Scheme, labels: Mapping[str, Stored], own: Circumstances) -> None:
         self.scheme, self.labels, self.passing = scheme, labels, own.passing
@@ -138,6 +149,12 @@ class Decider:
         self.tables = scheme.category_tables
 
     def readings(self) -> dict[str, Reading]:
+        """Decide every taxonomy. Categories and classes depend on each other, so it takes passes.
+
+        The first pass starts from the categories that a person or a file gave. It is repeated
+        without any of them that a class or a condition overrules. If a rule or the model then gives
+        a category that settles an open class, a last pass applies that category too.
+        """
         given = {key: self._label(key, True) for key in self.tables}
         leading = {key: r for key, r in given.items() if r.source in BY_PEOPLE and r.category}
         readings = self._in_order(leading)
@@ -168,6 +185,7 @@ class Decider:
         return any(readings[column].source in ("", Source.MODEL) for column in narrowed)
 
     def _in_order(self, leading: Leading, *, is_last: bool = False) -> dict[str, Reading]:
+        """Make one pass, in which each taxonomy comes after those that it depends on."""
         bounds = self._bounds(leading)
         readings: dict[str, Reading] = {}
         rulings: dict[str, Ruling] = {}
@@ -187,18 +205,22 @@ class Decider:
         return read_label(self.scheme.rules[key], self.labels.get(key, NOTHING_STORED), applies)
 
     def _bounds(self, leading: Leading) -> dict[str, Bound]:
-        weakest_first = sorted(leading.items(), key=lambda item: -WEAKNESS[item[1].source])
+        """Return the allowed classes by taxonomy. Of two categories, the stronger one counts."""
+        weakest_first = sorted(leading, key=lambda key: -WEAKNESS[leading[key].source])
         return {
-            column: Bound(classes, reading.source)
-            for key, reading in weakest_first
-            if reading.category
-            for column, classes in self.tables[key].allowed_by(reading.category).items()
+            column: Bound(classes, leading[key].source)
+            for key in weakest_first
+            if (category := leading[key].category)
+            for column, classes in self.tables[key].allowed_by(category).items()
         }
 
     def _weigh(
         self, key: str, label: Reading, bound: Bound | None, answers: Mapping[str, str]
     ) -> Reading:
-        """The strongest of the label, the rule's class and the class that a category fixes."""
+        """Choose the strongest of the label, the rule's class and a category's class.
+
+        The result also notes any conflict between them, so that the fund can be queued.
+        """
         rules, tables = self.scheme.rules[key], self.scheme.decision_tables
         today = tables.verdict(key, self.passing, answers, self.of_master.get(key, ""))
         verdict = self.holds.get(key, today) if rules.decision_table else today
@@ -209,7 +231,7 @@ class Decider:
         # A class that people gave, and that the category allows, is theirs and stays as it is.
         fits = bound and label.category and rules.matches(label.category, bound.classes)
         fixing = None if fits and label.source in BY_PEOPLE else bound
-        offers = sorted(_offers(label, blank, ruled, fixing), key=lambda offer: offer[0])
+        offers = sorted(_offers(label, blank, ruled, fixing), key=lambda offer: offer.weakness)
         allowed = (r for weakness, r in offers if _is_allowed(rules, r, weakness, bound))
         reading, conflict, overridden = next(allowed, blank), "", None
         pending = today if today.key != verdict.key else None
@@ -226,18 +248,19 @@ class Decider:
 
 def _offers(
     label: Reading, blank: Reading, ruled: Category | None, bound: Bound | None
-) -> Iterator[tuple[int, Reading]]:
-    """Each with the weakness of its source. Of two that are equally strong, the first counts."""
+) -> Iterator[Offer]:
+    """Yield what each source proposes. Of two offers that are equally strong, the first wins."""
     if label.source:
-        yield WEAKNESS[label.source], label
+        yield Offer(WEAKNESS[label.source], label)
     if ruled:
-        yield WEAKNESS[RULE], Reading(ruled, RULE, blank.stored, blank.applies)
+        yield Offer(WEAKNESS[RULE], Reading(ruled, RULE, blank.stored, blank.applies))
     if bound and len(bound.classes) == 1 and bound.classes[0].is_live:
         implied = blank._replace(category=bound.classes[0], source=RULE, is_implied=True)
-        yield WEAKNESS[bound.source], implied
+        yield Offer(WEAKNESS[bound.source], implied)
 
 
 def _is_allowed(rules: Rules, reading: Reading, weakness: int, bound: Bound | None) -> bool:
+    """Whether an offer fits the category. Only a weaker source than the category's has to."""
     if bound is None or reading.category is None or weakness <= WEAKNESS[bound.source]:
         return True
     return rules.matches(reading.category, bound.classes) is not False
@@ -251,7 +274,11 @@ def _as_category(
     *,
     is_last: bool,
 ) -> Reading:
-    """Check a category against the classes or, with none or only the model's, derive it."""
+    """Decide a taxonomy of categories, once the fund's classes are known.
+
+    A category that contradicts the classes is dropped. If there is no category, or only the
+    model's, the table derives one from the classes where it can.
+    """
     fitting, category = table.fitting(answers), reading.category
     reading = reading._replace(choices=fitting.categories)
     if reading.source == RULE and not is_last:
@@ -270,6 +297,7 @@ def _as_category(
 
 
 def _standing(leading: Leading, readings: Mapping[str, Reading]) -> dict[str, Reading]:
+    """Return the leading categories that a pass did not overrule."""
     return {
         key: reading
         for key, reading in leading.items()

@@ -1,13 +1,12 @@
-"""From labels and the methodology to outcomes. Nothing here reads or writes the database.
+"""Deriving a fund's outcomes from its labels and the methodology, without using the database.
 
 This is the only code that applies merges, drops, splits, parents, conditions, rules and categories
-to a fund. `deciding` holds the part that weighs labels against tables.
+to a fund. Where the methodology has rules or categories, `deciding` chooses between their classes
+and the labels.
 """
 
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
-from types import MappingProxyType
-from typing import NamedTuple
 
 from kiidweb.core.lifecycle import LIVE
 from kiidweb.corpus.deciding import (
@@ -20,8 +19,8 @@ from kiidweb.corpus.deciding import (
     Stored,
     read_label,
 )
+from kiidweb.corpus.fund_inputs import FundInputs, Labels, ShareClassRow
 from kiidweb.corpus.models import UNSTATED, OutcomeValue, Source, Status
-from kiidweb.taxonomy.decision_tables import Facts, RuleMatch
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Rules
 from kiidweb.taxonomy.selectors import scheme_of
@@ -29,57 +28,12 @@ from kiidweb.taxonomy.selectors import scheme_of
 NO_OUTCOME = OutcomeValue()
 
 
-class ShareClassRow(NamedTuple):
-    """The cells of a share class that are delivered beside its classes."""
-
-    id: int
-    fund: int
-    code: str
-    isin: str
-    name: str
-    company: str
-    fund_state: str
-    lifecycle: str = LIVE
-
-
-Labels = tuple[tuple[int, str, str], ...]
-"""A fund's labels, each as its taxonomy's id, its key and its source."""
-
 Outcomes = Mapping[int, OutcomeValue]
 """A share class's outcomes, by taxonomy id. Those that equal NO_OUTCOME are left out."""
 
 
-class FundInputs(NamedTuple):
-    """All that a fund's outcomes depend on, apart from the methodology."""
-
-    share_classes: Sequence[ShareClassRow]
-    labels: Labels
-    # The rest is by share class id, and is only loaded where there are rules.
-    facts: Mapping[int, Facts] = MappingProxyType({})
-    masters: Mapping[int, "Master"] = MappingProxyType({})
-    holds: Mapping[int, Mapping[int, RuleMatch]] = MappingProxyType({})
-    """By taxonomy id, what the rules gave before a change that is not approved."""
-
-    def with_labels(self, given: Mapping[int, Stored]) -> "FundInputs":
-        kept = (label for label in self.labels if label[0] not in given)
-        new = ((pk, label.key, label.source) for pk, label in given.items())
-        return self._replace(labels=tuple(sorted((*kept, *new))))
-
-    def without_holds(self, share_class_id: int, taxonomy_ids: Collection[int]) -> "FundInputs":
-        held = self.holds.get(share_class_id, {})
-        left = {pk: verdict for pk, verdict in held.items() if pk not in taxonomy_ids}
-        return self._replace(holds={**self.holds, share_class_id: left})
-
-
-class Master(NamedTuple):
-    """The share class in which a feeder invests."""
-
-    share_class_id: int
-    fund: FundInputs
-
-
 class Methodology:
-    """Some taxonomies taken together: the live ones, or copies that carry other rules."""
+    """A set of taxonomies: the live ones, or unsaved copies with which an edit is previewed."""
 
     def __init__(self, taxonomies: Iterable[Taxonomy]) -> None:
         self.taxonomies = list(taxonomies)
@@ -92,15 +46,16 @@ class Methodology:
         self.has_tables = self.has_rules or self.has_categories
         self._everywhere = frozenset(self.by_id)
         self._columns = [(t.pk, t.key, t.rules) for t in self.taxonomies]
-        # A whole corpus has only a few thousand different sets of labels.
+        # A whole corpus has only a few thousand different sets of labels, so results are cached.
         self._outcomes = cache(self._derive)
         self._readings = cache(lambda labels, own: self._read(_by_taxonomy(labels), own))
         self._decisions = cache(self._find_decisions)
 
     def outcomes(self, fund: FundInputs) -> list[tuple[ShareClassRow, Outcomes]]:
-        """The outcomes of each share class.
+        """Return each share class of a fund with its outcomes.
 
-        In each taxonomy, the one that most needs a person stands for the fund, or else the first.
+        Queues and counts are of funds, so in each taxonomy one share class represents its fund.
+        That is the one which most needs an analyst or, if they are all alike, the first.
         """
         rows, labels = fund.share_classes, fund.labels
         every = [self._circumstances(fund, row.id) for row in rows]
@@ -116,12 +71,12 @@ class Methodology:
         ]
 
     def readings(self, fund: FundInputs) -> list[dict[int, Reading]]:
-        """For each share class, by taxonomy id. They know nothing of the labels' revisions."""
+        """Return each share class's results by taxonomy id. Every label's revision is left at 0."""
         every = (self._circumstances(fund, row.id) for row in fund.share_classes)
         return [self._readings(fund.labels, own) for own in every]
 
     def read_fund(self, fund: FundInputs) -> dict[int, Reading]:
-        """By taxonomy id, the reading of the share class that stands for the fund."""
+        """Return, by taxonomy id, the result of the share class that represents the fund."""
         every = self.readings(fund)
         if len(every) == 1:
             return every[0]
@@ -131,9 +86,9 @@ class Methodology:
     def _neediest(
         self, rows: Sequence[ShareClassRow], every: Sequence[Mapping[int, Reading]]
     ) -> dict[int, int]:
-        """Return the index of the share class that most needs a person, by taxonomy id.
+        """Return the index of the share class that most needs an analyst, by taxonomy id.
 
-        A closed share class needs nobody.
+        A closed share class is chosen only if none is live.
         """
         pairs = list(zip(rows, every, strict=True))
         needs = {
@@ -155,12 +110,12 @@ class Methodology:
         }
 
     def after(self, fund: FundInputs, given: Mapping[int, Stored]) -> FundInputs:
-        """The fund once it has got these labels, and has lost those that they clear."""
+        """Return the fund as it would be after saving these labels, which may clear others."""
         cleared = [*self.stale_answers(fund, given), *self.displaced_classes(fund, given)]
         return fund.with_labels({**dict.fromkeys(cleared, NOTHING_STORED), **given})
 
     def impossible(self, fund: FundInputs, given: Mapping[int, Stored]) -> dict[int, str]:
-        """By taxonomy id, why no share class could have some of these labels."""
+        """Find the given labels that no share class could have, and say why, by taxonomy id."""
         every, found = self.readings(self.after(fund, given)), {}
         for pk, taxonomy in self.by_id.items():
             readings = [own[pk] for own in every]
@@ -176,7 +131,7 @@ class Methodology:
         return found
 
     def stale_answers(self, fund: FundInputs, given: Mapping[int, Stored]) -> list[int]:
-        """The taxonomies that these new labels bring into play, and whose old label says nothing.
+        """Return the taxonomies that apply again with these labels, and must be asked again.
 
         While a taxonomy did not apply, its label could only repeat "Not applicable" or be a
         forgotten guess of the model's. Such a label must not pass for an answer now.
@@ -194,7 +149,7 @@ class Methodology:
         ]
 
     def displaced_classes(self, fund: FundInputs, given: Mapping[int, Stored]) -> list[int]:
-        """The taxonomies whose old label goes against a category that a person now picks."""
+        """Return the taxonomies whose old label contradicts a category that a person now picks."""
         labels, displaced = _by_taxonomy(fund.labels), []
         for key, table in self.scheme.category_tables.items():
             picked = given.get(self.ids[key], NOTHING_STORED)
@@ -208,12 +163,12 @@ class Methodology:
         return displaced
 
     def above(self, taxonomy_id: int) -> list[int]:
-        """The ids of the taxonomies whose answers decide whether this one applies."""
+        """Return the ids of the taxonomies whose answers decide whether this one applies."""
         return [self.ids[key] for key in self.scheme.above(self.by_id[taxonomy_id].key)]
 
     @cached_property
     def reach(self) -> dict[int, set[int]]:
-        """For each taxonomy, those whose outcomes its label can change, itself included."""
+        """By taxonomy id, the taxonomies whose outcomes its label can change, itself included."""
         scheme = self.scheme
         below = {key: {key} for key in self.ids}
         for key in scheme.order:
@@ -242,54 +197,8 @@ class Methodology:
             groups = [*(group for group in groups if group not in near), {pk}.union(*near)]
         return groups
 
-    @property
-    def structure(self) -> object:
-        """A value to compare methodologies by. If it differs, any fund's outcomes may differ."""
-        scheme = self.scheme
-        return {
-            key: (
-                (otherwise := scheme.otherwise(key)) and otherwise.key,
-                {ruling: scheme.meets_when_ruled_out(key, ruling) for ruling in wanted},
-            )
-            for key, wanted in scheme.conditions.items()
-            if wanted
-        }
-
-    @property
-    def table_structure(self) -> object:
-        """Like `structure`, for methodologies with tables: all that tables read, except
-        the rules.
-        """
-        scheme = self.scheme
-        return (
-            {
-                (key, ruling, category.key)
-                for key, wanted in scheme.conditions.items()
-                for ruling in wanted
-                for category in wanted[ruling]
-            },
-            {
-                (key, c.key, c.parent, c.merged_into, c.dropped, c.split_into)
-                for key, rules in scheme.rules.items()
-                for c in rules.categories
-                if c.parent or not c.is_live
-            },
-            {key for key, rules in scheme.rules.items() if rules.multiple},
-            {key: table.signature for key, table in scheme.category_tables.items()},
-        )
-
-    def meaning(self, taxonomy_id: int, key: str) -> Hashable:
-        """Under one structure, only the funds whose label differs in this have other outcomes."""
-        if (taxonomy := self.by_id.get(taxonomy_id)) is None:
-            return None
-        answer, conditions = taxonomy.rules.resolve(key), self.scheme.conditions
-        ruled = (other for other in conditions if taxonomy.key in conditions[other])
-        return (
-            answer and (answer.key, answer.is_live),
-            frozenset((other, self.scheme.meets(other, taxonomy.key, answer)) for other in ruled),
-        )
-
     def _circumstances(self, fund: FundInputs, share_class_id: int) -> Circumstances:
+        """Collect what the rules read of a share class, in a form that can be a cache key."""
         if not self.has_rules:
             return NO_CIRCUMSTANCES
         of_master: tuple[tuple[str, str], ...] = ()
@@ -312,8 +221,8 @@ class Methodology:
         )
 
     def _derive(self, labels: Labels, own: Circumstances, stands_for: frozenset[int]) -> Outcomes:
-        """`stands_for` holds the taxonomies in which this share class stands for its fund."""
-        decisions = self._decisions(tuple(each for each in labels if each[2] in BY_PEOPLE))
+        """Return one share class's outcomes. It represents its fund in the `stands_for` ones."""
+        decisions = self._decisions(tuple(each for each in labels if each.source in BY_PEOPLE))
         return {
             pk: OutcomeValue(
                 category=reading.category.key if reading.category else "",
@@ -331,7 +240,10 @@ class Methodology:
         }
 
     def _find_decisions(self, by_people: Labels) -> set[int]:
-        """The taxonomies in which people's labels alone, with no rule, come to a real decision."""
+        """Return the taxonomies in which a person or a file made a real decision.
+
+        Rules and the model's labels are left out, because models learn from these decisions.
+        """
         readings = self._readings(by_people, NO_CIRCUMSTANCES)
         return {pk for pk, each in readings.items() if _is_decision(self.by_id[pk].rules, each)}
 
@@ -341,9 +253,9 @@ def _by_taxonomy(labels: Labels) -> dict[int, Stored]:
 
 
 def _is_decision(rules: Rules, by_people: Reading) -> bool:
-    """Whether a label is a real decision.
+    """Whether a label is a real decision, and not just what a condition would give anyway.
 
-    While a ruling answer is missing, the class that the condition would give is not one.
+    While it is unknown whether the taxonomy applies, "Not applicable" is no real decision.
     """
     is_given = by_people.stored.key not in ("", UNSTATED) or by_people.is_implied
     if not is_given or by_people.applies is False:

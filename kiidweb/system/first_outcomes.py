@@ -9,7 +9,8 @@ from functools import cache
 
 from kiidweb.core.bulk import among, batches
 from kiidweb.corpus.actions import Action, Causes
-from kiidweb.corpus.derivation import NO_OUTCOME, Outcomes, ShareClassRow
+from kiidweb.corpus.derivation import NO_OUTCOME, Outcomes
+from kiidweb.corpus.fund_inputs import ShareClassRow
 from kiidweb.corpus.models import (
     WHOLE_ROW,
     Cause,

@@ -1,4 +1,5 @@
-from kiidweb.corpus.derivation import FundInputs, Methodology, ShareClassRow
+from kiidweb.corpus.derivation import Methodology
+from kiidweb.corpus.fund_inputs import FundInputs, ShareClassRow
 from kiidweb.desk.selectors.effects import effects_on
 from kiidweb.taxonomy.selectors import get_taxonomy
 from tests.rulebook.steps import load_categories

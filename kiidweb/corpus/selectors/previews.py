@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from kiidweb.core.bulk import batches
-from kiidweb.corpus.derivation import Methodology, Outcomes, ShareClassRow
+from kiidweb.corpus.comparison import affects_label, can_affect_every_fund
+from kiidweb.corpus.derivation import Methodology, Outcomes
+from kiidweb.corpus.fund_inputs import ShareClassRow
 from kiidweb.corpus.models import Fund, Label, Outcome, OutcomeValue, ShareClass
 from kiidweb.corpus.selectors.readings import Reader
 from kiidweb.corpus.selectors.rule_inputs import holds, masters_first, share_classes_matching
@@ -18,18 +20,13 @@ MOST_RULES_TO_SEARCH = 8
 def funds_affected(before: Methodology, after: Methodology) -> set[int]:
     """The ids of the funds whose outcomes may differ between two methodologies, feeders aside."""
     gone, new = _changed_rules(before, after)
-    has_tables = before.has_tables or after.has_tables
-    if (
-        before.structure != after.structure
-        or (has_tables and before.table_structure != after.table_structure)
-        or len(new) > MOST_RULES_TO_SEARCH
-    ):
+    if can_affect_every_fund(before, after) or len(new) > MOST_RULES_TO_SEARCH:
         return set(Fund.every.values_list("pk", flat=True))
     affected: set[int] = set()
     for pk in before.by_id | after.by_id:
         labels = Label.objects.filter(taxonomy=pk)
         keys = labels.values_list("category", flat=True).distinct()
-        if changed := [key for key in keys if before.meaning(pk, key) != after.meaning(pk, key)]:
+        if changed := [key for key in keys if affects_label(before, after, pk, key)]:
             affected.update(labels.filter(category__in=changed).values_list("fund", flat=True))
     for key in {rule.taxonomy for rule in gone}:
         names = [rule.name for rule in gone if rule.taxonomy == key]

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from kiidweb.core.bulk import among
 from kiidweb.corpus.deciding import NO_CIRCUMSTANCES, NOTHING_STORED, Reading, Stored
-from kiidweb.corpus.derivation import NO_OUTCOME, FundInputs, Master, Methodology, ShareClassRow
+from kiidweb.corpus.derivation import NO_OUTCOME, Methodology
+from kiidweb.corpus.fund_inputs import FundInputs, FundLabel, Master, ShareClassRow
 from kiidweb.corpus.models import Fund, Label, OutcomeValue, ShareClass
 from kiidweb.corpus.selectors.rule_inputs import (
     MASTER_DEPTH,
@@ -68,7 +69,7 @@ class Reader(Methodology):
         for fund_id, taxonomy_id, key, source in stored.values_list(
             "fund", "taxonomy", "category", "source"
         ):
-            labels[fund_id].append((taxonomy_id, key, source))
+            labels[fund_id].append(FundLabel(taxonomy_id, key, source))
         of_rules = self._rule_inputs(rows, depth) if self.has_rules else ()
         return {
             pk: FundInputs(own, tuple(sorted(labels[pk])), *of_rules)

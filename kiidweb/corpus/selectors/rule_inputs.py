@@ -9,7 +9,8 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce, Upper
 
 from kiidweb.core.bulk import among, batches
-from kiidweb.corpus.derivation import Methodology, ShareClassRow
+from kiidweb.corpus.derivation import Methodology
+from kiidweb.corpus.fund_inputs import ShareClassRow
 from kiidweb.corpus.models import (
     RULE,
     Attribute,

@@ -5,8 +5,9 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from kiidweb.corpus.deciding import Reading
-from kiidweb.corpus.derivation import NO_OUTCOME, FundInputs, Methodology, Outcomes
+from kiidweb.corpus.derivation import NO_OUTCOME, Methodology, Outcomes
 from kiidweb.corpus.explanations import Explanation, explain, explain_rule
+from kiidweb.corpus.fund_inputs import FundInputs
 from kiidweb.corpus.models import Conflict
 from kiidweb.corpus.selectors.readings import Reader
 from kiidweb.taxonomy.decision_tables import Facts

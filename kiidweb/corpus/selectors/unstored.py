@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from kiidweb.core.spelling import spelling_key
-from kiidweb.corpus.derivation import FundInputs, Master, ShareClassRow
 from kiidweb.corpus.facts import fact_text
+from kiidweb.corpus.fund_inputs import FundInputs, Master, ShareClassRow
 from kiidweb.corpus.models import Attribute, Fund
 from kiidweb.corpus.selectors.readings import Reader
 from kiidweb.corpus.selectors.rule_inputs import MASTER_DEPTH, share_classes_by_isin

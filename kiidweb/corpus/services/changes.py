@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from kiidweb.core.bulk import batches, one_instant
 from kiidweb.corpus.actions import Action, Causes
-from kiidweb.corpus.derivation import ShareClassRow
+from kiidweb.corpus.fund_inputs import ShareClassRow
 from kiidweb.corpus.models import Cause, Fund, Grounds, Proposal
 from kiidweb.corpus.selectors.approval import Guard
 from kiidweb.corpus.selectors.previews import funds_affected

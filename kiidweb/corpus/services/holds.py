@@ -15,8 +15,9 @@ from django.utils import timezone
 
 from kiidweb.core.bulk import among
 from kiidweb.core.lifecycle import LIVE
-from kiidweb.corpus.derivation import NO_OUTCOME, FundInputs, Outcomes, ShareClassRow
+from kiidweb.corpus.derivation import NO_OUTCOME, Outcomes
 from kiidweb.corpus.explanations import Explanation, explain_rule
+from kiidweb.corpus.fund_inputs import FundInputs, ShareClassRow
 from kiidweb.corpus.models import RULE, Cause, Changeset, Proposal
 from kiidweb.corpus.selectors.approval import Guard
 from kiidweb.corpus.selectors.outcomes import outcomes_of

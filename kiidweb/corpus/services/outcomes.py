@@ -7,8 +7,9 @@ from typing import NamedTuple
 from kiidweb.core.bulk import among, insert_rows
 from kiidweb.core.lifecycle import LIVE, Lifecycle
 from kiidweb.corpus.actions import Causes
-from kiidweb.corpus.derivation import NO_OUTCOME, FundInputs, Methodology, Outcomes, ShareClassRow
+from kiidweb.corpus.derivation import NO_OUTCOME, Methodology, Outcomes
 from kiidweb.corpus.explanations import Explanation, explain, explain_loss
+from kiidweb.corpus.fund_inputs import FundInputs, ShareClassRow
 from kiidweb.corpus.models import (
     LIFECYCLE,
     WHOLE_ROW,

@@ -4,7 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from kiidweb.corpus.deciding import NOTHING_STORED, Reading, Stored
-from kiidweb.corpus.derivation import FundInputs, Methodology
+from kiidweb.corpus.derivation import Methodology
+from kiidweb.corpus.fund_inputs import FundInputs
 from kiidweb.corpus.models import UNSTATED, Source
 from kiidweb.corpus.selectors.traces import Trace, traces_in
 
@@ -21,7 +22,7 @@ def effects_on(
 
     `guesses` are the suggestions that are preselected, and `picks` are in the order of picking.
     """
-    labelled = {pk for pk, *_ in fund.labels}
+    labelled = {label.taxonomy_id for label in fund.labels}
     fund = fund.with_labels(
         {pk: Stored(key, Source.MODEL) for pk, key in guesses.items() if pk not in labelled}
     )

@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, TextField, Value
 from django.db.models.functions import Coalesce, Concat
 
 from kiidweb.core.bulk import among
-from kiidweb.corpus.derivation import FundInputs
+from kiidweb.corpus.fund_inputs import FundInputs
 from kiidweb.corpus.models import Fund, Outcome
 from kiidweb.corpus.selectors.outcomes import NO_FUND
 from kiidweb.corpus.selectors.readings import Reader

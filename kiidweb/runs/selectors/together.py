@@ -8,8 +8,9 @@ import math
 from collections.abc import Mapping
 
 from kiidweb.corpus.deciding import Reading, Stored
-from kiidweb.corpus.derivation import FundInputs, Methodology
+from kiidweb.corpus.derivation import Methodology
 from kiidweb.corpus.explanations import explain
+from kiidweb.corpus.fund_inputs import FundInputs
 from kiidweb.corpus.models import Source
 from kiidweb.runs.selectors.suggestions import ScoredClass, Suggested
 from kiidweb.taxonomy.category_tables import CategoryTable

@@ -8,7 +8,7 @@ from pathlib import Path
 from classifier.dataset import Texts
 from classifier.recipes.base import Model, Workspace
 from kiidweb.core.storage import OUTPUTS_CACHE, fetch_folder
-from kiidweb.corpus.derivation import FundInputs
+from kiidweb.corpus.fund_inputs import FundInputs
 from kiidweb.corpus.selectors.readings import Reader
 from kiidweb.corpus.selectors.unstored import Unstored, inputs_for
 from kiidweb.runs.definitions.claims import claimed_by_definitions
