@@ -24,7 +24,8 @@ class Texts:
     """What a model may read of each fund. A language is an ISO 639-1 code, or blank if unknown."""
 
     names: list[str]
-    policies: list[str]
+    policies: Sequence[str]
+    """Those of a whole corpus may be kept in a file, so read them a batch at a time."""
     languages: list[str]
 
     def __len__(self) -> int:
@@ -33,7 +34,7 @@ class Texts:
     def __add__(self, other: "Texts") -> "Texts":
         return Texts(
             self.names + other.names,
-            self.policies + other.policies,
+            [*self.policies, *other.policies],
             self.languages + other.languages,
         )
 
@@ -51,7 +52,7 @@ class Texts:
             return self
         pattern = phrase_pattern(terms)
 
-        def blank(texts: list[str]) -> list[str]:
+        def blank(texts: Iterable[str]) -> list[str]:
             return [pattern.sub(lambda match: " " * len(match[0]), text) for text in texts]
 
         return replace(self, names=blank(self.names), policies=blank(self.policies))
@@ -118,6 +119,17 @@ class Target:
         big_enough = np.flatnonzero(self.sizes(among) >= FEWEST_TO_LEARN)
         return among & np.isin(self.labels, big_enough) & (len(big_enough) >= 2)
 
+    def take(self, rows: Indices) -> Self:
+        """Return the target for these rows, without the augments that were made from others."""
+        moved = {row: place for place, row in enumerate(rows.tolist())}
+        augments = tuple(
+            replace(augment, sources=tuple(moved[row] for row in augment.sources))
+            for augment in self.augments
+            if all(row in moved for row in augment.sources)
+        )
+        unstated = tuple(moved[row] for row in self.unstated if row in moved)
+        return replace(self, labels=self.labels[rows], augments=augments, unstated=unstated)
+
     def augments_within(self, rows: Mask) -> list[int]:
         """Which augments a fit on `rows` may use: those with no source outside it."""
         return [i for i, augment in enumerate(self.augments) if rows[list(augment.sources)].all()]
@@ -137,6 +149,17 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def take(self, rows: Indices) -> Self:
+        """Return these rows as a dataset of their own, with their texts in memory."""
+        return replace(
+            self,
+            ids=self.ids[rows],
+            texts=self.texts.take(rows.tolist()),
+            groups=self.groups[rows],
+            folds=self.folds[rows],
+            targets={taxonomy: target.take(rows) for taxonomy, target in self.targets.items()},
+        )
 
     def within(self, *folds: Fold) -> Mask:
         return np.isin(self.folds, [fold.value for fold in folds])

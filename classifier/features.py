@@ -13,7 +13,7 @@ from classifier.prior.fading import matches_of, understood_among
 from classifier.prior.matching import Matches
 from classifier.prior.profiles import Profiles
 from classifier.reading.cache import cached_counts
-from classifier.reading.counts import Vocabulary
+from classifier.reading.counts import Counts, Vocabulary
 from classifier.reading.reader import TextFeaturizer
 
 
@@ -26,15 +26,19 @@ class Features:
 
 
 class FeatureStore:
+    """Reads a dataset's texts when they are first needed, once for each set of suppressed terms."""
+
     def __init__(self, data: Dataset, folder: Path | None = None) -> None:
-        self.data, self.reader = data, TextFeaturizer.of(data)
-        self._counts = cache(
-            lambda suppressed: cached_counts(self.reader, data.texts.without(suppressed), folder)
+        reader = TextFeaturizer.of(data)
+        self.data, self.reader = data, reader
+        # These caches must not refer to `self`, or the matrices would outlive the store until the
+        # next garbage collection.
+        counts = cache(lambda terms: cached_counts(reader, data.texts.without(terms), folder))
+        self._counts = counts
+        self._of_funds = cache(
+            lambda terms, with_test: _features(data, reader, counts(terms), with_test)
         )
-        self._of_funds = cache(self._features)
-        self._profiles = cache(
-            lambda suppressed: Profiles.of(self._counts(suppressed), self.reader.gazetteer)
-        )
+        self._profiles = cache(lambda terms: Profiles.of(counts(terms), reader.gazetteer))
 
     def features(self, target: Target, *, with_test: bool = False) -> Features:
         """Return a target's features. The test fold adds to the vocabulary only `with_test`."""
@@ -58,14 +62,18 @@ class FeatureStore:
         has_labels = target.learnable(target.labelled).any()
         return bool(has_labels and self._counts(target.suppressed).frequencies.nnz)
 
-    def prepare(self, target: Target) -> Vocabulary:
-        """Compute what `features` will need, and return the vocabulary with the test fold's."""
-        self._of_funds(target.suppressed, False)
-        return self._of_funds(target.suppressed, True).vocabulary
+    def vocabulary(self, target: Target, *, with_test: bool) -> Vocabulary:
+        return self._of_funds(target.suppressed, with_test).vocabulary
 
-    def _features(self, suppressed: tuple[str, ...], with_test: bool) -> Features:
-        counts, rows = self._counts(suppressed), np.flatnonzero(~self.data.within(Fold.TEST))
-        if with_test or not len(rows):
-            rows = np.arange(len(self.data))
-        vocabulary = Vocabulary.of(counts, rows, self.data.groups[rows], self.reader.lengths)
-        return Features(vocabulary, vocabulary.features(counts))
+    def prepare(self, target: Target) -> None:
+        """Compute the funds' features now, both with and without the test fold's words."""
+        for with_test in (False, True):
+            self._of_funds(target.suppressed, with_test)
+
+
+def _features(data: Dataset, reader: TextFeaturizer, counts: Counts, with_test: bool) -> Features:
+    rows = np.flatnonzero(~data.within(Fold.TEST))
+    if with_test or not len(rows):
+        rows = np.arange(len(data))
+    vocabulary = Vocabulary.of(counts, rows, data.groups[rows], reader.lengths)
+    return Features(vocabulary, vocabulary.features(counts))

@@ -1,5 +1,6 @@
 """The words that drove a linear model's suggestion, read from its weights."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -107,5 +108,5 @@ def _read(reader: TextFeaturizer, texts: Texts) -> tuple[Counts, list[_Words]]:
     return counts, read
 
 
-def _words(field: Field, texts: list[str]) -> list[list[Word]]:
+def _words(field: Field, texts: Sequence[str]) -> list[list[Word]]:
     return [[(field, *match.span()) for match in TOKEN.finditer(text)] for text in texts]

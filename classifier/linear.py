@@ -61,26 +61,13 @@ class LinearModel:
         return {taxonomy: head.classes for taxonomy, head in self.heads.items()}
 
     def predict(self, texts: Texts, work: "Workspace") -> dict[str, Probabilities]:
-        logits = self._scorer(texts, work.cache)
+        logits = scorer(self.reader, texts, work.cache)
         return {t: probabilities(logits(head), head.temperature) for t, head in self.heads.items()}
 
     def seems_unstated(self, taxonomy: str, texts: Texts) -> Mask:
         """Return which texts resemble those that were labelled "the text does not say"."""
-        return self._scorer(texts, None)(self.unstated_heads[taxonomy]).argmax(axis=1) == 1
-
-    def _scorer(self, texts: Texts, folder: Path | None) -> Callable[[LinearHead], Logits]:
-        counts = cache(lambda hidden: cached_counts(self.reader, texts.without(hidden), folder))
-        features = cache(lambda hidden, vocabulary: vocabulary.features(counts(hidden)))
-        profiles = cache(lambda hidden: Profiles.of(counts(hidden), self.reader.gazetteer))
-
-        def logits(head: LinearHead) -> Logits:
-            learned = head.logits(features(head.suppressed, head.vocabulary))
-            if head.prior is None:
-                return learned
-            hidden = head.suppressed
-            return learned + head.prior.logits(profiles(hidden), texts.without(hidden))
-
-        return logits
+        logits = scorer(self.reader, texts)(self.unstated_heads[taxonomy])
+        return logits.argmax(axis=1) == 1
 
     def save(self, folder: Path) -> None:
         (folder / READER_FILE).write_text(json.dumps(self.reader.as_json()))
@@ -95,6 +82,27 @@ class LinearModel:
         unstated = folder / UNSTATED_FOLDER
         unstated_heads = _load_heads(unstated, reader) if unstated.exists() else {}
         return cls(reader, _load_heads(folder, reader), unstated_heads)
+
+
+def scorer(
+    reader: TextFeaturizer, texts: Texts, folder: Path | None = None
+) -> Callable[[LinearHead], Logits]:
+    """Return a function that gives any head's logits for these texts, with what its prior adds.
+
+    The texts are read once for all heads. `folder` holds the cache of counts.
+    """
+    counts = cache(lambda suppressed: cached_counts(reader, texts.without(suppressed), folder))
+    features = cache(lambda suppressed, vocabulary: vocabulary.features(counts(suppressed)))
+    profiles = cache(lambda suppressed: Profiles.of(counts(suppressed), reader.gazetteer))
+
+    def logits(head: LinearHead) -> Logits:
+        suppressed = head.suppressed
+        learned = head.logits(features(suppressed, head.vocabulary))
+        if head.prior is None:
+            return learned
+        return learned + head.prior.logits(profiles(suppressed), texts.without(suppressed))
+
+    return logits
 
 
 @lru_cache(maxsize=2)

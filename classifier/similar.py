@@ -19,6 +19,7 @@ FILE = "index.safetensors"
 MOST_WORDS = 48
 """A fund is known by this many of its most telling words, so the index grows with the funds and
 not with the length of their texts."""
+TEXTS_AT_ONCE = 25_000
 
 _HASHER = HashingVectorizer(
     n_features=2**18,
@@ -39,13 +40,18 @@ class TextIndex:
 
     @classmethod
     def of(cls, ids: Indices, texts: Texts) -> Self:
-        names, policies = _HASHER.transform(texts.names), _HASHER.transform(texts.policies)
-        vectors = TfidfTransformer(sublinear_tf=True).fit_transform(names + policies).tocsr()
-        for start, end in pairwise(vectors.indptr):
-            weights = vectors.data[start:end]
-            weights[np.argsort(-weights)[MOST_WORDS:]] = 0
-        vectors.eliminate_zeros()
-        return cls(ids, normalize(vectors))
+        """Index the texts. In a large corpus, a sample tells how common each word is."""
+        rows = range(len(texts))
+        sample = rows[:: 1 + len(texts) // TEXTS_AT_ONCE]
+        counted = _word_counts(texts.take(sample))
+        weighting = TfidfTransformer(sublinear_tf=True).fit(counted)
+        if sample == rows:
+            return cls(ids, _most_telling(weighting.transform(counted)))
+        batches = (
+            texts.take(rows[start : start + TEXTS_AT_ONCE]) for start in rows[::TEXTS_AT_ONCE]
+        )
+        blocks = [_most_telling(weighting.transform(_word_counts(batch))) for batch in batches]
+        return cls(ids, sparse.vstack(blocks, format="csr"))
 
     def resembling(self, rows: Sequence[int] | Indices) -> NDArray[np.float32]:
         """Each fund's mean cosine similarity to the funds in `rows`."""
@@ -75,3 +81,17 @@ class TextIndex:
         arrays = load_file(folder / FILE)
         parts, ids = (arrays["data"], arrays["indices"], arrays["indptr"]), arrays["ids"]
         return cls(ids, sparse.csr_matrix(parts, (len(ids), _HASHER.n_features)))
+
+
+def _word_counts(texts: Texts) -> sparse.csr_matrix:
+    return _HASHER.transform(texts.names) + _HASHER.transform(texts.policies)
+
+
+def _most_telling(vectors: sparse.csr_matrix) -> sparse.csr_matrix:
+    """Keep the MOST_WORDS largest weights in each row, and scale the row to unit length."""
+    for start, end in pairwise(vectors.indptr.tolist()):
+        if end - start > MOST_WORDS:
+            weights = vectors.data[start:end]
+            weights[np.argsort(-weights)[MOST_WORDS:]] = 0
+    vectors.eliminate_zeros()
+    return normalize(vectors)

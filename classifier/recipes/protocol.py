@@ -29,7 +29,9 @@ def winning_rate(losses: Mapping[float, Sequence[float]]) -> float:
 def median_balanced(data: Dataset, target: Target, among: Mask, seed: int) -> TrainingRows:
     """Sample large classes down to the median size, and fill small ones up with their augments."""
     random = np.random.default_rng(seed)
-    distinct = {data.texts.policies[row]: row for row in np.flatnonzero(among & target.labelled)}
+    distinct = {
+        data.texts.policies[int(row)]: row for row in np.flatnonzero(among & target.labelled)
+    }
     rows = target.learnable(np.isin(np.arange(len(data)), list(distinct.values())))
     sizes = target.sizes(rows)
     goal = median_high(sizes[sizes > 0].tolist() or [0])

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,15 +12,17 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GroupKFold
 from sklearn.svm import LinearSVC
 
-from classifier.calibration import fit_temperature, probabilities
+from classifier.calibration import Logits, fit_temperature, probabilities
 from classifier.constants import Fold
 from classifier.dataset import Dataset, Indices, Mask, Probabilities, Target
 from classifier.features import Features, FeatureStore
-from classifier.linear import LinearHead, LinearModel
+from classifier.linear import LinearHead, LinearModel, scorer
 from classifier.parallel import forked_map
 from classifier.prior.fading import Fading, Prior, understood_among
 from classifier.prior.matching import Matches
+from classifier.reading.reader import TextFeaturizer
 from classifier.recipes.base import FitResult, Recipe, Workspace
+from classifier.sampling import training_sample
 from classifier.unstated import stated_or_not, with_threshold
 
 PLENTY = 20_000
@@ -29,6 +31,31 @@ HOUSE_DISCOUNT = 0.3
 """A house's funds of one class are worded alike, so ten of them weigh as much as five."""
 MANY, PASSES = 2000, 3
 """From MANY funds, the solver makes only PASSES passes, and the fits run in parallel."""
+BATCH = 5000
+"""How many funds outside the training sample are read and predicted at once."""
+
+
+class Task(NamedTuple):
+    """What one head learns: a taxonomy's class, or else whether the text states one at all."""
+
+    taxonomy: str
+    is_whether_stated: bool = False
+
+
+@dataclass(frozen=True)
+class CrossFit:
+    """One task's heads, and each fund's logits from the head that never saw the fund's part."""
+
+    target: Target
+    heads: dict[int | None, LinearHead]
+    """By the index of the part that was held out. The head that learned from all is under None."""
+    logits: NDArray[np.float32]
+    """A row per fund, which is NaN until the fund has been predicted."""
+
+    @classmethod
+    def empty(cls, target: Target) -> Self:
+        shape = (len(target.labels), len(target.classes))
+        return cls(target, {}, np.full(shape, np.nan, dtype=np.float32))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,70 +72,82 @@ class Quick(Recipe):
 
     def fit(self, data: Dataset, work: Workspace) -> FitResult:
         work.progress(0, "Reading the texts")
-        store = FeatureStore(data, work.cache)
-        targets = {t: target for t, target in data.targets.items() if store.can_learn(target)}
-        stated = {t: stated_or_not(target) for t, target in targets.items()}
-        stated = {t: target for t, target in stated.items() if store.can_learn(target)}
-        fitted = self._fit_targets(store, [*targets.values(), *stated.values()], work)
-        learned = dict(zip(targets, fitted, strict=False))
-        unstated_heads = {
-            t: with_threshold(*fit, stated[t])
-            for t, fit in zip(stated, fitted[len(targets) :], strict=True)
-        }
-        model = LinearModel(store.reader, {t: fit[0] for t, fit in learned.items()}, unstated_heads)
-        return FitResult(model, {t: fit[1] for t, fit in learned.items()})
+        sample = training_sample(data, self.seed)
+        parts = [part for part in self._partition(data) if part.any()]
+        reader, fits = self._fit_sample(data, sample, parts, work)
+        _predict_outside_sample(data, sample, parts, reader, list(fits.values()), work)
+
+        heads, unstated_heads, held_out = {}, {}, {}
+        for task, fit in fits.items():
+            head, predicted = _calibrated(fit, data)
+            if task.is_whether_stated:
+                unstated_heads[task.taxonomy] = with_threshold(head, predicted, fit.target)
+            else:
+                heads[task.taxonomy], held_out[task.taxonomy] = head, predicted
+        return FitResult(LinearModel(reader, heads, unstated_heads), held_out)
 
     def load(self, folder: Path, origin: Path) -> LinearModel:
         return LinearModel.load(folder)
 
-    def _fit_targets(
-        self, store: FeatureStore, targets: Sequence[Target], work: Workspace
-    ) -> list[tuple[LinearHead, Probabilities]]:
-        """Each target's serving head, and its held-out probabilities."""
-        data, test = store.data, store.data.within(Fold.TEST)
-        parts = [unseen for unseen in self._partition(data) if unseen.any()]
+    def _fit_sample(
+        self, data: Dataset, sample: Indices, parts: Sequence[Mask], work: Workspace
+    ) -> tuple[TextFeaturizer, dict[Task, CrossFit]]:
+        """Fit each task on the sampled rows: once without each part, and once on all of them."""
+        store = FeatureStore(data.take(sample), work.cache)
+        targets = _targets(store.data)
+        tasks = [task for task in targets if store.can_learn(targets[task])]
+        # Whether a text states a class matters only in a taxonomy that has a model.
+        tasks = [task for task in tasks if Task(task.taxonomy) in tasks]
+        # Compute these before forking, so that all processes share them.
+        for task in tasks:
+            store.prepare(targets[task])
+        matches = {task: store.matches(targets[task]) for task in tasks}
+        test, is_whole = store.data.within(Fold.TEST), len(sample) == len(data)
 
-        def fit_one(task: tuple[int, Mask | None]) -> Any:
-            (target, matches), unseen = asked[task[0]], task[1]
-            features = store.features(target, with_test=unseen is None)
-            seen = target.labelled if unseen is None else ~unseen & ~test
-            if unseen is not None and not target.learnable(seen).any():
+        def fit_one(job: tuple[Task, int | None]) -> tuple[LinearHead | None, Logits | None]:
+            """Return the head that was fitted without a part, and its logits for that part."""
+            task, part = job
+            target, match = targets[task], matches[task]
+            features = store.features(target, with_test=part is None)
+            if part is None:
+                return self._fit_with_prior(
+                    store.data, target, features, match, target.labelled
+                ), None
+            unseen = parts[part][sample]
+            seen = ~unseen & ~test
+            if not target.learnable(seen).any():
                 # One house has nearly all the labels, so the test fold is needed to predict its
                 # funds.
                 seen = ~unseen
             if not target.learnable(seen).any():
-                return np.nan
-            head = self.fit_head(data, target, features, target.learnable(seen))
-            if matches is not None:
-                head = _with_prior(head, data, target, matches, seen & target.labelled)
-            if unseen is None:
-                return head.weights, head.bias, head.prior
+                return None, None
+            head = self._fit_with_prior(store.data, target, features, match, seen)
             logits = head.logits(features.matrix[np.flatnonzero(unseen)])
-            if matches is not None and head.prior:
-                logits += matches[unseen] * head.prior.weights
-            return logits
+            if match is not None and head.prior:
+                logits += match[unseen] * head.prior.weights
+            # Only funds outside the sample need the head, which is slow to send between processes.
+            return None if is_whole else head, logits
 
-        # Compute the features before forking, so that all processes share them.
-        vocabularies = [store.prepare(target) for target in targets]
-        asked = [(target, store.matches(target)) for target in targets]
-        tasks = [(index, unseen) for index in range(len(targets)) for unseen in (*parts, None)]
-        results = (forked_map if len(data) >= MANY else map)(fit_one, tasks)
-        fitted = []
-        for done, (target, vocabulary) in enumerate(zip(targets, vocabularies, strict=True)):
-            work.progress(done / len(targets), "Learning from the labels")
-            logits = np.full((len(data), len(target.classes)), np.nan, dtype=np.float32)
-            for unseen in parts:
-                logits[unseen] = next(results)
-            scored = ~np.isnan(logits[:, 0])
-            calibrating = scored & target.labelled & ~test
-            temperature = fit_temperature(logits[calibrating], target.labels[calibrating])
-            logits[scored] = probabilities(logits[scored], temperature)
-            weights, bias, prior = next(results)
-            head = LinearHead(
-                target.classes, target.suppressed, vocabulary, weights, bias, temperature, prior
-            )
-            fitted.append((head, logits))
-        return fitted
+        jobs = [(task, part) for task in tasks for part in (*range(len(parts)), None)]
+        results = (forked_map if len(sample) >= MANY else map)(fit_one, jobs)
+        fits = {task: CrossFit.empty(target) for task, target in _targets(data).items()}
+        for done, ((task, part), (head, logits)) in enumerate(zip(jobs, results, strict=True)):
+            work.progress(done / len(jobs) * len(sample) / len(data), "Learning from the labels")
+            if logits is not None and part is not None:
+                fits[task].logits[sample[parts[part][sample]]] = logits
+            if head is not None:
+                # A head from another process has a copy of the vocabulary, which heads must share.
+                vocabulary = store.vocabulary(targets[task], with_test=part is None)
+                fits[task].heads[part] = replace(head, vocabulary=vocabulary)
+        return store.reader, {task: fits[task] for task in tasks}
+
+    def _fit_with_prior(
+        self, data: Dataset, target: Target, features: Features, matches: Matches | None, seen: Mask
+    ) -> LinearHead:
+        head = self.fit_head(data, target, features, target.learnable(seen))
+        if matches is None:
+            return head
+        return _with_prior(head, data, target, matches, seen & target.labelled)
 
     def fit_head(self, data: Dataset, target: Target, features: Features, rows: Mask) -> LinearHead:
         """Fit on `rows` and on their augments."""
@@ -148,6 +187,59 @@ class Quick(Recipe):
         elif splits > 1:
             for _, unseen in GroupKFold(splits).split(train, groups=data.groups[train]):
                 yield np.isin(np.arange(len(data)), train[unseen])
+
+
+def _targets(data: Dataset) -> dict[Task, Target]:
+    classes = {Task(taxonomy): target for taxonomy, target in data.targets.items()}
+    stated = {
+        Task(taxonomy, is_whether_stated=True): stated_or_not(target)
+        for taxonomy, target in data.targets.items()
+        if target.unstated
+    }
+    return classes | stated
+
+
+def _predict_outside_sample(
+    data: Dataset,
+    sample: Indices,
+    parts: Sequence[Mask],
+    reader: TextFeaturizer,
+    fits: Sequence[CrossFit],
+    work: Workspace,
+) -> None:
+    """Fill in the held-out logits of the labelled funds that were not sampled, in batches."""
+    wanted = np.zeros(len(data), dtype=bool)
+    for fit in fits:
+        wanted |= fit.target.labelled
+    wanted[sample] = False
+    batches = []
+    for part, members in enumerate(parts):
+        rows = np.flatnonzero(wanted & members)
+        batches += [(part, rows[at : at + BATCH]) for at in range(0, len(rows), BATCH)]
+
+    def predict(batch: tuple[int, Indices]) -> list[Logits | float]:
+        part, rows = batch
+        logits = scorer(reader, data.texts.take(rows))
+        return [logits(fit.heads[part]) if part in fit.heads else np.nan for fit in fits]
+
+    done = len(data) - int(wanted.sum())
+    for (_, rows), predicted in zip(batches, forked_map(predict, batches), strict=True):
+        work.progress(done / len(data), "Predicting the other labelled funds")
+        done += len(rows)
+        for fit, logits in zip(fits, predicted, strict=True):
+            fit.logits[rows] = logits
+
+
+def _calibrated(fit: CrossFit, data: Dataset) -> tuple[LinearHead, Probabilities]:
+    """Return the serving head with its temperature, and the held-out probabilities.
+
+    The probabilities are written over the logits, to save memory.
+    """
+    logits, scored = fit.logits, ~np.isnan(fit.logits[:, 0])
+    calibrating = scored & fit.target.labelled & ~data.within(Fold.TEST)
+    temperature = fit_temperature(logits[calibrating], fit.target.labels[calibrating])
+    logits[scored] = probabilities(logits[scored], temperature)
+    return replace(fit.heads[None], temperature=temperature), logits
 
 
 def _discounted_by_house(labels: Indices, groups: Indices) -> NDArray[np.float64]:

@@ -7,6 +7,8 @@ from functools import cached_property
 from hashlib import sha256
 from typing import Any, Self
 
+from pydantic_core import from_json, to_json
+
 from classifier.combinations import JOIN, NONE, parts_of
 from classifier.constants import Fold
 from classifier.dataset import Augment, Dataset, Target
@@ -94,14 +96,14 @@ class Snapshot(FundColumns):
 
     @classmethod
     def fetch(cls, name: str) -> Self:
-        stored = json.loads((fetch_folder(name) / FILE).read_bytes())
+        # Unlike `json`, this keeps one copy of each repeated string, such as a class key or a fold.
+        stored = from_json((fetch_folder(name) / FILE).read_bytes(), cache_strings=True)
         taxonomies = {key: FrozenTaxonomy(**t) for key, t in stored.pop("taxonomies").items()}
         return cls(**stored, taxonomies=taxonomies)
 
     def store(self) -> str:
-        fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
         with scratch_folder() as folder:
-            (folder / FILE).write_text(json.dumps(fields, default=vars))
+            (folder / FILE).write_bytes(to_json(self))
             return store_folder(folder, under="snapshots", compress=True)
 
     def only(self, taxonomies: Sequence[Taxonomy]) -> Self:

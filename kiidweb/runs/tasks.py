@@ -17,11 +17,13 @@ def train(progress: Progress, *, run_id: int, taxonomy_ids: list[int]) -> dict[s
 
     run = Run.objects.get(pk=run_id)
     if run.finished_at is None:
-        if not run.snapshot_file:
+        if run.snapshot_file:
+            snapshot = Snapshot.fetch(run.snapshot_file)
+        else:
             taxonomies = list(live_taxonomies().filter(pk__in=taxonomy_ids))
-            run.snapshot_file = Snapshot.take(taxonomies, run.configured_recipe.text_kind).store()
+            snapshot = Snapshot.take(taxonomies, run.configured_recipe.text_kind)
+            run.snapshot_file = snapshot.store()
             run.save(update_fields=["snapshot_file"])
-        snapshot = Snapshot.fetch(run.snapshot_file)
         train_run(run=run, snapshot=snapshot, progress=progress, report=progress)
     return {"run": run.pk}
 

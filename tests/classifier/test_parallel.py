@@ -1,5 +1,7 @@
 import os
 import signal
+import subprocess
+import sys
 import time
 
 import pytest
@@ -29,3 +31,22 @@ def test_what_a_killed_worker_left_is_still_done():
 def test_a_task_that_fails_raises_its_own_error():
     with pytest.raises(ZeroDivisionError):
         list(forked_map(lambda number: 1 / number, [2, 0, 1]))
+
+
+@pytest.mark.skipif(
+    sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2,
+    reason="No workers are forked here.",
+)
+def test_workers_end_when_their_parent_is_killed():
+    script = """if True:
+        import os, signal, time
+        from classifier.parallel import forked_map
+        parent = os.getpid()
+        def task(number):
+            os.kill(parent, signal.SIGKILL)
+            time.sleep(600)
+        list(forked_map(task, range(2)))
+    """
+    # The output is read until every process that shares the pipe has ended.
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert ended.returncode == -signal.SIGKILL

@@ -58,3 +58,9 @@ def test_an_equity_fund_with_a_maturity_is_an_unseen_combination():
     believed = {name: target.labels.clip(min=0) for name, target in targets.items()}
     # Gold is too rare for the lack of a maturity beside it to mean anything.
     assert [clash.row for clash in unseen_combinations(targets, believed)] == [41]
+
+
+def test_an_index_that_is_built_in_batches_finds_neighbours_across_them(monkeypatch):
+    monkeypatch.setattr("classifier.similar.TEXTS_AT_ONCE", 2)
+    index = index_of("Japanese shares", "euro bonds", "gold", "Swiss cash", "Japanese stocks")
+    assert index.nearest(0, 5) == [4]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from sys import intern
 
 import numpy as np
 from django.db.models.functions import Coalesce
@@ -9,6 +10,7 @@ from django.db.models.functions import Coalesce
 from classifier.dataset import Dataset, Target, Texts
 from kiidweb.core.bulk import BATCH
 from kiidweb.core.errors import Refused
+from kiidweb.core.spooling import SpooledStrings
 from kiidweb.corpus.models import Document, Fund
 from kiidweb.corpus.selectors.labels import ground_truth
 from kiidweb.taxonomy.models import Taxonomy
@@ -28,7 +30,7 @@ class FundColumns:
     def with_targets(self, targets: dict[str, Target]) -> Dataset:
         return Dataset(
             ids=np.array(self.ids, dtype=np.int64),
-            texts=read_texts(self.names, self.documents),
+            texts=spooled_texts(self.names, self.documents),
             groups=np.unique(self.groups, return_inverse=True)[1],
             folds=np.array(self.folds, dtype=str),
             targets=targets,
@@ -39,8 +41,15 @@ def live_fund_columns(text_kind: str = "policy") -> FundColumns:
     funds = Fund.objects.order_by("pk").values_list(
         "pk", "name", text_of(text_kind), text_of("policy"), "group", "fold"
     )
-    rows = list(funds)
-    return FundColumns(*([row[column] for row in rows] for column in range(6)))
+    columns = FundColumns([], [], [], [], [], [])
+    for pk, name, document, long_document, group, fold in funds.iterator(BATCH):
+        columns.ids.append(pk)
+        columns.names.append(name)
+        columns.documents.append(document)
+        columns.long_documents.append(long_document)
+        columns.groups.append(intern(group))
+        columns.folds.append(intern(fold))
+    return columns
 
 
 def training_set(taxonomy: Taxonomy) -> Dataset:
@@ -65,3 +74,13 @@ def read_texts(names: Sequence[str], document_ids: Sequence[int]) -> Texts:
     return Texts(
         list(names), [found[pk][0] for pk in document_ids], [found[pk][1] for pk in document_ids]
     )
+
+
+def spooled_texts(names: Sequence[str], document_ids: Sequence[int]) -> Texts:
+    """Like `read_texts`, with the policies in a temporary file instead of in memory."""
+    policies, languages = SpooledStrings(), list[str]()
+    for start in range(0, len(document_ids), BATCH):
+        texts = read_texts(names[start : start + BATCH], document_ids[start : start + BATCH])
+        policies.extend(texts.policies)
+        languages += map(intern, texts.languages)
+    return Texts(list(names), policies, languages)

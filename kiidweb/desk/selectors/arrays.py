@@ -1,14 +1,20 @@
 """The whole corpus as arrays, for the job that ranks the queues."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import compress, islice
+from typing import Any, Self
 
 import numpy as np
-from django.db.models import Q
+from django.db.models import Q, QuerySet, TextField
+from django.db.models.functions import Cast
 from numpy.typing import NDArray
+from pydantic_core import from_json
 
 from classifier.dataset import UNKNOWN, Indices, Mask, Probabilities, Target, adjacency
+from kiidweb.core.bulk import BATCH
 from kiidweb.corpus.models import Fund, Source
 from kiidweb.corpus.selectors.labels import reconfirmed
 from kiidweb.corpus.selectors.outcomes import ruled_out
@@ -37,18 +43,10 @@ class TaxonomyArrays:
 
     @classmethod
     def of(cls, taxonomy: Taxonomy, fit: Fit | None, ids: Indices) -> Self:
-        rules, row_of = taxonomy.rules, {pk: row for row, pk in enumerate(ids.tolist())}
-        stored = list(taxonomy.labels.values_list("fund", "category", "source", "revision"))
-        fields = ("fund", "category", "confidence", "runners_up")
-        suggested = [
-            (row_of[pk], key, share)
-            for pk, first, confidence, runners_up in (
-                fit.suggestions.values_list(*fields).iterator() if fit else ()
-            )
-            if pk in row_of
-            for key, share in [(first, confidence), *runners_up]
-        ]
-        used = {*rules.live_keys, *(row[1] for row in stored), *(row[1] for row in suggested)}
+        rules = taxonomy.rules
+        label_keys = taxonomy.labels.order_by().values_list("category", flat=True).distinct()
+        suggested = _suggested_shares(fit, ids) if fit else {}
+        used = {*rules.live_keys, *label_keys, *suggested}
         answers = rules.answers(used)
         keys = [answer.key for answer in answers]
         column = {key: place for place, key in enumerate(keys)}
@@ -56,15 +54,15 @@ class TaxonomyArrays:
 
         labels, revisions = np.full(len(ids), UNKNOWN), np.zeros(len(ids), dtype=np.int64)
         by_model = np.zeros(len(ids), dtype=bool)
-        for pk, key, source, revision in stored:
-            if (row := row_of.get(pk)) is not None:
-                labels[row], revisions[row] = index.get(key, UNKNOWN), revision
-                by_model[row] = source == Source.MODEL
+        stored = taxonomy.labels.values_list("fund", "category", "source", "revision")
+        for rows, (_, categories, sources, revised) in _batches_by_row(stored, ids):
+            labels[rows], revisions[rows] = [index.get(key, UNKNOWN) for key in categories], revised
+            by_model[rows] = [source == Source.MODEL for source in sources]
 
         probabilities = np.zeros((len(ids), len(keys)), dtype=np.float32)
-        for row, key, share in suggested:
+        for key, shares in suggested.items():
             if key in index:
-                probabilities[row, index[key]] += share
+                probabilities[shares.rows, index[key]] += shares.values
 
         ruled = _among(ids, ruled_out(taxonomy))
         labels[ruled], probabilities[ruled] = UNKNOWN, 0
@@ -90,6 +88,47 @@ class TaxonomyArrays:
         """Probabilities over these keys, rearranged into the columns of `answers`."""
         same = np.equal.outer(list(keys), [answer.key for answer in self.answers])
         return probabilities @ same.astype(np.float32)
+
+
+@dataclass(frozen=True)
+class _Shares:
+    """The funds for which one class is suggested or is a runner-up, and its probability in each."""
+
+    rows: "array[int]" = field(default_factory=lambda: array("q"))
+    values: "array[float]" = field(default_factory=lambda: array("f"))
+
+
+def _suggested_shares(fit: Fit, ids: Indices) -> dict[str, _Shares]:
+    """Read a fit's stored suggestions, by class key."""
+    found: dict[str, _Shares] = defaultdict(_Shares)
+    # Parsing a whole batch of runners-up at once is several times as fast as Django's row by row.
+    as_text = Cast("runners_up", TextField())
+    stored = fit.suggestions.values_list("fund", "category", "confidence", as_text)
+    for rows, (_, categories, confidences, texts) in _batches_by_row(stored, ids):
+        runners_up = from_json(f"[{','.join(texts)}]")
+        for row, first, confidence, others in zip(
+            rows, categories, confidences, runners_up, strict=True
+        ):
+            for key, share in ((first, confidence), *others):
+                shares = found[key]
+                shares.rows.append(row)
+                shares.values.append(share)
+    return found
+
+
+def _batches_by_row(
+    stored: QuerySet[Any, Any], ids: Indices
+) -> Iterator[tuple[list[int], list[tuple[Any, ...]]]]:
+    """Read a query whose first column is a fund's id, leaving out funds that are not in `ids`.
+
+    Yields each batch's rows among the sorted `ids`, and its columns.
+    """
+    records = stored.iterator(BATCH)
+    while batch := list(islice(records, BATCH)):
+        funds = np.array([fund for fund, *_ in batch])
+        rows = np.searchsorted(ids, funds).clip(max=len(ids) - 1)
+        if (known := ids[rows] == funds).any():
+            yield rows[known].tolist(), list(zip(*compress(batch, known.tolist()), strict=True))
 
 
 def _among(ids: Indices, condition: Q) -> Mask:

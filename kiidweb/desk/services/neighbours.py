@@ -8,7 +8,7 @@ import numpy as np
 from classifier.similar import TextIndex
 from kiidweb.core.storage import delete_folder, scratch_folder, store_folder
 from kiidweb.corpus.models import Fund
-from kiidweb.corpus.selectors.training_sets import read_texts, text_of
+from kiidweb.corpus.selectors.training_sets import spooled_texts, text_of
 from kiidweb.desk.selectors.neighbours import load_index
 from kiidweb.review.models import ReviewSettings
 
@@ -22,7 +22,7 @@ def refresh_index() -> TextIndex | None:
     index, stored = None, ""
     if funds:
         ids, names, documents = zip(*funds, strict=True)
-        index = TextIndex.of(np.array(ids, dtype=np.int64), read_texts(names, documents))
+        index = TextIndex.of(np.array(ids, dtype=np.int64), spooled_texts(names, documents))
         with scratch_folder() as folder:
             index.save(folder)
             stored = store_folder(folder, under="similar")

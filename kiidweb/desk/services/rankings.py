@@ -20,7 +20,7 @@ from kiidweb.core.bulk import insert_rows
 from kiidweb.core.formats import how_sure
 from kiidweb.corpus.models import Document, Fund, Label
 from kiidweb.corpus.selectors.documents import lost_passages
-from kiidweb.corpus.selectors.training_sets import read_texts, text_of
+from kiidweb.corpus.selectors.training_sets import read_texts, spooled_texts, text_of
 from kiidweb.desk.models import QueueItem
 from kiidweb.desk.selectors.arrays import TaxonomyArrays
 from kiidweb.desk.selectors.queue_items import ReviewQueue
@@ -197,7 +197,7 @@ def _guardrail_conflicts(columns: Sequence[TaxonomyArrays], ids: Indices) -> Ite
     pks, names, documents = zip(
         *Fund.objects.order_by("pk").values_list("pk", "name", text_of("policy")), strict=True
     )
-    policies = read_texts(names, documents).policies
+    policies = spooled_texts(names, documents).policies
     for row, place in zip(*np.intersect1d(ids, pks, return_indices=True)[1:], strict=True):
         for column, believed in guarded:
             if believed[row] != UNKNOWN:

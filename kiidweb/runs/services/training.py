@@ -22,7 +22,7 @@ from classifier.recipes.quick import Quick
 from classifier.scores import calibration_error
 from classifier.several import as_questions, combine, is_learned, with_classes
 from kiidweb.core.storage import OUTPUTS_CACHE, fetch_folder, scratch_folder, store_folder
-from kiidweb.corpus.selectors.training_sets import read_texts
+from kiidweb.corpus.selectors.training_sets import spooled_texts
 from kiidweb.jobs.progress import Progress
 from kiidweb.runs import machine
 from kiidweb.runs.models import HELD_OUT_FILE, Fit, Run
@@ -158,5 +158,5 @@ def _scores(held_out: HeldOut) -> dict[str, Any]:
 
 def _long_text_words(snapshot: Snapshot, data: Dataset) -> list[int]:
     read_long = snapshot.documents == snapshot.long_documents
-    texts = data.texts if read_long else read_texts(snapshot.names, snapshot.long_documents)
+    texts = data.texts if read_long else spooled_texts(snapshot.names, snapshot.long_documents)
     return [len(policy.split()) for policy in texts.policies]
