@@ -30,6 +30,8 @@ class Action:
     is_automatic: bool = False
     """Whether auto-accept makes the change, rather than a person or a file."""
     undoes: Changeset | None = None
+    is_undo: bool = False
+    """Whether it takes an earlier action back, even one that changed no label."""
     if_guarded: str = "Change the label instead, with a reason."
     """What to tell the user to do, should it be refused because it needs approval."""
 
@@ -48,6 +50,7 @@ class Action:
             approved_by=changeset.approved_by,
             is_automatic=changeset.kind == Kind.AUTO,
             undoes=undone,
+            is_undo=bool(undone),
         )
 
     @property

@@ -3,7 +3,8 @@
 from django.conf import settings
 from django.db import models
 
-from kiidweb.corpus.models import Fund
+from kiidweb.corpus.models import Correction, Fund
+from kiidweb.review.models import DeskAction
 from kiidweb.taxonomy.models import Taxonomy
 
 
@@ -51,3 +52,15 @@ class OverrulingsRead(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user}, until {self.until}"
+
+
+class DeskCorrection(models.Model):
+    """A fact that was corrected on the desk, so that undoing the action can put it back."""
+
+    correction = models.OneToOneField(
+        Correction, models.CASCADE, primary_key=True, related_name="at_desk"
+    )
+    desk_action = models.ForeignKey(DeskAction, models.CASCADE, related_name="+")
+
+    def __str__(self) -> str:
+        return str(self.correction)

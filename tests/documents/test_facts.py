@@ -7,7 +7,7 @@ import pytest
 from django.core.management import call_command
 
 from kiidweb.corpus.models import AttributeValue, Fund, ShareClass
-from kiidweb.corpus.services.attributes import correct_attribute
+from kiidweb.corpus.services.corrections import correct_attribute
 from tests.documents.test_queue import waiting
 from tests.readers.pdf.printing import ISIN, NAME, WORDINGS, kid
 from tests.transfer.steps import fund, undo

@@ -1,7 +1,7 @@
 """A person's merge or split holds when documents are read again, checked or chosen."""
 
 from kiidweb.corpus.models import ShareClass
-from kiidweb.corpus.services.attributes import correct_attribute
+from kiidweb.corpus.services.corrections import correct_attribute
 from kiidweb.corpus.services.regroupings import (
     merge_funds,
     split_off_share_classes,

@@ -4,7 +4,7 @@ import pytest
 
 from kiidweb.corpus.models import AttributeValue, Fund
 from kiidweb.corpus.selectors.documents import current_documents
-from kiidweb.corpus.services.attributes import correct_attribute
+from kiidweb.corpus.services.corrections import correct_attribute
 from tests.readers.pdf.printing import HOUSE, ISIN, NAME, WORDINGS, kid, prospectus
 from tests.transfer.steps import fund, undo
 

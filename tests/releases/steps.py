@@ -6,6 +6,7 @@ import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pypdfium2
 from django.core.management import call_command
 from stdnum import isin
 
@@ -84,3 +85,12 @@ def changes(old, new):
 
 def causes(old, new):
     return {cell: change["cause"] for cell, change in changes(old, new).items()}
+
+
+def text_in(content):
+    pages = pypdfium2.PdfDocument(content)
+    return " ".join(" ".join(page.get_textpage().get_text_range().split()) for page in pages)
+
+
+def why(name, code):
+    return text_in(written("why", name, code, "--output", ..., form="pdf"))

@@ -1,6 +1,5 @@
 """The PDFs of a release say what held then, whatever has changed since."""
 
-import pypdfium2
 import pytest
 from django.core.management import CommandError
 
@@ -10,22 +9,13 @@ from kiidweb.taxonomy import edits, structure
 from kiidweb.taxonomy.selectors import get_taxonomy
 from kiidweb.taxonomy.table_edits import RemoveRule, SetRule
 from tests.builders import edit, set_label
-from tests.releases.steps import HEADER, fund, isin_of, release, row, written
+from tests.releases.steps import HEADER, fund, isin_of, release, row, text_in, why, written
 
 
 @pytest.fixture(autouse=True)
 def two(imported):
     rows = (row(1, "Equity", "Small"), row(2, "Bond"))
     imported(HEADER, *rows, flags=["--label", "asset", "--label", "size"])
-
-
-def text_in(content):
-    pages = pypdfium2.PdfDocument(content)
-    return " ".join(" ".join(page.get_textpage().get_text_range().split()) for page in pages)
-
-
-def why(name, code):
-    return text_in(written("why", name, code, "--output", ..., form="pdf"))
 
 
 def test_one_pdf_says_why_a_share_class_had_its_classes(user, api):

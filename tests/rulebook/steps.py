@@ -11,7 +11,7 @@ from unittest.mock import patch
 from stdnum import isin
 
 from kiidweb.corpus.models import Fund
-from kiidweb.corpus.services.attributes import correct_attribute
+from kiidweb.corpus.services.corrections import correct_attribute
 from tests.releases.steps import command
 
 MASTER = isin.from_natid("LU", "1")

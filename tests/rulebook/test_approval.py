@@ -4,11 +4,14 @@ from kiidweb.approvals.selectors import changes_by_fund
 from kiidweb.approvals.services import approve, send_back, set_review_policy, undo_decision
 from kiidweb.core.errors import Refused
 from kiidweb.corpus.selectors.proposals import open_proposals
+from kiidweb.corpus.selectors.rule_inputs import holds
 from kiidweb.corpus.services.changes import rebuild_outcomes
 from kiidweb.corpus.services.labels import Decision, record_labels
 from kiidweb.corpus.services.regroupings import split_off_share_classes
 from kiidweb.desk.selectors.queues import EXCEPTIONS
+from kiidweb.drafts.services import add_action, apply_draft, create_draft, undo_draft
 from kiidweb.taxonomy.selectors import get_taxonomy
+from kiidweb.taxonomy.structure import When
 from kiidweb.taxonomy.table_edits import SetRule
 from tests.builders import edit, set_label
 from tests.releases.steps import command, release
@@ -122,3 +125,53 @@ def test_an_import_says_how_many_of_the_rules_changes_wait(guard, tmp_path):
     guard("asset")
     (path := tmp_path / "facts.csv").write_text("fund_id,stated\nB,Actions\n")
     assert "that wait for approval: 1." in command("import", path)
+
+
+@pytest.mark.parametrize("drafted", ["Bond", "Mixed"])
+def test_a_returned_change_is_still_held_after_a_draft_is_applied_and_undone(guard, user, drafted):
+    guard("asset")
+    correct("B", "stated", "Actions", user("analyst"))
+    send_back(proposal_ids=ids(), comment="It lends to states.", by=user("expert"))
+    draft = create_draft(name="Bell", effective_on=None, by=None)
+    rule = SetRule("Stated equity", drafted, {"stated": "Actions*"}, replaces="Stated equity")
+    add_action(draft=draft, taxonomy="asset", action=rule, by=None)
+    apply_draft(draft=draft, by=None)
+    assert not holds().filter(state="returned").exists()
+
+    undo_draft(draft=draft, by=None)
+    assert (column("asset")["B"], waiting()) == ("Bond", [])
+    assert [(hold.state, hold.comment) for hold in holds()] == [("returned", "It lends to states.")]
+
+
+def test_no_comment_makes_a_returned_change_pass_for_that_of_a_closed_share_class(guard, user):
+    guard("asset")
+    correct("B", "stated", "Actions", user("analyst"))
+    comment = "The share class is closed, so it keeps its class."
+    send_back(proposal_ids=ids(), comment=comment, by=user("expert"))
+    rebuild_outcomes()
+    assert holds().get().state == "returned"
+    import_funds("fund_id,status\nB,closed\n")
+    assert (holds().get().state, column("asset")["B"]) == ("frozen", "Bond")
+
+
+@pytest.mark.parametrize("is_guarded", [True, False])
+def test_an_imported_not_applicable_goes_when_a_fact_makes_its_taxonomy_apply(
+    guard, user, is_guarded
+):
+    import_funds("fund_id,sector\nB,Not applicable\n")
+    edit("sector", When({"asset": ["Equity"]}, "Not applicable"))
+    release("create", "May")
+    if is_guarded:
+        guard("sector")
+    correct("B", "stated", "Actions", user("analyst"))
+    if is_guarded:
+        assert (column("sector")["B"], waiting()) == ("Not applicable", [("B", "asset", "equity")])
+        approve(proposal_ids=ids(), by=user("expert"))
+    assert (column("asset")["B"], column("sector")["B"]) == ("Equity", "")
+
+
+def test_a_label_stays_when_an_undo_makes_its_taxonomy_apply_again(ruled):
+    import_funds("fund_id,sector\nA,Undefined\nAH,Undefined\n")
+    edit("sector", When({"asset": ["Equity"]}, "Undefined"))
+    undo(import_funds("fund_id,stated\nA,Mixte\nAH,Mixte\n"))
+    assert (column("sector")["A"], column("sector_source")["A"]) == ("Undefined", "import")

@@ -7,7 +7,7 @@ from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.selectors.attributes import attribute_filter, get_attribute
 from kiidweb.corpus.selectors.history import first_codes
-from kiidweb.corpus.services.attributes import correct_attribute
+from kiidweb.corpus.services.corrections import correct_attribute
 from kiidweb.corpus.services.regroupings import split_off_share_classes
 from kiidweb.review.models import Comment, DeskAction
 from kiidweb.runs.selectors.fits import active_fits

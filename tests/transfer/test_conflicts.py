@@ -8,7 +8,7 @@ from django.core.management import call_command
 
 from kiidweb.corpus.models import Fund, Label
 from kiidweb.corpus.selectors.labels import ground_truth
-from kiidweb.corpus.services.attributes import correct_attribute
+from kiidweb.corpus.services.corrections import correct_attribute
 from kiidweb.corpus.services.funds import set_archived
 from kiidweb.taxonomy.edits import Merge
 from kiidweb.taxonomy.selectors import get_taxonomy

@@ -7,7 +7,7 @@ import pytest
 from django.core.management import call_command
 
 from kiidweb.corpus.models import Fund, ShareClass
-from kiidweb.corpus.services.attributes import correct_attribute
+from kiidweb.corpus.services.corrections import correct_attribute
 from kiidweb.funds.columns import keep_layout
 from kiidweb.taxonomy.selectors import get_taxonomy
 from kiidweb.transfer.exports import export_table

@@ -6,7 +6,7 @@ import pytest
 
 from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Fund, Regrouping, ShareClass
-from kiidweb.corpus.services.attributes import correct_attribute
+from kiidweb.corpus.services.corrections import correct_attribute
 from kiidweb.corpus.services.funds import correct_fund, set_archived
 from kiidweb.corpus.services.regroupings import split_off_share_classes, undo_regrouping
 from kiidweb.taxonomy.selectors import get_taxonomy

@@ -3,7 +3,7 @@
 import pytest
 
 from kiidweb.corpus.models import Document
-from kiidweb.corpus.services.attributes import correct_attribute
+from kiidweb.corpus.services.corrections import correct_attribute
 from kiidweb.taxonomy.selectors import get_taxonomy
 from kiidweb.transfer.conflicts import settle
 from kiidweb.transfer.models import Import, Remark

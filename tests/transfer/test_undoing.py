@@ -5,7 +5,7 @@ from django.core.management import CommandError, call_command
 
 from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import AttributeValue, Document, Fund, Label, Regrouping
-from kiidweb.corpus.services.attributes import correct_attribute
+from kiidweb.corpus.services.corrections import correct_attribute
 from kiidweb.corpus.services.regroupings import split_off_share_classes
 from kiidweb.corpus.services.undo import undo_labels
 from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies

@@ -37,7 +37,7 @@ class Proposal(models.Model):
     """A change that is not approved yet. Its author and time are its changeset's.
 
     With the source RULE it is about one share class, and holds it in its `previous` class for as
-    long as it is open or returned. Any other is about the fund's label.
+    long as it is open, returned or frozen. Any other is about the fund's label.
     """
 
     class State(models.TextChoices):
@@ -45,6 +45,7 @@ class Proposal(models.Model):
         APPROVED = "approved"
         RETURNED = "returned"
         WITHDRAWN = "withdrawn"
+        FROZEN = "frozen", "Not applied, because the share class is closed"
 
     changeset = models.ForeignKey(Changeset, models.CASCADE, related_name="proposals")
     fund = models.ForeignKey(Fund, models.CASCADE, related_name="+")

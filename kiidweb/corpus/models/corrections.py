@@ -11,6 +11,9 @@ class Correction(models.Model):
     field = models.TextField()
     before = models.TextField(blank=True)
     after = models.TextField(blank=True)
+    replaced = models.JSONField(
+        db_default=[], help_text="For undo: each attribute value's `id`, `before` and `after`."
+    )
     by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
     )

@@ -150,6 +150,9 @@ class ReleasedRow(models.Model):
     )
     document = models.BigIntegerField(null=True, help_text="Likewise: the id of the fund's text.")
     lifecycle = models.TextField(db_default=LIVE)
+    rule_reasons = models.JSONField(
+        null=True, help_text="By taxonomy id, what its rule read at the time, and the passage."
+    )
     grounds = models.JSONField(help_text="Pairs: the cells that changed, and the grounds of that.")
 
     def __str__(self) -> str:

@@ -26,6 +26,7 @@ class DeliveredRow(NamedTuple):
     sources: dict[str, str]
     document: int | None = None
     lifecycle: str = LIVE
+    rule_reasons: dict[str, list[str]] | None = None
 
     @property
     def naming(self) -> tuple[str, str, str, str]:

@@ -58,8 +58,8 @@ def _value(attribute: Attribute, text: str, number: float | None, sentence: str 
 
 
 def holds() -> QuerySet[Proposal]:
-    """The rules' proposals that keep a share class in its old class: open, or returned."""
-    states = [Proposal.State.OPEN, Proposal.State.RETURNED]
+    """Return the rules' proposals that keep a share class in its old class."""
+    states = [Proposal.State.OPEN, Proposal.State.RETURNED, Proposal.State.FROZEN]
     return Proposal.objects.filter(source=RULE, state__in=states)
 
 

@@ -1,34 +1,25 @@
 """Writing attributes by hand. An import stages its own values, so that they appear with it."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping
-from datetime import date
 
-from django.db import transaction
 from django.utils import timezone
 
 from kiidweb.accounts.models import User
 from kiidweb.core.errors import Refused
 from kiidweb.core.spelling import clean_text, spelling_key
 from kiidweb.corpus.actions import Action
-from kiidweb.corpus.facts import FactsForm, fault_in
 from kiidweb.corpus.models import Attribute, AttributeValue, Cause, Fund, ShareClass
 from kiidweb.corpus.selectors.attributes import (
     ambiguous_texts,
-    get_attribute,
     number_of,
-    stored_texts,
 )
 from kiidweb.corpus.services.changes import changing
-from kiidweb.readers.pdf.index_names import standard_name
 from kiidweb.readers.pdf.sentences import Fact
 from kiidweb.readers.sheets.limits import CELL_CHARACTERS, LONGEST_HEADING
 from kiidweb.readers.sheets.values import (
-    MOSTLY,
     NOTATIONS,
     ValueType,
     notation_of,
-    says_nothing,
     sort_keys,
     type_of,
 )
@@ -131,62 +122,3 @@ def store_facts(share_class: ShareClass, facts: Mapping[str, Fact]) -> None:
                 page=page if text else None,
                 sentence=sentence,
             )
-
-
-@transaction.atomic
-def correct_attribute(*, fund: Fund, name: str, text: str, by: User, code: str = "") -> None:
-    """Store a person's value for the share class with this id or, with none, for the whole fund."""
-    share_classes = fund.share_classes.filter(code=code) if code else fund.share_classes.all()
-    if not share_classes:
-        raise Refused("That share class does not belong to this fund.")
-    attribute = get_attribute(name)
-    text = _checked(attribute, text.strip())
-    earlier = attribute.values.filter(share_class__in=share_classes).exclude(text="")
-    before = " · ".join(dict.fromkeys(earlier.values_list("text", flat=True)))
-    set_attribute(share_classes=share_classes, name=attribute.name, text=text, by=by)
-    if attribute.key == "benchmark":
-        index = standard_name(text) if text else ""
-        set_attribute(share_classes=share_classes, name="benchmark_index", text=index, by=by)
-    field = f"{attribute} of {code}" if code else attribute.name
-    fund.corrections.create(field=field, before=before, after=text, by=by)
-
-
-def _checked(attribute: Attribute, text: str) -> str:
-    """The value to store. One that the attribute cannot have is refused."""
-    if not text:
-        return text
-    fault = ""
-    if _is_a_fact(attribute):
-        fault = _fault_in_fact(attribute, text)
-        text = text.upper() if attribute.key == "currency" and not fault else text
-    elif attribute.type != ValueType.TEXT and not says_nothing(text):
-        is_valid = number_of(attribute, text) is not None
-        fault = "" if is_valid else f"Give a {attribute.type}, written like the other values."
-    if fault:
-        raise Refused(f"{attribute} cannot be “{text[:40]}”. {fault}")
-    return text
-
-
-def _is_a_fact(attribute: Attribute) -> bool:
-    """Whether an attribute is a document's fact, and not a column like "Risk: High" with
-    its name.
-    """
-    if attribute.key not in FactsForm.base_fields:
-        return False
-    if attribute.values.filter(page__isnull=False).exists():
-        return True
-    valid = [not _fault_in_fact(attribute, text) for text in stored_texts(attribute)[:50]]
-    return sum(valid) >= MOSTLY * len(valid)
-
-
-def _fault_in_fact(attribute: Attribute, text: str) -> str:
-    """A sheet may write a fact in its own way: "0,75 %", "31/12/2026" or "Article 8"."""
-    if attribute.key == "sfdr":
-        text = re.sub(r"(?i)^art(icle|ikel|icolo|\.)?\s*", "", text)
-    elif (number := number_of(attribute, text)) is not None:
-        text = (
-            str(date.fromordinal(int(number)))
-            if attribute.type == ValueType.DATE
-            else f"{number:g}"
-        )
-    return fault_in(attribute.key, text)

@@ -27,6 +27,9 @@ from kiidweb.corpus.services.folds import request_reassignment
 from kiidweb.corpus.services.holds import Holds
 from kiidweb.corpus.services.locks import lock_everything, lock_funds
 from kiidweb.corpus.services.outcomes import Differences
+from kiidweb.corpus.services.stale_labels import StaleLabels
+from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.selectors import visible_taxonomies
 
 REBUILDING = Action(Cause.TAXONOMY, None, "The outcomes were rebuilt from the labels.")
 
@@ -43,11 +46,30 @@ class OpenAction:
     """The funds of which more than the labels may change."""
     rows_before: dict[int, ShareClassRow] = field(default_factory=dict)
     """The share classes that the watched funds had, by id."""
+    changesets: set[int] = field(default_factory=set)
+    """The ids of the changesets that it has published."""
     methodology_before: Reader | None = None
 
     @cached_property
+    def taxonomies(self) -> list[Taxonomy]:
+        """The live and the archived ones."""
+        return list(visible_taxonomies())
+
+    @cached_property
     def reader(self) -> Reader:
-        return Reader()
+        return Reader([taxonomy for taxonomy in self.taxonomies if not taxonomy.is_archived])
+
+    @property
+    def reader_with_archived(self) -> Reader:
+        """An archived taxonomy can be brought back, so its stale labels must be cleared too."""
+        live = self.reader
+        dependents = [
+            taxonomy
+            for taxonomy in self.taxonomies
+            if taxonomy.is_archived and taxonomy.rules.applies_when
+            if set(taxonomy.rules.depends_on) <= set(live.ids)
+        ]
+        return Reader([*live.taxonomies, *dependents]) if dependents else live
 
     @cached_property
     def guard(self) -> Guard:
@@ -82,7 +104,8 @@ class OpenAction:
     def edit_methodology(self, taxonomy_id: int, grounds: Grounds | None) -> None:
         """Call this before saving a taxonomy. With no grounds, those of the action hold."""
         self.methodology_before = self.methodology_before or Reader()
-        vars(self).pop("reader", None)
+        for outdated in ("taxonomies", "reader"):
+            vars(self).pop(outdated, None)
         if grounds:
             self.causes.of_edits[taxonomy_id] = grounds
 
@@ -93,12 +116,15 @@ class OpenAction:
             request_reassignment()
         left = dict(self.rows_before)
         had_rules = bool(self.methodology_before and self.methodology_before.has_rules)
-        holds = Holds(self.guard) if self.funds and (had_rules or self.reader.has_rules) else None
+        stale = StaleLabels(self.action, self.changesets)
+        has_holds = self.funds and (had_rules or self.reader.has_rules)
+        holds = Holds(self.guard, stale) if has_holds else None
         for batch in (batch for group in self._masters_first() for batch in batches(group)):
             differences = Differences(self.reader, self.causes)
             funds = self.reader.inputs_of(batch)
             if holds:
                 holds.settle(self.reader, funds)
+            stale.clear(self.reader, funds)
             rows = [row for fund in funds.values() for row in fund.share_classes]
             new = {row.id for row in rows if row.fund in self.watched and row.id not in left}
             differences.compare_outcomes(funds, new)

@@ -4,14 +4,14 @@ A fact, a text or a master's class can change at any time, and cannot wait as a 
 approval guards what the rules then give, a proposal keeps the old class. That proposal is an input
 of the derivation, so rebuilding the outcomes gives the same.
 
-A closed share class keeps its last classes in the same way, by a proposal that is returned at once.
+A closed share class keeps its last classes in the same way, by a proposal in the state FROZEN.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
-from django.utils import timezone
+from django.db.models import Exists, OuterRef
 
 from kiidweb.core.bulk import among
 from kiidweb.core.lifecycle import LIVE
@@ -23,19 +23,20 @@ from kiidweb.corpus.selectors.approval import Guard
 from kiidweb.corpus.selectors.outcomes import outcomes_of
 from kiidweb.corpus.selectors.readings import Effect, Reader
 from kiidweb.corpus.selectors.rule_inputs import holds
+from kiidweb.corpus.services.stale_labels import StaleLabels
 from kiidweb.taxonomy.decision_tables import RuleMatch
 
+State = Proposal.State
 Held = dict[int, dict[int, RuleMatch]]
 """By share class id and taxonomy id."""
-
-CLOSED = "The share class is closed, so it keeps its class."
 
 
 class Holds:
     """Brings the rules' proposals up to date with one action."""
 
-    def __init__(self, guard: Guard) -> None:
-        self.guard = guard
+    def __init__(self, guard: Guard, stale: StaleLabels) -> None:
+        self.guard, self.stale = guard, stale
+        self.is_edit = guard.action.cause == Cause.TAXONOMY
 
     @cached_property
     def changeset(self) -> Changeset:
@@ -46,13 +47,15 @@ class Holds:
 
     def settle(self, reader: Reader, funds: dict[int, FundInputs]) -> None:
         """Add, renew and withdraw proposals, and give `funds` the holds that are left."""
-        ids = [row.id for fund in funds.values() for row in fund.share_classes]
+        if self.is_edit and self.guard.action.is_undo:
+            _restore_holds(reader, funds)
+        ids = [row.id for row in _share_classes(funds)]
         earlier = {
             (proposal.share_class_id, proposal.taxonomy_id): proposal
             for proposal in holds().filter(share_class__in=among(ids))
         }
         _release_reopened(funds, earlier.values())
-        wanted, new = self._newly_held(reader, funds, ids), []
+        wanted, new = self._newly_held(reader, funds), []
         for fund_id, fund in funds.items():
             held = {
                 row.id: own
@@ -66,7 +69,7 @@ class Holds:
                 if (
                     proposal
                     and proposal.category == free.get(pk, NO_OUTCOME).rule_category
-                    and (proposal.comment == CLOSED) == (row.lifecycle != LIVE)
+                    and (proposal.state == State.FROZEN) == (row.lifecycle != LIVE)
                 ):
                     del earlier[row.id, pk]
                     if proposal.fund_id != fund_id:  # Its share class was merged or split off.
@@ -77,20 +80,21 @@ class Holds:
                 funds[fund_id] = fund._replace(holds=dict(kept))
         if earlier:
             ended = Proposal.objects.filter(pk__in=among(each.pk for each in earlier.values()))
-            ended.update(state=Proposal.State.WITHDRAWN)
+            ended.update(state=State.WITHDRAWN, ended_by=self.changeset if self.is_edit else None)
         Proposal.objects.bulk_create(new, batch_size=500)
 
-    def _newly_held(self, reader: Reader, funds: dict[int, FundInputs], ids: list[int]) -> Held:
-        """Return the old verdicts to keep, because of approval or a closed share class."""
-        rows = (row for fund in funds.values() for row in fund.share_classes)
-        is_edit = self.guard.action.cause == Cause.TAXONOMY
-        closed = {row.id for row in rows if row.lifecycle != LIVE and not is_edit}
-        if not (closed or any(policy.needs_approval for policy in self.guard.policies.values())):
+    def _newly_held(self, reader: Reader, funds: Mapping[int, FundInputs]) -> Held:
+        """Return the old classes to keep, because of approval or a closed share class."""
+        rows = () if self.is_edit else _share_classes(funds)
+        closed = {row.id: row.fund for row in rows if row.lifecycle != LIVE}
+        if not any(policy.needs_approval for policy in self.guard.policies.values()):
+            funds = {fund_id: funds[fund_id] for fund_id in closed.values()}
+        if not funds:
             return {}
-        stored = outcomes_of(ids)
+        stored = outcomes_of(row.id for row in _share_classes(funds))
         effects = [
             Effect(row, pk, stored[row.id].get(pk, NO_OUTCOME), derived.get(pk, NO_OUTCOME))
-            for fund in funds.values()
+            for fund in self.stale.without(reader, funds).values()
             for row, derived in reader.outcomes(fund)
             for pk in reader.by_id
         ]
@@ -118,11 +122,8 @@ class Holds:
         explanation = Explanation(f"The rule “{held.rule}” no longer matches.")
         if outcome.rule:
             explanation = explain_rule(reader, taxonomy_id, outcome.rule, fund.facts[row.id], free)
-        is_closed = row.lifecycle != LIVE
         return Proposal(
-            state=Proposal.State.RETURNED if is_closed else Proposal.State.OPEN,
-            comment=CLOSED if is_closed else "",
-            decided_at=timezone.now() if is_closed else None,
+            state=State.OPEN if row.lifecycle == LIVE else State.FROZEN,
             changeset=self.changeset,
             fund_id=row.fund,
             share_class_id=row.id,
@@ -136,12 +137,53 @@ class Holds:
         )
 
 
+def _restore_holds(reader: Reader, funds: dict[int, FundInputs]) -> None:
+    """Bring back the holds that an edit of the methodology ended, now that an edit is undone.
+
+    An undo needs no approval, so it would otherwise deliver a change that nobody has approved.
+    """
+    same_cell = {"share_class": OuterRef("share_class"), "taxonomy": OuterRef("taxonomy")}
+    approved_since = Proposal.objects.filter(
+        **same_cell, state=State.APPROVED, pk__gt=OuterRef("pk")
+    )
+    rows = {row.id: row for row in _share_classes(funds)}
+    ended = Proposal.objects.filter(
+        ~Exists(approved_since),
+        share_class__in=among(rows),
+        state=State.WITHDRAWN,
+        ended_by__isnull=False,
+    )
+    for proposal in ended:
+        assert proposal.share_class_id
+        row, pk = rows[proposal.share_class_id], proposal.taxonomy_id
+        fund = funds[row.fund]
+        free = dict(reader.outcomes(fund._replace(holds={})))[row]
+        if free.get(pk, NO_OUTCOME).rule_category != proposal.category:
+            continue
+        holds().filter(share_class=row.id, taxonomy=pk).update(state=State.WITHDRAWN)
+        if row.lifecycle != LIVE:
+            proposal.state = State.FROZEN
+        else:
+            proposal.state = State.RETURNED if proposal.decided_by_id else State.OPEN
+        proposal.ended_by = None
+        proposal.save(update_fields=["state", "ended_by"])
+        own = {
+            **fund.holds.get(row.id, {}),
+            pk: RuleMatch(proposal.previous_rule, proposal.previous),
+        }
+        funds[row.fund] = fund._replace(holds={**fund.holds, row.id: own})
+
+
+def _share_classes(funds: Mapping[int, FundInputs]) -> Iterator[ShareClassRow]:
+    return (row for fund in funds.values() for row in fund.share_classes)
+
+
 def _release_reopened(funds: dict[int, FundInputs], proposals: Iterable[Proposal]) -> None:
     """A share class that is live again follows its rules again."""
-    kept = {(each.share_class_id, each.taxonomy_id) for each in proposals if each.comment == CLOSED}
-    for fund_id, fund in funds.items() if kept else ():
+    frozen = {(p.share_class_id, p.taxonomy_id) for p in proposals if p.state == State.FROZEN}
+    for fund_id, fund in funds.items() if frozen else ():
         for row in (row for row in fund.share_classes if row.lifecycle == LIVE):
-            if ended := [pk for pk in fund.holds.get(row.id, ()) if (row.id, pk) in kept]:
+            if ended := [pk for pk in fund.holds.get(row.id, ()) if (row.id, pk) in frozen]:
                 funds[fund_id] = funds[fund_id].without_holds(row.id, ended)
 
 
@@ -151,10 +193,12 @@ def _still_needed(
     """Each hold that keeps back a change, with the outcomes that there would be with no hold."""
     unheld = reader.outcomes(fund._replace(holds={}))
     for (row, held), (_, free) in zip(reader.outcomes(fund), unheld, strict=True):
-        pairs = {pk: (held.get(pk, NO_OUTCOME), free.get(pk, NO_OUTCOME)) for pk in reader.by_id}
-        differing = {pk for pk, (one, other) in pairs.items() if one.answer != other.answer}
-        for pk in fund.holds.get(row.id, ()):
-            if pairs[pk][0].rule_category != pairs[pk][1].rule_category and (
-                reader.reach[pk] & differing
-            ):
+        effects = {
+            pk: Effect(row, pk, held.get(pk, NO_OUTCOME), free.get(pk, NO_OUTCOME))
+            for pk in reader.by_id
+        }
+        differing = {pk for pk, effect in effects.items() if effect.changes_answer}
+        for pk in fund.holds.get(row.id, {}).keys() & effects.keys():
+            rules_differ = effects[pk].before.rule_category != effects[pk].after.rule_category
+            if rules_differ and reader.reach[pk] & differing:
                 yield row, pk, free

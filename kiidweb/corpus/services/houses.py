@@ -71,7 +71,8 @@ def _record(name: str) -> House:
     if not (name := clean_text(name, LONGEST_NAME)):
         raise Refused("Name the house.")
     key = Ties().house(house_key(name))
-    return House.objects.get_or_create(key=key, defaults={"name": name})[0]
+    house, _ = House.objects.get_or_create(key=key, defaults={"name": name})
+    return house
 
 
 def _take_turn() -> None:

@@ -175,7 +175,7 @@ def _events(
         events = LabelEvent.every.filter(pk__in=copied).values_list(
             "pk", *GROUNDS, of_decision(event="")
         )
-        grounds_of = {row[0]: row[1:] for row in events}
+        grounds_of = {pk: grounds for pk, *grounds in events}
     nothing, changeset_id = _Stored(), changeset.pk
     # An import gives a few hundred different answers to many thousands of funds.
     answer = cache(lambda pk, said, source, stored: _answer(taxonomies[pk], said, source, stored))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from operator import attrgetter
 from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q
@@ -32,6 +33,10 @@ class Event(NamedTuple):
     reason: str
     evidence: str
     evidence_document: int | None
+
+
+PROPOSED_FIELDS = tuple(name for name in Event._fields if name != "id")
+"""What a proposal copies from the event that it replaces."""
 
 
 def hold_for_approval(
@@ -118,15 +123,10 @@ class _Sorting:
 
         self._end_earlier(event for event in self.events if event not in left_out)
         standing_reason = self.guard.action.why
-        rows = (
-            (
-                self.changeset.pk,
-                State.OPEN.value,
-                *e._replace(reason=e.reason or standing_reason)[1:],
-            )
-            for e in proposed
-        )
-        insert_rows(Proposal, ("changeset", "state", *Event._fields[1:]), rows)
+        explained = (event._replace(reason=event.reason or standing_reason) for event in proposed)
+        copied = attrgetter(*PROPOSED_FIELDS)
+        rows = ((self.changeset.pk, State.OPEN.value, *copied(event)) for event in explained)
+        insert_rows(Proposal, ("changeset", "state", *PROPOSED_FIELDS), rows)
         if held := [event.id for event in (*left_out, *proposed)]:
             LabelEvent.every.filter(pk__in=among(held)).delete()
 

@@ -1,37 +1,26 @@
 """Making a changeset's staged events the current labels, with all that has to go with that."""
 
-from collections import defaultdict
 from collections.abc import Collection
 
-from django.db import connection, transaction
-from django.db.models import Exists, F, OuterRef, Q
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from kiidweb.core.bulk import among, batches
+from kiidweb.core.bulk import among
 from kiidweb.core.errors import Stale
 from kiidweb.corpus.actions import STANDING_REASONS
-from kiidweb.corpus.models import Changeset, Fund, Label, LabelEvent, Source
+from kiidweb.corpus.models import Changeset, Fund, Label, LabelEvent
 from kiidweb.corpus.models.labels import of_decision
-from kiidweb.corpus.selectors.readings import Reader, Stored
+from kiidweb.corpus.selectors.readings import Reader
 from kiidweb.corpus.services.changes import OpenAction
+from kiidweb.corpus.services.current_labels import make_current
 from kiidweb.corpus.services.proposals import follow_undo, hold_for_approval
+from kiidweb.corpus.services.stale_labels import clear_stale_labels
 from kiidweb.corpus.signals import labels_changed, undo_published
-from kiidweb.taxonomy.models import Taxonomy
 
 Kind, State = Changeset.Kind, Changeset.State
 
-PUBLISH = """
-    INSERT INTO corpus_label
-        (fund_id, taxonomy_id, category, source, revision, changeset_id, event_id)
-    SELECT fund_id, taxonomy_id, category, source, revision, changeset_id, COALESCE(restores_id, id)
-    FROM corpus_labelevent WHERE changeset_id = %s ORDER BY fund_id, taxonomy_id
-    ON CONFLICT (fund_id, taxonomy_id) DO UPDATE
-    SET category = excluded.category, source = excluded.source, revision = excluded.revision,
-        changeset_id = excluded.changeset_id, event_id = excluded.event_id
-"""
 BY_HAND_OR_FILE = (Kind.REVIEW, Kind.BULK, Kind.IMPORT)
-ASKED_AGAIN = "This taxonomy now applies to the fund, so it is asked again."
-DISPLACED = "This label does not fit the category that was picked."
 
 
 def _check_no_undo_crossed(undoing: Changeset) -> None:
@@ -63,10 +52,9 @@ def publish(changeset: Changeset, change: OpenAction, fund_ids: Collection[int])
     if changeset.kind == Kind.REVIEW and reader.has_rules:
         _note_overruled_classes(changeset, reader, fund_ids)
     if changeset.kind not in (Kind.UNDO, Kind.SPLIT):
-        _clear_stale_answers(changeset, _with_archived_dependents(reader))
-    with connection.cursor() as cursor:
-        cursor.execute(PUBLISH, [changeset.pk])
-        published: int = cursor.rowcount
+        clear_stale_labels(changeset, change.reader_with_archived)
+    published = make_current(changeset)
+    change.changesets.add(changeset.pk)
     if changeset.kind not in (Kind.SPLIT, Kind.MERGE):
         _note_grounds(changeset, change)
     if changeset.undoes:
@@ -84,57 +72,6 @@ def _refuse_merged_funds(fund_ids: Collection[int]) -> None:
     for name in merged.values_list("name", flat=True)[:1]:
         raise Stale(
             f"“{name}” is now part of another fund, so nothing was saved. Make the change there."
-        )
-
-
-def _with_archived_dependents(reader: Reader) -> Reader:
-    """An archived taxonomy can be brought back, so its stale labels must be cleared too."""
-    dependents = [
-        taxonomy
-        for taxonomy in Taxonomy.objects.filter(state=Taxonomy.State.ARCHIVED)
-        if taxonomy.rules.applies_when and set(taxonomy.rules.depends_on) <= set(reader.ids)
-    ]
-    return Reader([*reader.taxonomies, *dependents]) if dependents else reader
-
-
-def _clear_stale_answers(changeset: Changeset, reader: Reader) -> None:
-    """Have the changeset clear the labels that it makes stale, so that one undo covers both."""
-    if not (reader.has_conditions or reader.has_categories):
-        return
-    ruling = [pk for pk, reach in reader.reach.items() if len(reach) > 1]
-    unchanged: list[F | str] = [F("category")]
-    if not (reader.has_tables or any(map(reader.above, ruling))):
-        # A first answer only rules taxonomies out, unless one of those rules another in turn.
-        unchanged.append("")
-    changed = Q(taxonomy__in=ruling if reader.has_conditions else []) & ~Q(previous__in=unchanged)
-    categories = [reader.ids[key] for key in reader.scheme.category_tables]
-    picks = changeset.kind != Kind.MERGE
-    changed |= Q(taxonomy__in=categories if picks else [], source=Source.PERSON)
-    for batch in batches(set(changeset.events.filter(changed).values_list("fund", flat=True))):
-        given: dict[int, dict[int, Stored]] = defaultdict(dict)
-        events = changeset.events.filter(fund__in=among(batch))
-        for fund_id, pk, key, source in events.values_list(
-            "fund", "taxonomy", "category", "source"
-        ):
-            given[fund_id][pk] = Stored(key, source)
-        reasons: dict[tuple[int, int], str] = {}
-        for fund_id, fund in reader.inputs_of(batch).items():
-            stale = reader.stale_answers(fund, given[fund_id]) if fund.labels else ()
-            displaced = reader.displaced_classes(fund, given[fund_id]) if picks else ()
-            reasons |= {(fund_id, pk): ASKED_AGAIN for pk in stale}
-            reasons |= {(fund_id, pk): DISPLACED for pk in displaced}
-        LabelEvent.every.bulk_create(
-            LabelEvent(
-                changeset=changeset,
-                fund_id=label.fund_id,
-                taxonomy_id=label.taxonomy_id,
-                revision=label.revision + 1,
-                previous=label.category,
-                previous_source=label.source,
-                reason=reason,
-            )
-            for label in Label.objects.filter(fund__in=among({fund_id for fund_id, _ in reasons}))
-            if (reason := reasons.get((label.fund_id, label.taxonomy_id)))
         )
 
 

@@ -119,8 +119,8 @@ def undo_regrouping(*, regrouping: Regrouping, by: User | None) -> str:
         raise Stale("That was undone already.")
     later = Regrouping.objects.filter(
         Q(source__in=pair, kind=Kind.MERGE)
-        | Q(source=pair[1])
-        | Q(target=pair[1], kind=Kind.MERGE),
+        | Q(source=regrouping.target_id)
+        | Q(target=regrouping.target_id, kind=Kind.MERGE),
         pk__gt=regrouping.pk,
         undone=False,
     )
@@ -135,6 +135,7 @@ def undo_regrouping(*, regrouping: Regrouping, by: User | None) -> str:
         by,
         f"Undid this {regrouping.kind}: {regrouping}.",
         undoes=regrouping.changeset,
+        is_undo=True,
         if_guarded=ALIGN_FIRST if is_split else "Split the share classes off instead.",
     )
     with changing(action) as change:

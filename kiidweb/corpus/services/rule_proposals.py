@@ -37,6 +37,7 @@ def reopen_outcomes(*, proposals: QuerySet[Proposal], by: User) -> None:
         raise Stale("The rules' inputs have changed since, so the approval was left as it is.")
     if proposals.filter(Exists(Release.objects.filter(at__gt=OuterRef("decided_at")))).exists():
         raise Refused("That class has been released since, so changing it back needs approval.")
-    with changing(Action(Cause.RULE, by, "An approval was undone.", approved_by=by)) as change:
+    action = Action(Cause.RULE, by, "An approval was undone.", approved_by=by, is_undo=True)
+    with changing(action) as change:
         change.relabel(proposals.values_list("fund", flat=True))
         proposals.update(state=Proposal.State.OPEN, decided_by=None, decided_at=None)

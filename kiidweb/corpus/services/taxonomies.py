@@ -164,7 +164,7 @@ def undo_versions(
     why: str,
 ) -> None:
     """Take back what `replace_rules` did. A taxonomy that it added goes, or is archived if used."""
-    with changing(Action(Cause.TAXONOMY, by, why)):
+    with changing(Action(Cause.TAXONOMY, by, why, is_undo=True)):
         lock_everything()
         added = [version.taxonomy for version in versions if version.kind == Kind.CREATED]
         for version in versions:
@@ -298,7 +298,7 @@ def _append(
 ) -> TaxonomyVersion:
     why = clean_text(why, MAX_REASON_LENGTH)
     before = taxonomy.rules
-    action = Action(Cause.TAXONOMY, by, f"{summary}. {why}".strip())
+    action = Action(Cause.TAXONOMY, by, f"{summary}. {why}".strip(), is_undo=kind == Kind.UNDO)
     with changing(action) as change:
         is_part_of_import = change.action.cause != Cause.TAXONOMY
         change.edit_methodology(taxonomy.pk, None if is_part_of_import else action.grounds)

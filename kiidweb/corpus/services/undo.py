@@ -75,7 +75,9 @@ def _earlier_decisions(changeset: Changeset) -> Iterator[Decision]:
         if seen is not None
     ):
         events = restorable.filter(pk__in=[event_id for *_, event_id in batch if event_id])
-        answers = {row[0]: row for row in events.values_list("pk", "category", "source")}
+        answers = {
+            row.pk: row for row in events.values_list("pk", "category", "source", named=True)
+        }
         for fund_id, taxonomy_id, seen, event_id in batch:
             copies, category, source = answers.get(event_id, (None, "", ""))
             yield Decision(fund_id, taxonomy_id, category, seen, source, copies=copies)

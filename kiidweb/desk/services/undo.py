@@ -11,6 +11,7 @@ from kiidweb.corpus.models import Changeset, Fund, LabelEvent
 from kiidweb.corpus.services.locks import lock_funds
 from kiidweb.corpus.services.undo import undo_labels
 from kiidweb.desk.models import QueueItem
+from kiidweb.desk.services.facts import undo_corrections_of
 from kiidweb.review.models import BlindCheck, Comment, DeskAction
 from kiidweb.review.services.rebuilds import request_rebuild
 from kiidweb.review.services.sightings import note_seen
@@ -46,6 +47,7 @@ def _take_back(desk_action: DeskAction) -> None:
             "A colleague has since given a second opinion on this label. Change the label instead."
         )
     _refuse_if_answered(desk_action)
+    undo_corrections_of(desk_action)
     if desk_action.text_changed_at:
         Fund.every.filter(pk=desk_action.fund_id, changed_at=None).update(
             changed_at=desk_action.text_changed_at

@@ -14,8 +14,8 @@ from kiidweb.core.rest import validated
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.selectors.attributes import attributes_of
 from kiidweb.corpus.selectors.history import documents_of, label_events
-from kiidweb.corpus.services.attributes import correct_attribute
 from kiidweb.corpus.services.closures import close_share_classes, reopen_share_classes
+from kiidweb.corpus.services.corrections import correct_attribute
 from kiidweb.corpus.services.funds import correct_fund, set_archived
 from kiidweb.corpus.services.regroupings import split_off_share_classes
 from kiidweb.corpus.services.taxonomies import MAX_REASON_LENGTH

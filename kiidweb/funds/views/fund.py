@@ -14,7 +14,7 @@ from kiidweb.corpus.selectors.attributes import attributes_of
 from kiidweb.corpus.selectors.documents import current_documents
 from kiidweb.corpus.selectors.history import answer_name, published_funds, versions
 from kiidweb.corpus.selectors.regroupings import regroupings_of, successor_of
-from kiidweb.corpus.services.attributes import correct_attribute
+from kiidweb.corpus.services.corrections import correct_attribute
 from kiidweb.corpus.services.funds import correct_fund, set_archived
 from kiidweb.corpus.services.labels import record_labels
 from kiidweb.corpus.services.regroupings import split_off_share_classes, undo_regrouping

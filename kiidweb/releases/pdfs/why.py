@@ -38,15 +38,17 @@ def _class(provenance: Provenance, pk: str, taxonomy: ReleasedTaxonomy) -> Flowa
         return KeepTogether([heading, facts(("Reason", _why_blank(provenance, pk)), methodology)])
     grounds, source = step.grounds if step else Grounds(""), provenance.source(pk)
     answer, history = taxonomy.rules.follow(key), provenance.history[pk]
-    quoted = provenance.document_quoted(grounds.evidence) if grounds.evidence else None
+    why, evidence = provenance.reason(pk, grounds)
+    quoted = provenance.document_quoted(evidence) if evidence else None
     table = facts(
         ("Source", SOURCES[source]),
         (ROLES.get(source, "Triggered by"), grounds.by),
-        ("Reason", grounds.why),
-        ("Passage", f"“{grounds.evidence}”" if grounds.evidence else "None was cited."),
+        ("Reason", why),
+        ("Passage", f"“{evidence}”" if evidence else "None was cited."),
         ("Quoted from", _described(quoted) if quoted else ""),
         ("Approved by", grounds.approved_by or "No approval was recorded."),
         ("First delivered in", step.release if step else ""),
+        ("Reason at that time", "" if why == grounds.why else grounds.why),
         *(("Since then", _later(s)) for s in (history[history.index(step) + 1 :] if step else ())),
         methodology,
         *((f"Definition of {part}", part.definition) for part in (answer.parts if answer else ())),

@@ -15,6 +15,7 @@ from kiidweb.corpus.selectors.clients import clients_of
 from kiidweb.corpus.selectors.regroupings import find_share_class
 from kiidweb.corpus.selectors.releases import DeliveredRow, find_row, rows_of
 from kiidweb.releases.selectors.files import Delivery, DifferingCell, differing_cells
+from kiidweb.releases.selectors.rule_reasons import rows_with_reasons
 from kiidweb.releases.selectors.today import delivered
 from kiidweb.taxonomy.rules import Rules
 from kiidweb.taxonomy.selectors import live_taxonomies
@@ -35,9 +36,10 @@ class PartialCorrection:
         self.taxonomies = [t for t in live_taxonomies() if str(t.pk) in old.taxonomies]
         self.rows_before = rows_of(old, codes)
         self.rows_after = {
-            today.code: self._with_archived_taxonomies(today.as_released(self.taxonomies))
+            row.code: self._with_archived_taxonomies(row)
             for batch in batches(codes)
-            for today in delivered(exported_share_classes().filter(code__in=batch))
+            for today in [list(delivered(exported_share_classes().filter(code__in=batch)))]
+            for row in rows_with_reasons(today, self.taxonomies)
         }
 
     @cached_property

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kiidweb.core.errors import Refused
+from kiidweb.corpus.explanations import Explanation
 from kiidweb.corpus.models import Cause, Document, Grounds, Release, Source
 from kiidweb.corpus.selectors.releases import DeliveredRow, find_row, grounds_in, rows_until
 
@@ -48,6 +49,16 @@ class Provenance:
             step for step in steps if step.grounds.cause in ([source] if source else SOURCES)
         )
         return next(deciding, steps[0] if steps else None)
+
+    def reason(self, taxonomy_id: str, recorded: Grounds) -> Explanation:
+        """Return the recorded reason or, if a rule read other values in this release, those."""
+        if stored := (self.row.rule_reasons or {}).get(taxonomy_id):
+            current = Explanation(*stored)
+            # The recorded reason may go on to say which import or edit made the rule match.
+            if not recorded.why.startswith(current.why):
+                return current
+            return Explanation(recorded.why, current.evidence or recorded.evidence)
+        return Explanation(recorded.why, recorded.evidence)
 
     def source(self, taxonomy_id: str) -> str:
         """One of SOURCES. Releases by older versions did not record it, but its cause tells."""

@@ -27,6 +27,7 @@ from kiidweb.releases.selectors.causes import (
 )
 from kiidweb.releases.selectors.corrections import PartialCorrection, share_classes_named
 from kiidweb.releases.selectors.findings import findings, totals
+from kiidweb.releases.selectors.rule_reasons import rows_with_reasons
 from kiidweb.releases.selectors.today import delivered, frozen_taxonomies
 from kiidweb.releases.services.clients import freeze_profiles
 from kiidweb.releases.services.webhooks import announce
@@ -152,7 +153,7 @@ def _freeze_all() -> tuple[Release, list[StoredRow]]:
     )
     chunks = (ids[start : start + ROWS_AT_ONCE] for start in range(0, len(ids), ROWS_AT_ONCE))
     share_classes = (exported_share_classes().filter(pk__in=chunk) for chunk in chunks)
-    today = ([each.as_released(taxonomies) for each in delivered(some)] for some in share_classes)
+    today = (list(rows_with_reasons(list(delivered(some)), taxonomies)) for some in share_classes)
     return release, list(_differing_rows(rows_of(last) if last else {}, today))
 
 

@@ -150,10 +150,14 @@ const actions = {
 
   correctFacts: (card) =>
     attempt(async () => {
-      if (!(await askForFacts(card.fund))) return;
-      toast("The facts are saved.", "success");
+      const token = await askForFacts(card.fund);
+      if (!token) return;
+      const save = { token, action: "facts", fund: card.fund, queue: card.queue, taxonomy: card.row?.taxonomy };
+      history.push({ name: `the corrected facts of ${card.name}`, seen: card.seen, at: Date.now(), save });
+      drawProgress();
+      toast("The facts are saved. Press U to undo.", "success");
       // Rules may give the fund other classes now, so its card is loaded again.
-      await cards.open({ fund: card.fund, queue: card.queue, taxonomy: card.row?.taxonomy }, card.seen);
+      await cards.open(save, card.seen);
     }),
 
   async bringBack() {

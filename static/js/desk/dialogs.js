@@ -89,7 +89,7 @@ export async function askForComment(question, { required, draft = "" }) {
   return (await ask(document.getElementById("comment"))) ? text.value : undefined;
 }
 
-/** Resolves with whether any fact of the fund was saved. The server draws the form and its errors. */
+/** Resolves, once the facts are saved, with the token that undoes that. The server draws the form and its errors. */
 export async function askForFacts(fund) {
   const dialog = document.getElementById("facts");
   const address = `facts/${fund}/`;
@@ -105,9 +105,9 @@ export async function askForFacts(fund) {
   dialog.onsubmit = async (event) => {
     event.preventDefault();
     try {
-      const withErrors = await request(address, new URLSearchParams(new FormData(event.target)));
-      if (withErrors) show(withErrors);
-      else dialog.answer(true);
+      const answer = await request(address, new URLSearchParams(new FormData(event.target)));
+      if (answer.startsWith("{")) dialog.answer(JSON.parse(answer).token);
+      else show(answer);
     } catch (failure) {
       Object.assign(dialog.querySelector("[role=alert]"), { hidden: false, textContent: failure.message });
     }

@@ -9,7 +9,7 @@ const count = (number) => number.toLocaleString("en");
 export function progressText(entries, total) {
   const isDone = new Map(
     entries
-      .filter(({ save, failure }) => save.action !== "comment" && !failure)
+      .filter(({ save, failure }) => !["comment", "facts"].includes(save.action) && !failure)
       .map(({ save, seen }) => [save.fund, save.action === "confirm" && seen.isComplete]),
   );
   if (!isDone.size && !total) return "";
