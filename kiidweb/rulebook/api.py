@@ -1,4 +1,7 @@
-"""Decision tables and category tables. A single row is changed by an edit of its taxonomy."""
+"""The API of decision tables and category tables.
+
+To change a single row, edit its taxonomy through the taxonomies API.
+"""
 
 from typing import Any
 
@@ -79,7 +82,7 @@ class RuleViewSet(viewsets.ViewSet):
 
     @extend_schema(responses=RuleList, operation_id="rules_list")
     def list(self, request: Request) -> Response:
-        """Every rule in its order, with what it decides and its record in the blind audit."""
+        """List every rule in order, with what it decides and its record in the blind audit."""
         return as_response(RuleList(rules=[r for t in live_taxonomies() for r in rules_of(t)]))
 
     @extend_schema(request=DecisionSheetSerializer, responses=LoadedSheet)
@@ -93,13 +96,13 @@ class RuleViewSet(viewsets.ViewSet):
     @extend_schema(parameters=[FORM], responses=A_SHEET)
     @action(detail=False)
     def dump(self, request: Request) -> HttpResponse:
-        """Every rule, as a sheet that can be loaded."""
+        """Download every rule as a sheet that can be loaded again."""
         return files.download_sheet(files.decision_table(), "rules", _form(request))
 
     @extend_schema(request=RuleToTry, responses=RulePreview)
     @action(detail=False, methods=["post"])
     def preview(self, request: Request) -> Response:
-        """What a rule would decide, how it agrees with the labels, and which rules shadow it."""
+        """Show what a rule would decide, its agreement with labels, and which rules come first."""
         given = parse(TO_TRY, request.data)
         trial = try_rule(get_taxonomy(given.taxonomy), given.rule)
         hidden = blind_funds(user_of(request))
@@ -109,7 +112,7 @@ class RuleViewSet(viewsets.ViewSet):
     @extend_schema(parameters=[TAXONOMY], responses=ProposedRules)
     @action(detail=False)
     def proposed(self, request: Request) -> Response:
-        """Rules that people's labels already follow."""
+        """Propose rules that people's labels already follow."""
         return as_response(ProposedRules(rules=proposed_rules(_taxonomy(request))))
 
     @extend_schema(request=ColumnNotation, responses=ColumnNotation)
@@ -130,7 +133,7 @@ class CategoryViewSet(viewsets.ViewSet):
 
     @extend_schema(parameters=[TAXONOMY], responses=Categories, operation_id="categories_list")
     def list(self, request: Request) -> Response:
-        """Each category with its classes and its size, and the classes that have no category."""
+        """List each category with its classes and size, and the classes that have no category."""
         return as_response(categories_of(_taxonomy(request)))
 
     @extend_schema(
@@ -138,7 +141,7 @@ class CategoryViewSet(viewsets.ViewSet):
     )
     @action(detail=False)
     def category(self, request: Request) -> Response:
-        """One category's definition, rules, members and recent moves."""
+        """Show one category's definition, rules, members and recent changes of membership."""
         name, hidden = request.query_params.get("name", ""), blind_funds(user_of(request))
         return as_response(category_detail(_taxonomy(request), name, hidden))
 
@@ -153,7 +156,7 @@ class CategoryViewSet(viewsets.ViewSet):
     @extend_schema(parameters=[TAXONOMY, FORM], responses=A_SHEET)
     @action(detail=False)
     def dump(self, request: Request) -> HttpResponse:
-        """A taxonomy's category table, as a sheet that can be loaded."""
+        """Download a taxonomy's category table as a sheet that can be loaded again."""
         sheet = files.category_table(_taxonomy(request).name)
         return files.download_sheet(sheet, "categories", _form(request))
 

@@ -1,4 +1,4 @@
-"""What a cell of a decision table matches. A cell is only ever data: no code and no pattern."""
+"""What a cell of a decision table matches. A cell is never run as code or as a pattern."""
 
 import math
 import re
@@ -22,32 +22,35 @@ _COMPARISON = re.compile(r"(<=|>=|<|>|=)\s*(.+)")
 _BAND = re.compile(r"(\d+(?:\.\d{1,2})?) ?[-–] ?(\d+(?:\.\d{1,2})?)")
 _QUOTED = re.compile(r'["“](.+)["”]')
 _SIGNS = str.maketrans({"≤": "<=", "≥": ">="})
-# A spreadsheet writes TRUE where a document's fact has "yes".
+# A spreadsheet writes TRUE and FALSE where a fact read from a document has "yes" and "no".
 _SAME_WORD = {"true": "yes", "false": "no"}
 
 
 class InputValue(NamedTuple):
-    """An input of a share class. `number` is a number's value, or a date's day count."""
+    """A share class's value for one input. For a date, `number` is its ordinal day number."""
 
     text: str = ""
     number: float | None = None
     sentence: str = ""
-    """The words of a document that state it."""
+    """The sentence that states the value, if it was read from a document."""
 
 
 NO_VALUE = InputValue()
 
 
 class ValueRange(NamedTuple):
-    """Both ends are included."""
+    """A range of numbers or dates that includes both of its ends."""
 
     low: float
     high: float
     type: ValueType
+    is_also_text: bool = False
+    """True for a band such as 0-35, which in a column of text matches just that text."""
 
 
 @lru_cache(maxsize=20_000)
 def folded(text: str) -> str:
+    """Normalise a text for comparison, so that case, spacing and kind of apostrophe are ignored."""
     plain = " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())
     return _SAME_WORD.get(plain, plain)
 
@@ -61,10 +64,8 @@ class ValueCell:
     values: frozenset[str] = frozenset()
     wildcards: tuple[str, ...] = ()
     numbers: frozenset[float] = frozenset()
-    """Those of the values that are numbers or dates, so that 7 also matches 7.0."""
+    """The `values` that are numbers or dates, as numbers, so that 7 also matches 7.0."""
     ranges: tuple[ValueRange, ...] = ()
-    bands: tuple[tuple[float, float], ...] = ()
-    """A value such as 0-35 matches that text and, in a column of numbers, that range."""
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -73,6 +74,10 @@ class ValueCell:
         for choice in choices:
             if quoted := _QUOTED.fullmatch(choice):
                 values.append(quoted[1])
+            elif band := _BAND.fullmatch(choice):
+                values.append(choice)
+                low, high = map(float, band.groups())
+                ranges.append(ValueRange(low, high, ValueType.NUMBER, is_also_text=True))
             elif found := _range(choice.translate(_SIGNS)):
                 ranges.append(found)
             elif "*" in choice:
@@ -87,8 +92,12 @@ class ValueCell:
             tuple(wildcards),
             frozenset(number for number in exact if number is not None),
             tuple(ranges),
-            tuple((float(m[1]), float(m[2])) for m in map(_BAND.fullmatch, choices) if m),
         )
+
+    @cached_property
+    def comparisons(self) -> tuple[ValueRange, ...]:
+        """The ranges that make sense only in a column of numbers or dates, such as >7."""
+        return tuple(each for each in self.ranges if not each.is_also_text)
 
     def matches(self, value: InputValue) -> bool:
         if not value.text:
@@ -102,9 +111,8 @@ class ValueCell:
             return not self.negated
         if number is None:
             # "n/a" is neither above 7 nor "not above 7".
-            return self.negated and not self.ranges
-        spans = (*(each[:2] for each in self.ranges), *self.bands)
-        return self.negated != any(low <= number <= high for low, high in spans)
+            return self.negated and not self.comparisons
+        return self.negated != any(each.low <= number <= each.high for each in self.ranges)
 
 
 @dataclass(frozen=True)
@@ -131,6 +139,7 @@ class PhraseCell:
         return self.negated != (self.place_in(value.text) is not None)
 
     def place_in(self, text: str) -> tuple[int, int] | None:
+        """Return the start and end of the first phrase or wildcard that the text has, or None."""
         lowered = _lowered(text)
         for word in self._longest_words:
             if word in lowered:
@@ -162,7 +171,8 @@ class ClassCell:
 
     @classmethod
     def parse(cls, text: str, rules: Rules) -> Self:
-        # "Not applicable" is a class wherever a taxonomy has one of that name.
+        # The whole text is tried as a name first, so that a class called "Not applicable" is not
+        # read as a negation.
         negated, blank, choices = (False, False, [text]) if rules.named(text) else _split(text)
         classes = (each for choice in choices for each in _classes_named(choice, rules))
         return cls(negated, blank, frozenset(category.key for category in classes))
@@ -178,7 +188,7 @@ Cell = ValueCell | PhraseCell | ClassCell
 
 
 def literal_cell(value: str) -> str:
-    """The cell that matches just this value. Blank if none can."""
+    """Return a cell that matches exactly this value, or a blank if no cell can express it."""
     value = " ".join(value.split())
     if JOIN in value or len(value) > MAX_CELL_LENGTH - 2:
         return ""
@@ -187,11 +197,11 @@ def literal_cell(value: str) -> str:
 
 
 def _split(text: str) -> tuple[bool, bool, list[str]]:
-    """Whether the cell is negated, whether it allows a blank, and its other choices."""
+    """Return whether a cell is negated, whether it allows a blank, and its other choices."""
     negated = text.casefold().startswith(NOT)
     choices = [part.strip() for part in text[len(NOT) * negated :].split(JOIN) if part.strip()]
     if not choices:
-        raise Refused("It names no value.")
+        raise Refused("The cell has no value in it.")
     others = [choice for choice in choices if choice.casefold() != BLANK]
     return negated, len(others) < len(choices), others
 
@@ -202,12 +212,12 @@ def _classes_named(choice: str, rules: Rules) -> Iterator[Category]:
     elif category := rules.resolve(known_class(rules, _unquoted(choice)).key):
         yield category
     else:
-        raise Refused(f"“{choice}” would be a dropped class.")
+        raise Refused(f"The class “{choice}” is dropped, or would be after this change.")
 
 
 def _range(choice: str) -> ValueRange | None:
     if compared := _COMPARISON.fullmatch(choice):
-        bound, kind = _bound(compared[2])
+        bound, kind = _bound(compared[2]), type_of([compared[2]])
         above, below = math.nextafter(bound, math.inf), math.nextafter(bound, -math.inf)
         low = {">": above, ">=": bound, "=": bound}.get(compared[1], -math.inf)
         high = {"<": below, "<=": bound, "=": bound}.get(compared[1], math.inf)
@@ -215,21 +225,21 @@ def _range(choice: str) -> ValueRange | None:
     first, dots, last = (part.strip() for part in choice.partition(".."))
     if not dots or not any(type_of([end]) != ValueType.TEXT for end in (first, last)):
         return None
-    kind = _bound(first or last)[1]
-    low, high = _bound(first)[0] if first else -math.inf, _bound(last)[0] if last else math.inf
+    kind = type_of([first or last])
+    low, high = _bound(first) if first else -math.inf, _bound(last) if last else math.inf
     if low > high:
         raise Refused("Write the lower end of a range first.")
     return ValueRange(low, high, kind)
 
 
-def _bound(text: str) -> tuple[float, ValueType]:
+def _bound(text: str) -> float:
     kind, number = type_of([text]), _number(text)
     if number is None:
         raise Refused(f"“{text}” is neither a number nor a date. Write it like 1.5 or 2026-12-31.")
     if is_ambiguous(text) and (kind == ValueType.DATE or "," in text):
         hint = "2026-12-31" if kind == ValueType.DATE else "1280 or 1.28"
         raise Refused(f"“{text}” can be read in two ways. Write it like {hint}.")
-    return number, kind
+    return number
 
 
 def _number(text: str) -> float | None:
@@ -237,7 +247,10 @@ def _number(text: str) -> float | None:
 
 
 def _fits(text: str, wildcard: str) -> bool:
-    """Each * stands for any characters. The time is linear, however many there are."""
+    """Match a text against a wildcard, in which each * stands for any characters.
+
+    Unlike a regular expression, this takes linear time however many stars there are.
+    """
     first, *middle, last = wildcard.split("*")
     if not text.startswith(first):
         return False

@@ -1,9 +1,10 @@
-"""A taxonomy's classes, and what a stored key stands for among them.
+"""A taxonomy's classes, and which class a stored key stands for today.
 
-Labels and suggestions store a key and are never rewritten. Whoever reads one asks the current
-classes what that key stands for today, which is why every edit can be undone.
+Labels and suggestions store a class's key, and an edit of the taxonomy never rewrites them. The key
+is resolved against the current classes when it is read, which is why every edit can be undone.
 
-Where a fund may have several classes, it still has one key and one `Category`: a `Combination`.
+Even where a fund may have several classes, its label is one key and resolves to one `Category`,
+which is then a `Combination`.
 """
 
 from collections.abc import Iterable
@@ -22,7 +23,11 @@ MAX_LEVELS = 6
 
 @dataclass(frozen=True)
 class Category:
-    """A class. Its key is that of its first spelling; a rename keeps the old name as an alias."""
+    """A class of a taxonomy. It is called `Category` because `class` is a keyword.
+
+    The key comes from the class's first name and never changes. A rename keeps the old name as an
+    alias.
+    """
 
     key: str
     name: str
@@ -33,7 +38,7 @@ class Category:
     imported: bool = False
     code: str = ""
     names: tuple[tuple[str, str], ...] = ()
-    """Pairs of a language and the name in it."""
+    """The class's names in other languages, as (language, name) pairs."""
     parent: str | None = None
     split_into: tuple[str, ...] = ()
 
@@ -42,6 +47,7 @@ class Category:
 
     @property
     def is_live(self) -> bool:
+        """Whether a fund can be given this class: it was not merged, dropped or split."""
         return self.merged_into is None and not self.dropped and not self.split_into
 
     @property
@@ -50,7 +56,7 @@ class Category:
 
     @property
     def other_names(self) -> tuple[str, ...]:
-        """Its code and its names in other languages. These find it, but are never stored."""
+        """The code and the translated names. A class can be looked up by them, like its name."""
         return tuple(filter(None, (self.code, *dict(self.names).values())))
 
     @property
@@ -58,13 +64,13 @@ class Category:
         return (self,)
 
     def written(self, style: str = "") -> str:
-        """As its "code" or in a language, where it has that; else by its name."""
+        """Return the code or the translation that `style` asks for, or the name if it has none."""
         return (self.code if style == "code" else dict(self.names).get(style)) or self.name
 
 
 @dataclass(frozen=True)
 class Combination(Category):
-    """Several classes, or none, as one answer."""
+    """One answer made of several classes, or of none, where a taxonomy allows several."""
 
     members: tuple[Category, ...] = ()
 
@@ -81,12 +87,14 @@ class Combination(Category):
 
 
 def listed(cell: str) -> list[str]:
-    """The names in a cell, or the keys in a key, of a taxonomy with several classes."""
+    """Split a cell or a key that lists several classes into its names or keys."""
     return [part.strip() for part in cell.split(JOIN) if spelling_key(part) not in ("", NONE)]
 
 
 @dataclass(frozen=True)
 class ClassList:
+    """A taxonomy's classes, including retired ones, with lookups by name and by key."""
+
     categories: tuple[Category, ...] = ()
     multiple: bool = False
 
@@ -104,7 +112,7 @@ class ClassList:
         return any(category.split_into for category in self.categories)
 
     def named(self, name: str) -> Category | None:
-        """The class with this name, alias, key or code in any spelling, even if retired."""
+        """Return the class with this name, alias, key or code in any spelling, even if retired."""
         key = spelling_key(name)
         return self._by_key.get(name) or self._by_key.get(key) or self._by_other_name.get(key)
 
@@ -112,7 +120,10 @@ class ClassList:
         return key in self._by_key
 
     def find(self, name: str) -> str | None:
-        """The key to store for a name or a cell: before merges and drops, so they can be undone."""
+        """Return the key to store for a name or a cell, or None if it names no class.
+
+        Merges and drops are not followed, so that undoing them gives the fund its own class back.
+        """
         if category := self._in_cell(name):
             return category.key
         if not self.multiple or not (listed(name) or spelling_key(name) == NONE):
@@ -121,7 +132,7 @@ class ClassList:
         return joined(part.key for part in parts if part) if all(parts) else None
 
     def follow(self, key: str | None) -> Category | None:
-        """Where a key ends up after merges, which may be a dropped class."""
+        """Return the class that a key leads to after merges. That class may have been dropped."""
         if not key:
             return None
         category = self._by_key.get(key)
@@ -132,9 +143,9 @@ class ClassList:
         return category
 
     def resolve(self, key: str | None) -> Category | None:
-        """What a stored key reads as; None if its class is dropped or unknown.
+        """Return the class that a stored key stands for today, or None if it is dropped or unknown.
 
-        A class that was split reads as itself, but is not live: its funds wait for a decision.
+        A class that was split resolves to itself, but is not live: its funds wait for a decision.
         """
         category = self.follow(key)
         return None if category is None or category.dropped else category
@@ -146,16 +157,16 @@ class ClassList:
         return all(answer and answer.is_live for answer in found)
 
     def same(self, a: str | None, b: str | None) -> bool:
-        """Whether two stored keys are one answer."""
+        """Return whether two stored keys stand for the same answer today."""
         return a == b or ((first := self.follow(a)) is not None and first == self.follow(b))
 
     def answers(self, keys: Iterable[str]) -> tuple[Category, ...]:
-        """The classes, then whatever else these keys read as: combinations and split classes."""
+        """Return the live classes, then any combinations and split classes among these keys."""
         found = filter(None, map(self.resolve, sorted(set(keys))))
         return tuple(dict.fromkeys((*self.classes, *found)))
 
     def members(self, key: str) -> list[str]:
-        """Every stored key of a single class that stands for the same as this one."""
+        """Return this class's key, and the keys of its aliases and of classes merged into it."""
         target = self.resolve(key)
         return [stored for stored in self.live_keys if self.resolve(stored) is target]
 
@@ -175,18 +186,18 @@ class ClassList:
 
     @cached_property
     def live_keys(self) -> tuple[str, ...]:
-        """Every stored key of a single class that reads as a class."""
+        """Every key, including old ones, that resolves to a single class that is not dropped."""
         return tuple(key for key in self._by_key if self.resolve(key))
 
     def name_of(self, key: str) -> str:
-        """The key's own name, for history: merges are not followed, and nothing fails."""
+        """Return a key's name without following merges, or the key itself if it is unknown."""
         if category := self._by_key.get(key):
             return category.name
         parts = [self._by_key.get(part) for part in listed(key)]
         return self.combine(filter(None, parts)).name if parts and all(parts) else key
 
     def former_names(self, key: str) -> list[str]:
-        """The aliases and merged names that land in this class."""
+        """Return a class's aliases, and the names of the classes that were merged into it."""
         target = self.follow(key)
         sources = (c for c in self.categories if self.follow(c.key) is target)
         return [name for c in sources for name in (c.aliases if c is target else c.spellings)]
@@ -207,7 +218,7 @@ class ClassList:
         return coded[0] if len(coded) == 1 else None
 
     def _combined(self, key: str) -> Category | None:
-        """A dropped class falls out of a combination, and leaves the others as they are."""
+        """Resolve the key of a combination, leaving out any of its classes that were dropped."""
         if key not in self._combinations:
             parts = listed(key)
             known = all(part in self._by_key for part in parts)
@@ -221,7 +232,8 @@ class ClassList:
 
     @cached_property
     def _by_key(self) -> dict[str, Category]:
-        # An alias's key counts too: a loaded file may join two classes that both have labels.
+        # Aliases are keys too, because a rules file may turn a class that has labels into an alias
+        # of another.
         return {spelling_key(name): c for c in self.categories for name in c.spellings}
 
     @cached_property

@@ -1,7 +1,7 @@
 """The decision tables of all taxonomies, prepared so that a share class is tested quickly.
 
-A set of rules is an integer with one bit per rule, in the tables' order. Each input gives the set
-of rules that its value lets pass, and the first rule that every input lets pass gives the class.
+A set of rules is an integer with one bit per rule, in the order of the tables. For each input, its
+value gives the set of rules that it satisfies. The first rule in all of those sets gives the class.
 """
 
 from collections import defaultdict
@@ -22,16 +22,18 @@ Facts = Mapping[str, InputValue]
 
 @dataclass(frozen=True)
 class PreparedRule:
+    """A rule whose cells have been parsed. `taxonomy` is a taxonomy's key."""
+
     taxonomy: str
     name: str
     gives: str
     """The key of a live class, or MASTER."""
     cells: tuple[tuple[str, Cell], ...]
-    """Each under the key of its heading."""
+    """The parsed cells, each paired with the key of its column heading."""
 
 
 class RuleMatch(NamedTuple):
-    """The first rule that matches, and the key of the class that it gives. Blank if none does."""
+    """The name of the first matching rule and the key of its class, both blank if none matches."""
 
     rule: str = ""
     key: str = ""
@@ -41,7 +43,7 @@ NO_VERDICT = RuleMatch()
 
 
 def prepare(rule: DecisionRule, taxonomy: str, taxonomies: Mapping[str, Rules]) -> PreparedRule:
-    """Taxonomies go by their keys. Raises Refused if the rule cannot be read."""
+    """Parse a rule's cells, or refuse the rule. Taxonomies are given by their keys."""
     rules, cells = taxonomies[taxonomy], []
     given = rules.resolve(rule.gives)
     if rule.gives != MASTER and not (given and rules.can_give(rule.gives)):
@@ -72,7 +74,7 @@ class DecisionTables:
         self.taxonomies = taxonomies
         self.rules: list[PreparedRule] = []
         self.faults: list[Refused] = []
-        """One for each rule that cannot be read. Such a rule matches nothing."""
+        """An error for each rule that cannot be parsed. Such a rule matches nothing."""
         for key, rules in taxonomies.items():
             for row in rules.decision_table:
                 try:
@@ -111,7 +113,7 @@ class DecisionTables:
         self._passing_class: Callable[[str, str], int] = lru_cache(maxsize=20_000)(self._by_class)
 
     def passing(self, facts: Facts) -> int:
-        """The rules whose cells these facts match, leaving aside the cells under taxonomies."""
+        """Return the set of rules that these facts satisfy, ignoring cells under taxonomies."""
         passing = self._all
         for key, passing_value in self._values:
             text, number, _ = facts.get(key, NO_VALUE)
@@ -124,7 +126,11 @@ class DecisionTables:
     def verdict(
         self, taxonomy: str, passing: int, answers: Mapping[str, str], of_master: str = ""
     ) -> RuleMatch:
-        """`answers` are class keys by taxonomy. A rule for feeders waits for the master's class."""
+        """Return the first of the `passing` rules of a taxonomy that also matches these answers.
+
+        `answers` are class keys by taxonomy key. A rule that gives the master's class is skipped
+        while `of_master` is blank.
+        """
         passing &= self._of_taxonomy.get(taxonomy, 0)
         for key in self._class_inputs.get(taxonomy, ()) if passing else ():
             passing &= self._passing_class(key, answers.get(key, ""))
@@ -144,14 +150,14 @@ class DecisionTables:
         return self._without(key, lambda c: isinstance(c, ClassCell) and c.matches(given, rules))
 
     def _without(self, key: str, matches: Callable[[Cell], bool]) -> int:
-        """All rules, less those whose cell under this heading does not match."""
+        """Return the set of all rules except those whose cell under this heading does not match."""
         return self._all - sum(
             rules for cell, rules in self._cells[key].items() if not matches(cell)
         )
 
 
 def places_in(bits: int) -> Iterator[int]:
-    """The places of the bits that are set, the lowest first."""
+    """Yield the positions of the bits that are set, the lowest first."""
     while bits:
         lowest = bits & -bits
         yield lowest.bit_length() - 1

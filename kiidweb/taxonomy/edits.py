@@ -1,6 +1,7 @@
-"""What an expert can do to a taxonomy. Each edit gives new rules, or raises Refused.
+"""The edits that an expert can make to a taxonomy.
 
-The page, the API and the command all build these values, and name classes in any spelling.
+Each edit's `apply` returns new rules or raises Refused. The pages, the API and the command all
+build these same values, and may name a class in any spelling.
 """
 
 from dataclasses import dataclass, replace
@@ -18,7 +19,7 @@ MAX_CODE_LENGTH = 40
 
 @dataclass(frozen=True)
 class Add:
-    """Add a class, under an existing or a new one if `parent` is given."""
+    """Add a class. If `parent` is given, put it under that class, which is added if it is new."""
 
     name: str
     definition: str = ""
@@ -153,7 +154,7 @@ class Unlink:
 
 @dataclass(frozen=True)
 class Scale:
-    """Put classes in order and link each to the next, in place of the links among them."""
+    """Put classes in order and link each to the next, replacing any other links among them."""
 
     classes: tuple[str, ...]
     action: Literal["scale"] = "scale"
@@ -173,7 +174,7 @@ class Scale:
 
 @dataclass(frozen=True)
 class SetKeyword:
-    """Add or change a guardrail. With no class to point to, it suppresses its phrase."""
+    """Add or change a keyword. If it points to no class, its phrase is hidden from the model."""
 
     phrase: str
     points_to: str | None = None
@@ -194,7 +195,7 @@ class SetKeyword:
 
 @dataclass(frozen=True)
 class RemoveKeyword:
-    """Remove a guardrail."""
+    """Remove a keyword."""
 
     phrase: str
     action: Literal["remove-keyword"] = "remove-keyword"
@@ -220,6 +221,7 @@ def clean_code(code: str) -> str:
 
 
 def known_class(rules: Rules, name: str) -> Category:
+    """Return the class with this name, even a retired one, or refuse with a likely spelling."""
     name = clean_name(name)
     if category := rules.named(name):
         return category
@@ -229,6 +231,7 @@ def known_class(rules: Rules, name: str) -> Category:
 
 
 def live_class(rules: Rules, name: str) -> Category:
+    """Return the class with this name, or refuse if it is unknown, merged, dropped or split."""
     category = known_class(rules, name)
     if category.merged_into:
         raise Refused(f"“{category}” was merged into “{rules.follow(category.key)}”.")
@@ -256,6 +259,7 @@ def _two(rules: Rules, names: tuple[str, ...]) -> tuple[Category, Category]:
 
 
 def free_name(rules: Rules, name: str, owner: Category | None = None) -> str:
+    """Return the cleaned name, or refuse if a class other than `owner` already has it."""
     name = clean_name(name)
     holder = rules.named(name)
     if holder and holder != owner:

@@ -1,4 +1,4 @@
-"""How classes lie within each other: under a parent, or in the place of one that was split."""
+"""The hierarchy of classes: parents and children, and the classes that replace a split one."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class ClassTree(ClassList):
 
     @cached_property
     def outline(self) -> tuple[Category, ...]:
-        """The classes, each followed by those under it."""
+        """The live classes in depth-first order, each followed by the classes under it."""
         place = {category.key: index for index, category in enumerate(self.classes)}
         return tuple(sorted(self.classes, key=lambda c: [place[p.key] for p in self.path(c)]))
 
@@ -49,7 +49,10 @@ class ClassTree(ClassList):
         return max((len(self.path(category)) for category in self.classes), default=1)
 
     def roll_up(self, answer: Category, level: int | None) -> Category:
-        """The answer at a level, of which 1 is the top. One that is higher already stays."""
+        """Return the answer's ancestor at a level, where 1 is the top.
+
+        An answer that is already at that level or above it is returned unchanged.
+        """
         if (
             not level
             or level >= self.levels
@@ -59,7 +62,7 @@ class ClassTree(ClassList):
         return self.combine(self.path(part)[:level][-1] for part in answer.parts)
 
     def heirs(self, category: Category) -> tuple[Category, ...]:
-        """The live classes that a split left in its place. A live class is its own heir."""
+        """Return the live classes that a class was split into, or the class itself if not split."""
         if not category.split_into:
             return (category,)
         ends = filter(None, map(self.resolve, category.split_into))
@@ -70,7 +73,11 @@ class ClassTree(ClassList):
         return any(category in self.path(part) for part in answer.parts)
 
     def matches(self, answer: Category, wanted: Iterable[Category]) -> bool | None:
-        """Whether the answer is one of these. None if it is too broad to tell."""
+        """Return whether the answer is one of the wanted classes, or lies under one.
+
+        The result is None if the answer is too broad to tell, as "Europe" is when "Italy" is
+        wanted.
+        """
         wanted = {each for category in wanted for each in (category, *self.heirs(category))}
         broad = False
         for part in answer.parts:

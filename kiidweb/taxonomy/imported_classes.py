@@ -1,4 +1,4 @@
-"""Classes that come and go with the data, and how they outlive an undo, a restore or a load."""
+"""The classes that imports add, and how they survive an undo, a restore or a rules file."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -10,7 +10,10 @@ from kiidweb.taxonomy.structure import without_lists
 
 
 def with_imported(rules: Rules, names: Iterable[str], like: Rules | None = None) -> Rules:
-    """Add the names that are new in every spelling. Of several spellings, the first is kept."""
+    """Add a class for each name that is not known yet in any spelling.
+
+    A new class takes its parent from the class of the same name in `like`.
+    """
     new: dict[str, Category] = {}
     if rules.multiple:
         names = (part for cell in names if rules.find(cell) is None for part in listed(cell))
@@ -25,7 +28,7 @@ def with_imported(rules: Rules, names: Iterable[str], like: Rules | None = None)
 
 
 def without_imported(rules: Rules, keys: Collection[str]) -> Rules:
-    """Take back an import's classes, except those on which an expert has built since."""
+    """Remove the classes that an import added, except those that an expert has edited or used."""
     linked = (rules.find(end) for link in rules.drawn_links for end in link)
     built_on = {*rules.built_on, *linked, rules.otherwise}
 
@@ -36,7 +39,7 @@ def without_imported(rules: Rules, keys: Collection[str]) -> Rules:
         return c == as_imported and c.key not in built_on
 
     kept = tuple(c for c in rules.categories if not (c.key in keys and is_untouched(c)))
-    # A parent that came with its children is free to go once they have gone.
+    # Repeat, because an imported parent can be removed only after its children.
     return (
         rules
         if kept == rules.categories
@@ -45,10 +48,11 @@ def without_imported(rules: Rules, keys: Collection[str]) -> Rules:
 
 
 def carry_over(current: Rules, target: Rules, in_use: Collection[str]) -> Rules:
-    """The target rules, plus what they lack of the classes that imports brought or labels use.
+    """Return the target rules, with any missing class that an import added or a label uses.
 
-    Such a class returns neither merged nor dropped, since the target has no rule on it. It stays
-    under its parent, or a condition on that parent would rule out its funds.
+    Such a class comes back as a live one, since the target does not say that it was merged or
+    dropped. It stays under its parent, because otherwise a condition on that parent would rule out
+    its funds.
     """
     categories = {category.key: category for category in target.categories}
     in_use = {part for key in in_use for part in (key, *listed(key))} if target.multiple else in_use

@@ -1,7 +1,7 @@
-"""Taxonomies as the sheet that experts keep: a row per class.
+"""Reading and writing a methodology sheet, which has one row per class.
 
-A sheet says less than a rules file, so it adds and updates, and leaves all else as it is. A blank
-cell changes nothing, and neither does a row for a class that was merged, dropped or split since.
+A sheet can say less than a rules file, so loading one only adds and updates classes. A blank cell
+changes nothing, and neither does a row for a class that has since been merged, dropped or split.
 """
 
 import re
@@ -38,12 +38,12 @@ AND = "|"
 UNNAMED_TAB = re.compile(
     r"(?:sheet|feuille?|feuil|tabelle|foglio|hoja|blad|arkusz|folha) ?\d*", re.I
 )
-"""The names that spreadsheets give a new tab, which are no taxonomy's."""
+"""The default names that spreadsheets give a new tab. Such a name is not taken for a taxonomy."""
 
 
 class MethodologyFile(NamedTuple):
     taxonomies: dict[str, Rules]
-    """By name."""
+    """The new rules of each taxonomy in the file, by taxonomy name."""
     skipped_tabs: list[str]
 
 
@@ -60,7 +60,7 @@ class _ClassRow:
 
 
 def read(content: bytes, filename: str, current: Mapping[str, Rules]) -> MethodologyFile:
-    """The rules that each taxonomy in the file would have. `current` is by taxonomy key."""
+    """Read a sheet into new rules. `current` has today's rules by taxonomy key."""
     tables, skipped = _tables(content, filename)
     if sum(len(table.rows) for table in tables.values()) > MAX_ROWS:
         raise Refused(f"A methodology sheet can have at most {MAX_ROWS:,} rows.")
@@ -80,7 +80,7 @@ def read(content: bytes, filename: str, current: Mapping[str, Rules]) -> Methodo
 
 
 def write(taxonomies: Mapping[str, Rules]) -> tuple[list[str], list[list[str]]]:
-    """A header and rows. What holds for a whole taxonomy is on its first row."""
+    """Return a sheet's header and rows. A taxonomy's own settings go on its first row."""
     rows = []
     for name, rules in taxonomies.items():
         of_taxonomy = {
@@ -110,7 +110,7 @@ def write(taxonomies: Mapping[str, Rules]) -> tuple[list[str], list[list[str]]]:
 
 
 def _tables(content: bytes, filename: str) -> tuple[dict[str, Table], list[str]]:
-    """The tables of classes by the name of their tab, and the names of the other tabs."""
+    """Return the tabs that list classes, by name, and the names of the tabs that do not."""
     expected = [heading for headings in HEADINGS.values() for heading in headings]
     if content.startswith(SIGNATURES):
         tabs = read_sheets(content, set(map(heading_key, expected)))
@@ -132,7 +132,7 @@ def _lists_classes(table: Table, tab: str) -> bool:
 
 
 def _columns(table: Table, tab: str) -> tuple[dict[str, str], dict[str, str]]:
-    """The table's headings by the keys of HEADINGS, and those of the names by language."""
+    """Find a table's headings: those of HEADINGS by field, and translated names by language."""
     found = {field: heading for field in HEADINGS if (heading := table.find(*HEADINGS[field]))}
     languages = {
         match[1].lower(): heading
@@ -147,7 +147,7 @@ def _columns(table: Table, tab: str) -> tuple[dict[str, str], dict[str, str]]:
 
 
 def _rows(table: Table, tab: str) -> Iterator[tuple[str, _ClassRow]]:
-    """Each row with its taxonomy, which is the tab's name unless a column gives it."""
+    """Yield each row with its taxonomy, which is the tab's name unless a column gives it."""
     found, languages = _columns(table, tab)
     taxonomy = "" if "taxonomy" in found or UNNAMED_TAB.fullmatch(tab) else tab
     if "name" not in found or not (taxonomy or "taxonomy" in found):
@@ -172,7 +172,7 @@ def _rows(table: Table, tab: str) -> Iterator[tuple[str, _ClassRow]]:
 def _updated(rules: Rules, taxonomy: str, rows: Sequence[_ClassRow]) -> Rules:
     if len(rows) > MAX_CLASSES:
         raise Refused(f"“{taxonomy}” has {len(rows):,} rows, and can have {MAX_CLASSES} classes.")
-    rows, place = _told_apart(rows), ""
+    rows, place = _with_unique_names(rows), ""
     seen: dict[str, int] = {}
     try:
         for row in rows:
@@ -192,7 +192,7 @@ def _updated(rules: Rules, taxonomy: str, rows: Sequence[_ClassRow]) -> Rules:
     return rules
 
 
-def _told_apart(rows: Sequence[_ClassRow]) -> list[_ClassRow]:
+def _with_unique_names(rows: Sequence[_ClassRow]) -> list[_ClassRow]:
     """Give unique names to classes that occur under several parents, as "Other" does."""
     distinct = list({(*row.cells.values(), *row.names.values()): row for row in rows}.values())
     by_code = {row["code"]: row.name for row in distinct if row["code"]}
@@ -232,9 +232,7 @@ def _with_class(rules: Rules, row: _ClassRow, rows: Sequence[_ClassRow]) -> Rule
 
 
 def _existing(rules: Rules, row: _ClassRow, rows: Sequence[_ClassRow]) -> Category | None:
-    """Find a row's class by name or else by code, so that a known code with a new name
-    renames it.
-    """
+    """Find a row's class by name, or else by code. A known code with a new name is a rename."""
     if rules.is_key(spelling_key(row.name)):
         return rules.named(row.name)
     coded = rules.named(row["code"]) if row["code"] else None
@@ -243,7 +241,11 @@ def _existing(rules: Rules, row: _ClassRow, rows: Sequence[_ClassRow]) -> Catego
 
 
 def _with_parent(rules: Rules, row: _ClassRow, rows: Sequence[_ClassRow]) -> Rules:
-    """A parent that has no row is added, unless parents go by code: then it is a slip."""
+    """Put a row's class under its parent.
+
+    An unknown parent is added as a new class, unless the sheet refers to parents by code, in which
+    case it is refused as a typo.
+    """
     codes = {other["code"] for other in rows} - {""}
     by_code = row["parent"].isdigit() or any(other["parent"] in codes for other in rows)
     category, parent = known_class(rules, row.name), rules.named(row["parent"])
@@ -251,7 +253,7 @@ def _with_parent(rules: Rules, row: _ClassRow, rows: Sequence[_ClassRow]) -> Rul
         raise Refused(f"No row has the code or name “{row['parent']}”, which is its parent.")
     if not category.is_live or (parent and category.parent == parent.key):
         return rules
-    # A parent that was merged since goes by the class that took its place.
+    # If the parent has since been merged, use the class that it was merged into.
     name = str(rules.follow(parent.key)) if parent else row["parent"]
     return Describe(row.name, parent=name).apply(rules)
 

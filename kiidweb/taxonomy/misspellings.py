@@ -1,4 +1,4 @@
-"""Telling a slip of the keyboard from the name of a new class."""
+"""Telling a typo from the name of a new class."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from rapidfuzz.distance import OSA
 from kiidweb.core.spelling import spelling_key
 from kiidweb.taxonomy.rules import Category
 
-LETTERS_PER_SLIP, MOST_SLIPS = 4, 2
+LETTERS_PER_TYPO, MOST_TYPOS = 4, 2
 
 
 def likely_meant(classes: Sequence[Category], name: str) -> Category | None:
@@ -19,9 +19,10 @@ def likely_meant(classes: Sequence[Category], name: str) -> Category | None:
         for known in map(spelling_key, category.spellings)
         if _digits(known) == _digits(typed)
         and (distance := OSA.distance(typed, known))
-        <= min(len(known) // LETTERS_PER_SLIP, MOST_SLIPS)
+        <= min(len(known) // LETTERS_PER_TYPO, MOST_TYPOS)
     )
-    return classes[nearest[1]] if (nearest := min(close, default=None)) else None
+    _, index = min(close, default=(0, None))
+    return None if index is None else classes[index]
 
 
 def _digits(text: str) -> str:

@@ -9,10 +9,10 @@ from kiidweb.taxonomy.rules import Rules
 
 
 class Taxonomy(models.Model):
-    """A taxonomy with a copy of its newest rules, so that one query gives all rules."""
+    """A taxonomy. It holds a copy of its newest version's rules, to save a query on each read."""
 
     class State(models.TextChoices):
-        STAGED = "staged"  # Unseen: an import is still bringing it, or has taken it back.
+        STAGED = "staged"  # Hidden from users, because its import is still running or was undone.
         LIVE = "live"
         ARCHIVED = "archived"
 
@@ -37,7 +37,7 @@ class Taxonomy(models.Model):
         return Rules.from_json(self.rules_json)
 
     def with_rules(self, rules: Rules) -> "Taxonomy":
-        """An unsaved copy, to see what other rules would make of the same labels."""
+        """Return an unsaved copy with other rules, for previewing their effect on the labels."""
         other = copy(self)
         other.rules_json = rules.to_json()
         return other

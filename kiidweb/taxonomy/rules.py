@@ -32,7 +32,10 @@ Link = tuple[str, str]
 
 @dataclass(frozen=True)
 class Condition:
-    """Another taxonomy and some of its classes, by name: an old name still finds its class."""
+    """Requires another taxonomy's answer to be one of `classes`.
+
+    Both are stored by name. That survives a rename, because the old name stays as an alias.
+    """
 
     taxonomy: str
     classes: tuple[str, ...]
@@ -43,7 +46,7 @@ class Condition:
 
 @dataclass(frozen=True)
 class Keyword:
-    """A guardrail. It points to a class or, pointing to none, hides its phrase from the model."""
+    """A phrase that points to a class or, if `points_to` is None, is hidden from the model."""
 
     phrase: str
     points_to: str | None = None
@@ -69,16 +72,18 @@ class KeywordFlag:
 
 @dataclass(frozen=True)
 class Rules(ClassTree):
+    """All that one version of a taxonomy says: classes, links, keywords, conditions and tables."""
+
     drawn_links: tuple[Link, ...] = ()
     keywords: tuple[Keyword, ...] = ()
     applies_when: tuple[Condition, ...] = ()
     """The taxonomy applies only to funds that meet all of these."""
     otherwise: str | None = None
-    """The key of the class that the other funds read as."""
+    """The key of the class that a fund gets when the taxonomy does not apply to it."""
     decision_table: tuple[DecisionRule, ...] = ()
     """The first rule that matches a share class gives its class."""
     category_table: tuple[CategoryRow, ...] = ()
-    """Where the classes are categories: the classes of other taxonomies that each stands for."""
+    """If the classes are categories, the classes of other taxonomies that each stands for."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -93,12 +98,12 @@ class Rules(ClassTree):
     @staticmethod
     @lru_cache(maxsize=256)
     def from_json(text: str) -> "Rules":
-        """Cached, so that requests share one value with its indexes and compiled keywords."""
+        """Parse stored rules. The result is cached, so requests share its lookup tables."""
         return _JSON.validate_json(text)
 
     @cached_property
     def to_learn(self) -> tuple[Category, ...]:
-        """The classes that need examples: not a parent, nor the one that a condition gives."""
+        """The classes that a model must learn: all but parents and the `otherwise` class."""
         ruled = self.resolve(self.otherwise)
         return tuple(c for c in self.classes if c != ruled and not self.children(c))
 
@@ -126,13 +131,13 @@ class Rules(ClassTree):
 
     @cached_property
     def depends_on(self) -> frozenset[str]:
-        """The keys of all that its conditions and its tables read."""
+        """The keys of the taxonomies and attributes that the conditions and the tables read."""
         ruling = (spelling_key(condition.taxonomy) for condition in self.applies_when)
         return frozenset((*ruling, *self.rule_inputs, *self.category_columns))
 
     @cached_property
     def links(self) -> tuple[Link, ...]:
-        """Near-miss links between live classes, each once, carried through merges."""
+        """The near-miss links between live classes, after following merges, without duplicates."""
         return tuple(self._links.values())
 
     def linked(self, a: str, b: str) -> bool:

@@ -31,7 +31,7 @@ class _Entry(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _expand(cls, value: object) -> object:
-        """A bare name is short for an entry with nothing else; a key with no value is left out."""
+        """Read a bare string as an entry with only a name, and drop keys that have no value."""
         if isinstance(value, dict):
             return {key: item for key, item in value.items() if item != ""}
         return {"name": value} if isinstance(value, str) else value
@@ -161,7 +161,7 @@ def to_entry(name: str, rules: Rules, *, archived: bool = False) -> TaxonomyEntr
 
 
 def to_rules(entry: TaxonomyEntry, current: Rules) -> Rules:
-    """The rules that an entry states. A class that exists in the current rules keeps its key."""
+    """Turn a file's entry into rules. A class that is in the current rules keeps its key."""
     with _naming(entry.name):
         categories = (
             *(c for item in _renamed(entry, current) for c in _categories(item, current)),
@@ -185,7 +185,7 @@ def to_rules(entry: TaxonomyEntry, current: Rules) -> Rules:
 
 
 def _renamed(entry: TaxonomyEntry, current: Rules) -> Iterator[ClassEntry]:
-    """A code is stable, so a known one with a new name is the same class, and keeps its funds."""
+    """Treat a known code with a new name as a rename, so that the class keeps its funds."""
 
     def names(item: ClassEntry) -> list[str]:
         return [item.name, *item.aliases, *(name for each in item.merges for name in names(each))]
@@ -199,7 +199,7 @@ def _renamed(entry: TaxonomyEntry, current: Rules) -> Iterator[ClassEntry]:
 
 
 def _with_keys(rules: Rules) -> Rules:
-    """A file refers to parents and heirs by any name, and may do so before it lists them."""
+    """Replace the names in `parent` and `split_into` with keys, once all classes are known."""
 
     def keyed(category: Category) -> Category:
         parent = known_class(rules, category.parent).key if category.parent else None
@@ -250,6 +250,7 @@ def _links(chains: list[list[str]], rules: Rules) -> tuple[Link, ...]:
 
 
 def _chains(links: tuple[Link, ...]) -> list[list[str]]:
+    """Join links that follow each other, so that A-B and B-C are written as A-B-C."""
     chains: list[list[str]] = []
     for a, b in links:
         if chains and chains[-1][-1] == a and b not in chains[-1]:

@@ -1,4 +1,8 @@
-"""Taxonomies taken together: which of them apply to a fund, given its answers in the others."""
+"""All taxonomies together, and which of them apply to a fund given its answers in the others.
+
+If "rating applies only where asset is Bond", then asset is called a *ruling* taxonomy of rating,
+and rating is *ruled out* for an equity fund.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -17,24 +21,27 @@ from kiidweb.taxonomy.tables import MAX_RULES
 
 
 class Ruling(NamedTuple):
-    """How a taxonomy's conditions stand for one fund."""
+    """Whether a taxonomy applies to one fund."""
 
     applies: bool | None = True
-    """None while a ruling answer is missing, or too broad to tell."""
+    """None if an answer that it depends on is missing, or is too broad to tell."""
     by: tuple[str, ...] = ()
-    """The keys of the taxonomies whose own answers rule it out."""
+    """The keys of the taxonomies whose answers rule this one out."""
 
 
 @dataclass(frozen=True)
 class Scheme:
-    """The rules of each taxonomy, by its name. Everywhere else a taxonomy goes by its key."""
+    """The rules of all taxonomies. `by_name` is keyed by name, and all else by taxonomy key."""
 
     by_name: Mapping[str, Rules]
 
     @staticmethod
     @lru_cache(maxsize=8)
     def from_json(taxonomies: tuple[tuple[str, str], ...]) -> "Scheme":
-        """Of names and stored rules. Cached, so that requests share the prepared tables."""
+        """Build a scheme from (name, stored rules) pairs.
+
+        The result is cached, so that requests share the prepared tables.
+        """
         return Scheme({name: Rules.from_json(rules) for name, rules in taxonomies})
 
     @cached_property
@@ -50,7 +57,7 @@ class Scheme:
 
     @cached_property
     def conditions(self) -> dict[str, dict[str, tuple[Category, ...]]]:
-        """For each taxonomy, the classes that it asks for in each ruling one."""
+        """For each taxonomy, the classes that its conditions require in each ruling taxonomy."""
         return {
             key: {
                 ruling: tuple(filter(None, (other.resolve(other.find(n)) for n in wanted.classes)))
@@ -62,7 +69,7 @@ class Scheme:
 
     @cached_property
     def order(self) -> tuple[str, ...]:
-        """The taxonomies in their own order, but each after those that it depends on."""
+        """The taxonomy keys, ordered so that each comes after those that it depends on."""
         for what, graph in (("conditions", self.conditions), ("rules", self._inputs)):
             try:
                 TopologicalSorter(graph).prepare()
@@ -100,15 +107,18 @@ class Scheme:
         return self.rules[key].resolve(self.rules[key].otherwise)
 
     def meets(self, key: str, ruling: str, answer: Category | None) -> bool | None:
-        """Whether an answer in a ruling taxonomy lets this one apply. None if it cannot tell."""
+        """Return whether a ruling taxonomy's answer meets the condition, or None if unclear."""
         return self.rules[ruling].matches(answer, self.conditions[key][ruling]) if answer else None
 
     def meets_when_ruled_out(self, key: str, ruling: str) -> bool:
-        """The same, where the ruling taxonomy itself does not apply."""
+        """Return whether the condition is met when the ruling taxonomy itself does not apply."""
         return bool(self.meets(key, ruling, self.otherwise(ruling)))
 
     def rulings(self, answers: Mapping[str, str | None]) -> dict[str, Ruling]:
-        """How every taxonomy stands for a fund with these stored keys. Funds share the result."""
+        """Return whether each taxonomy applies to a fund with these answers.
+
+        The result is cached and shared between funds, so do not change it.
+        """
         ruling_answers = tuple(answers.get(key) for key in self._ruling)
         if ruling_answers not in self._rulings:
             found: dict[str, Ruling] = {}
@@ -118,7 +128,7 @@ class Scheme:
         return self._rulings[ruling_answers]
 
     def current_conditions(self, key: str) -> tuple[Condition, ...]:
-        """Under today's names."""
+        """Return a taxonomy's conditions with the current names of taxonomies and classes."""
         return tuple(
             Condition(self.names[ruling], tuple(dict.fromkeys(c.name for c in classes)))
             for ruling, classes in self.conditions[key].items()
@@ -129,6 +139,7 @@ class Scheme:
         return " and ".join(map(str, self.current_conditions(key)))
 
     def spelled_out(self, key: str) -> Rules:
+        """Return a taxonomy's rules with the current names in its conditions."""
         return replace(self.rules[key], applies_when=self.current_conditions(key))
 
     def check(self) -> None:
@@ -150,7 +161,7 @@ class Scheme:
             raise Refused(str(fault))
 
     def check_unread(self, name: str) -> None:
-        """Refuse to lose a taxonomy that a rule reads. The rule would take it for a blank."""
+        """Refuse to remove a taxonomy that a rule reads, as the rule would then see only blanks."""
         for rule in self.decision_tables.rules:
             if spelling_key(name) in dict(rule.cells):
                 raise Refused(f"The rule “{rule.name}” reads “{name}”. Change the rule first.")
@@ -170,12 +181,12 @@ class Scheme:
             raise Refused(f"There would be no taxonomy “{condition.taxonomy}” in use.")
         for name in condition.classes:
             if ruling.resolve(known_class(ruling, name).key) is None:
-                raise Refused(f"“{name}” would be a dropped class.")
+                raise Refused(f"The class “{name}” is dropped, or would be after this change.")
 
     def judge(
         self, key: str, answers: Mapping[str, str | None], above: Mapping[str, Ruling]
     ) -> Ruling:
-        """How one taxonomy stands, given the answers in those above it and how they stand."""
+        """Decide whether one taxonomy applies, given the rulings of the taxonomies above it."""
         failed: list[str] = []
         applies: bool | None = True
         for ruling in self.conditions[key]:

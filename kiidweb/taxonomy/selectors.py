@@ -29,7 +29,7 @@ def dependents_of(taxonomy: Taxonomy) -> list[Taxonomy]:
 
 
 def name_styles() -> list[str]:
-    """The other ways in which classes can be written: "code", and languages."""
+    """Return the ways in which classes can be written besides by name: "code", and languages."""
     classes = [category for taxonomy in live_taxonomies() for category in taxonomy.rules.classes]
     languages = sorted({language for category in classes for language, _ in category.names})
     return ["code"] * any(category.code for category in classes) + languages

@@ -27,7 +27,7 @@ MOST_SIBLINGS_TO_LINK = 50
 
 @dataclass(frozen=True)
 class When:
-    """Apply only where other taxonomies have given classes. With none given, apply to all funds."""
+    """Make the taxonomy apply only where others have given classes, or always if none is given."""
 
     applies_when: dict[str, list[str]] = field(default_factory=dict)
     otherwise: str | None = None
@@ -92,7 +92,7 @@ class LinkSiblings:
 
 @dataclass(frozen=True)
 class Describe:
-    """Change any of what a class has. What is not given stays, and a blank removes it."""
+    """Change a class's details. A field that is None is left as it is, and a blank clears it."""
 
     name: str
     code: str | None = None
@@ -129,7 +129,7 @@ class AllowSeveral:
 
 @dataclass(frozen=True)
 class Split:
-    """Split a class into new or existing ones. Its funds read as it until they are decided."""
+    """Split a class into new or existing ones. Its funds keep the old class until relabelled."""
 
     name: str
     classes: tuple[str, ...]
@@ -165,9 +165,9 @@ def clean_names(names: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
 
 
 def without_lists(rules: Rules) -> Rules:
-    """Where there are several classes, a class "Water; Climate" gives way to its two parts.
+    """Replace a class such as "Water; Climate" with its parts, if several classes are allowed.
 
-    Its funds need no rewriting: its key is already that of the combination.
+    Its labels need no rewriting, because its key is already the key of the combination.
     """
     if not rules.multiple:
         return rules
@@ -181,7 +181,8 @@ def without_lists(rules: Rules) -> Rules:
     for name in (name for category in lists for name in listed(category.name)):
         if rules.named(name) is None:
             rules = Add(name).apply(rules)
-    # One that was renamed since needs a key that can be part of a combination.
+    # A class that was renamed from such a list still has the list as its key. It needs a new key,
+    # which can be part of a combination.
     for category in rules.classes:
         if _is_list(category.key):
             rules = _rekeyed(rules, category.key, spelling_key(category.name))
@@ -213,7 +214,7 @@ def _rekeyed(rules: Rules, old: str, new: str) -> Rules:
 
 
 def check_structure(rules: Rules) -> None:
-    """Refuse rules that no single edit checks for, since several can lead to them."""
+    """Refuse inconsistent rules. This is checked in one place, as many edits can cause it."""
     if rules.levels > MAX_LEVELS:
         raise Refused(f"A hierarchy can have at most {MAX_LEVELS} levels.")
     owners: dict[str, Category] = {}

@@ -112,10 +112,10 @@ def with_decision_table(rules: Rules, table: Iterable[DecisionRule]) -> Rules:
 
 
 def without_input(rules: Rules, key: str) -> Rules:
-    """For a taxonomy that goes: drop the rules that read it, and its column of the categories."""
+    """Remove the rules that read a taxonomy, and its column in the category table."""
 
     def others(cells: Cells) -> Cells:
-        return tuple(cell for cell in cells if spelling_key(cell[0]) != key)
+        return tuple((heading, text) for heading, text in cells if spelling_key(heading) != key)
 
     return replace(
         rules,
@@ -138,7 +138,7 @@ def _place(position: int | None, otherwise: int) -> int:
 
 
 def _cells(given: Mapping[str, str]) -> Cells:
-    """Sorted, so that the order of a sheet's columns makes no new version."""
+    """Clean and sort a row's cells, so that reordering a sheet's columns is not a change."""
     filled = {heading: cell for heading, cell in given.items() if cell.strip()}
     if len(filled) > MAX_INPUTS:
         raise Refused(f"A row can have at most {MAX_INPUTS} filled cells.")

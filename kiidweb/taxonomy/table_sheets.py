@@ -1,6 +1,7 @@
 """The decision table and a category table as sheets, which experts edit in a spreadsheet.
 
-The readers take the rules of every taxonomy by its name, and return those that the sheet changes.
+The `read_` functions take the current rules of every taxonomy, by name, and return the new rules of
+the taxonomies that the sheet changes.
 """
 
 from collections import defaultdict
@@ -26,20 +27,20 @@ Sheet = tuple[list[str], list[list[str]]]
 
 
 class _Taxonomies:
-    """The rules that a sheet has given so far, over those that it starts from."""
+    """The taxonomies while a sheet is read: their changed rules, or else their current ones."""
 
     def __init__(self, current: Mapping[str, Rules]) -> None:
         self.current, self.changed = current, dict[str, Rules]()
         self.names = {spelling_key(name): name for name in current}
 
     def name(self, given: str) -> str:
-        """As the taxonomy is spelt. A new name adds one."""
+        """Return a taxonomy's name in its known spelling. An unknown name adds a new taxonomy."""
         key = spelling_key(given := clean_name(given))
         if key not in self.names:
             self.names[key], self.changed[given] = given, Rules()
         return self.names[key]
 
-    def refuse_slip(self, given: str) -> None:
+    def refuse_typo(self, given: str) -> None:
         """Refuse a new name that is only a letter or two away from a taxonomy's."""
         key = spelling_key(given)
         alike = [
@@ -72,10 +73,10 @@ class _Taxonomies:
 def read_decision_table(
     content: bytes, filename: str, current: Mapping[str, Rules]
 ) -> dict[str, Rules]:
-    """The sheet replaces the table of each taxonomy that it names.
+    """Read a sheet that replaces the decision table of each taxonomy that it names.
 
-    A taxonomy that is new gets the classes that the sheet names. In any other, an unknown class is
-    refused, because a slip would deliver funds in a class of its own.
+    A new taxonomy gets the classes that the sheet names. In an existing one an unknown class is
+    refused, because a typo would otherwise be delivered to clients as a new class.
     """
     table = _read(content, filename, FIXED_COLUMNS, MAX_RULES)
     fixed = [table.require(heading) for heading in FIXED_COLUMNS]
@@ -85,7 +86,7 @@ def read_decision_table(
         with _in_row(number):
             if not taxonomy:
                 raise Refused("The column “taxonomy” is blank.")
-            found.refuse_slip(taxonomy)
+            found.refuse_typo(taxonomy)
             name = found.name(taxonomy)
             if name not in current and gives and spelling_key(gives) != MASTER:
                 found.add_classes(name, gives)
@@ -102,7 +103,7 @@ def read_decision_table(
 def read_category_table(
     content: bytes, filename: str, current: Mapping[str, Rules], taxonomy: str
 ) -> dict[str, Rules]:
-    """The sheet replaces the taxonomy's table, and adds every taxonomy and class that it names."""
+    """Read a sheet that replaces a category table, adding any new taxonomy or class in it."""
     table = _read(content, filename, [taxonomy, "category", *current], 4 * MAX_CLASSES)
     found, rows = _Taxonomies(current), []
     name = found.name(taxonomy)

@@ -1,7 +1,7 @@
 """The rows of a taxonomy's decision table and category table, as an expert wrote them.
 
-They name other taxonomies, attributes and classes, so they only get a meaning beside the other
-taxonomies: see `decision_tables` and `category_tables`.
+Their cells are plain text that names attributes and the classes of other taxonomies. The modules
+`decision_tables` and `category_tables` parse and evaluate them.
 """
 
 from dataclasses import dataclass
@@ -10,12 +10,12 @@ MAX_RULES = 2000
 MAX_INPUTS = 40
 MAX_CELL_LENGTH = 2000
 MASTER = "(master)"
-"""In place of a class: that of the feeder's master fund."""
+"""What a rule gives, in place of a class, to say that a feeder takes its master fund's class."""
 MASTER_ISIN = "master_isin"
 NAME, COMPANY, POLICY = OF_THE_FUND = ("name", "company", "policy")
 
 Cells = tuple[tuple[str, str], ...]
-"""The filled cells of a row, each under its column's heading."""
+"""The filled cells of a row, as (column heading, text) pairs."""
 
 
 @dataclass(frozen=True)

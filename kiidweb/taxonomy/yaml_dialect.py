@@ -1,4 +1,4 @@
-"""The YAML of a rules file: every value is text, and short things take one line."""
+"""How a rules file's YAML is read and written: all values as text, short lists on one line."""
 
 from typing import Any
 
@@ -13,7 +13,8 @@ class Loader(yaml.BaseLoader):
     depth = 0
 
     def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
-        if self.check_event(yaml.AliasEvent):  # A few of them can expand to gigabytes.
+        # YAML aliases are refused, because a few nested ones can expand to gigabytes.
+        if self.check_event(yaml.AliasEvent):
             raise yaml.MarkedYAMLError(None, None, "put a name with * in quotes", self.get_mark())
         if self.depth >= MAX_DEPTH:
             raise yaml.MarkedYAMLError(None, None, "it is nested too deeply", self.get_mark())
@@ -34,7 +35,7 @@ class Dumper(yaml.SafeDumper):
         super().increase_indent(flow, indentless=False)
 
     def represent_entry(self, entry: dict[str, Any]) -> yaml.Node:
-        """A class with only a name is that name, and a chain of links takes one line."""
+        """Write a class that has only a name as that name, and a chain of links on one line."""
         node = self.represent_dict({key: _shortened(value) for key, value in entry.items()})
         for key, value in node.value:
             for chain in value.value if key.value == "links" else ():

@@ -1,1 +1,1 @@
-"""A taxonomy beside its funds and its model: what its pages, API and command share."""
+"""The pages, API and command that edit a taxonomy, and preview the effect on funds and model."""

@@ -56,7 +56,7 @@ class ProposedEdit(BaseModel):
 
 
 class SignedEdit(ProposedEdit):
-    version: int = Field(description="The version that you saw. If it is not the newest: 409.")
+    version: int = Field(description="The version that you saw. An outdated one gets status 409.")
     why: str = Field("", max_length=services.MAX_REASON_LENGTH)
 
 
@@ -111,7 +111,7 @@ class TaxonomyViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Taxonomy]):
     @extend_schema(request=ProposedEdit, responses=EditPreview)
     @action(detail=True, methods=["post"])
     def preview(self, request: Request, pk: str) -> Response:
-        """What an edit would do: the funds that move, and estimated scores before and after."""
+        """Preview an edit: the funds that would move, and estimated scores before and after."""
         edit = parse(PROPOSAL, request.data).edit
         return as_response(preview_action(self.get_object(), edit))
 
@@ -132,7 +132,7 @@ class TaxonomyViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Taxonomy]):
     @extend_schema(responses=TaxonomyVersionSerializer(many=True))
     @action(detail=True)
     def versions(self, request: Request, pk: str) -> Response:
-        """Who changed what and why, the newest first."""
+        """List who changed what and why, the newest first."""
         history: QuerySet[Any] = self.get_object().versions.select_related("by")
         page = self.paginate_queryset(history)
         return self.get_paginated_response(TaxonomyVersionSerializer(page, many=True).data)
@@ -143,7 +143,7 @@ class TaxonomyViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Taxonomy]):
     )
     @action(detail=True)
     def compare(self, request: Request, pk: str) -> Response:
-        """The changes between two versions: by default, the first and the newest."""
+        """List the changes between two versions: by default, the first and the newest."""
         taxonomy = self.get_object()
         first, second = forms.versions_in(request.query_params, taxonomy)
         return as_response(
@@ -153,7 +153,7 @@ class TaxonomyViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Taxonomy]):
     @extend_schema(responses=TaxonomyAdvice)
     @action(detail=True)
     def advice(self, request: Request, pk: str) -> Response:
-        """A condition that the labels follow, and classes that the model confuses both ways."""
+        """Suggest a condition that the labels follow, and confused classes to link or merge."""
         taxonomy = self.get_object()
         return as_response(advice_on(taxonomy, held_out(taxonomy)))
 
@@ -163,7 +163,7 @@ class TaxonomyViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Taxonomy]):
     )
     @action(detail=True)
     def hits(self, request: Request, pk: str) -> Response:
-        """The funds that a keyword would hit."""
+        """Count the funds whose name or policy has a keyword, with examples."""
         query = request.query_params
         return as_response(
             keyword_hits(self.get_object(), query.get("phrase", ""), query.get("points_to"))
@@ -175,7 +175,7 @@ class TaxonomyViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Taxonomy]):
     )
     @action(detail=False)
     def dump(self, request: Request) -> HttpResponse:
-        """Every taxonomy, as a rules file or as a methodology sheet."""
+        """Download every taxonomy, as a rules file or as a methodology sheet."""
         return download(request.query_params.get("as", "yaml"))
 
     @extend_schema(request=SheetSerializer, responses=LoadedSheet)
@@ -200,7 +200,7 @@ class TaxonomyViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Taxonomy]):
 
 
 def load_sheet(request: Request, file: RulesFile, given: dict[str, Any]) -> Response:
-    """`given` holds the fields of a `SheetSerializer`."""
+    """Preview a sheet and, unless it is a dry run, load it. `given` is the validated request."""
     previews = preview_rules(file.content, with_tables=given["dry_run"])
     if not given["dry_run"]:
         seen = {effect.taxonomy: effect.version for effect in previews}

@@ -27,7 +27,7 @@ class RulesFile(NamedTuple):
 
 
 def as_rules_file(file: IO[bytes], name: str) -> RulesFile:
-    """A sheet becomes the rules file that has its effect, so that both are loaded in one way."""
+    """Read a rules file, or convert a sheet into one, so that both are loaded the same way."""
     if PurePath(name).suffix.lower() not in SHEETS:
         return RulesFile(file.read(rulesfile.MAX_FILE_BYTES + 1), [])
     known = {taxonomy.key: taxonomy for taxonomy in selectors.visible_taxonomies()}
@@ -40,7 +40,7 @@ def as_rules_file(file: IO[bytes], name: str) -> RulesFile:
 
 
 def decision_table_file(file: IO[bytes], name: str) -> RulesFile:
-    """The rules file that has the effect of a decision table."""
+    """Convert a decision table sheet into the rules file that has the same effect."""
     current = _current()
     changed = table_sheets.read_decision_table(_sheet(file), name, current)
     check_headings(Scheme(current | changed))
@@ -54,7 +54,7 @@ def decision_table_file(file: IO[bytes], name: str) -> RulesFile:
 
 
 def category_table_file(file: IO[bytes], name: str, taxonomy: str) -> RulesFile:
-    """The rules file that has the effect of a taxonomy's category table."""
+    """Convert a category table sheet into the rules file that has the same effect."""
     changed = table_sheets.read_category_table(_sheet(file), name, _current(), taxonomy)
     return RulesFile(_written(changed), [])
 
@@ -97,7 +97,7 @@ def _written(taxonomies: Mapping[str, Rules]) -> bytes:
 
 
 def dumped(form: str) -> bytes:
-    """Every taxonomy, as a sheet in one of the table formats, or else as a rules file."""
+    """Write every taxonomy as a sheet if `form` is a table format, or else as a rules file."""
     if form not in tables.FORMATS:
         if f".{form}" in SHEETS:
             raise Refused(f"A methodology sheet is written as xlsx, csv or jsonl, not {form}.")

@@ -24,7 +24,7 @@ class SeenVersionForm(forms.Form):
 
 
 def action_in(fields: QueryDict) -> Action:
-    """A form has only flat fields, so some stand for a list or a mapping of an action."""
+    """Build an action from a form, whose flat fields must be regrouped into lists and mappings."""
     given: dict[str, Any] = {**fields.dict(), "classes": fields.getlist("classes")}
     match fields.get("action"):
         case "parent":

@@ -1,4 +1,4 @@
-"""Previewing and taking any action on a taxonomy: an edit, a step back, or loading a file."""
+"""Previewing and applying an action on a taxonomy: an edit, undo, restore or rules file."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -32,7 +32,7 @@ MOST_LISTED = 100
 
 @dataclass(frozen=True)
 class UndoEdit:
-    """Take back the newest edit that still stands."""
+    """Undo the newest edit that has not been undone yet."""
 
     action: Literal["undo"] = "undo"
 
@@ -58,7 +58,7 @@ ACTION: TypeAdapter[Action] = TypeAdapter(Action)
 
 
 class ClassMove(BaseModel):
-    """Funds that change class. None stands for the review queue."""
+    """Funds that move from one class to another. None stands for the review queue."""
 
     source: str | None
     target: str | None
@@ -66,7 +66,7 @@ class ClassMove(BaseModel):
 
 
 class UnmergedFund(BaseModel):
-    """A fund that was decided during a merge which this takes back. It is queued for review."""
+    """A fund that was labelled while two classes were merged. Undoing the merge queues it."""
 
     id: int
     name: str
@@ -85,7 +85,7 @@ class EditPreview(BaseModel):
     before: EstimatedScores | None = None
     after: EstimatedScores | None = None
     tables: TableEffects | None = None
-    """Of a file that changes several taxonomies, the last preview has those of the whole file."""
+    """If a file changes several taxonomies, only the last preview has this, for the whole file."""
 
     @property
     def moved(self) -> int:
@@ -123,7 +123,7 @@ def preview_action(taxonomy: Taxonomy, action: Action) -> EditPreview:
 
 
 def edited_rules(taxonomy: Taxonomy, edit: Edit) -> Rules:
-    """The taxonomy's rules after an edit, or Refused."""
+    """Return the taxonomy's rules after an edit, or refuse the edit."""
     rules = selectors.checked_rules(taxonomy, edit.apply(taxonomy.rules))
     if isinstance(edit, SetRule):
         scheme = selectors.scheme_of(selectors.live_taxonomies()).with_rules(taxonomy.name, rules)
@@ -155,9 +155,10 @@ def take_action(
 
 
 def preview_rules(content: bytes, *, with_tables: bool = True) -> list[EditPreview]:
-    """A preview for each taxonomy that the file would change. A new one has version 0.
+    """Return a preview for each taxonomy that the file would change. A new one has version 0.
 
-    What rules and categories would do takes as long to work out as to do, so it can be left out.
+    Previewing the decision and category tables takes as long as applying them, so `with_tables` can
+    turn that part off.
     """
     loaded = []
     scheme = {taxonomy.name: taxonomy.rules for taxonomy in selectors.live_taxonomies()}
@@ -237,7 +238,7 @@ def _effect(taxonomy: Taxonomy, rules: Rules) -> EditPreview:
 
 
 def _classes_of(answer: Category | None) -> set[str] | None:
-    """Equal for a class called "Water; Climate" and the combination that takes its place."""
+    """Return an answer's class keys, so that a class "Water; Climate" equals that combination."""
     return set(listed(answer.key)) if answer and answer.is_live else None
 
 

@@ -17,7 +17,7 @@ from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Category
 
 SMALLEST_PEER_GROUP = 5
-"""Funds. With fewer, a rank within the category says next to nothing."""
+"""A category with fewer funds than this is too small for a rank within it to mean much."""
 LISTED = 50
 
 
@@ -31,7 +31,7 @@ class PeerGroup(BaseModel):
 
 
 class Gap(BaseModel):
-    """Classes that some funds have together, and that no category allows."""
+    """A combination of classes that some funds have, and that no category allows."""
 
     classes: dict[str, str]
     funds: int
@@ -71,7 +71,7 @@ class CategoryMove(BaseModel):
 
 
 class CategoryDetail(PeerGroup):
-    rules: list[CategoryRule] = Field(description="Those that give it, or one of its classes.")
+    rules: list[CategoryRule] = Field(description="Rules that give it, or one of its classes.")
     members: list[CategoryMember] = Field(description=f"The first {LISTED} share classes.")
     moves: list[CategoryMove] = Field(description=f"The latest {LISTED}, into it or out of it.")
 
@@ -91,7 +91,7 @@ def categories_of(taxonomy: Taxonomy) -> Categories:
 
 
 def category_detail(taxonomy: Taxonomy, name: str, hidden: Collection[int]) -> CategoryDetail:
-    """`hidden` holds the ids of the funds that the user is yet to check blind."""
+    """Describe one category, leaving out the `hidden` funds, which the user must check blind."""
     reader, rules = Reader(), taxonomy.rules
     if (table := reader.scheme.category_tables.get(taxonomy.key)) is None:
         raise Refused(f"“{taxonomy}” has no category table in use.")
@@ -145,7 +145,7 @@ def _live(outcomes: QuerySet[Outcome]) -> QuerySet[Outcome]:
 
 
 def _sizes(outcomes: QuerySet[Outcome]) -> dict[str, tuple[int, int]]:
-    """By class key, how many funds and how many share classes."""
+    """Count the funds and the share classes of each class, by class key."""
     rows = outcomes.values_list("category").annotate(Count("fund", distinct=True), Count("pk"))
     return {key: (funds, share_classes) for key, funds, share_classes in rows}
 
@@ -168,6 +168,7 @@ def _peer_group(
 
 
 def _gaps(reader: Reader, table: CategoryTable, taxonomy: Taxonomy) -> list[Gap]:
+    """Return the commonest combinations of classes that fit no category."""
     unfit = _live(in_conflict(taxonomy, Conflict.NO_CATEGORY)).values("share_class")
     outcomes = Outcome.objects.filter(
         share_class__in=unfit,

@@ -11,17 +11,17 @@ from kiidweb.taxonomy.models import Taxonomy
 
 
 class RuleFigures(BaseModel):
-    """Funds are live ones, of which at least one share class is meant."""
+    """A rule with its figures. A fund counts if it is live and any of its share classes does."""
 
     taxonomy: str
     position: int
     name: str
     gives: str
     when: dict[str, str]
-    funds: int = Field(0, description="Those for which it is the first rule that matches.")
-    decided_funds: int = Field(0, description="Those of them that have their class from it.")
+    funds: int = Field(0, description="Funds for which this is the first rule that matches.")
+    decided_funds: int = Field(0, description="Funds that get their class from this rule.")
     decided_share_classes: int = 0
-    exceptions: int = Field(0, description="Those of them whose label overrules it.")
+    exceptions: int = Field(0, description="Funds whose label overrules this rule.")
     audited: int = Field(0, description="Answers in the blind audit.")
     audit_errors: int = 0
 

@@ -19,10 +19,13 @@ from kiidweb.taxonomy.tables import MASTER_ISIN, NAME
 
 FEWEST_FUNDS, FEWEST_HOUSES = 8, 3
 FEWEST_FOR_A_WORD, FEWEST_HOUSES_FOR_A_WORD = 20, 5
-"""There are so many words that some follow the labels of a few houses by chance."""
+"""A word needs more evidence than an attribute.
+
+There are so many words that some agree with the labels of a few houses by chance.
+"""
 LEAST_AGREEMENT = 0.98
 BY_CHANCE = 0.001
-"""A value is passed over if that many funds, drawn at random, would agree more often than this."""
+"""No rule is proposed if funds drawn at random would agree as well with a higher probability."""
 MOST_PROPOSED = 20
 _WORD = re.compile(r"(?<!\w)[^\W\d_]{3,}(?!\w)")
 
@@ -38,13 +41,18 @@ class ProposedRule(BaseModel):
 
 
 class CandidateCondition(NamedTuple):
+    """A cell that a new rule could have, and the ids of the funds that it matches."""
+
     heading: str
     cell: str
     funds: set[int]
 
 
 def proposed_rules(taxonomy: Taxonomy) -> list[ProposedRule]:
-    """Attributes before words of the name, and within each those with the most funds."""
+    """Propose rules, those on attributes before those on the name, and the widest first.
+
+    A candidate is skipped if existing or already proposed rules cover over half of its funds.
+    """
     truth = ground_truth(taxonomy)
     if not truth:
         return []
@@ -82,7 +90,10 @@ def _followed(
     houses: Mapping[int, str],
     sizes: Counter[str],
 ) -> str:
-    """The key of the class that nearly all its labelled funds have, or blank."""
+    """Return the key of the class that nearly all of a candidate's labelled funds have.
+
+    The result is blank if there is no such class, or too little evidence for it.
+    """
     is_word = candidate.heading == NAME
     if len(labelled) < (FEWEST_FOR_A_WORD if is_word else FEWEST_FUNDS):
         return ""

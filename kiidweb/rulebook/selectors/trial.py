@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection
 from functools import cache
 from heapq import nsmallest
+from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -25,7 +26,14 @@ from kiidweb.taxonomy.tables import MASTER, MASTER_ISIN
 from kiidweb.workshop.services import edited_rules
 
 LISTED = 20
-NO_ROW = ("", "", "", False, "")
+
+
+class _StoredOutcome(NamedTuple):
+    category: str = ""
+    source: str = ""
+    status: str = ""
+    is_decision: bool = False
+    rule: str = ""
 
 
 class DisagreeingFund(BaseModel):
@@ -43,9 +51,9 @@ class EarlierRule(BaseModel):
 
 class RulePreview(BaseModel):
     matches: int = Field(description="Share classes that match, where the taxonomy applies.")
-    decides: int = Field(description="Those of them that no label and no earlier rule decides.")
-    changes: int = Field(description="Those of these that have another class today.")
-    agreeing: int = Field(description="Labelled funds that it comes first for, and agrees with.")
+    decides: int = Field(description="Matches that no label and no earlier rule decides.")
+    changes: int = Field(description="Decided share classes that have another class today.")
+    agreeing: int = Field(description="Labelled funds for which it is the first match, and right.")
     disagreeing: int
     disagreements: list[DisagreeingFund] = Field(description=f"The first {LISTED} of those.")
     shadowed_by: list[EarlierRule]
@@ -56,6 +64,7 @@ class RulePreview(BaseModel):
 
 
 def try_rule(taxonomy: Taxonomy, edit: SetRule) -> RulePreview:
+    """Work out what a rule would decide if it were saved. Nothing is stored."""
     if taxonomy.is_archived:
         raise Refused(f"The taxonomy “{taxonomy}” is archived. Bring it back first.")
     rules = edited_rules(taxonomy, edit)
@@ -64,13 +73,14 @@ def try_rule(taxonomy: Taxonomy, edit: SetRule) -> RulePreview:
     place = place_of(rules, edit.name)
     matching = _matching(reader, taxonomy, table[place])
     earlier = {rule.name for rule in table[:place]}
-    # Where the rule moves down, the stored outcomes do not know the rules that it now follows.
+    # If the edit moves the rule down the table, it now comes after some rules that it used to
+    # precede. The stored outcomes do not show what those match, so they are tested here.
     passed = table[place_of(taxonomy.rules, edit.replaces) : place] if edit.replaces else []
     taken = {pk: rule.name for rule in passed[::-1] for pk in _matching(reader, taxonomy, rule)}
 
     outcomes = taxonomy.outcomes.filter(only(matching, "share_class"))
-    columns = ("share_class", "category", "source", "status", "is_decision", "rule")
-    stored = {row[0]: row[1:] for row in outcomes.values_list(*columns)}
+    rows = outcomes.values_list("share_class", *_StoredOutcome._fields)
+    stored = {pk: _StoredOutcome(*fields) for pk, *fields in rows}
 
     @cache
     def is_alike(own: str, key: str) -> bool:
@@ -80,19 +90,19 @@ def try_rule(taxonomy: Taxonomy, edit: SetRule) -> RulePreview:
     counts, shadows = Counter[str](), Counter[str]()
     agreeing, labels = set[int](), dict[int, str]()
     for pk, (fund_id, key) in matching.items():
-        category, source, status, is_decision, first = stored.get(pk, NO_ROW)
-        if status in NOT_APPLICABLE:
+        today = stored.get(pk, _StoredOutcome())
+        if today.status in NOT_APPLICABLE:
             continue
         counts["matches"] += 1
-        if shadow := first if first in earlier else taken.get(pk):
+        if shadow := today.rule if today.rule in earlier else taken.get(pk):
             shadows[shadow] += 1
-        elif not (source in BY_PEOPLE or (is_decision and category)):
+        elif not (today.source in BY_PEOPLE or (today.is_decision and today.category)):
             counts["decides"] += 1
-            counts["changes"] += category not in ("", key)
-        elif is_alike(category, key):
+            counts["changes"] += today.category not in ("", key)
+        elif is_alike(today.category, key):
             agreeing.add(fund_id)
         else:
-            labels[fund_id] = category or UNSTATED
+            labels[fund_id] = today.category or UNSTATED
     listed = Fund.every.filter(pk__in=nsmallest(LISTED, labels)).order_by("pk")
     return RulePreview(
         matches=counts["matches"],
@@ -109,7 +119,7 @@ def try_rule(taxonomy: Taxonomy, edit: SetRule) -> RulePreview:
 
 
 def _matching(reader: Reader, taxonomy: Taxonomy, rule: PreparedRule) -> dict[int, tuple[int, str]]:
-    """By share class id: its fund's id, and the key of the class that the rule gives it."""
+    """Map each share class that a rule matches to its fund's id and the class that it would get."""
     others = Fund.every.exclude(state__in=DELIVERED).values("pk")
     found = share_classes_matching(reader, rule, ShareClass.objects.exclude(fund__in=others))
     if rule.gives != MASTER:
@@ -118,6 +128,7 @@ def _matching(reader: Reader, taxonomy: Taxonomy, rule: PreparedRule) -> dict[in
 
 
 def _classes_of_masters(taxonomy: Taxonomy, feeders: Collection[int]) -> dict[int, str]:
+    """Map each feeder share class to its master's class, where the master has one."""
     links = AttributeValue.objects.filter(only(feeders, "share_class"), attribute__key=MASTER_ISIN)
     isins = {pk: text.upper() for pk, text in links.values_list("share_class", "text") if text}
     masters = {isin: ids[0] for isin, ids in share_classes_by_isin(set(isins.values())).items()}

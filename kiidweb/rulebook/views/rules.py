@@ -56,7 +56,10 @@ def proposed(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Role.EXPERT)
 @require_GET
 def editor(request: HttpRequest, pk: int) -> HttpResponse:
-    """For the rule named in `rule`, or for a new one, which the query may fill in."""
+    """Show the editor for the rule that `?rule=` names, or for a new rule.
+
+    A new rule can be filled in from the query string, as a proposed rule is.
+    """
     taxonomy, query = taxonomy_or_404(pk), request.GET
     rules = taxonomy.rules
     cells = dict(zip(query.getlist("input"), query.getlist("cell"), strict=False))
@@ -83,7 +86,10 @@ def editor(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Role.EXPERT)
 @require_POST
 def trial(request: HttpRequest, pk: int) -> HttpResponse:
-    """A rule that is half typed is no error, so what is wrong with it is shown in its place."""
+    """Preview the rule that is being typed.
+
+    A half-typed rule is normal, so its problem is shown in place of the preview, with status 200.
+    """
     taxonomy = taxonomy_or_404(pk)
     context: dict[str, object] = {"taxonomy": taxonomy}
     try:

@@ -116,7 +116,7 @@ def load(path: Path, read: Callable[[IO[bytes], str], RulesFile], options: Optio
 
 
 def refit_if_needed() -> None:
-    """There may be no worker, and a model cannot suggest a class that it never learned."""
+    """Refit the models now if an edit requires it, since no worker may be running to do so."""
     if any(needs_refit(t, t.rules) or is_restructured(t) for t in selectors.live_taxonomies()):
         refitted = run_now("runs.refresh")["runs"]
         if not refitted and fits_to_revise():  # A refit reads the definitions by itself.

@@ -1,4 +1,4 @@
-"""A condition that the labels follow, and pairs of classes that the model confuses both ways."""
+"""Advice on a taxonomy: a condition to add, and confused classes to link or to merge."""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -16,7 +16,7 @@ from kiidweb.taxonomy.selectors import live_taxonomies, scheme_of
 from kiidweb.workshop.selectors.conditions import ConditionAdvice, advise_condition
 
 FEWEST_EACH_WAY = 2
-# Shares of the two classes' funds that the model gives to the other one.
+# A link or a merge is advised when the model confuses at least this share of two classes' funds.
 LINK_FROM = 0.02
 MERGE_FROM = 0.25
 MOST_PAIRS = 10
@@ -30,7 +30,7 @@ class MistakenFund(BaseModel):
 
 
 class Confusion(BaseModel):
-    """Funds of one class that the model takes for another, with the surest as examples."""
+    """Funds of one class that the model takes for another. The examples are the most confident."""
 
     truth: str
     truth_key: str
@@ -68,7 +68,7 @@ def advice_on(taxonomy: Taxonomy, predictions: HeldOut | None) -> TaxonomyAdvice
 
 
 def advise(rules: Rules, predictions: HeldOut | None) -> list[Advice]:
-    """The most confused pairs first. One that is linked returns only if it calls for a merge."""
+    """Return the most confused pairs first. A linked pair is listed only if it needs a merge."""
     if predictions is None or rules.multiple:
         return []
     return [

@@ -1,7 +1,8 @@
-"""What a condition does to the funds, and the condition that the labels themselves show."""
+"""What a condition would do to the funds, and which condition the labels already follow."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from django.db.models import Count, OuterRef
 from pydantic import BaseModel
@@ -20,10 +21,10 @@ from kiidweb.taxonomy.selectors import live_taxonomies, scheme_of
 LISTED = 200
 FEWEST_FUNDS = 20
 IN_USE = 0.1
-"""A taxonomy applies to a ruling class if more than this share of its funds have a real answer."""
+"""A taxonomy counts as applying to a class if over this share of its funds has a real answer."""
 MOST_EXCEPTIONS = 0.03
 NEARLY = 0.9
-VOID = {
+NOT_APPLICABLE_NAMES = {
     spelling_key(name)
     for names in (
         "not applicable, does not apply, n/a, na, n.a., none, (none), undefined, not relevant, -",
@@ -34,7 +35,13 @@ VOID = {
 }
 
 Table = dict[Category, Counter[Category | None]]
-"""For each class of a ruling taxonomy, its funds by their class in this one; None is a blank."""
+"""Counts of funds by their class in a ruling taxonomy, and then in this one (None if blank)."""
+
+
+class _AnswerCounts(NamedTuple):
+    real: int
+    default: int
+    """Funds with the answer that the condition would give them."""
 
 
 class Contradiction(BaseModel):
@@ -45,7 +52,11 @@ class Contradiction(BaseModel):
 
 
 class ConditionEffect(BaseModel):
-    """`funds` lists the first of the contradictions. They are kept, and queued for review."""
+    """What a condition does in one taxonomy.
+
+    `funds` lists the first funds whose labels contradict it. Those labels are kept, and queued for
+    review.
+    """
 
     taxonomy: str
     ruled_out_before: int
@@ -55,8 +66,10 @@ class ConditionEffect(BaseModel):
 
     @property
     def hint(self) -> str:
-        """Where the contradictions only say in their own way that the taxonomy does not apply."""
-        labels = Counter(fund.label for fund in self.funds if spelling_key(fund.label) in VOID)
+        """A tip for when the contradicting labels are only a way of saying "not applicable"."""
+        labels = Counter(
+            fund.label for fund in self.funds if spelling_key(fund.label) in NOT_APPLICABLE_NAMES
+        )
         return "".join(
             f"If you choose “{label}” as the class of the other funds, the funds with that label "
             "no longer contradict the condition."
@@ -73,7 +86,10 @@ class ConditionAdvice(BaseModel):
 
 
 def condition_effects(changed: Taxonomy) -> list[ConditionEffect]:
-    """For a copy that carries other rules: each taxonomy that would apply to other funds."""
+    """Describe each taxonomy that would apply to different funds after an edit.
+
+    `changed` is an unsaved copy of the edited taxonomy.
+    """
     today = Reader()
     if changed.pk not in today.by_id:
         return []
@@ -105,9 +121,7 @@ def condition_effects(changed: Taxonomy) -> list[ConditionEffect]:
 
 
 def advise_condition(taxonomy: Taxonomy) -> ConditionAdvice | None:
-    """Suggest the condition that would spare most funds a question, if the taxonomy has
-    none yet.
-    """
+    """Suggest the condition that would spare the most funds a question, if there is none yet."""
     if taxonomy.rules.applies_when or taxonomy.is_archived:
         return None
     scheme = scheme_of(others := list(live_taxonomies()))
@@ -119,13 +133,16 @@ def advise_condition(taxonomy: Taxonomy) -> ConditionAdvice | None:
     found = []
     for ruler, table in _tables(taxonomy, rulers):
         for otherwise in dict.fromkeys(answer for row in table.values() for answer in row):
-            # Equity funds alone have a size, so the labels also show the condition in reverse.
-            plausible = _is_void(otherwise) or (
-                ruler.pk < taxonomy.pk and not any(map(_is_void, table))
+            # If only equity funds have a size, the labels also suggest the reverse: that asset
+            # depends on size. So a real class is accepted as the default only under an older
+            # taxonomy.
+            plausible = _means_not_applicable(otherwise) or (
+                ruler.pk < taxonomy.pk and not any(map(_means_not_applicable, table))
             )
             if plausible and (advice := _advice(ruler, table, otherwise)):
                 found.append(advice)
-    # Taxonomies that depend on the same one also seem to rule each other, so prefer that one.
+    # Two taxonomies that depend on the same third one also seem to depend on each other. Among
+    # nearly equal candidates take the oldest, which is likely to be that third one.
     most = max((advice.funds for advice in found), default=0)
     return next((advice for advice in found if advice.funds >= NEARLY * most), None)
 
@@ -156,18 +173,21 @@ def _tables(taxonomy: Taxonomy, rulers: Sequence[Taxonomy]) -> Iterator[tuple[Ta
 
 
 def _advice(ruler: Taxonomy, table: Table, otherwise: Category | None) -> ConditionAdvice | None:
-    def counts(row: Counter[Category | None]) -> tuple[int, int]:
-        """Its funds with a real answer, and those with the answer that a rule would give."""
-        return sum(row[answer] for answer in row if answer not in (None, otherwise)), row[otherwise]
+    def counts(row: Counter[Category | None]) -> _AnswerCounts:
+        real = sum(row[answer] for answer in row if answer not in (None, otherwise))
+        return _AnswerCounts(real, row[otherwise])
 
     rows = {category: counts(row) for category, row in table.items()}
     applies = [c for c, (real, void) in rows.items() if real > IN_USE * (real + void)]
-    real, unruled = (sum(rows[c][side] for c in applies) for side in (0, 1))
-    exceptions, ruled = (sum(rows[c][side] for c in rows if c not in applies) for side in (0, 1))
+    inside = [rows[c] for c in applies]
+    outside = [rows[c] for c in rows if c not in applies]
+    real, unruled = sum(c.real for c in inside), sum(c.default for c in inside)
+    exceptions, ruled = sum(c.real for c in outside), sum(c.default for c in outside)
     if otherwise is None:  # A blank may only mean that nobody has decided.
         is_telling = unruled <= IN_USE * real and ruled >= IN_USE * real
-    else:  # A class with its own meaning can be the default only if no fund has it by choice.
-        is_telling = unruled <= (2 if _is_void(otherwise) else MOST_EXCEPTIONS) * real
+    # A real class can be the default only if almost no fund has it where the taxonomy applies.
+    else:
+        is_telling = unruled <= (2 if _means_not_applicable(otherwise) else MOST_EXCEPTIONS) * real
     if min(real, ruled) < FEWEST_FUNDS or not is_telling:
         return None
     if exceptions > MOST_EXCEPTIONS * min(ruled, 3 * real):
@@ -181,5 +201,5 @@ def _advice(ruler: Taxonomy, table: Table, otherwise: Category | None) -> Condit
     )
 
 
-def _is_void(answer: Category | None) -> bool:
-    return answer is None or spelling_key(answer.name) in VOID
+def _means_not_applicable(answer: Category | None) -> bool:
+    return answer is None or spelling_key(answer.name) in NOT_APPLICABLE_NAMES

@@ -15,7 +15,7 @@ from kiidweb.workshop.selectors.figures import (
 
 
 class Guardrail(BaseModel):
-    """With nothing in `points_to`, the phrase is hidden from the model."""
+    """A keyword. If it points to no class, its phrase is hidden from the model."""
 
     phrase: str
     points_to: str | None

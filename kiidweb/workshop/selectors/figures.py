@@ -1,4 +1,4 @@
-"""How each class stands: its funds, its houses, and how well the model knows it."""
+"""The figures of each class: its funds, its houses, and how often the model gets it right."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -36,7 +36,7 @@ class EstimatedScores(BaseModel):
 
 
 class ClassFigures(BaseModel):
-    """`funds` and `houses` count those of the classes under it too."""
+    """A class with its figures. `funds` and `houses` include those of the classes under it."""
 
     key: str
     name: str
@@ -50,7 +50,7 @@ class ClassFigures(BaseModel):
     houses: int
     tested: int = Field(description="Its test funds, as the dashboards count them.")
     right: int = Field(description="How many of those the model gives this class.")
-    f1: float | None = Field(description="Over all labelled funds, each from a house left out.")
+    f1: float | None = Field(description="Cross-validated by house, over all labelled funds.")
     too_small: bool
 
     @property
@@ -59,7 +59,7 @@ class ClassFigures(BaseModel):
 
 
 class RetiredClass(BaseModel):
-    """A class that was merged, split or, with neither, dropped."""
+    """A class that was merged or split or, if both fields are empty, dropped."""
 
     name: str
     merged_into: str | None
@@ -68,7 +68,10 @@ class RetiredClass(BaseModel):
 
 
 def held_out(taxonomy: Taxonomy, rules: Rules | None = None) -> HeldOut | None:
-    """The active model's held-out predictions under some rules, if it can speak for them."""
+    """Return the active model's held-out predictions, mapped to these rules or the current ones.
+
+    The result is None if there is no model, or if it would have to be refitted for these rules.
+    """
     rules = rules or taxonomy.rules
     if needs_refit(taxonomy, rules):
         return None
@@ -100,7 +103,7 @@ def needs_refit(taxonomy: Taxonomy, rules: Rules) -> bool:
 
 
 def stored_counts(taxonomy: Taxonomy) -> dict[str, int]:
-    """How many live funds are labelled with each key, before any rule."""
+    """Count the live funds that are labelled with each key, without following merges or drops."""
     labels = taxonomy.labels.filter(fund__state=Fund.State.LIVE)
     counts = labels.exclude(category__in=["", UNSTATED]).values_list("category")
     return dict(counts.annotate(Count("fund")))

@@ -1,4 +1,4 @@
-"""The funds that a keyword hits, before or after it is saved."""
+"""The funds whose name or policy contains a keyword, which need not be saved yet."""
 
 import re
 from collections.abc import Iterator
@@ -77,7 +77,8 @@ def _context(match: re.Match[str]) -> tuple[str, str]:
 
 
 def _matches(keyword: Keyword) -> Iterator[tuple[int, str, re.Match[str]]]:
-    # The database narrows the search. SQLite ignores case in ASCII alone, so it gets such a part.
+    # The database narrows the search with the phrase's longest ASCII word, because SQLite ignores
+    # case only in ASCII.
     part = max(re.findall("[A-Za-z0-9]+", keyword.phrase), key=len, default="")
     funds = Fund.objects.annotate(text=Coalesce("policy__text", "excerpt__text"))
     likely = funds.filter(Q(name__icontains=part) | Q(text__icontains=part)).order_by("pk")

@@ -1,4 +1,4 @@
-"""Whether new rules can be read against the attributes that the funds have."""
+"""Checks that new rules make sense for the attributes that the funds really have."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -20,6 +20,8 @@ from kiidweb.taxonomy.tables import OF_THE_FUND
 
 
 class NotationQuestion(NamedTuple):
+    """An attribute whose values can be read in two ways, as "1,280" or "03/04/2026" can."""
+
     attribute: Attribute
     example: str
 
@@ -53,7 +55,7 @@ class UnknownNotation(Refused):
 
 
 def input_names() -> list[str]:
-    """All that a rule can read. The facts of a document count before any has been imported."""
+    """Return all that a rule can read, including a PDF's facts before any PDF is imported."""
     attributes = (attribute.name for attribute in visible_attributes())
     taxonomies = (taxonomy.name for taxonomy in live_taxonomies())
     return list(dict.fromkeys([*OF_THE_FUND, *taxonomies, *attributes, *FACTS]))
@@ -71,7 +73,7 @@ def check_headings(scheme: Scheme) -> None:
         heading = tables.headings[key]
         close = get_close_matches(heading, input_names(), n=1)
         hint = f"Did you mean “{close[0]}”?" if close else "Import that column first."
-        raise Refused(f"“{heading}” is no attribute or taxonomy, so no rule can read it. {hint}")
+        raise Refused(f"“{heading}” is not an attribute or a taxonomy. {hint}")
 
 
 def check_values(scheme: Scheme) -> None:
@@ -87,8 +89,8 @@ def check_values(scheme: Scheme) -> None:
 
 
 def notation_questions(rules: list[PreparedRule]) -> list[NotationQuestion]:
-    """For the columns that these rules compare, and whose notation nothing has settled."""
-    compared = {key for _, key, cell in _value_cells(rules) if cell.ranges or cell.numbers}
+    """Return a question for each column that these rules compare and that is ambiguous."""
+    compared = {key for _, key, cell in _value_cells(rules) if cell.comparisons or cell.numbers}
     return [
         NotationQuestion(attribute, texts[0])
         for attribute in Attribute.objects.filter(key__in=compared, notation="")
@@ -97,7 +99,7 @@ def notation_questions(rules: list[PreparedRule]) -> list[NotationQuestion]:
 
 
 def _check_cell(rule: PreparedRule, attribute: Attribute, cell: ValueCell) -> None:
-    for bounds in cell.ranges:
+    for bounds in cell.comparisons:
         if bounds.type != attribute.type:
             holds = "text" if attribute.type == ValueType.TEXT else f"{attribute.type}s"
             raise Refused(

@@ -24,7 +24,7 @@ CONFLICTS = {
 
 
 class OutcomeMove(BaseModel):
-    """A blank stands for no class."""
+    """Share classes that move from one class to another. A blank name means no class."""
 
     taxonomy: str
     before: str
@@ -33,7 +33,7 @@ class OutcomeMove(BaseModel):
 
 
 class NewConflicts(BaseModel):
-    """Share classes whose funds will be queued."""
+    """Share classes that the edit puts in conflict, so that their funds will be queued."""
 
     taxonomy: str
     conflict: str
@@ -50,7 +50,7 @@ class TableEffects(BaseModel):
 
 
 def table_effects(changed: Mapping[str, Rules]) -> TableEffects | None:
-    """`changed` holds new rules by taxonomy name. None if there is no table, before or after."""
+    """Preview new rules, given by taxonomy name. Returns None if no table is involved."""
     today = Reader()
     taxonomies = {taxonomy.key: taxonomy for taxonomy in today.taxonomies}
     for number, (name, rules) in enumerate(changed.items(), 1):

@@ -47,7 +47,8 @@ class Command(KiidwebCommand):
 def _run(options: dict[str, Any]) -> Output:
     match options["action"]:
         case "load":
-            # Previews take longer to import than a list takes to print.
+            # Imported here because the preview code is slow to import, and `rules list` does not
+            # need it.
             from kiidweb.workshop.management.taxonomy_actions import load
 
             return load(options["file"], decision_table_file, options)

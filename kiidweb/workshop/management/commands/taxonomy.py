@@ -95,7 +95,8 @@ class Command(KiidwebCommand):
         if options["action"] == "list":
             self.report(options, *_listing())
             return
-        # Previews and sheets take longer to import than a list takes to print.
+        # Imported here because previews and sheets are slow to import, and `list` does not need
+        # them.
         from kiidweb.workshop.management.taxonomy_actions import edit, other
 
         self.report(options, *(edit(options) if options["action"] in EDITS else other(options)))
