@@ -16,7 +16,8 @@ def main() -> None:
     gc.disable()
     os.environ["DJANGO_SETTINGS_MODULE"] = "kiidweb.settings"
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    # A backup must not make an installation out of a mistyped path.
+    # Do not create the data folder for a backup: a mistyped path would become an empty
+    # installation.
     if sys.argv[1:2] != ["backup"]:
         try:
             settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -31,7 +32,7 @@ def main() -> None:
 
 
 def _overview() -> str:
-    """Our own commands. Django's still work, for developers, but `flush` is nothing to offer."""
+    """List kiidweb's own commands. Django's, such as `flush`, still work but are not listed."""
     from kiidweb.core.commands import KiidwebCommand  # Needs the apps to be loaded.
 
     lines = ["usage: kiidweb COMMAND [options]", ""]

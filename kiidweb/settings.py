@@ -23,9 +23,9 @@ guard_imports()
 
 
 def _setting(name: str, default: Any, read: Callable[[str], Any] = str) -> Any:
-    """A blank variable has its default, and one that cannot be read gets one line.
+    """Read an environment variable. A blank gives the default, and a bad value a one-line error.
 
-    django-environ's readers would take a secret that starts with `$` for another variable's name.
+    django-environ is not used, as it takes a secret that starts with `$` for a variable's name.
     """
     given = os.environ.get(name, "")
     try:
@@ -141,7 +141,7 @@ MIDDLEWARE = [
 
 ROOT_URLCONF = "kiidweb.urls"
 DATA_UPLOAD_MAX_NUMBER_FILES = 2000
-DATA_UPLOAD_MAX_NUMBER_FIELDS = 12_000  # An import's page has one for each column.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 12_000  # An import's form has a field for each column of the file.
 FILE_UPLOAD_HANDLERS = [
     "django.core.files.uploadhandler.MemoryFileUploadHandler",
     "kiidweb.core.uploads.SpoolingUploadHandler",
@@ -216,14 +216,14 @@ STORAGES = {
 WATCHED_FOLDER = _setting("KIIDWEB_WATCH", "")
 BROKER_URL = _setting("KIIDWEB_BROKER_URL", f"sqla+sqlite:///{DATA_DIR / 'broker.sqlite3'}")
 JOB_SILENCE = timedelta(seconds=_setting("KIIDWEB_JOB_SILENCE", 60, float))
-"""How long a running job may go without a heartbeat before it is taken for dead."""
+"""How long a running job may go without a heartbeat before it is treated as dead."""
 
 # Models
 
 EMBEDDING_MODEL = _setting("KIIDWEB_EMBEDDING_MODEL", MINILM)
 TERMS_MODEL = _setting("KIIDWEB_TERMS_MODEL", MPNET)
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-# Idle threads of a fit would otherwise spin, and take the processor from the desk.
+# Otherwise a fit's idle threads would busy-wait, and take processor time from the desk.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 # Accounts
@@ -254,7 +254,7 @@ OIDC_ROLES = _setting("KIIDWEB_OIDC_ROLES", {}, json.loads)
 OIDC_GROUPS_CLAIM = _setting("KIIDWEB_OIDC_GROUPS_CLAIM", "")
 OIDC_SCOPES = _setting("KIIDWEB_OIDC_SCOPES", "profile email")
 if OIDC_ISSUER:
-    # Signing out is a form whose answer leads to the provider.
+    # The sign-out form redirects to the provider, which the policy must allow.
     CONTENT_SECURITY_POLICY["DIRECTIVES"]["form-action"].append(urljoin(OIDC_ISSUER, "/"))
 
 # API

@@ -16,7 +16,7 @@ GUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 class Membership:
     groups: set[str]
     is_whole: bool = True
-    """False where the provider said that there are more groups, and did not list them."""
+    """False if the provider said that the user has more groups than it listed."""
 
     @property
     def role(self) -> Role | None:

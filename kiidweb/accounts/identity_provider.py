@@ -78,7 +78,7 @@ def connected() -> Iterator[Any]:
 
 
 def membership_of(provider: Any, token: Mapping[str, Any]) -> Membership:
-    """The groups and roles of whoever has just signed in, from wherever the provider puts them."""
+    """Collect a user's groups and roles from every place where providers are known to put them."""
     claims, main_claim = token["userinfo"], claim_names()[0]
     groups = groups_in(claims) | groups_in(_access_claims(token))
     userinfo = provider.server_metadata.get("userinfo_endpoint")

@@ -12,7 +12,10 @@ from django.utils import timezone
 
 NAME_TAKEN = "A user with that name already exists."
 SIGN_IN_AT_LEAST_EVERY = timedelta(days=30)
-"""An identity provider does not tell us when it removes someone. They only stop signing in."""
+"""A token of a single sign-on user stops working unless they sign in this often.
+
+An identity provider does not tell us when it removes someone, so this is how their tokens expire.
+"""
 
 
 class Role(models.TextChoices):
@@ -55,7 +58,7 @@ class User(AbstractBaseUser):
     role = models.CharField(max_length=10, choices=Role, default=Role.ANALYST)
     is_active = models.BooleanField(default=True)
     generation = models.PositiveIntegerField(
-        default=0, help_text="Sessions and invitation links of an earlier one are void."
+        default=0, help_text="Raising this number ends the user's sessions and invitation links."
     )
     identity = models.CharField(
         max_length=600, blank=True, help_text="With single sign-on: the issuer and the subject."

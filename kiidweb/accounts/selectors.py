@@ -38,7 +38,7 @@ def name_to_throttle(request: HttpRequest, credentials: Mapping[str, Any] | None
 
 
 def setup_code() -> str | None:
-    """The secret part of the link that makes the first admin; None once an admin can sign in."""
+    """Return the secret in the link that creates the first admin, or None once one exists."""
     admins = User.objects.filter(role=Role.ADMIN, is_active=True)
     if any(admin.has_usable_password() or admin.identity for admin in admins):
         return None

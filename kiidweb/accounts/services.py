@@ -38,7 +38,7 @@ def change_user(*, user: User, role: str, is_active: bool) -> None:
 
 
 def end_access(*, user: User) -> None:
-    """End a user's tokens, sessions and invitation links for good."""
+    """Permanently revoke a user's tokens, sessions and invitation links."""
     user.tokens.all().delete()
     User.objects.filter(pk=user.pk).update(generation=F("generation") + 1)
     user.refresh_from_db(fields=["generation"])

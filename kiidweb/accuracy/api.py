@@ -26,7 +26,7 @@ from kiidweb.taxonomy.classes import MAX_CLASSES
 
 
 class NewAccuracySampleSerializer(serializers.Serializer[Any]):
-    release = serializers.CharField(max_length=MAX_NAME_LENGTH, help_text="Its name.")
+    release = serializers.CharField(max_length=MAX_NAME_LENGTH, help_text="The release's name.")
     size = serializers.IntegerField(
         min_value=1, max_value=services.LARGEST_SIZE, default=services.USUAL_SIZE
     )
@@ -37,7 +37,7 @@ class SampleAnswerSerializer(serializers.Serializer[Any]):
     classes = serializers.ListField(
         child=serializers.CharField(max_length=MAX_NAME_LENGTH),
         max_length=MAX_CLASSES,
-        help_text="Their names. With none, the text does not say.",
+        help_text="The classes' names. An empty list means that the text does not say.",
     )
 
 
@@ -65,7 +65,7 @@ class AccuracySampleViewSet(viewsets.ReadOnlyModelViewSet[AccuracySample]):
     @extend_schema(request=None, responses={200: BlindQuestionSerializer, 204: None})
     @action(detail=True, methods=["post"])
     def next(self, request: Request, pk: str) -> Response:
-        """The class that you are to check now. It answers 204 if none is left for you."""
+        """Return the next class for you to check, or status 204 if none is left for you."""
         item = services.next_to_check(sample=self.get_object(), user=user_of(request))
         return Response(BlindQuestionSerializer(item).data) if item else Response(status=204)
 
@@ -79,21 +79,21 @@ class AccuracySampleViewSet(viewsets.ReadOnlyModelViewSet[AccuracySample]):
     @extend_schema(responses=DisputedClassSerializer(many=True))
     @action(detail=True, pagination_class=None)
     def disagreements(self, request: Request, pk: str) -> Response:
-        """Those that you may settle."""
+        """List the disagreements that you may settle."""
         items = selectors.to_settle(self.get_object(), user_of(request))
         return Response(DisputedClassSerializer(items, many=True).data)
 
     @extend_schema(request=SampleSettlementSerializer, responses={204: None})
     @action(detail=True, methods=["post"])
     def settle(self, request: Request, pk: str) -> Response:
-        """Say which class was right. An error becomes a proposal."""
+        """Say which class was right. If the release was wrong, a correction is proposed."""
         services.settle(**self._given(SampleSettlementSerializer), by=user_of(request))
         return Response(status=204)
 
     @extend_schema(request=None, responses={204: None})
     @action(detail=True, methods=["post"])
     def finish(self, request: Request, pk: str) -> Response:
-        """End it with what has been checked. If nothing has, the sample is taken away."""
+        """Finish the sample with what has been checked. If nothing has, it is deleted."""
         services.finish_early(sample=self.get_object())
         return Response(status=204)
 

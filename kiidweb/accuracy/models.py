@@ -9,13 +9,18 @@ from kiidweb.corpus.selectors.history import UNSTATED_NAME
 
 
 class AccuracySample(models.Model):
-    """Classes drawn at random from a release. A release has only one, never a best of many."""
+    """Delivered classes drawn at random from a release, to measure its accuracy.
+
+    A release can have only one sample, so that nobody can draw several and report the best.
+    """
 
     release = models.OneToOneField(Release, models.CASCADE, related_name="accuracy_sample")
-    population = models.PositiveIntegerField(help_text="How many classes it was drawn from.")
+    population = models.PositiveIntegerField(
+        help_text="How many delivered classes the sample was drawn from."
+    )
     drawn_by = optional_user()
     drawn_at = models.DateTimeField(default=timezone.now)
-    finished_at = models.DateTimeField(null=True, help_text="From then on it never changes.")
+    finished_at = models.DateTimeField(null=True, help_text="A finished sample never changes.")
 
     class Meta:
         ordering = ("-pk",)
@@ -28,7 +33,7 @@ class AccuracySample(models.Model):
 
 
 class SampledClass(models.Model):
-    """One fund's class in one taxonomy. Classes are keys in the release's own rules."""
+    """One fund's class in one taxonomy. Class keys refer to the rules frozen in the release."""
 
     class Verdict(models.TextChoices):
         RIGHT = "right"
@@ -40,17 +45,19 @@ class SampledClass(models.Model):
     name = models.CharField(max_length=300)
     company = models.CharField(max_length=300, blank=True)
     document = models.ForeignKey(Document, models.SET_NULL, null=True, related_name="+")
-    taxonomy_key = models.CharField(max_length=20, help_text="Its id in the release.")
+    taxonomy_key = models.CharField(max_length=20, help_text="The taxonomy's id in the release.")
     delivered = models.TextField()
     source = models.CharField(max_length=10)
     deciders = models.ManyToManyField(
         settings.AUTH_USER_MODEL, related_name="+", help_text="Who decided or approved the class."
     )
 
-    holder = optional_user("Who was last shown it.")
+    holder = optional_user("The user who was last asked to check this class.")
     checked_by = optional_user()
-    answer = models.TextField(blank=True, help_text="Given without sight of the delivered class.")
-    settled_by = optional_user("The expert, where the two differ.")
+    answer = models.TextField(
+        blank=True, help_text="The checker's class, chosen without seeing the delivered one."
+    )
+    settled_by = optional_user("The expert who settled a disagreement.")
     right_answer = models.TextField(blank=True)
     comment = models.TextField(blank=True)
     verdict = models.CharField(max_length=12, choices=Verdict, blank=True)

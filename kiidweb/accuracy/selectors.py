@@ -16,7 +16,7 @@ Verdict = SampledClass.Verdict
 
 
 def sampling_is_possible() -> bool:
-    """It takes a second person, so a team of one is never offered a sample."""
+    """Return whether the team has a second person, which a blind check needs."""
     return team()[1:].exists()
 
 
@@ -43,12 +43,15 @@ def disputed(sample: AccuracySample) -> QuerySet[SampledClass]:
 
 
 def to_check(sample: AccuracySample, user: User) -> QuerySet[SampledClass]:
-    """Nobody checks a class that they decided or approved."""
+    """Return the classes that a user may check: never one that they decided or approved."""
     return unchecked(sample).exclude(deciders=user) if user.is_analyst else sample.items.none()
 
 
 def to_settle(sample: AccuracySample, user: User) -> list[SampledClass]:
-    """An expert who took part settles a disagreement only if every other expert took part too."""
+    """Return the disagreements that a user may settle.
+
+    An expert who decided or checked a class may settle it only if every other expert did too.
+    """
     if not user.is_expert:
         return []
     experts = {each for each in team() if each.is_expert}
@@ -60,7 +63,10 @@ def to_settle(sample: AccuracySample, user: User) -> list[SampledClass]:
 
 
 class ShareRight(NamedTuple):
-    """With its exact 95% confidence interval. Where nothing was judged, the shares are None."""
+    """The share of judged classes that were right, with its exact 95% confidence interval.
+
+    `share`, `low` and `high` are None if nothing was judged.
+    """
 
     name: str
     judged: int
@@ -77,11 +83,14 @@ class Accuracy(NamedTuple):
     by_source: list[ShareRight]
     unverifiable: int
     unchecked: int
-    """Those that were left when an expert finished the sample early."""
+    """The number of classes that were left unchecked because the sample was finished early."""
 
 
 def accuracy_of(sample: AccuracySample) -> Accuracy | None:
-    """None until it is finished, because the open disagreements hold its errors."""
+    """Return a sample's result, or None until it is finished.
+
+    An earlier figure would be too high, because the errors are among the unsettled disagreements.
+    """
     if not sample.finished_at:
         return None
     items = list(sample.items.all())
@@ -104,13 +113,14 @@ def accuracy_of(sample: AccuracySample) -> Accuracy | None:
 
 
 def latest_accuracy() -> Accuracy | None:
-    """That of the newest release that has a finished sample."""
+    """Return the accuracy of the newest release that has a finished sample."""
     sample = AccuracySample.objects.exclude(finished_at=None).order_by("release_id").last()
     return accuracy_of(sample) if sample else None
 
 
 def _share_right(name: str, items: Iterable[SampledClass]) -> ShareRight:
-    from scipy.stats import binomtest  # The home page reads this module, and need not wait for it.
+    # Imported here because SciPy is slow to import, and the home page loads this module.
+    from scipy.stats import binomtest
 
     verdicts = [item.verdict for item in items]
     right = verdicts.count(Verdict.RIGHT)

@@ -1,4 +1,4 @@
-"""How a sample reads in the API, and in the command's JSON."""
+"""A sample as the API and the command's JSON show it."""
 
 from typing import Any
 
@@ -14,7 +14,9 @@ class ShareRightSerializer(serializers.Serializer[Any]):
     judged = serializers.IntegerField()
     right = serializers.IntegerField()
     share = serializers.FloatField(allow_null=True)
-    low = serializers.FloatField(allow_null=True, help_text="Of the 95% confidence interval.")
+    low = serializers.FloatField(
+        allow_null=True, help_text="The lower end of the 95% confidence interval."
+    )
     high = serializers.FloatField(allow_null=True)
 
 
@@ -53,7 +55,7 @@ class AccuracySampleSerializer(serializers.ModelSerializer[AccuracySample]):
 
 
 class BlindQuestionSerializer(serializers.ModelSerializer[SampledClass]):
-    """It tells neither the delivered class nor what decided it."""
+    """A class to check. It reveals neither the delivered class nor what decided it."""
 
     taxonomy = serializers.CharField(source="taxonomy.name")
     classes = serializers.ListField(child=serializers.CharField(), source="taxonomy.rules.classes")

@@ -37,10 +37,10 @@ LARGEST_SIZE = 2000
 
 
 def draw_sample(*, release: Release, size: int, by: User | None) -> AccuracySample:
-    """Every delivered class has the same chance, whatever decided it.
+    """Draw delivered classes at random, each with the same chance, whatever decided it.
 
-    A fund's share classes count once. Closed ones are left out, and so are the answers of a
-    taxonomy that does not apply, which would only flatter the result.
+    A fund's share classes count once. Closed share classes are left out. So are the answers of a
+    taxonomy that does not apply, which would inflate the accuracy.
     """
     if not 1 <= size <= LARGEST_SIZE:
         raise Refused(f"A sample has from 1 to {LARGEST_SIZE:,} classes.")
@@ -70,7 +70,7 @@ def draw_sample(*, release: Release, size: int, by: User | None) -> AccuracySamp
 
 
 def next_to_check(*, sample: AccuracySample, user: User) -> SampledClass | None:
-    """The same one until it is answered, so that nobody picks the easy ones."""
+    """Return the user's next class. It stays the same until answered, so none can be skipped."""
     waiting = selectors.to_check(sample, user)
     item = waiting.filter(holder=user).first() or waiting.filter(holder=None).first()
     if item := item or waiting.first():
@@ -80,7 +80,7 @@ def next_to_check(*, sample: AccuracySample, user: User) -> SampledClass | None:
 
 @transaction.atomic
 def record_answer(*, item: SampledClass, classes: Sequence[str], by: User) -> None:
-    """`classes` are names or keys in the release. With none, the text does not say."""
+    """Record a blind answer. `classes` are names or keys; none means "the text does not say"."""
     sample, answer = _locked(item.sample), _key(item, classes)
     if item.deciders.contains(by):
         raise Refused("You decided or approved this class, so someone else has to check it.")
@@ -93,7 +93,10 @@ def record_answer(*, item: SampledClass, classes: Sequence[str], by: User) -> No
 
 @transaction.atomic
 def settle(*, item: SampledClass, classes: Sequence[str], comment: str, by: User) -> SampledClass:
-    """Say which class was right. With none, the documents do not tell, and it is not counted."""
+    """Record which class was right in a disagreement.
+
+    If `classes` is empty, the documents do not say, and the item is left out of the accuracy.
+    """
     sample = _locked(item.sample)
     if item not in selectors.disputed(sample):
         raise Stale("That class has no open disagreement.")
@@ -115,7 +118,7 @@ def settle(*, item: SampledClass, classes: Sequence[str], comment: str, by: User
 
 @transaction.atomic
 def finish_early(*, sample: AccuracySample) -> None:
-    """The result says how many were left. A sample with nothing checked is taken away instead."""
+    """Finish a sample that still has unchecked classes, or delete it if none was checked."""
     sample = _locked(sample)
     if count := selectors.disputed(sample).count():
         raise Refused(f"Settle the open disagreements first. There are {count:,}.")
@@ -126,7 +129,7 @@ def finish_early(*, sample: AccuracySample) -> None:
 
 
 def _sampled(release: Release, row: DeliveredRow, pk: str) -> tuple[SampledClass, list[int]]:
-    """The unsaved item, and the ids of the users who have a part in its class."""
+    """Return an unsaved item, and the ids of the users who decided or approved its class."""
     provenance = Provenance(release, row)
     item = SampledClass(
         code=row.code,
@@ -159,7 +162,11 @@ def _key(item: SampledClass, classes: Sequence[str]) -> str:
 
 
 def _propose_correction(item: SampledClass, by: User) -> Proposal | None:
-    """Whatever the review rules say, it waits for approval. None if today's class has moved on."""
+    """Propose the right class.
+
+    It always waits for approval, whatever the review rules say. Nothing is proposed if the fund's
+    class has changed since the release, or has an open proposal.
+    """
     outcomes = Outcome.objects.filter(share_class__code=item.code, taxonomy=int(item.taxonomy_key))
     lock_funds(list(outcomes.values_list("fund", flat=True)))
     today = outcomes.select_related("taxonomy").first()
@@ -176,7 +183,7 @@ def _propose_correction(item: SampledClass, by: User) -> Proposal | None:
     changeset = Changeset.objects.create(
         kind=Changeset.Kind.REVIEW, state=Changeset.State.PUBLISHED, by=by
     )
-    # Like any new decision, it answers a change that was returned.
+    # Like any new decision, this proposal closes an earlier one that was returned to its author.
     returned = Proposal.objects.filter(**place, state=Proposal.State.RETURNED, ended_by=None)
     returned.filter(source__in=Source.values).update(ended_by=changeset)
     return Proposal.objects.create(

@@ -1,4 +1,4 @@
-"""Reading and writing many rows without making anyone else wait for long."""
+"""Reading and writing many rows without holding the write lock for long."""
 
 import json
 import time
@@ -66,7 +66,7 @@ def ids_in(rows: QuerySet[Any], column: str = "pk") -> set[int]:
 
 
 def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Insert plain values, a transaction per batch: ten times as fast as `bulk_create`."""
+    """Insert plain values, one transaction per batch. It is ten times as fast as `bulk_create`."""
     quote = connection.ops.quote_name
     columns = {field.name: field.column for field in model._meta.concrete_fields}
     into = f"{quote(model._meta.db_table)} ({', '.join(quote(columns[name]) for name in fields)})"

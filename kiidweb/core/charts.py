@@ -43,7 +43,7 @@ class Chart:
 
 
 def series_colour(index: int) -> str:
-    """A colour for the nth class or series that shows on light and on dark."""
+    """Return the colour of the nth class or series. It is visible in light and in dark mode."""
     return SERIES_COLOURS[index % len(SERIES_COLOURS)]
 
 

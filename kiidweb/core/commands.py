@@ -52,7 +52,7 @@ class KiidwebCommand(BaseCommand):
 
     @contextmanager
     def steps(self) -> Iterator[Callable[[str], None]]:
-        """Shows the current step on stderr, for work that is not a job."""
+        """Yield a function that shows the current step on stderr, for work that is not a job."""
         with tqdm(bar_format="{desc} {elapsed}", delay=0.5, miniters=0, leave=False) as line:
 
             def show(step: str) -> None:

@@ -1,8 +1,8 @@
-"""The steps that `file_kinds.py` lists. Each rewrites an unpacked folder of the version before.
+"""The upgrade steps that `file_kinds.py` lists. Each rewrites an unpacked folder in place.
 
-A step spells out the names and values of its own time and imports none of today's models, so
-that it keeps working when they change. The second release added to what a folder holds without
-raising its version, so the first steps leave alone a folder that already has the addition.
+A step spells out the names and values that it needs and imports none of today's models, so that it
+keeps working when they change. The second release added to some folders without raising their
+version, so the first steps skip a folder that already has the addition.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""How numbers read on every page. These filters need no `load`."""
+"""Template filters that format numbers. They are built in, so templates need no `load`."""
 
 from django import template
 from django.conf.locale import LANG_INFO
@@ -34,7 +34,7 @@ def signed(change: float | None, digits: int = 3) -> str:
 
 @register.filter
 def points(change: float | None) -> str:
-    """A change of a share, in percentage points."""
+    """Format a change of a share in percentage points."""
     return signed(100 * change, 1) if isinstance(change, int | float) else MISSING
 
 

@@ -26,7 +26,7 @@ def posted(request: HttpRequest) -> QueryDict | None:
 
 
 def cleaned(form: BaseForm) -> dict[str, Any]:
-    """A form's values, or a refusal that names the first thing wrong with them."""
+    """Return a form's cleaned values, or refuse with its first error."""
     for name, errors in form.errors.items():
         raise Refused(f"{form[name].label}: {errors[0]}" if name in form.fields else errors[0])
     return form.cleaned_data

@@ -1,4 +1,4 @@
-"""An API request whose body has a field that its operation lacks is refused.
+"""Refusing API requests whose body has an unknown field.
 
 Ignoring the field would do something other than what was asked, such as applying at once a change
 that was meant for a later date.

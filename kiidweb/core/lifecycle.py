@@ -9,10 +9,10 @@ _SENTENCE = re.compile(r"(\w+)(?: on (\d{4}-\d\d-\d\d))?(?: into (.+))?", re.DOT
 
 
 class Lifecycle(NamedTuple):
-    """The three cells that are delivered, under the names of their columns.
+    """A share class's status, closing date and successor, named as in the export.
 
-    They are set, compared and undone together, so they are stored as one sentence, such as
-    "merged on 2030-03-31 into LU0000000017".
+    They are set, compared and undone together, so they are stored as one sentence, such as "merged
+    on 2030-03-31 into LU0000000017".
     """
 
     status: str = LIVE

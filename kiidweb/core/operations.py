@@ -6,6 +6,7 @@ from typing import Any
 
 
 def answers(view: Any, method: str) -> bool:
+    """Return whether an API view handles this HTTP method."""
     actions = getattr(view, "actions", None)
     has_it = method.lower() in actions if actions else hasattr(view.cls, method.lower())
     return has_it and method != "OPTIONS"
@@ -13,7 +14,7 @@ def answers(view: Any, method: str) -> bool:
 
 @cache
 def documented(view: Callable[..., Any], method: str, variables: tuple[str, ...]) -> dict[str, Any]:
-    """The operation, with the schemas that it refers to by name under `schemas`."""
+    """Return a view's OpenAPI operation, with the schemas that it refers to under `schemas`."""
     from drf_spectacular.drainage import GENERATOR_STATS
     from drf_spectacular.generators import SchemaGenerator
 

@@ -17,7 +17,7 @@ NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
 def is_page_load(request: HttpRequest) -> bool:
-    """Whether the browser will show the answer as a page, and not hand it to a script."""
+    """Return whether the request is a browser's page load, and not a script's or a program's."""
     by_script = request.headers.get("Sec-Fetch-Dest") == "empty" or "HX-Request" in request.headers
     wants_json = "application/json" in request.headers.get("Accept", "")
     return not (by_script or wants_json or request.path.startswith("/api/"))

@@ -72,7 +72,7 @@ class CheckedMultiPartParser(MultiPartParser):
 
 
 def validated(serializer: type[S], request: Request) -> dict[str, Any]:
-    """The request's body, or a 400 that names each field that is wrong."""
+    """Return the validated body, or raise a 400 that names each field that is wrong."""
     given = serializer(data=request.data)
     given.is_valid(raise_exception=True)
     return given.validated_data

@@ -30,7 +30,7 @@ def clean_name(name: str) -> str:
 
 
 def clean_text(text: str, max_length: int) -> str:
-    """Text as it is stored and shown: on one line, with single spaces."""
+    """Put a text on one line with single spaces, or refuse it if it is too long or not text."""
     text = " ".join(text.split())
     if any(unicodedata.category(character) in ("Cc", "Cs") for character in text[:max_length]):
         raise Refused(f"{text[:40]!r} contains a control character.")

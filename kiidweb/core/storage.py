@@ -62,7 +62,7 @@ def new_file(path: Path, *, private: bool = False) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """A temporary folder on the data folder's disk, where a rename into the cache is atomic."""
+    """Yield a temporary folder on the data disk, so that a rename into the cache is atomic."""
     (settings.CACHE_DIR / "scratch").mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=settings.CACHE_DIR / "scratch") as folder:
         yield Path(folder)

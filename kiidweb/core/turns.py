@@ -1,4 +1,4 @@
-"""SQLite has one writer at a time, so bulk work gives way while people are saving."""
+"""Pausing bulk work while people are saving, because SQLite has one writer at a time."""
 
 import time
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 SIGN_OF_SAVES = settings.DATA_DIR / "last-save"
 SAVES_FOLLOW_WITHIN = 3
 PAUSE = 0.03
-"""A writer that waits tries again after at most 25 ms, until it has waited a tenth of a second."""
+"""Seconds to pause. For its first 100 ms, a waiting writer retries at least every 25 ms."""
 LONGEST_RUN = 0.5
 
 
@@ -33,6 +33,7 @@ def note_saves(
 
 
 def can_give_way() -> bool:
+    """Return whether a pause would free the write lock: on SQLite, outside a transaction."""
     return connection.vendor == "sqlite" and connection.get_autocommit()
 
 
@@ -62,5 +63,5 @@ class Pauses:
 
     @staticmethod
     def _changes() -> int:
-        """How many rows this connection has written: work that only reads needs no pause."""
+        """Return how many rows this connection has written. Work that only reads needs no pause."""
         return getattr(connection.connection, "total_changes", 0)

@@ -1,1 +1,1 @@
-"""Work on stored PDFs: the queue of those that need a person, rereading, and the order of texts."""
+"""Work on stored PDFs: the queue that needs a person, rereading, and which text a fund uses."""

@@ -128,7 +128,7 @@ class QueuedDocumentViewSet(viewsets.ReadOnlyModelViewSet[QueuedDocument]):
     @extend_schema(request=None, responses={202: JobSerializer})
     @action(detail=True, methods=["post"])
     def undo(self, request: Request, pk: str) -> Response:
-        """Take back what completing or matching it changed, and put it back in the queue."""
+        """Undo the completion or match of a document, and put it back in the queue."""
         queued = generics.get_object_or_404(QueuedDocument.objects.imported(), pk=pk)
         return accepted(queue.undo(queued=queued, by=user_of(request)))
 
@@ -138,14 +138,14 @@ class RereadSerializer(serializers.Serializer[Any]):
 
 
 class ApplyCorrectionsSerializer(serializers.Serializer[Any]):
-    job = _id(help_text="The finished reading, whose result is the preview.")
+    job = _id(help_text="The id of the finished job that previewed the corrections.")
     funds = serializers.ListField(
         child=_id(), required=False, help_text="Correct only these funds."
     )
 
 
 class AppliedCorrectionsSerializer(serializers.Serializer[Any]):
-    mended = serializers.IntegerField(help_text="Funds.")
+    mended = serializers.IntegerField(help_text="The number of funds that were corrected.")
     import_id = serializers.IntegerField(allow_null=True, help_text="Undo this import to go back.")
 
 
@@ -179,7 +179,7 @@ class DocumentViewSet(viewsets.ViewSet):
     @extend_schema(responses=LanguagesSerializer)
     @action(detail=False)
     def languages(self, request: Request) -> Response:
-        """The order of languages by which a fund's text is chosen."""
+        """Show the order of preferred languages, which decides the text that a fund uses."""
         return Response({"languages": language_order()})
 
     @extend_schema(request=LanguagesSerializer, responses={202: JobSerializer})
@@ -191,7 +191,7 @@ class DocumentViewSet(viewsets.ViewSet):
     @extend_schema(request=None, responses={202: JobSerializer})
     @action(detail=False, methods=["post"])
     def choose(self, request: Request) -> Response:
-        """Make every fund read the text that the order of documents gives it."""
+        """Choose each fund's text again, by document type, language and date."""
         return accepted(order.follow_order(by=user_of(request)))
 
 

@@ -1,4 +1,4 @@
-"""What an analyst is offered for a queued document's name and house."""
+"""The names and houses that an analyst can pick for a queued document."""
 
 from typing import NamedTuple
 
@@ -16,11 +16,11 @@ class OfferedValue(NamedTuple):
     value: str
     reasons: list[str]
     key: str = ""
-    """The key that picks it."""
+    """The keyboard key that picks this value."""
 
 
 def choices_for(queued: QueuedDocument) -> list[OfferedValue]:
-    """What people chose for the issuer's other documents comes before the reader's candidates."""
+    """List the values to offer: people's earlier corrections first, then the PDF's candidates."""
     found, corrected = queued.found, _corrections(queued)
     offered: dict[tuple[str, str], list[str]] = {}
     for field in FIELDS:
@@ -36,6 +36,7 @@ def choices_for(queued: QueuedDocument) -> list[OfferedValue]:
 
 
 def _corrections(queued: QueuedDocument) -> list[OfferedValue]:
+    """Return the house and name that people gave to other documents of the same issuer."""
     found = queued.found
     choices: list[OfferedValue] = []
     others = QueuedDocument.objects.imported().exclude(pk=queued.pk)
@@ -50,7 +51,8 @@ def _corrections(queued: QueuedDocument) -> list[OfferedValue]:
     renamed = others.filter(fund__name_by__isnull=False).select_related("fund").order_by("-pk")
     for other in renamed[:MOST_CORRECTIONS] if found["name"] else ():
         assert other.fund
-        # Words that were put before the name, such as the umbrella's, fit the issuer's other funds.
+        # If someone put words before another fund's name, such as the umbrella's name, offer the
+        # same words for this fund.
         before, read, after = other.fund.name.rpartition(other.found["name"] or "\n")
         if read and before and not after and not found["name"].startswith(before):
             reason = f"{other.fund.name_by} named “{other.fund}” in this way"

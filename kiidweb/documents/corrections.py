@@ -1,6 +1,6 @@
 """The corrections that follow from reading a fund's PDFs again.
 
-People's and sheets' values stay.
+A value that a person typed or that a sheet gave is never corrected.
 """
 
 from collections.abc import Callable, Iterator
@@ -27,7 +27,7 @@ from kiidweb.transfer.imports.sub_funds import name_key
 from kiidweb.transfer.models import Statement
 
 Found = dict[str, Any]
-"""A `summary_of` an extract."""
+"""What was read from one document, as `summary_of` returns it."""
 
 
 class ProposedCorrection(NamedTuple):
@@ -35,7 +35,7 @@ class ProposedCorrection(NamedTuple):
     before: str
     after: str
     make: Callable[[], object]
-    """If it creates a fund, it returns that fund."""
+    """Applies the correction. If that creates a fund, it returns the fund."""
 
     @property
     def shown(self) -> dict[str, str]:
@@ -43,6 +43,8 @@ class ProposedCorrection(NamedTuple):
 
 
 class SheetMemory:
+    """Tells whether any imported sheet has ever given a field of a share class."""
+
     def __init__(self) -> None:
         self._memory = Memory()
 
@@ -59,8 +61,8 @@ class SheetMemory:
 def corrections_of(
     fund: Fund, found: dict[str, Found], memory: SheetMemory
 ) -> Iterator[ProposedCorrection]:
-    """`found` is by the id of each document that could be read again."""
-    review = _Review(fund, found, memory)
+    """Yield a fund's corrections. `found` has what was reread, by document id."""
+    review = _FundCheck(fund, found, memory)
     if not review.classes:
         return
     yield from review.strays()
@@ -71,10 +73,16 @@ def corrections_of(
     yield from review.isins()
 
 
-class _Review:
+class _FundCheck:
+    """Compares a stored fund with what its PDFs say today.
+
+    Each method yields one kind of change.
+    """
+
     def __init__(self, fund: Fund, found: dict[str, Found], memory: SheetMemory) -> None:
         self.fund, self.memory = fund, memory
-        # The share classes that a person merged in have their documents on their former fund.
+        # Share classes that a person merged in are left alone, because their documents stayed with
+        # their former fund.
         merges = fund.taken_in.filter(kind=Regrouping.Kind.MERGE, undone=False)
         self.merged_in = [
             pk for ids in merges.values_list("share_classes", flat=True) for pk in ids
@@ -87,6 +95,7 @@ class _Review:
         self.own = [_described(d, found) for d, found in self.found.items() if d not in self.stray]
 
     def strays(self) -> Iterator[ProposedCorrection]:
+        """Move each document that is about another product to a fund of its own."""
         for document in self.stray:
             found = self.found[document]
             make = partial(_move_away, self.fund, document, found)
@@ -95,6 +104,7 @@ class _Review:
             )
 
     def descriptions(self) -> Iterator[ProposedCorrection]:
+        """Record the type, date and ISINs of documents that were stored without them."""
         for document, found in self.found.items():
             new = _description(found)
             if document not in self.stray and not document.type:
@@ -131,9 +141,11 @@ class _Review:
                 for value in each.attribute_values.select_related("attribute")
             }
             read = facts_of_share_class(said, each.isin) if said else {}
-            # What an earlier version read, and this one does not, was wrong or is in doubt.
+            # A stored fact that the PDF reader no longer finds was wrong or doubtful, so it is
+            # cleared.
             gone = {name: Fact("") for name in stored if said and name in FACTS}
-            # Sorted, since PostgreSQL reorders JSON keys and a mend must read as it was previewed.
+            # Sorted because PostgreSQL reorders JSON keys, and a correction is applied only if its
+            # text equals the preview's.
             new = {
                 name: fact
                 for name, fact in sorted((gone | read).items())
@@ -148,7 +160,7 @@ class _Review:
                 )
 
     def isins(self) -> Iterator[ProposedCorrection]:
-        if not self._may_mend_ids or not (said := self._said_of(None)):
+        if not self._may_correct_ids or not (said := self._said_of(None)):
             return
         printed = list(dict.fromkeys(i for each in self.own for i in each.isins.split()))
         codes = printed or [id_by_name(said["house"], said["name"] or self.fund.name)]
@@ -169,15 +181,18 @@ class _Review:
             yield ProposedCorrection("ISIN", each.code, "", each.delete)
 
     @cached_property
-    def _may_mend_ids(self) -> bool:
-        """Ids are only corrected where all of them come from PDFs that were read again."""
+    def _may_correct_ids(self) -> bool:
+        """Whether ids may be corrected, which is only if all came from PDFs that were reread."""
         read_all = len(self.found) == len(self.documents) and not self.merged_in
         is_namesake = any(is_namesakes_id(each.code) for each in self.classes)
         return read_all and not (is_namesake or self.fund.corrected_at or self._a_sheet_said(NAME))
 
     @cached_property
     def _false_classes(self) -> list[ShareClass]:
-        if not self._may_mend_ids or any(each.type == DocumentType.PROSPECTUS for each in self.own):
+        """The share classes whose id came from a PDF, but that none of the fund's PDFs has now."""
+        if not self._may_correct_ids or any(
+            each.type == DocumentType.PROSPECTUS for each in self.own
+        ):
             return []
         said = self._said_of(None)
         true = {isin for each in self.own for isin in each.isins.split()}
@@ -186,9 +201,7 @@ class _Review:
         return [each for each in by_pdfs if true.isdisjoint((each.code, each.isin))]
 
     def _is_stray(self, document: Document) -> bool:
-        """Whether a document joined this fund by an ISIN that it only mentions, or by a misread
-        name.
-        """
+        """Whether a document joined this fund by a misread name, or an ISIN that it only cites."""
         isins = {each.isin for each in self.classes if each.isin}
         if not isins:
             return self._was_joined_by_a_wrong_name(document)
@@ -197,9 +210,7 @@ class _Review:
         return self.has_sheet or any(isins.intersection(f["isins"]) for f in self.found.values())
 
     def _was_joined_by_a_wrong_name(self, document: Document) -> bool:
-        """Whether a document has both another name and another policy than the fund's
-        current one.
-        """
+        """Whether both a document's name and its policy differ from the fund's current ones."""
         current = next((each for each in self.found if each.pk == self.fund.policy_id), None)
         if not current or (current.language, current.type) != (document.language, document.type):
             return False
@@ -214,7 +225,7 @@ class _Review:
         return self.has_sheet or any(self.memory.has_said(field, c.code) for c in self.classes)
 
     def _said_of(self, share_class: ShareClass | None) -> Found:
-        """What the document that counts says, of this share class if one names it."""
+        """Return what the preferred document says, choosing among those that name a share class."""
         own = [d for d in self.own if share_class and share_class.isin in d.isins.split()]
         general = [each for each in self.own if not (share_class and each.isins)]
         is_lost = share_class and len(self.classes) == 1
@@ -251,7 +262,7 @@ def _identify(fund: Fund, share_class: ShareClass | None, code: str, found: Foun
 
 
 def _move_away(fund: Fund, document: Document, found: Found) -> Fund | None:
-    """Give a document to the fund that it is about. Returns that fund if it had to be created."""
+    """Move a document to the fund that it is about. Return that fund if it had to be created."""
     name = found["name"] or f"A product that mentions {fund}"[:300]
     codes = found["isins"] or [id_by_name(found["house"], name)]
     home = Fund.every.filter(share_classes__code__in=codes).first()

@@ -15,7 +15,7 @@ from kiidweb.transfer.models import QueuedDocument
 
 
 class CompletionForm(FactsForm):
-    """The page, the API and the command all check a completion with this."""
+    """The values of a queued document. The page, the API and the command all validate with it."""
 
     name = forms.CharField(max_length=LONGEST_NAME)
     house = forms.CharField(max_length=LONGEST_NAME, required=False)
@@ -49,7 +49,7 @@ def initial_of(queued: QueuedDocument) -> dict[str, Any]:
 
 
 def completion_of(queued: QueuedDocument, given: Mapping[str, Any]) -> Completion:
-    """What was read, with the given values in its place."""
+    """Return what was read from the PDF, overridden by the given values."""
     form = CompletionForm(initial_of(queued) | dict(given))
     if not form.is_valid():
         raise Refused(" ".join(f"{name}: {errors[0]}" for name, errors in form.errors.items()))

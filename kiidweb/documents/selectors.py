@@ -10,19 +10,19 @@ REREAD, CHOOSE = "documents.reread", "documents.choose"
 
 
 def stored_pdfs() -> QuerySet[Document]:
-    """The texts that were read from a PDF, and not typed."""
+    """Return the documents that were read from a PDF, and not typed by a person."""
     documents = stored_documents().exclude(fund__state=Fund.State.MERGED)
     return documents.exclude(original="").filter(created_by=None)
 
 
 def recently_saved() -> QuerySet[QueuedDocument]:
-    """The documents that people gave to a fund, and that can be undone. The newest comes first."""
+    """Return the queued documents that people saved and that can be undone, the newest first."""
     saved = QueuedDocument.objects.imported().filter(completion__isnull=False)
     return saved.select_related("fund", "settled_by").order_by("-completion")
 
 
 def imported_fund(queued: QueuedDocument) -> Fund | None:
-    """The fund that a doubtful document went to."""
+    """Return the fund into which a doubtful document was already imported, if any."""
     if queued.kind != QueuedDocument.Kind.DOUBTFUL:
         return None
     digest = Document.digest_of(queued.found["policy"])
@@ -38,9 +38,7 @@ def candidates(queued: QueuedDocument) -> list[Fund]:
 
 
 def funds_out_of_order() -> QuerySet[Fund]:
-    """Return the funds that use a sheet's text although they have a KID, as older
-    versions allowed.
-    """
+    """Return the funds that use a sheet's text despite having a KID, as older versions did."""
     own = stored_pdfs().filter(fund=OuterRef("pk"), kind=Document.Kind.POLICY)
     has_kid = Exists(own.exclude(type=DocumentType.PROSPECTUS))
     return Fund.objects.filter(Q(policy__original="", policy__created_by=None), has_kid)

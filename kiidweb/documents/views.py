@@ -56,7 +56,7 @@ def queued(request: HttpRequest, pk: int) -> HttpResponse:
                 queued=document, given=form.completion, by=user_of(request), confirmed=confirmed
             )
             return _on_to_the_next(request, f"Saved “{fund}”.")
-        except queue.OtherFundsIsin as question:
+        except queue.IsinOfAnotherFund as question:
             owner = question.fund
         except Refused as refusal:
             form.add_error(None, str(refusal))

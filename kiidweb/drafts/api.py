@@ -47,7 +47,7 @@ class DraftEditNumberSerializer(serializers.Serializer[Any]):
 
 @requires(Role.MANAGER, to_change=Role.EXPERT)
 class DraftViewSet(viewsets.ReadOnlyModelViewSet[MethodologyDraft]):
-    """Edits of the methodology that take effect together, on a date or when an expert says."""
+    """Edits of the methodology that take effect together, on a date or when an expert chooses."""
 
     queryset = MethodologyDraft.objects.all()
     serializer_class = MethodologyDraftSerializer
@@ -65,7 +65,7 @@ class DraftViewSet(viewsets.ReadOnlyModelViewSet[MethodologyDraft]):
     @extend_schema(request=DraftDateSerializer)
     @action(detail=True, methods=["post"])
     def date(self, request: Request, pk: str) -> Response:
-        """Set the day on which it takes effect. With null, it waits for an expert."""
+        """Set the day on which the draft takes effect. With null, an expert must apply it."""
         services.set_date(draft=self.get_object(), **validated(DraftDateSerializer, request))
         return self.retrieve(request)
 
@@ -93,13 +93,13 @@ class DraftViewSet(viewsets.ReadOnlyModelViewSet[MethodologyDraft]):
     @extend_schema(responses=DraftImpactSerializer)
     @action(detail=True)
     def impact(self, request: Request, pk: str) -> Response:
-        """What it would do to today's delivery."""
+        """Show what the draft would change in today's delivery."""
         return Response(DraftImpactSerializer(Impact(self.get_object())).data)
 
     @extend_schema(parameters=[ReleaseFileSerializer], responses=FILE)
     @action(detail=True)
     def notice(self, request: Request, pk: str) -> FileResponse:
-        """A row for each cell that would change, whole or for one client."""
+        """Download a row for each cell that would change, for all clients or for one."""
         given = asked(ReleaseFileSerializer, request)
         client = get_client(given["client"]) if "client" in given else None
         return downloads.notice_file(
@@ -109,14 +109,14 @@ class DraftViewSet(viewsets.ReadOnlyModelViewSet[MethodologyDraft]):
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def apply(self, request: Request, pk: str) -> Response:
-        """Put it into effect now."""
+        """Put the draft into effect now."""
         services.apply_draft(draft=self.get_object(), by=user_of(request))
         return self.retrieve(request)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def undo(self, request: Request, pk: str) -> Response:
-        """Take it back whole. It is then a draft again, with no date."""
+        """Undo all of the draft's edits. It becomes an open draft again, with no date."""
         services.undo_draft(draft=self.get_object(), by=user_of(request))
         return self.retrieve(request)
 

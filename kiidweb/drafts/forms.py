@@ -21,7 +21,7 @@ class DraftForm(DateForm):
 
 
 class AdditionForm(forms.Form):
-    """Beside the fields of an action, or the content of a rules file."""
+    """The draft to add to. It is posted with an action's fields, or a rules file's content."""
 
     draft = forms.ModelChoiceField(MethodologyDraft.objects.all())
     taxonomy = forms.CharField(max_length=MAX_NAME_LENGTH, required=False)

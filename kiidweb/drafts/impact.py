@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from kiidweb.core.bulk import among, batches
 from kiidweb.corpus.derivation import NO_OUTCOME, Outcomes
@@ -24,7 +25,18 @@ NOTICE_HEADER = (
 UNSETTLED = (Status.OPEN, Status.SPLIT, Status.CONTRADICTED)
 
 
+class ClassChangeTotal(NamedTuple):
+    taxonomy: str
+    before: str
+    after: str
+    is_move: bool
+    """False if the class only gets a new name or code."""
+    share_classes: int
+
+
 class Impact:
+    """Today's delivery beside the one that a draft would give. Nothing is stored."""
+
     def __init__(self, draft: MethodologyDraft) -> None:
         self.draft, self.drafted = draft, DraftedTaxonomies(draft)
         self.live, self.coming = list(self.drafted.live.values()), self.drafted.taxonomies
@@ -50,7 +62,7 @@ class Impact:
 
     @cached_property
     def for_analysts(self) -> int:
-        """How many live funds would newly wait in a queue."""
+        """The number of live funds that the draft would send to an analyst."""
         return Fund.objects.filter(pk__in=among(self._newly_open)).count()
 
     def cells(self, client: ClientProfile | None = None) -> list[DifferingCell]:
@@ -72,10 +84,10 @@ class Impact:
             (client, self.share_classes_moving(client)) for client in ClientProfile.objects.all()
         ]
 
-    def totals(self) -> list[tuple[str, str, str, bool, int]]:
-        """Each taxonomy, class before and class after, whether that is a move, and how many."""
+    def totals(self) -> list[ClassChangeTotal]:
+        """Count the share classes for each distinct change of class, the commonest first."""
         counts = Counter((c.heading, c.before, c.after, _moves(c)) for c in self.cells())
-        return [(*change, count) for change, count in counts.most_common()]
+        return [ClassChangeTotal(*change, count) for change, count in counts.most_common()]
 
     def warnings(self) -> list[str]:
         gaining = {(c.cell, c.row.answers.get(c.cell)) for c in self.cells() if _moves(c)}
@@ -88,7 +100,7 @@ class Impact:
         return found
 
     def notice(self, client: ClientProfile | None = None) -> Iterator[tuple[str, ...]]:
-        """Rows under NOTICE_HEADER. They name no colleague and no internal reason."""
+        """Yield the rows of a notice for clients. They name no colleague and no internal reason."""
         day = self.draft.effective_on.isoformat() if self.draft.effective_on else ""
         for cell in self.cells(client):
             row = cell.row
@@ -96,7 +108,10 @@ class Impact:
             yield row.code, row.isin, row.name, *change, day, _explanation(cell)
 
     def _reaches_every_fund(self, taxonomy: Taxonomy) -> bool:
-        """A new taxonomy does, and a new name or code for a class changes cells that stay put."""
+        """Return whether an edit can change the cells of funds whose class stays the same.
+
+        That is so for a new taxonomy, and for a class that gets a new name or code.
+        """
         if (live := self.drafted.live.get(taxonomy.key)) is None:
             return True
         pairs = ((old, taxonomy.rules.named(old.key)) for old in live.rules.classes)
@@ -121,7 +136,7 @@ def _needs_analyst(outcome: OutcomeValue) -> bool:
 
 
 def _moves(cell: DifferingCell) -> bool:
-    """Otherwise the class is the same, under another name or code."""
+    """Return whether a cell changes class, and does not merely show a new name or code."""
     assert cell.was and cell.now
     return cell.was.answers.get(cell.cell) != cell.now.answers.get(cell.cell)
 

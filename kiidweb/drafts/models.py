@@ -12,11 +12,15 @@ class MethodologyDraft(models.Model):
 
     name = models.CharField(max_length=MAX_NAME_LENGTH)
     key = models.CharField(max_length=MAX_NAME_LENGTH, unique=True)
-    effective_on = models.DateField(null=True, help_text="With none, it waits for an expert.")
+    effective_on = models.DateField(
+        null=True, help_text="Without a date, an expert must apply the draft."
+    )
     by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     applied_at = models.DateTimeField(null=True)
     versions = models.ManyToManyField(
-        TaxonomyVersion, related_name="+", help_text="One for each taxonomy that it changed."
+        TaxonomyVersion,
+        related_name="+",
+        help_text="The version that the draft made of each taxonomy that it changed.",
     )
 
     class Meta:
@@ -35,7 +39,7 @@ class MethodologyDraft(models.Model):
 
     @property
     def state(self) -> str:
-        """A taxonomy's own page can undo its part of a draft too."""
+        """The state in words. "Partly undone" means that only some taxonomies undid their part."""
         if not self.applied_at:
             return "draft"
         undone = set(self.versions.values_list("undone", flat=True))
@@ -46,11 +50,15 @@ class DraftEdit(models.Model):
     """An edit of one taxonomy: either an action, or what a loaded file would change."""
 
     draft = models.ForeignKey(MethodologyDraft, models.CASCADE, related_name="edits")
-    taxonomy = models.CharField(max_length=MAX_NAME_LENGTH, help_text="It need not exist yet.")
-    action = models.JSONField(null=True, help_text="As the taxonomies API takes it.")
-    rules_before = models.TextField(blank=True, help_text="Of a file: the rules when it was read.")
+    taxonomy = models.CharField(
+        max_length=MAX_NAME_LENGTH, help_text="The taxonomy's name. It need not exist yet."
+    )
+    action = models.JSONField(null=True, help_text="The edit, in the format of the taxonomies API.")
+    rules_before = models.TextField(
+        blank=True, help_text="For a file, the taxonomy's rules when the file was added."
+    )
     rules_after = models.TextField(blank=True)
-    changes = models.JSONField(help_text="What it did when it was added, in sentences.")
+    changes = models.JSONField(help_text="What the edit changed when it was added, in sentences.")
     why = models.TextField(blank=True)
     by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
 

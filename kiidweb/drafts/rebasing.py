@@ -1,4 +1,4 @@
-"""Carrying what a file changed in a taxonomy over to rules that have been edited since."""
+"""Applying a file's changes to rules that someone has edited since: a three-way merge."""
 
 from dataclasses import fields, replace
 from typing import Any
@@ -10,7 +10,7 @@ PARTS = {"categories": "classes", "drawn_links": "links", "applies_when": "condi
 
 
 def rebased(before: Rules, after: Rules, current: Rules) -> Rules:
-    """`current` with the parts that differ from `before` to `after`. Refused where they clash."""
+    """Apply the difference from `before` to `after` to `current`, or refuse a conflict."""
     parts: dict[str, Any] = {}
     for name in (field.name for field in fields(Rules)):
         was, wanted, now = (getattr(rules, name) for rules in (before, after, current))
@@ -22,14 +22,17 @@ def rebased(before: Rules, after: Rules, current: Rules) -> Rules:
             parts[name] = both
         else:
             part = PARTS.get(name, name.replace("_", " "))
-            raise Refused(f"The file changes its {part}, and another edit has done so too.")
+            raise Refused(f"The file and another edit both change the taxonomy's {part}.")
     return replace(current, **parts)
 
 
 def _both(
     was: tuple[Category, ...], extended: tuple[Category, ...], edited: tuple[Category, ...]
 ) -> tuple[Category, ...]:
-    """If one side only added classes, as an import does, those follow the other side's."""
+    """Merge two class lists if `extended` only appended classes to `was`, as imports do.
+
+    The result is empty if it did anything else.
+    """
     if extended[: len(was)] != was:
         return ()
     known = Rules(edited)

@@ -1,4 +1,4 @@
-"""Drafts, and the methodology that each would make of today's."""
+"""Finding drafts, and working out the taxonomies that a draft would give."""
 
 from collections.abc import Iterator
 
@@ -36,7 +36,7 @@ def due_drafts() -> QuerySet[MethodologyDraft]:
 
 
 def ready_drafts() -> Iterator[MethodologyDraft]:
-    """Those that are due and fit. Each is checked when its turn comes."""
+    """Yield the due drafts that can be applied. Each is checked lazily, after the one before."""
     return (draft for draft in due_drafts() if not obstacle(draft))
 
 
@@ -46,7 +46,7 @@ def check_open(draft: MethodologyDraft) -> None:
 
 
 def obstacle(draft: MethodologyDraft) -> str:
-    """Why the draft could not take effect today, or blank if it could."""
+    """Return why the draft could not take effect today, or a blank if it could."""
     try:
         return "" if DraftedTaxonomies(draft).changed else "It would change nothing."
     except Refused as refusal:
@@ -54,7 +54,7 @@ def obstacle(draft: MethodologyDraft) -> str:
 
 
 class DraftedTaxonomies:
-    """Today's taxonomies after a draft's edits, as unsaved copies. Refused if it does not fit."""
+    """Unsaved copies of today's taxonomies with a draft's edits applied, or else Refused."""
 
     def __init__(self, draft: MethodologyDraft) -> None:
         check_open(draft)
@@ -85,12 +85,12 @@ class DraftedTaxonomies:
         raise Refused(f"There is no taxonomy “{name}” in use.")
 
     def take(self, edit: DraftEdit) -> list[str]:
-        """Apply one more edit. Returns what it changed, in sentences."""
+        """Apply one more edit, and return what it changed, in sentences."""
         key = spelling_key(edit.taxonomy)
         is_new = key not in self.by_key and not edit.action and not edit.rules_before
         if is_new and visible_taxonomies().filter(key=key).exists():
             raise Refused(f"An archived taxonomy is called “{edit.taxonomy}”.")
-        if is_new:  # A negative id is no stored taxonomy's.
+        if is_new:  # A negative id cannot be mistaken for that of a stored taxonomy.
             self.by_key[key] = Taxonomy(pk=-1 - len(self.by_key), name=edit.taxonomy, key=key)
         taxonomy = self.get(edit.taxonomy)
         rules = _edited(taxonomy.rules, edit)
@@ -111,5 +111,5 @@ def _edited(rules: Rules, edit: DraftEdit) -> Rules:
         return rebased(before, after, rules)
     action = parse(ACTION, edit.action)
     if isinstance(action, UndoEdit | Restore | Archive):
-        raise Refused("A draft cannot hold an undo, a step back or an archiving.")
+        raise Refused("A draft cannot hold an undo, a restore of an old version, or archiving.")
     return action.apply(rules)

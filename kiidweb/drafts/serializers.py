@@ -1,4 +1,4 @@
-"""How a draft reads in the API, and in the command's JSON."""
+"""A draft as the API and the command's JSON show it."""
 
 from typing import Any
 

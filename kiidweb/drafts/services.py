@@ -51,7 +51,7 @@ def delete_draft(*, draft: MethodologyDraft) -> None:
 def add_action(
     *, draft: MethodologyDraft, taxonomy: str, action: Action, by: User | None, why: str = ""
 ) -> list[DraftEdit]:
-    """The action sees the taxonomy as the draft's earlier edits leave it."""
+    """Add an action to a draft. It applies to the taxonomy after the draft's earlier edits."""
     edit = DraftEdit(taxonomy=taxonomy, action=ACTION.dump_python(action, mode="json"))
     return _add(draft, [edit], by, why)
 
@@ -59,7 +59,7 @@ def add_action(
 def add_file(
     *, draft: MethodologyDraft, content: bytes, by: User | None, why: str = ""
 ) -> list[DraftEdit]:
-    """Add what a rules file would change in today's taxonomies, and nothing else that it says."""
+    """Add to a draft the differences between a rules file and today's taxonomies."""
     edits = []
     for entry in rulesfile.read(content):
         live = find_taxonomy(entry.name)
@@ -88,7 +88,7 @@ def remove_edit(*, draft: MethodologyDraft, number: int) -> None:
 
 @transaction.atomic
 def apply_draft(*, draft: MethodologyDraft, by: User | None) -> None:
-    """All its edits take effect as one action, with one new version of each taxonomy."""
+    """Apply all of a draft's edits as one action, with one new version of each taxonomy."""
     lock_everything()
     _lock_open(draft)
     changed = {taxonomy.name: taxonomy.rules for taxonomy in DraftedTaxonomies(draft).changed}
@@ -101,15 +101,16 @@ def apply_draft(*, draft: MethodologyDraft, by: User | None) -> None:
 
 
 def apply_due_drafts() -> None:
-    """In the name of their authors. One that no longer fits waits, and its page says why."""
+    """Apply each due draft in its author's name. One that cannot be applied stays open."""
     for draft in ready_drafts():
-        with suppress(Refused, MethodologyDraft.DoesNotExist):  # An expert came in between.
+        # An expert applied, changed or deleted it meanwhile.
+        with suppress(Refused, MethodologyDraft.DoesNotExist):
             apply_draft(draft=draft, by=draft.by)
 
 
 @transaction.atomic
 def undo_draft(*, draft: MethodologyDraft, by: User | None) -> None:
-    """It becomes a draft again, with no date, so that it does not take effect again by itself."""
+    """Undo a draft and reopen it. Its date is cleared, or it would take effect again at once."""
     lock_everything()
     draft.refresh_from_db(from_queryset=MethodologyDraft.objects.select_for_update())
     if not draft.applied_at:

@@ -8,8 +8,8 @@ from kiidweb.jobs.services import enqueue
 APPLY = "drafts.apply"
 
 
-def look() -> None:
-    """Called now and then by the bulk worker."""
+def queue_due_drafts() -> None:
+    """Queue a job if any draft is due. The bulk worker calls this periodically."""
     if any(ready_drafts()):
         enqueue(APPLY, key=APPLY)
 

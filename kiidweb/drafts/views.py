@@ -48,7 +48,7 @@ def draft_page(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Role.EXPERT)
 @require_POST
 def add(request: HttpRequest) -> HttpResponse:
-    """Takes the form of a previewed edit or file, in place of applying it."""
+    """Add a previewed edit or file to a draft. It takes the same form as applying it would."""
     given, by = cleaned(AdditionForm(request.POST)), user_of(request)
     draft, why = given["draft"], given["why"]
     if content := request.POST.get("content"):

@@ -31,7 +31,7 @@ def accepted(job: Job) -> Response:
 
 
 def result_or_accepted(job: Job) -> Response:
-    """The job's result if it comes within a few seconds, and otherwise the job."""
+    """Return the job's result if it comes within a few seconds, or else a 202 with the job."""
     if not services.wait_for(job).is_finished:
         return accepted(job)
     if job.state != Job.State.DONE:

@@ -1,4 +1,4 @@
-"""Celery, which carries nothing but the id of a job that is ready to run."""
+"""The Celery app. A message carries only the id of a job that is ready to run."""
 
 from functools import cache
 
@@ -12,7 +12,7 @@ from kiidweb.jobs.models import JobQueue
 TASK = "kiidweb.wake"
 IS_SQL = settings.BROKER_URL.startswith("sqla+")
 REDIS_PATIENCE = 2
-"""Seconds. It must exceed the one second for which a worker asks Redis to wait for a message."""
+"""Seconds to wait for Redis. It must exceed the 1 s for which a worker blocks on a message."""
 
 # The transport reads this from its class, and never from the options.
 sql_transport.Transport.polling_interval = 0.1
@@ -51,7 +51,7 @@ def prepare() -> None:
 
 
 def forget_delivered() -> None:
-    """The SQL transport only marks a message as delivered, and would keep it for ever."""
+    """Delete delivered messages, which the SQL transport would otherwise keep for ever."""
     if IS_SQL:
         with app.connection_for_write() as connection:
             channel = connection.default_channel

@@ -89,9 +89,9 @@ def run_now(kind: str, *, title: str = "", **arguments: Any) -> Any:
 
 
 def run_here(job: Job) -> Any:
-    """Run a job, and those that it asks for, with progress on stderr. A failure is `Refused`.
+    """Run a job and its child jobs in this process, with progress on stderr.
 
-    If a worker has taken one of them, this waits for it.
+    If a worker has taken one of them, this waits for it. A job that fails raises `Refused`.
     """
     try:
         while not job.is_finished:

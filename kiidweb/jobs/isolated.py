@@ -1,7 +1,7 @@
-"""A process for each isolated job.
+"""Running an isolated job in a process of its own.
 
-Loading the libraries takes longer than many a fit. So a launcher, which runs no job itself, loads
-them once and forks.
+Importing the libraries takes longer than many fits do. So a launcher process imports them once, and
+forks for each job.
 """
 
 import multiprocessing

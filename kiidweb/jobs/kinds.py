@@ -37,7 +37,9 @@ HANDLERS = {
     "terms.measure": "kiidweb.terms.tasks.measure",
 }
 
-LOOKOUTS = {"bulk": ["kiidweb.transfer.watching.look", "kiidweb.drafts.tasks.look"]}
+PERIODIC_CHECKS = {
+    "bulk": ["kiidweb.transfer.watching.look", "kiidweb.drafts.tasks.queue_due_drafts"]
+}
 """For each queue, the functions that its worker calls periodically to start automatic work."""
 
 PRELOADED = ("kiidweb.jobs.broker", "kiidweb.runs.services.refits", "classifier.recipes.registry")

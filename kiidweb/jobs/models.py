@@ -5,7 +5,7 @@ from django.utils import timezone
 
 
 class JobQueue(models.TextChoices):
-    """Each has a worker of its own, so that a long job never holds up a short one."""
+    """The queues. Each has its own worker, so that a long job never delays a short one."""
 
     INTERACTIVE = "interactive"  # Someone is waiting for the answer, so models stay loaded.
     BULK = "bulk"  # Imports, exports and upkeep.
@@ -25,12 +25,12 @@ class Job(models.Model):
 
     UNFINISHED = (State.QUEUED, State.RUNNING)
 
-    kind = models.CharField(max_length=100, help_text="`app.function`, in that app's tasks.")
+    kind = models.CharField(max_length=100, help_text="A key of `HANDLERS` in `jobs/kinds.py`.")
     arguments = models.JSONField(default=dict)
     title = models.TextField()
     queue = models.CharField(max_length=20, choices=JobQueue)
     key = models.CharField(
-        max_length=200, blank=True, help_text="Jobs with one key never run at the same time."
+        max_length=200, blank=True, help_text="Jobs with the same key never run at the same time."
     )
     parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="children")
     by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
@@ -94,7 +94,7 @@ class Job(models.Model):
 
 
 class Worker(models.Model):
-    """A worker's last sign of life, for `doctor` and the jobs page."""
+    """When a worker last reported that it is alive, for `doctor` and the jobs page."""
 
     name = models.CharField(max_length=300, unique=True)
     queue = models.CharField(max_length=20, choices=JobQueue)

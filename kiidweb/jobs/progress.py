@@ -74,6 +74,7 @@ class Progress:
 
     @contextmanager
     def beating(self) -> Iterator[None]:
+        """Send heartbeats from a background thread while the block runs."""
         finished = threading.Event()
         heart = threading.Thread(target=self._beat_until, args=[finished], daemon=True)
         heart.start()

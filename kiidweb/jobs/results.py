@@ -6,7 +6,7 @@ from kiidweb.accounts.access import declared_access
 from kiidweb.accounts.models import User
 from kiidweb.jobs.models import Job
 
-# By kind: the link's words, its route, and the job's argument that the route takes.
+# For each kind of job: the link's text, its route, and the job's argument that the route takes.
 PAGES = {
     "augments.generate": ("See the samples", "augments:batch", "batch_id"),
     "augments.measure": ("See the diagnostics", "augments:diagnostics", "batch_id"),
@@ -30,7 +30,7 @@ PAGES = {
 
 
 def result_link(job: Job, user: User) -> tuple[str, str] | None:
-    """The words and address of a link, for a job that is done and has a page for this user."""
+    """Return the text and URL of a link to a finished job's result, if this user may see it."""
     if job.state != Job.State.DONE or job.kind not in PAGES:
         return None
     words, route, argument = PAGES[job.kind]

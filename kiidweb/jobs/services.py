@@ -37,7 +37,7 @@ def enqueue(
         if foreground:
             Job.objects.filter(pk=waiting.pk).update(parent=parent)
         return waiting
-    # A command in the foreground goes on to run the job itself.
+    # A job started by a command's job is run by that command too, so no worker is woken.
     dispatched_at = timezone.now() if foreground else None
     job = new_job(
         kind, arguments, by=by, title=title, key=key, parent=parent, dispatched_at=dispatched_at
@@ -64,7 +64,7 @@ def start_job(kind: str, arguments: dict[str, Any], *, here: bool, **fields: Any
 
 
 def debounce(kind: str, *, quiet: float, at_most: float) -> None:
-    """Run a job once this has not been called for `quiet` seconds, or after `at_most` anyway."""
+    """Schedule a job for when calls stop for `quiet` seconds, or `at_most` after the first."""
     due = timezone.now() + timedelta(seconds=quiet)
     waiting = Job.objects.filter(key=kind, state=Job.State.QUEUED)
     for asked_at, due_at in waiting.values_list("created_at", "due_at")[:1]:
@@ -102,7 +102,7 @@ def dispatch(job: Job) -> bool:
 
 
 def wait_for(job: Job, seconds: float = 8) -> Job:
-    """The job once it has finished, or as it stands when the time is up."""
+    """Wait up to `seconds` for a job to finish, and return it in its current state."""
     deadline = time.monotonic() + seconds
     while not job.is_finished and time.monotonic() < deadline:
         time.sleep(0.05)

@@ -23,7 +23,7 @@ class ProcessSpec:
 
     arguments: tuple[str, ...]
     environment: Mapping[str, str] = field(default_factory=dict)
-    shares: tuple[int, ...] = ()
+    shared_sockets: tuple[int, ...] = ()
 
     def start(self) -> subprocess.Popen[bytes]:
         # The child watches its stdin pipe, which closes whenever this process ends, even by a
@@ -32,23 +32,23 @@ class ProcessSpec:
             [sys.executable, "-m", "kiidweb", *self.arguments],
             env={**os.environ, **self.environment},
             stdin=subprocess.PIPE,
-            pass_fds=self.shares,
+            pass_fds=self.shared_sockets,
             # A new process group keeps Ctrl-C from reaching the child. A new session would too, but
             # Linux would then ignore the child's niceness.
             process_group=0,
         )
 
 
-def slots_for(queues: Iterable[str]) -> list[ProcessSpec]:
+def worker_processes(queues: Iterable[str]) -> list[ProcessSpec]:
     """Return one worker for each queue, except that training gets one for each GPU."""
     logs = {"KIIDWEB_LOG_LEVEL": os.environ.get("KIIDWEB_LOG_LEVEL") or "INFO"}
-    slots = []
+    specs = []
     for queue in dict.fromkeys(queues):
         arguments = ("worker", "--queue", queue, "--supervised")
         devices = gpus() if queue == JobQueue.TRAINING else []
         own_gpus = [ProcessSpec(arguments, logs | {"CUDA_VISIBLE_DEVICES": gpu}) for gpu in devices]
-        slots += own_gpus or [ProcessSpec(arguments, logs)]
-    return slots
+        specs += own_gpus or [ProcessSpec(arguments, logs)]
+    return specs
 
 
 def gpus() -> list[str]:
@@ -63,18 +63,19 @@ def gpus() -> list[str]:
 
 
 @contextmanager
-def supervised(slots: Sequence[ProcessSpec]) -> Iterator[None]:
-    """Start a process at each slot, and start it again whenever it dies."""
-    processes = [slot.start() for slot in slots]
+def supervised(specs: Sequence[ProcessSpec]) -> Iterator[None]:
+    """Start these processes, and restart any that dies, until the block ends."""
+    processes = [spec.start() for spec in specs]
     stopping = threading.Event()
 
     def restart_the_dead() -> None:
         while not stopping.wait(1):
-            for index, slot in enumerate(slots):
+            for index, spec in enumerate(specs):
                 if processes[index].poll() is not None:
-                    log.warning("Restarting a process", extra={"command": slot.arguments})
-                    with suppress(OSError):  # Short of memory, say: the next round tries again.
-                        processes[index] = slot.start()
+                    log.warning("Restarting a process", extra={"command": spec.arguments})
+                    # If memory is short, for example, the next round tries again.
+                    with suppress(OSError):
+                        processes[index] = spec.start()
 
     watcher = threading.Thread(target=restart_the_dead, daemon=True)
     watcher.start()
@@ -88,7 +89,7 @@ def supervised(slots: Sequence[ProcessSpec]) -> Iterator[None]:
 
 
 def leave_with_supervisor() -> None:
-    """End at once when the supervisor does. A job under way is requeued later."""
+    """Make this process exit as soon as its supervisor does. Its running job is requeued later."""
 
     def wait_and_leave() -> None:
         os.read(sys.stdin.fileno(), 1)

@@ -1,4 +1,4 @@
-"""Recovery: whatever a worker or the broker drops, the sweeper picks up from the job rows."""
+"""Recovery: the sweeper requeues the jobs that a dead worker or the broker has lost."""
 
 import logging
 import socket

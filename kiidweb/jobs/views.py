@@ -39,7 +39,7 @@ def job_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 @requires(Role.MANAGER)
 def progress(request: HttpRequest, pk: int) -> HttpResponse:
-    """What a progress bar polls. When the job ends, the page around the bar loads again."""
+    """Render a job's progress bar, which polls this. When the job ends, the page reloads."""
     job = get_object_or_404(Job, pk=pk)
     if job.is_finished:
         return HttpResponseClientRefresh()

@@ -16,13 +16,13 @@ from kiidweb.jobs import broker
 from kiidweb.jobs.execution import claim, execute
 from kiidweb.jobs.handlers import handler_for
 from kiidweb.jobs.isolated import Launcher
-from kiidweb.jobs.kinds import HANDLERS, LOOKOUTS
+from kiidweb.jobs.kinds import HANDLERS, PERIODIC_CHECKS
 from kiidweb.jobs.models import JobQueue, Worker
 from kiidweb.jobs.sweeper import forget_old_jobs, requeue, sweep
 
 SWEEP_SECONDS = 1
 REPORT_SECONDS = 15
-# How far each queue gives way to the desk, and to the queues that someone is waiting for.
+# Each queue's process priority. The desk and the queues that people wait for come first.
 NICENESS = {JobQueue.INTERACTIVE: 0, JobQueue.BULK: 5, JobQueue.SCORING: 8, JobQueue.TRAINING: 15}
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,8 @@ def work(queue: JobQueue) -> None:
     if hasattr(os, "nice"):
         os.nice(NICENESS[queue])
     name = f"{queue}-{os.getpid()}@{socket.gethostname()}"
-    warnings.simplefilter("ignore", SecurityWarning)  # About pickles, of which there are none.
+    # The warning is about pickled messages, and we send none.
+    warnings.simplefilter("ignore", SecurityWarning)
     logging.captureWarnings(True)
     broker.prepare()
     broker.app.task(name=broker.TASK)(take_job)
@@ -69,7 +70,7 @@ def take_job(job_id: int) -> None:
 
 
 def _keep_watch(name: str, queue: JobQueue) -> None:
-    """Sweep for this queue, and now and then say that this worker is alive."""
+    """Run the sweeper for this queue, and periodically record that this worker is alive."""
     reported = float("-inf")
     while True:
         try:
@@ -82,8 +83,8 @@ def _keep_watch(name: str, queue: JobQueue) -> None:
                 forget_old_jobs()
                 broker.forget_delivered()
                 reported = time.monotonic()
-                for lookout in LOOKOUTS.get(queue, ()):
-                    import_string(lookout)()
+                for check in PERIODIC_CHECKS.get(queue, ()):
+                    import_string(check)()
         except Exception:
             log.exception("A sweep failed")
         time.sleep(SWEEP_SECONDS)

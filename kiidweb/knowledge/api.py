@@ -61,7 +61,9 @@ class ClassCorrectionSerializer(TaxonomyNameSerializer):
 
 
 class CatchAllSerializer(TaxonomyNameSerializer):
-    category = serializers.CharField(allow_blank=True, help_text="Blank: find it from the wording.")
+    category = serializers.CharField(
+        allow_blank=True, help_text="Leave blank to let the model choose."
+    )
 
 
 @requires(Role.MANAGER, to_change=Role.EXPERT)
@@ -86,26 +88,26 @@ class PhraseViewSet(
     @extend_schema(responses=OpenApiTypes.OBJECT)
     @action(detail=False)
     def concepts(self, request: Request) -> Response:
-        """Every concept, with the phrases that name it."""
+        """List every concept, with the phrases that name it."""
         return Response(phrases_by_concept())
 
     @extend_schema(parameters=[TriedTextSerializer], responses=MentionSerializer(many=True))
     @action(detail=False, pagination_class=None)
     def read(self, request: Request) -> Response:
-        """What the model recognises in a text."""
+        """Show the concepts that the model recognises in a text."""
         mentions = mentions_in(asked(TriedTextSerializer, request)["text"])
         return Response([mention._asdict() for mention in mentions])
 
     @extend_schema(parameters=[TaxonomyNameSerializer], responses=OpenApiTypes.OBJECT)
     @action(detail=False)
     def classes(self, request: Request) -> Response:
-        """How each class of a taxonomy was understood, with example funds."""
+        """Show how each class of a taxonomy was understood, with example funds."""
         return _classes_of(get_taxonomy(asked(TaxonomyNameSerializer, request)["taxonomy"]))
 
     @extend_schema(request=ClassCorrectionSerializer, responses=OpenApiTypes.OBJECT)
     @action(detail=False, methods=["post"])
     def correct(self, request: Request) -> Response:
-        """Say what a class means. The answer is that of `classes`."""
+        """Say what a class means. The response is the same as that of `classes`."""
         given = validated(ClassCorrectionSerializer, request)
         taxonomy, name = get_taxonomy(given["taxonomy"]), given["category"]
         correct_class(taxonomy=taxonomy, name=name, means=given["means"], by=user_of(request))
@@ -114,7 +116,7 @@ class PhraseViewSet(
     @extend_schema(request=CatchAllSerializer, responses=OpenApiTypes.OBJECT)
     @action(detail=False, methods=["post"], url_path="catch-all")
     def catch_all(self, request: Request) -> Response:
-        """Choose the class for funds that fit no other. The answer is that of `classes`."""
+        """Choose the class for funds that fit no other. The response is that of `classes`."""
         given = validated(CatchAllSerializer, request)
         taxonomy = get_taxonomy(given["taxonomy"])
         set_catch_all(taxonomy=taxonomy, name=given["category"], by=user_of(request))

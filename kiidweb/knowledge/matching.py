@@ -20,7 +20,7 @@ BLANK = Texts([""], [""], [""])
 
 
 class Matcher:
-    """Reads some texts once. Each result has a column for each key of `meanings_of`."""
+    """Scores texts against each class's meaning. A result has one column per class."""
 
     def __init__(self, texts: Texts) -> None:
         self.texts, self.taxonomies = texts, list(live_taxonomies())
@@ -31,7 +31,10 @@ class Matcher:
         self.alone = cache(self._alone)
 
     def together(self, taxonomy: Taxonomy) -> Matches:
-        """Decided together with the taxonomies whose conditions rest on this one."""
+        """Score a taxonomy's classes, also using the taxonomies whose conditions depend on it.
+
+        A text that names a credit rating, for example, is evidence that the asset class is Bond.
+        """
         classes = list(map(taxonomy.rules.resolve, self.meanings(taxonomy)))
         dependents = [
             (
@@ -45,10 +48,11 @@ class Matcher:
         return decided_together(own, dependents) if dependents and classes else own
 
     def of_blank(self, taxonomy: Taxonomy) -> Matches:
-        """One row, for a fund whose name and policy say nothing."""
+        """Return one row of scores, for a fund whose name and policy are empty."""
         return _match(taxonomy, list(self.meanings(taxonomy).values()), self._of_blank, BLANK)
 
     def silent(self, taxonomy: Taxonomy) -> Mask:
+        """Return which texts say nothing about any of a taxonomy's classes."""
         profiles = self._profiles(taxonomy.rules.suppressed)
         return say_nothing(list(self.meanings(taxonomy).values()), profiles)
 

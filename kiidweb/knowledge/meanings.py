@@ -15,12 +15,12 @@ from kiidweb.taxonomy.rules import Rules
 
 
 def meanings_of(taxonomy: Taxonomy) -> Meanings:
-    """By key, for each class that can be suggested, with the experts' corrections."""
+    """Return the meaning of each class that can be suggested, with the experts' corrections."""
     return meanings_of_each([taxonomy])[0]
 
 
 def meanings_of_each(taxonomies: Sequence[Taxonomy]) -> list[Meanings]:
-    """The same for several taxonomies, in two queries."""
+    """Return the meanings of several taxonomies' classes, in two queries."""
     ids, phrases = [taxonomy.pk for taxonomy in taxonomies], json.dumps(added_phrases())
     corrections = ClassCorrection.objects.filter(taxonomy__in=ids).order_by("pk")
     found = []
@@ -33,7 +33,7 @@ def meanings_of_each(taxonomies: Sequence[Taxonomy]) -> list[Meanings]:
 
 
 def corrections_of(taxonomy: Taxonomy) -> dict[str, ClassCorrection]:
-    """By class key. One for a class that is retired today counts again if that edit is undone."""
+    """Return the corrections by class key, including those of classes that are now retired."""
     stored = ClassCorrection.objects.filter(taxonomy=taxonomy.pk).order_by("pk")
     return {correction.category: correction for correction in stored}
 
@@ -42,7 +42,7 @@ def corrections_of(taxonomy: Taxonomy) -> dict[str, ClassCorrection]:
 def _meanings(
     rules_json: str, means: tuple[tuple[str, str], ...], catch_all: str | None, phrases: str
 ) -> Meanings:
-    """`phrases` are an argument so that a change to them is not answered from the cache."""
+    """Work out the meanings. `phrases` is unused, but a change to it must miss the cache."""
     rules = Rules.from_json(rules_json)
     wordings = wordings_of(rules)
     for key, words in means:

@@ -7,7 +7,7 @@ MAX_PHRASE_LENGTH = 200
 
 
 class Phrase(models.Model):
-    """Words that name concepts of the gazetteer. With no concept, they mean nothing."""
+    """Words that an expert mapped to concepts. With no concepts, the model ignores the words."""
 
     text = models.CharField(max_length=MAX_PHRASE_LENGTH)
     key = models.TextField(unique=True, help_text="Without case, accents or punctuation.")
@@ -23,7 +23,7 @@ class Phrase(models.Model):
 
 
 class ClassCorrection(models.Model):
-    """What an expert says that a class means, in place of what its name and definition say."""
+    """An expert's statement of what a class means, which overrides its name and definition."""
 
     taxonomy = models.ForeignKey(Taxonomy, models.CASCADE, related_name="+")
     category = models.TextField(help_text="The class's key.")

@@ -42,12 +42,12 @@ def gazetteer() -> Gazetteer:
 
 @lru_cache(maxsize=2)
 def _extended(additions: str) -> Gazetteer:
-    """A gazetteer builds its tables at first use, so requests share one."""
+    """Return the gazetteer with the added phrases. It is cached, since it is slow to build."""
     return Gazetteer.shipped().extended(json.loads(additions))
 
 
 def phrases_by_concept() -> dict[str, list[str]]:
-    """Built in and added alike."""
+    """Return each concept's phrases, both the built-in and the added ones."""
     phrases = defaultdict(list)
     for phrase, concepts in gazetteer().phrases.items():
         for concept in set(concepts) - {IGNORE}:
@@ -56,7 +56,7 @@ def phrases_by_concept() -> dict[str, list[str]]:
 
 
 def mentions_in(text: str) -> list[MatchedPhrase]:
-    """What the model recognises in a text, in reading order."""
+    """Return the phrases that the model recognises in a text, in reading order."""
     passages = sentences(text)
     read = Passages.read(passages, gazetteer())
     tokens, named = read.tokens, read.named

@@ -21,7 +21,7 @@ MOST_MEANINGS = 20
 def set_phrase(*, text: str, meanings: Iterable[str], by: User | None) -> Phrase:
     """Add a phrase, or change what it means.
 
-    A meaning is a concept, new or not (`theme:space`), or words that are known ("Japan").
+    A meaning is a new or existing concept (`theme:space`), or words that the model knows ("Japan").
     """
     text = clean_text(text, MAX_PHRASE_LENGTH)
     if not (key := plain_phrase(text)):
@@ -38,14 +38,14 @@ def set_phrase(*, text: str, meanings: Iterable[str], by: User | None) -> Phrase
 
 @transaction.atomic
 def remove_phrase(*, phrase: Phrase) -> None:
-    """A built-in phrase that it replaced counts again."""
+    """Remove an added phrase. If it overrode a built-in one, that applies again."""
     phrase.delete()
     _announce()
 
 
 @transaction.atomic
 def correct_class(*, taxonomy: Taxonomy, name: str, means: str, by: User | None) -> None:
-    """Say what a class means, in words that are known. Blank takes the correction back."""
+    """Say what a class means, in words that the model knows. A blank removes the correction."""
     key, means = _class_key(taxonomy, name), clean_text(means, MAX_PHRASE_LENGTH)
     if means and not understand({key: Wording([means])}, gazetteer())[key].is_understood:
         raise Refused(
@@ -59,7 +59,7 @@ def correct_class(*, taxonomy: Taxonomy, name: str, means: str, by: User | None)
 
 @transaction.atomic
 def set_catch_all(*, taxonomy: Taxonomy, name: str, by: User | None) -> None:
-    """Choose the class for funds that fit no other. With no name, it is found from the wording."""
+    """Choose the class for funds that fit no other. With no name, the model picks it itself."""
     if taxonomy.rules.multiple:
         raise Refused(f"A fund may have no class in “{taxonomy}”, so it needs no catch-all.")
     ClassCorrection.objects.filter(taxonomy=taxonomy).update(is_catch_all=False)

@@ -16,7 +16,7 @@ from kiidweb.taxonomy.models import Taxonomy
 FUNDS_READ = 1000
 EXAMPLES = 3
 LEAST_MATCH = 0.3
-"""A fund that matches its best class less than this is no example of it."""
+"""A fund is an example of its best class only if it matches that class better than this."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class UnderstoodClass:
     takes_silent_funds: bool
     correction: str
     funds: int
-    """Of those that were read."""
+    """How many of the sampled funds fit this class."""
     examples: list[ExampleFund]
 
 
@@ -46,7 +46,7 @@ class UnderstoodClass:
 class Understood:
     classes: list[UnderstoodClass]
     funds_read: int
-    """An even sample of the funds to which the taxonomy seems to apply."""
+    """The size of the sample of funds, counting only those to which the taxonomy seems to apply."""
     chosen_catch_all: str
 
     @property
@@ -56,9 +56,10 @@ class Understood:
 
 def understood(taxonomy: Taxonomy) -> Understood:
     rules, meanings, corrections = taxonomy.rules, meanings_of(taxonomy), corrections_of(taxonomy)
-    funds = list(Fund.objects.order_by("pk").values_list("pk", "name", text_of("policy")))
+    every = Fund.objects.order_by("pk").annotate(document_id=text_of("policy"))
+    funds = list(every.values_list("pk", "name", "document_id", named=True))
     funds = funds[:: 1 + len(funds) // FUNDS_READ]
-    matcher = Matcher(read_texts([fund[1] for fund in funds], [fund[2] for fund in funds]))
+    matcher = Matcher(read_texts([f.name for f in funds], [f.document_id for f in funds]))
     applies = _seems_to_apply(taxonomy, matcher)
     matches, of_blank = matcher.together(taxonomy), matcher.of_blank(taxonomy)[0]
     if rules.multiple:
@@ -83,7 +84,7 @@ def understood(taxonomy: Taxonomy) -> Understood:
                 takes_silent_funds=bool(of_blank[column] > 0.5),
                 correction=corrections[key].means if key in corrections else "",
                 funds=len(rows),
-                examples=[ExampleFund(*funds[row][:2]) for row in best],
+                examples=[ExampleFund(funds[row].pk, funds[row].name) for row in best],
             )
         )
     chosen = (key for key in meanings if key in corrections and corrections[key].is_catch_all)
@@ -91,6 +92,7 @@ def understood(taxonomy: Taxonomy) -> Understood:
 
 
 def _twins(key: str, meaning: Meaning, meanings: Meanings) -> list[str]:
+    """Return the keys of the other classes that were understood in exactly the same way."""
     return [
         other
         for other, its in meanings.items()
@@ -100,7 +102,7 @@ def _twins(key: str, meaning: Meaning, meanings: Meanings) -> list[str]:
 
 
 def _seems_to_apply(taxonomy: Taxonomy, matcher: Matcher) -> Mask:
-    """Going by the class that each fund matches best in the ruling taxonomies."""
+    """Guess which funds the taxonomy applies to, from their best match in its conditions."""
     applies, scheme = np.ones(len(matcher.texts), dtype=bool), matcher.scheme
     for ruling in matcher.taxonomies:
         keys = list(matcher.meanings(ruling))

@@ -1,4 +1,4 @@
-"""What a taxonomy's rules say of each class. It needs no database."""
+"""Collecting the words that describe each class: its names, definition and keywords."""
 
 from classifier.prior.meanings import Meanings
 from classifier.prior.understanding import Wording
@@ -6,13 +6,13 @@ from kiidweb.taxonomy.rules import Category, Rules
 
 
 def wordings_of(rules: Rules) -> dict[str, Wording]:
-    """By key, for every class but the one that a condition gives."""
+    """Return each class's wording by key, leaving out the `otherwise` class of a condition."""
     ruled = rules.resolve(rules.otherwise)
     return {c.key: _wording(c, rules) for c in rules.classes if c != ruled}
 
 
 def without_needless_parents(meanings: Meanings, rules: Rules) -> Meanings:
-    """A parent is suggested only for funds that it fits and none of its children does."""
+    """Drop each parent class whose meaning is empty, or is the same as one of its children's."""
 
     def is_needed(category: Category) -> bool:
         own = meanings[category.key].concepts

@@ -43,7 +43,7 @@ class SourceViewSet(viewsets.ReadOnlyModelViewSet[SuggestionSource]):
     )
     @action(detail=False)
     def comparison(self, request: Request) -> Response:
-        """Every source of a taxonomy, on the same test funds."""
+        """Compare all sources of a taxonomy on the same test funds."""
         taxonomy = get_taxonomy(request.query_params.get("taxonomy", ""))
         return Response(shapes.SourceComparisonSerializer(SourceComparison.of(taxonomy)).data)
 
@@ -94,9 +94,7 @@ class SourceViewSet(viewsets.ReadOnlyModelViewSet[SuggestionSource]):
     @extend_schema(request=shapes.SourceAcceptanceSerializer)
     @action(detail=True, methods=["post"])
     def acceptance(self, request: Request, pk: str) -> Response:
-        """Allow or forbid auto-accept for the classes where this source has been right often
-        enough.
-        """
+        """Allow or forbid auto-accept in the classes where this source is accurate enough."""
         source = self.get_object()
         allow_acceptance(source=source, **validated(shapes.SourceAcceptanceSerializer, request))
         return Response(self.get_serializer(source).data)

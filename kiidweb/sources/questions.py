@@ -1,4 +1,4 @@
-"""What a language model is asked about a fund, and which of its answers count."""
+"""The prompt that asks a language model about a fund, and the checks on its reply."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from kiidweb.taxonomy.rules import Rules
 
 DOES_NOT_SAY = "does not say"
 LONGEST_TEXT, LONGEST_EXAMPLE = 12_000, 600
-"""In characters."""
+"""The most characters that are sent of a fund's text, and of an example's."""
 QUOTE_WORDS = range(2, 91)
 REPLY_TOKENS = 150
 NO_SUCH_CLASS, NO_SUCH_QUOTE = "not a class", "quote not in the text"
@@ -90,7 +90,7 @@ def read_answer(reply: str, rules: Rules, text: str) -> QuotedClass:
 
 
 def find_quote(quote: str, text: str) -> str:
-    """The passage with the quote's words in a row, whatever its case, spacing and punctuation."""
+    """Find a quote in a text, ignoring case, spacing and punctuation. Blank if it is not there."""
     if len(quote.split()) not in QUOTE_WORDS or not (words := re.findall(r"\w+", quote)):
         return ""
     found = re.search(r"\b" + r"\W+".join(map(re.escape, words)) + r"\b%?\.?", text, re.I)

@@ -1,4 +1,4 @@
-"""Writing a backup, or refusing to when it would not hold the installation."""
+"""Writing a backup, or refusing to if it would be empty or incomplete."""
 
 import base64
 import json
@@ -37,7 +37,7 @@ ROWS_AT_ONCE = 200
 
 
 def back_up(path: Path, report: Callable[[str], None], *, allow_missing: bool = False) -> list[str]:
-    """Write a consistent backup, while others go on working. Returns the files that it lacks."""
+    """Write a consistent backup while others go on working. Return the missing files' names."""
     _require_installation()
     if not path.parent.is_dir() or path.is_dir():
         raise Refused(f"Cannot write {path}. Name a file in a folder that exists.")
@@ -115,5 +115,5 @@ def _add_table(archive: ZipFile, table: Table) -> None:
 
 
 def _as_text(value: Any) -> str:
-    """The text that a field's `to_python` reads back."""
+    """Turn a value that JSON cannot hold into the text that the field's `to_python` reads."""
     return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)

@@ -1,7 +1,7 @@
-"""A whole installation as one zip file, which either database can read.
+"""The format of a backup: one zip file, which can be restored to SQLite or PostgreSQL.
 
-`manifest.json` has the migrations that the tables were at and each table's columns, `tables/` has
-a JSON array per row, and `files/` has the stored files.
+`manifest.json` lists the applied migrations and each table's columns. `tables/` has a JSON array
+for each row, and `files/` has the stored files.
 """
 
 from collections.abc import Container
@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-OF_THE_MACHINE = ("jobs.Worker",)
+NOT_BACKED_UP = ("jobs.Worker",)
 
 Table = type[models.Model]
 
@@ -37,7 +37,7 @@ def tables(registry: Apps = apps) -> list[Table]:
         if is_ours(table._meta.app_label)
         and table._meta.managed
         and not table._meta.proxy
-        and table._meta.label not in OF_THE_MACHINE
+        and table._meta.label not in NOT_BACKED_UP
     ]
 
 
@@ -50,7 +50,7 @@ def columns_of(table: Table) -> list[str]:
 
 
 def missing_files(present: Container[str]) -> list[str]:
-    """The stored files that rows name and that are not among those `present`."""
+    """Return the stored files that some row refers to, and that are not in `present`."""
     named = {
         name
         for table in tables()

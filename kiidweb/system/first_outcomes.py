@@ -51,7 +51,8 @@ def build_first_outcomes() -> None:
                     for grounds, *change in history.since(was, row, outcomes, reader, causes):
                         differences.cells[grounds].append((row.code, row.fund, *change))
         differences.save()
-    Feed.objects.update(rules_read="")  # So that it compares every share class once.
+    # This makes the change feed compare every share class on its next run.
+    Feed.objects.update(rules_read="")
     for fit in active_fits().values():
         revise_suggestions(fit=fit)
 
@@ -95,7 +96,7 @@ class _History:
         reader: Reader,
         causes: Causes,
     ) -> Iterator[tuple[Grounds, str, str, str]]:
-        """The changes of a share class since the last release: grounds, cell, before and after."""
+        """Yield a share class's changes since the last release: grounds, cell, before and after."""
         for pk in reader.by_id:
             cell, now = str(pk), outcomes.get(pk, NO_OUTCOME)
             if (before := was.answers.get(cell, "")) != now.category:

@@ -1,4 +1,4 @@
-"""Whether saves can succeed, found out without making anyone wait."""
+"""Checking whether a save would succeed, without waiting for the write lock."""
 
 import os
 import tempfile

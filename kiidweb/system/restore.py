@@ -1,4 +1,4 @@
-"""Restoring a backup: its tables are made as they were then, filled, and migrated forward."""
+"""Restoring a backup: create its tables as they were then, fill them, and migrate forward."""
 
 import json
 import zlib
@@ -49,7 +49,7 @@ Report = Callable[[str], None]
 
 
 class Backup:
-    """An open backup. One that was unpacked and packed again may lie in a folder of the zip."""
+    """An open backup. If someone unzipped and rezipped it, its contents may be in a subfolder."""
 
     def __init__(self, archive: ZipFile) -> None:
         self.archive = archive
@@ -108,7 +108,7 @@ class Backup:
 
 
 def restore(path: Path, report: Report) -> list[str]:
-    """Fill an empty installation with all of a backup, or nothing. Returns the files it lacked."""
+    """Restore a backup into an empty installation, all or nothing. Return the missing files."""
     written: list[str] = []
     try:
         with ZipFile(path) as archive:
@@ -136,24 +136,29 @@ def restore(path: Path, report: Report) -> list[str]:
 @contextmanager
 def _empty_tables_at(migrations: list[tuple[str, str]]) -> Iterator[Apps]:
     """Open a transaction, and recreate our tables, empty, as they were after these migrations."""
-    # SQLite changes a table only with its foreign keys off, which a transaction cannot switch.
+    # SQLite can alter a table only with foreign keys off, and they cannot be switched off inside a
+    # transaction.
     with connection.constraint_checks_disabled(), transaction.atomic():
         _drop_our_tables()
         executor = MigrationExecutor(connection)
         graph = executor.loader.graph
         needed = {node for target in migrations for node in graph.forwards_plan(target)}
         plan = executor.migration_plan(graph.leaf_nodes())
-        wanted = [step for step in plan if (step[0].app_label, step[0].name) in needed]
+        wanted = [
+            (each, backwards) for each, backwards in plan if (each.app_label, each.name) in needed
+        ]
         registry = executor.migrate(None, wanted).apps
         connection.check_constraints()  # Defers the foreign keys that a migration made immediate.
         yield registry
-        if not any(is_ours(step[0].app_label) for step in plan if step not in wanted):
+        if not any(
+            is_ours(each.app_label) for each, _ in plan if (each.app_label, each.name) not in needed
+        ):
             search_index.create(using=connection.alias)
 
 
 def _drop_our_tables() -> None:
     loader = MigrationLoader(connection)
-    applied = [node for node in loader.applied_migrations if is_ours(node[0])]
+    applied = [(app, name) for app, name in loader.applied_migrations if is_ours(app)]
     if not applied:
         return
     registry = loader.project_state([node for node in applied if node in loader.graph.nodes]).apps

@@ -1,4 +1,4 @@
-"""The web server: waitress, in one or more processes that take turns at the same sockets."""
+"""The web server: waitress, in one or more processes that share the same sockets."""
 
 import resource
 import socket
@@ -51,12 +51,13 @@ class WebServer:
         get_resolver().check()  # Imports every view now, and not during the first request.
         # A thread releases the GIL at each query, and by default waits 5 ms to get it back.
         sys.setswitchinterval(0.001)
-        collect_seldom()  # Or each full collection would walk all those modules, for 200 ms.
+        # Otherwise each full garbage collection would take 200 ms to walk those modules.
+        collect_seldom()
 
     def run(self) -> None:
         with suppress(SystemExit, KeyboardInterrupt):
             while True:
-                # select() fails from descriptor 1,024 on.
+                # Use poll(), because select() fails for file descriptors from 1,024 on.
                 wasyncore.loop(timeout=1, map=self.channels, use_poll=True, count=1)
                 if len(self.channels) > self.most_connections:
                     self._hang_up_on_the_quietest()

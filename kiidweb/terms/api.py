@@ -114,7 +114,7 @@ class TermViewSet(viewsets.ReadOnlyModelViewSet[Term]):
 
 @requires(Role.MANAGER, to_change=Role.EXPERT)
 class Concepts(APIView):
-    """What a term can belong to."""
+    """The concepts, which are the kinds of instrument that a term can belong to."""
 
     @extend_schema(responses=ConceptSerializer(many=True))
     def get(self, request: Request) -> Response:

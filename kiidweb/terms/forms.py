@@ -16,7 +16,7 @@ RECIPE_CHOICES = (
 
 
 class GlossaryQuery(forms.Form):
-    """Which term is on the card, and which are in the table."""
+    """The glossary page's query: the term to show on the card, and the table's filters."""
 
     term = forms.CharField(required=False, max_length=MAX_NAME_LENGTH)
     job = forms.IntegerField(required=False, min_value=0, max_value=LARGEST_ID)

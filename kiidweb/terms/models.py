@@ -23,7 +23,7 @@ class ConceptEdit(models.Model):
 
 
 class Term(models.Model):
-    """A phrase and its newest event. With a blank `concept`, it waits for review."""
+    """A phrase in the glossary, with its current concept. A blank one waits for review."""
 
     text = models.CharField(max_length=MAX_NAME_LENGTH)
     key = models.CharField(max_length=MAX_NAME_LENGTH, unique=True)
@@ -47,7 +47,7 @@ class Term(models.Model):
 
 
 class TermEvent(models.Model):
-    """One change of a term's concept. Undo is another."""
+    """One change of a term's concept. An undo is recorded as another event."""
 
     class Kind(models.TextChoices):
         REVIEW = "review"
@@ -88,7 +88,7 @@ class TermModel(models.Model):
 
 
 class Mention(models.Model):
-    """A fund's text names a term of this concept. A job keeps these, for the funds table."""
+    """A fund's text has a term of this concept. A job updates these for the funds filter."""
 
     fund = models.ForeignKey(Fund, models.CASCADE, related_name="+")
     concept = models.CharField(max_length=MAX_NAME_LENGTH)

@@ -131,7 +131,7 @@ def edit_concept(request: HttpRequest) -> HttpResponse:
 
 
 def _render_concepts(request: HttpRequest, status: int = 200) -> HttpResponse:
-    """After a refusal, the form that was posted shows what was typed."""
+    """Render the concepts page. After a refusal, the posted form keeps what was typed."""
     terms, funds = terms_per_concept(), funds_per_concept()
     rows = [(c, terms.get(c.name, 0), funds.get(c.name, 0)) for c in all_concepts()]
     typed = {"added" if "add" in request.POST else "edited": request.POST}

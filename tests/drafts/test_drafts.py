@@ -80,12 +80,12 @@ def test_it_takes_effect_on_its_date_as_one_version_with_one_undo(exported):
     draft("edit", "merge", "size", "Small", "Mid", "--into", "Smid")
     draft("edit", "merge", "size", "Giant", "Large", "--into", "Large")
     draft("edit", "rename", "asset", "Bond", "Debt")
-    tasks.look()
+    tasks.queue_due_drafts()
     run_jobs(skip=NO_TRAINING)
     assert release("create", "February")["methodology"] == {"asset": 1, "size": 1}
 
     its_day_comes()
-    tasks.look()
+    tasks.queue_due_drafts()
     run_jobs(skip=NO_TRAINING)
     assert sizes(exported) == ["Smid", "Smid", "Large", "Large", ""]
     assert release("create", "April")["methodology"] == {"asset": 2, "size": 2}

@@ -143,7 +143,7 @@ def test_a_quarter_leaves_every_file_as_it_was_written(imported, page_as, signed
     # March: the draft's day comes, and the release is checked blind.
     MethodologyDraft.objects.update(effective_on=timezone.localdate())
     eva.goto("about:blank")
-    tasks.look()
+    tasks.queue_due_drafts()
     run_jobs(skip=NO_TRAINING)
     sign(eva, "March")
     assert files.of_release(eva)["Cassa"] == {"F2": "015", "F4": "030"}

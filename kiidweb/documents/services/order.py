@@ -1,4 +1,4 @@
-"""The team's order of languages, and making stored funds follow the order of documents."""
+"""Setting the team's order of languages, and choosing each stored fund's text again."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -22,7 +22,7 @@ from kiidweb.readers.language import language_code
 
 @transaction.atomic
 def set_language_order(*, languages: Sequence[str], by: User | None, here: bool = False) -> Job:
-    """Funds then read the first of these languages in which they have their document."""
+    """Save the order, and start a job that gives each fund its text in the best language."""
     if unknown := [each for each in languages if not language_code(each)]:
         raise Refused(f"“{unknown[0]}” is not a language's two-letter code, such as en or fr.")
     LanguageOrder.objects.create(languages=list(dict.fromkeys(map(language_code, languages))))

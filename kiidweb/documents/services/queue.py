@@ -31,18 +31,18 @@ Settled = QueuedDocument.Settled
 
 @dataclass(frozen=True)
 class Completion:
-    """All that is known of a document, once a person has filled its blanks."""
+    """A queued document's values, after a person has filled in what was missing."""
 
     name: str
     house: str
     isins: list[str]
     policy: str
     facts: dict[str, str] = field(default_factory=dict)
-    """By attribute, with `document_type` and `date` among them."""
+    """The facts by attribute name, including `document_type` and `date`."""
 
 
-class OtherFundsIsin(Stale):
-    """An ISIN that a person typed is that of a stored fund, and may be a slip."""
+class IsinOfAnotherFund(Stale):
+    """A person typed an ISIN that belongs to a stored fund, which may be a typo."""
 
     def __init__(self, fund: Fund) -> None:
         super().__init__(
@@ -57,9 +57,10 @@ class OtherFundsIsin(Stale):
 def complete(
     *, queued: QueuedDocument, given: Completion, by: User | None, confirmed: bool = False
 ) -> Fund:
-    """Give the document to the fund that has its ISINs, or to a new one.
+    """Add a queued document to the fund that has its ISINs, or to a new fund.
 
-    Where only a typed ISIN leads to a fund that has a text, the person must have `confirmed` that.
+    If a typed ISIN that the PDF does not print leads to a fund that already has a text, this is
+    refused unless `confirmed`.
     """
     _lock(queued)
     imported, known = imported_fund(queued), _fund_with(given.isins)
@@ -68,7 +69,7 @@ def complete(
     if known and known.has_text and not (imported or confirmed):
         printed = [isin for isin in given.isins if isin in queued.found["isins"]]
         if _fund_with(printed) != known:
-            raise OtherFundsIsin(known)
+            raise IsinOfAnotherFund(known)
     code = _id_without_isin(queued, given)
     stored = imported or known or Fund.every.filter(share_classes__code=code).first()
 
@@ -91,7 +92,7 @@ def complete(
 
 @transaction.atomic
 def match(*, queued: QueuedDocument, fund: Fund, by: User | None) -> Fund:
-    """Say that a sub-fund of a prospectus is this fund. Only its text is added."""
+    """Add a prospectus's sub-fund to the fund that a person chose. Only its text is added."""
     _lock(queued)
     if queued.kind != QueuedDocument.Kind.MATCH:
         raise Refused("Only a sub-fund of a prospectus is matched. Complete this one instead.")
@@ -113,7 +114,7 @@ def undo(*, queued: QueuedDocument, by: User | None, here: bool = False) -> Job:
 
 @transaction.atomic
 def dismiss(*, queued: QueuedDocument, by: User | None) -> None:
-    """Take it off the queue, and change no fund."""
+    """Take a document off the queue without changing any fund."""
     _lock(queued)
     queued.settled, queued.settled_by = Settled.DISMISSED, by
     queued.save()
@@ -137,7 +138,8 @@ def _import(queued: QueuedDocument, save: Callable[[Recorder], Fund], by: User |
 
     def step(recorder: Recorder) -> None:
         fund = queued.fund = save(recorder)
-        # An undo of the import that brought the fund must not take this work away with it.
+        # Mark the fund as corrected, so that undoing the import that created it does not delete
+        # this work.
         Fund.every.filter(pk=fund.pk).update(corrected_at=timezone.now())
         recorder.list_change(fund, "Document", "", f"{queued.file}, page {queued.page}")
 
@@ -187,7 +189,7 @@ def _new_fund(queued: QueuedDocument, given: Completion, by: User | None) -> Fun
 
 
 def _correct(fund: Fund, queued: QueuedDocument, given: Completion, by: User | None) -> Fund:
-    """Only what the person changed in the form is changed in the fund."""
+    """Apply to a fund only those values that the person changed in the form."""
     found = as_found(queued)
     is_read = fund.has_text and fund.document.original == queued.original
     changes = {
@@ -247,7 +249,7 @@ def _add_share_classes(fund: Fund, given: Completion, own_id: str) -> list[Share
 def _set_facts(
     share_classes: list[ShareClass], queued: QueuedDocument, given: Completion, by: User | None
 ) -> None:
-    """What the person changed is theirs. The rest keeps the page and sentence that state it."""
+    """Store the facts. Changed ones are credited to the person, and the rest cite the PDF."""
     found = as_found(queued)
     typed = {name: text for name, text in given.facts.items() if text != found.facts.get(name, "")}
     pasted = facts_in_text(given.policy) if _was_edited(given, found) else {}

@@ -23,7 +23,8 @@ from kiidweb.transfer.imports.recording import Recorder
 from kiidweb.transfer.imports.running import run_import
 from kiidweb.transfer.models import Import
 
-COMPARED = 1000  # characters, to tell which of a PDF's policies a stored text is
+# This many characters are compared, to tell which of a PDF's policies a stored text is.
+COMPARED = 1000
 
 
 def preview_rereading(*, by: User | None, fund: Fund | None = None, here: bool = False) -> Job:
@@ -61,9 +62,9 @@ def reread(*, fund_id: int | None, progress: Callable[[float, str], None]) -> di
 def apply_rereading(
     *, job: Job, by: User | None, fund_ids: Collection[int] | None = None
 ) -> Import | None:
-    """Make the previewed corrections that still hold, in these funds or all.
+    """Apply the previewed corrections that still hold, in these funds or in all.
 
-    Returns the import that undoes them, or None if there were none to make.
+    Returns the import that records them, so that they can be undone, or None if there were none.
     """
     if job.kind != REREAD or job.state != Job.State.DONE or not job.result:
         raise Refused("That reading has not finished, so it has no corrections to make.")

@@ -1,4 +1,4 @@
-"""Which funds a language model is asked about, with what, and at what cost."""
+"""Which funds a language model is asked about, with which prompts, and at what cost."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ Scope = SuggestionSource.Scope
 EXAMPLES = 4
 TRIAL_FUNDS, MOST_TRIAL_FUNDS = 100, 5000
 POOL, POOL_OF_A_PREVIEW = 20_000, 500
-"""How many labelled funds are searched for examples."""
+"""How many labelled funds are searched for examples, in a real request and in a preview."""
 PRICED_ON = 20
 
 
@@ -66,7 +66,7 @@ class AskingPlan:
 
     @cached_property
     def waiting(self) -> list[int]:
-        """The funds in scope that it has not been asked about, the least sure first."""
+        """The funds in scope that have not been asked about, the least confident first."""
         funds = self._not_yet_asked(Fund.objects.filter(open_in(self.taxonomy)))
         ids, fit = (
             list(funds.order_by("pk").values_list("pk", flat=True)),
@@ -116,7 +116,7 @@ class AskingPlan:
 
 
 class PromptWriter:
-    """Writes questions. Examples come from other houses, and never from the test fold."""
+    """Writes the prompts. Examples come from other houses, and never from the test fold."""
 
     def __init__(self, taxonomy: Taxonomy, pool: int = POOL) -> None:
         self.taxonomy, rules = taxonomy, taxonomy.rules
@@ -149,10 +149,14 @@ class PromptWriter:
 
 
 class _Funds:
+    """The ids, texts, houses and groups of some funds, as parallel lists."""
+
     def __init__(self, funds: QuerySet[Fund]) -> None:
-        fields = ("pk", "name", text_of("policy"), "house", "group")
-        rows = list(funds.order_by("pk").values_list(*fields))
-        self.ids, names, self.documents, houses, groups = ([r[i] for r in rows] for i in range(5))
+        ordered = funds.order_by("pk").annotate(document_id=text_of("policy"))
+        rows = list(ordered.values_list("pk", "name", "document_id", "house", "group", named=True))
+        self.ids, self.documents = [row.pk for row in rows], [row.document_id for row in rows]
+        names = [row.name for row in rows]
         texts = read_texts(names, self.documents)
         self.texts = Texts(names, [text[:LONGEST_TEXT] for text in texts.policies], texts.languages)
-        self.houses, self.groups = np.array(houses, dtype=str), np.array(groups, dtype=str)
+        self.houses = np.array([row.house for row in rows], dtype=str)
+        self.groups = np.array([row.group for row in rows], dtype=str)

@@ -25,7 +25,7 @@ from kiidweb.taxonomy.models import Taxonomy
 
 
 class Answers(NamedTuple):
-    """What one source said of the test funds that it was asked about, by fund id."""
+    """One source's suggestions for the test funds that it was asked about, by fund id."""
 
     source: Suggester
     opinions: Mapping[int, Opinion | None]
@@ -48,7 +48,7 @@ class SourceScore:
 class SourceComparison:
     funds: int
     unsure: int
-    """Of those funds, how many the local model is unsure of."""
+    """How many of those funds the local model is unsure of."""
     scores: list[SourceScore]
     untested: Sequence[Suggester] = ()
     separate: Sequence["SourceComparison"] = ()
@@ -101,9 +101,9 @@ class SourceComparison:
 
 
 def _too_small_to_join(sources: Sequence[Answers]) -> list[Answers]:
-    """The sources that would leave the larger ones too few shared funds to be compared on.
+    """Return the sources that would shrink the set of shared test funds too much.
 
-    The largest source beside the local model is never one of them.
+    The local model and the largest other source are never among them.
     """
     others = [each for each in sources if each.source.kind != SourceKind.MODEL]
     others.sort(key=lambda each: -len(each.opinions))

@@ -1,4 +1,4 @@
-"""Loading another system's classes as suggestions. They never become labels by being loaded."""
+"""Loading another system's classes as suggestions. Loading never makes them labels."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -147,7 +147,7 @@ class _ShareClasses:
                 self.by_isin[isin][fund_id] = pk
 
     def find(self, row: ExternalRow) -> tuple[int, int]:
-        """The ids of the row's fund and share class. Identity is never guessed."""
+        """Return the ids of a row's fund and share class, or refuse if that is not certain."""
         isin = "".join(row.isin.split()).upper()
         found = dict(self.by_isin.get(isin or row.code.upper(), {}))
         if coded := self.by_code.get(row.code or isin):

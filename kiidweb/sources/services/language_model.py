@@ -74,7 +74,7 @@ def ask_about_new_funds() -> None:
 
 
 def ask(*, source: SuggestionSource, report: Callable[[float, str], None]) -> int:
-    """Ask about the funds in its scope that it has not seen. Returns how many answers came."""
+    """Ask about the funds in scope that were not asked yet. Return how many were answered."""
     plan = AskingPlan(source.taxonomy, source.scope, source.trial_funds)
     meter = Meter(REPLIES, cap=source.token_cap, tokens=source.tokens, calls=source.calls)
     row, ids, done = SuggestionSource.objects.filter(pk=source.pk), plan.fund_ids[:FUNDS_PER_JOB], 0

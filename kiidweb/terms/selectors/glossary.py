@@ -94,5 +94,5 @@ def terms_matching(*, search: str = "", concept: str = "") -> QuerySet[Term]:
 
 
 def latest_job(kind: str) -> Job | None:
-    """The newest job of this kind that someone asked for on a page or through the API."""
+    """Return the newest job of this kind that a user started on a page or through the API."""
     return Job.objects.filter(kind=f"terms.{kind}", by__isnull=False).first()

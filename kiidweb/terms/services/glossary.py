@@ -17,7 +17,7 @@ MAX_DEFINITION_LENGTH = 1000
 
 
 def clean_phrase(text: str) -> str:
-    """A term or a concept's name, as it is stored."""
+    """Clean a term or a concept's name for storing, or refuse it."""
     if not words(text):
         raise Refused("A term or concept needs at least one letter or digit.")
     if len(term_key(text)) > MAX_NAME_LENGTH:
@@ -54,7 +54,7 @@ def decide_term(*, text: str, concept: str, seen_revision: int, by: User | None)
 
 @transaction.atomic
 def undo_decision(*, by: User) -> Term:
-    """Take back this person's newest decision that still stands."""
+    """Undo this person's newest decision that has not been undone yet."""
     event = last_decision(by)
     if event is None:
         raise Refused("You have no decision to undo.")
@@ -73,7 +73,7 @@ def undo_decision(*, by: User) -> Term:
 
 
 def move(term: Term, concept: str, *, kind: str, by_person: bool, by: User | None) -> TermEvent:
-    """Give a term a concept, and return the event that says so. The caller saves both."""
+    """Give a term a concept, and return the event that records it. The caller saves both."""
     event = TermEvent(
         term=term,
         kind=kind,

@@ -11,7 +11,7 @@ from kiidweb.terms.selectors.glossary import current_glossary
 
 
 def index_mentions(progress: Progress) -> None:
-    """Read every fund's text, and write only what differs from last time."""
+    """Find the terms in every fund's text, and write only the mentions that changed."""
     glossary = current_glossary()
     ids = list(Fund.every.order_by("pk").values_list("pk", flat=True))
     done = 0

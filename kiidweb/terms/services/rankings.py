@@ -1,4 +1,4 @@
-"""Fitting, storing and asking the ranker. It loads an encoder, so this is for jobs alone."""
+"""Training, storing and using the ranker. It loads an encoder, so only jobs may import it."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, replace
@@ -80,7 +80,7 @@ def train_ranker(
 
 
 def current_model(progress: Progress) -> TermModel:
-    """The newest model, refitted first if that is cheap and the glossary has changed."""
+    """Return the newest model, refitting it first if the glossary changed and that is cheap."""
     model = TermModel.objects.first()
     if model is None:
         return train_ranker(name=DEFAULT, recipe=configured(DEFAULT), progress=progress)
@@ -91,7 +91,7 @@ def current_model(progress: Progress) -> TermModel:
 
 
 def rank_terms(*, texts: Sequence[str], progress: Progress) -> list[list[dict[str, Any]]]:
-    """For each text, every concept with how sure the model is, the likeliest first."""
+    """Return each text's concepts with their confidence, the likeliest first."""
     model = current_model(progress)
     ranker, concepts = _ranker(model)
     shares = probabilities(ranker.fitness(texts, _work(progress)), _recipe(model).temperature)
@@ -102,10 +102,10 @@ def rank_terms(*, texts: Sequence[str], progress: Progress) -> list[list[dict[st
 
 
 def evaluate(*, tested: Sequence[LabelledTerm], progress: Progress) -> tuple[TermScores, int]:
-    """Score each term with a model that never saw it, and count those that were cross-validated.
+    """Score each term with a model that never saw it. Also return how many were cross-validated.
 
-    The model in use ranks the terms that are new to it. Its own terms are held out over five
-    folds, and so are all the terms if it has learned none.
+    The model in use ranks the terms that it was not trained on. The terms that it was trained on
+    are cross-validated over five folds, as are all terms if it was trained on none.
     """
     if not tested:
         raise Refused("There are no terms with a concept to score.")

@@ -1,4 +1,4 @@
-"""The glossary's parts of other apps' pages."""
+"""Template tags that show the glossary on other apps' pages."""
 
 import json
 from typing import Any

@@ -23,7 +23,7 @@ FIELDS = [name for name in CompletionForm.base_fields if name != "policy"]
 
 
 class Command(KiidwebCommand):
-    help = "Work on stored PDFs: their queue, reading them again, and which text counts."
+    help = "Work on stored PDFs: their queue, reading them again, and which text a fund uses."
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
@@ -58,7 +58,7 @@ class Command(KiidwebCommand):
         languages = action("languages", "show or set the order of languages")
         languages.add_argument("codes", nargs="*", metavar="CODE")
         languages.add_argument("--clear", action="store_true", help="prefer no language")
-        choose = action("choose", "make every fund read the text that the order gives it")
+        choose = action("choose", "choose each fund's text again, by type, language and date")
         choose.add_argument("--dry-run", action="store_true", help="only count the funds")
 
     def handle(self, *, action: str, **options: Any) -> None:
@@ -110,9 +110,9 @@ class Command(KiidwebCommand):
         mended = rereading.corrected_funds(batch)
         funds = [{key: each[key] for key in ("id", "name", "mends")} for each in read["funds"]]
         lines = [
-            "{}: {field} “{before}” → “{after}”".format(each["name"], **mend)
+            "{}: {field} “{before}” → “{after}”".format(each["name"], **correction)
             for each in funds
-            for mend in each["mends"]
+            for correction in each["mends"]
         ]
         outcome = f"Funds to correct: {len(funds):,}" if dry_run else f"Funds corrected: {mended:,}"
         total = f"PDFs: {read['pdfs']:,}, unreadable: {read['unread']:,}. {outcome}."

@@ -23,15 +23,15 @@ from kiidweb.workshop.management.taxonomy_actions import action_of, refit_if_nee
 Options = dict[str, Any]
 ACTIONS = {
     "create": "start a draft",
-    "date": "set the day on which it takes effect, or leave that to an expert",
-    "edit": "add an edit, in the words of `kiidweb taxonomy`",
+    "date": "set or clear the day on which the draft takes effect",
+    "edit": "add an edit, written as for `kiidweb taxonomy`",
     "rules": "add a decision table",
-    "remove-edit": "take an edit out",
-    "show": "show its edits, and what they would do",
-    "notice": "write the cells that would change",
-    "apply": "put it into effect now",
-    "undo": "take it back whole",
-    "delete": "throw it away",
+    "remove-edit": "remove an edit from the draft",
+    "show": "show the draft's edits, and what they would do",
+    "notice": "write a file of the cells that would change, for clients",
+    "apply": "put the draft into effect now",
+    "undo": "undo all of the draft's edits",
+    "delete": "delete the draft",
 }
 
 

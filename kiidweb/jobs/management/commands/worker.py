@@ -7,7 +7,7 @@ from django.core.management import CommandParser
 
 from kiidweb.core.commands import KiidwebCommand, migrate
 from kiidweb.jobs.models import JobQueue
-from kiidweb.jobs.supervisor import leave_with_supervisor, slots_for, supervised
+from kiidweb.jobs.supervisor import leave_with_supervisor, supervised, worker_processes
 from kiidweb.jobs.worker import work
 
 
@@ -35,6 +35,6 @@ class Command(KiidwebCommand):
         stop = threading.Event()
         for ending in (signal.SIGINT, signal.SIGTERM):
             signal.signal(ending, lambda *_: stop.set())
-        with supervised(slots_for(queues)):
+        with supervised(worker_processes(queues)):
             self.stderr.write(f"Working on: {', '.join(queues)}", style_func=str)
             stop.wait()

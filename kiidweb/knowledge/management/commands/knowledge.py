@@ -32,9 +32,11 @@ class Command(KiidwebCommand):
         for action in (classes, correcting, catching):
             action.add_argument("taxonomy")
         correcting.add_argument("name", metavar="class")
-        correcting.add_argument("means", nargs="?", default="", help="left out, it is taken back")
+        correcting.add_argument(
+            "means", nargs="?", default="", help="omit it to remove the correction"
+        )
         catching.add_argument(
-            "name", metavar="class", nargs="?", default="", help="left out, it is found by itself"
+            "name", metavar="class", nargs="?", default="", help="omit it to let the model choose"
         )
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:

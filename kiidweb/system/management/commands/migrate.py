@@ -12,12 +12,13 @@ class Command(migrate.Command):
     """
 
     def handle(self, *args: Any, **options: Any) -> None:
-        # SQLite changes a table only with its foreign keys off, which a transaction cannot switch.
+        # SQLite can alter a table only with foreign keys off, and they cannot be switched off
+        # inside a transaction.
         with connection.constraint_checks_disabled(), transaction.atomic():
             super().handle(*args, **options)
 
     def migration_progress_callback(self, action: str, *args: Any, **kwargs: Any) -> None:
         if action == "apply_success" and connection.vendor == "postgresql":
-            # PostgreSQL alters no table that has deferred foreign keys still to check.
+            # PostgreSQL refuses to alter a table that still has deferred foreign keys to check.
             connection.check_constraints()
         super().migration_progress_callback(action, *args, **kwargs)

@@ -13,7 +13,7 @@ from kiidweb.accounts.single_sign_on import fault_in_settings
 from kiidweb.core.commands import KiidwebCommand
 from kiidweb.core.errors import Refused
 from kiidweb.jobs.models import JobQueue
-from kiidweb.jobs.supervisor import ProcessSpec, leave_with_supervisor, slots_for, supervised
+from kiidweb.jobs.supervisor import ProcessSpec, leave_with_supervisor, supervised, worker_processes
 from kiidweb.system.health import current_outage
 from kiidweb.system.web import WebServer, listen
 
@@ -59,12 +59,13 @@ class Command(KiidwebCommand):
         sockets = listen(host, port)
         descriptors = tuple(each.fileno() for each in sockets)
         further = ProcessSpec(
-            ("serve", "--host", host, "--supervised", *map(str, descriptors)), shares=descriptors
+            ("serve", "--host", host, "--supervised", *map(str, descriptors)),
+            shared_sockets=descriptors,
         )
         queues = JobQueue.values if options["queue"] is None else options["queue"]
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         server = WebServer(sockets)
-        with supervised([*slots_for(queues), *[further] * (options["processes"] - 1)]):
+        with supervised([*worker_processes(queues), *[further] * (options["processes"] - 1)]):
             url = settings.PUBLIC_URL or f"http://{address}:{port}"
             self.stdout.write(f"kiidweb is at {url}, with its data in {settings.DATA_DIR}")
             if code := setup_code():
