@@ -1,4 +1,4 @@
-"""How often two readers of the same funds give the same class."""
+"""How often two people who label the same funds give the same class."""
 
 from dataclasses import dataclass
 

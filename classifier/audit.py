@@ -1,4 +1,4 @@
-"""What a blind sample says about the labels that were accepted unseen."""
+"""What a blind audit says about the labels that were auto-accepted without review."""
 
 from dataclasses import dataclass
 
@@ -39,7 +39,9 @@ class AuditSample:
         )
 
     def breaks(self, target_precision: float) -> bool:
-        """Whether this many errors are too unlikely if the target precision were being met."""
+        """Return whether this many errors would be too unlikely if the target precision
+        were met.
+        """
         if not self.wrong:
             return False
         return bool(

@@ -1,7 +1,8 @@
-"""Did a batch of augments help? `quick` is fitted with and without it, on the same funds and seeds.
+"""Measuring whether a batch of augments helps, by fitting `quick` with and without it.
 
-Every fit learns from the training fold and is scored on the validation houses. The test fold is
-never read, so trying batch after batch cannot flatter a run's final figures.
+Every fit uses the same funds and seeds, learns from the training fold and is scored on the
+validation fold. The test fold is never read, so trying batch after batch cannot inflate a run's
+final figures.
 """
 
 from collections.abc import Callable
@@ -37,12 +38,12 @@ class ScoreShift:
 
 @dataclass(frozen=True)
 class AugmentTrial:
-    """Changes in macro-F1, except for `recall`."""
+    """The results of a trial. Each shift is in macro-F1, except those in `recall`."""
 
     houses: int
     samples: int
     batch: ScoreShift
-    """Adding the batch to class weights, which is what switching it on does to `quick`."""
+    """From class weights alone to weights and the batch, which is what switching it on does."""
     batch_alone: ScoreShift
     weights_alone: ScoreShift
     batch_over_weights: ScoreShift
@@ -56,7 +57,7 @@ class AugmentTrial:
 
     @property
     def verdict(self) -> Literal["gain", "no gain", "loss", "too few funds"]:
-        """A gain or a loss only if the whole interval is on one side of zero, with enough funds."""
+        """The conclusion. A gain or loss needs enough funds, and an interval that excludes zero."""
         if self.funds_of_augmented_classes < FEWEST_FUNDS:
             return "too few funds"
         if self.batch.difference.within_noise:
@@ -87,7 +88,7 @@ def run_trial(
         guesses = [head.logits(features.matrix[rows]).argmax(axis=1) for head in heads]
         predicted[augmented, weighted] = np.concatenate(guesses)
 
-    # The seeds' predictions are pooled. A house is still resampled whole, with all of them.
+    # The predictions of all seeds are pooled. Resampling a house takes its rows from every seed.
     truth, groups = np.tile(target.labels[rows], len(SEEDS)), np.tile(data.groups[rows], len(SEEDS))
 
     def change(before: Indices, after: Indices, label: int | None = None) -> ScoreShift:
@@ -115,7 +116,7 @@ def run_trial(
 
 
 def read_policies(data: Dataset, taxonomy: str, policies: list[str]) -> list[str]:
-    """The class that `quick`, fitted on the training fold, gives each policy with no name."""
+    """Return the class that `quick`, fitted on the training fold, gives each policy alone."""
     target = replace(data.targets[taxonomy], augments=())
     store = FeatureStore(replace(data, texts=replace(data.texts, names=[""] * len(data))))
     train = target.learnable(data.within(Fold.TRAIN))

@@ -1,4 +1,4 @@
-"""Choosing the suggestions that are safe to accept unseen, for a target precision."""
+"""Choosing the suggestions that are safe to accept without review, for a target precision."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +13,7 @@ from classifier.dataset import Indices, Mask
 ERROR_SAFETY_FACTOR = 1.25
 """The target must still be met on funds where the model makes this many times as many errors."""
 CERTAINTIES = {0.98: 0.8, 0.99: 0.9}
-"""The confidence level of the error rate's upper bound. A higher target needs a higher level."""
+"""For each target precision, the confidence level of the upper bound on the error rate."""
 LEAST_CHANCE = 0.8
 """A suggestion that is less likely than this to be right is never accepted, whatever the target."""
 OWN_SLOPE = 0.3
@@ -28,7 +28,10 @@ Counted = NDArray[np.number]
 
 @dataclass(frozen=True)
 class Thresholds:
-    """How sure the model must be of each class, and what that did on the held-out funds."""
+    """The confidence needed to accept each class, and the result on the held-out funds.
+
+    Of the `judged` funds, `cleared` reached their threshold, and `right` of those were correct.
+    """
 
     by_class: NDArray[np.float64]
     """Infinite for a class that is never accepted."""
@@ -59,11 +62,13 @@ def fit_thresholds(
 ) -> Thresholds:
     """Return the thresholds that accept the most held-out suggestions at the target precision.
 
-    90% sure does not mean the same for every class. So suggestions are ranked by their chance of
-    being right, given both their class and their confidence, and that ranking is cut once.
+    A confidence of 90% does not mean the same for every class. So suggestions are ranked by their
+    chance of being right, given both their class and their confidence, and that ranking is cut at
+    one point.
 
-    A row is a real decision. It is `wrongly_ruled` where an accepted answer in another taxonomy
-    says that this one does not apply, which is an error here whatever the thresholds.
+    Each row is a fund that has a real label. It is `wrongly_ruled` if an accepted answer in another
+    taxonomy says that this one does not apply, which is an error whatever the thresholds are. With
+    `without_any_class`, the target must still be met when any one class is left out.
     """
     n_classes, predicted = probabilities.shape[1], probabilities.argmax(axis=1)
     offered = np.ones(len(truth), dtype=bool) if wrongly_ruled is None else ~wrongly_ruled
@@ -81,7 +86,9 @@ def fit_thresholds(
     # Accept nothing below a class's least sure held-out suggestion, since that was never tested.
     least_sure = np.full(n_classes, np.inf)
     np.minimum.at(least_sure, predicted, confidence)
-    record = _Record(truth, predicted, right, 1 / np.bincount(houses).clip(min=FULL_VOTE)[houses])
+    record = _HeldOutSuggestions(
+        truth, predicted, right, 1 / np.bincount(houses).clip(min=FULL_VOTE)[houses]
+    )
 
     # If all classes together miss the target, the commonest class alone may still meet it.
     commonest = np.arange(n_classes) == np.bincount(predicted).argmax()
@@ -107,8 +114,8 @@ def fit_thresholds(
 
 
 @dataclass(frozen=True)
-class _Record:
-    """Held-out decisions. Those of one house have `weights` that add up to 1 at most."""
+class _HeldOutSuggestions:
+    """Held-out suggestions with their labels. The `weights` of one house add up to 1 at most."""
 
     truth: Indices
     predicted: Indices
@@ -116,7 +123,7 @@ class _Record:
     weights: NDArray[np.float64]
 
     def keeps(self, precision: float, rows: Indices, cuts: Indices, without_any: bool) -> Mask:
-        """Whether accepting `rows` up to each of the `cuts` meets the target precision."""
+        """Return, for each cut, whether accepting `rows` up to it meets the target precision."""
         wrong, allowed = ~self.right[rows], 1 - precision
         upper_bound = partial(clopper_pearson_upper, certainty=certainty_for(precision))
 
@@ -130,8 +137,8 @@ class _Record:
         for left_out in np.unique(self.predicted[rows]) if without_any else ():
             for classes in (self.truth, self.predicted):
                 errors, cleared = totals(classes[rows] != left_out)
-                # Fewer rows give a looser bound, so allow twice the error rate. This only rejects a
-                # handful of lucky rows.
+                # Fewer rows give a looser bound, so it may be twice the allowed error rate. The
+                # bound is only there to reject a handful of rows that were right by luck.
                 proven = (errors <= allowed * cleared) & (
                     upper_bound(errors, cleared) <= 2 * allowed
                 )
@@ -140,6 +147,7 @@ class _Record:
 
 
 def _proven_classes(predicted: Indices, houses: Indices, n_classes: int) -> Mask:
+    """Return which classes have been suggested often enough, in enough houses, to be accepted."""
     suggestions = np.bincount(predicted, minlength=n_classes)
     among = np.bincount(np.unique([predicted, houses], axis=1)[0], minlength=n_classes)
     return (suggestions >= FEWEST_SUGGESTIONS) & (among >= FEWEST_HOUSES)
@@ -148,9 +156,10 @@ def _proven_classes(predicted: Indices, houses: Indices, n_classes: int) -> Mask
 def _fit_chances(
     odds: NDArray[np.float64], predicted: Indices, right: Mask, n_classes: int
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The log-odds of being right, as a line through the model's own: a slope and offset per class.
+    """Fit the log-odds of being right as a line in the model's log-odds, for each class.
 
-    The penalty pulls each class's line towards a common one, which matters for small classes.
+    Returns the slopes and offsets. Regularisation pulls each class's line towards a common one,
+    which matters for small classes.
     """
     if right.all() or not right.any():
         return np.ones(n_classes), np.zeros(n_classes)
@@ -166,5 +175,5 @@ def certainty_for(precision: float) -> float:
 
 
 def clopper_pearson_upper(errors: Counted, cleared: Counted, certainty: float) -> Counted:
-    """The upper bound of the error rate, since a few funds may be lucky."""
+    """Return the one-sided Clopper-Pearson upper bound of the error rate."""
     return np.where(errors < cleared, betaincinv(errors + 1, cleared - errors, certainty), 1)

@@ -15,15 +15,15 @@ from classifier.scores import score
 
 FLOOR = 1e-6
 EVEN_PULL = 2.0
-"""How hard the encoder's share is pulled towards a half, against the evidence of the labels."""
+"""The strength of the penalty that pulls the encoder's share towards a half."""
 LARGEST_SHARE = 0.8
-"""The encoder's largest share. Only the linear model learns corrections, so it keeps a share."""
+"""The encoder's largest share. The linear model must keep some, as only it learns corrections."""
 FEWEST_TO_PROVE = 100
-"""On fewer validation funds, a gain of the encoder's could be luck."""
+"""On fewer validation funds than this, a gain from the encoder could be luck."""
 
 
 def successors(classes: Sequence[str], labels: Indices, target: Target, now: Indices) -> list[int]:
-    """What each of an encoder's `classes` has become in `target`, after merges, renames and drops.
+    """Map each of an encoder's `classes` to its column in `target`, or to -1 if it was dropped.
 
     `labels` are those that the encoder learned, and `now` are the same funds' labels today.
     """
@@ -38,9 +38,10 @@ def successors(classes: Sequence[str], labels: Indices, target: Target, now: Ind
 
 @dataclass(frozen=True)
 class Blend:
-    """A weighted geometric mean. `successors` gives each encoder class its column in the result.
+    """A weighted geometric mean of an encoder's and a linear model's probabilities.
 
-    The encoder is used only for texts like those on which it was seen to help.
+    `successors` gives each encoder class its column in the result. The encoder is used only for
+    texts of the languages and lengths on which it was seen to help.
     """
 
     successors: Sequence[int]
@@ -53,9 +54,7 @@ class Blend:
     def proven(
         self, encoder: Probabilities, linear: Probabilities, truth: Indices, texts: Texts
     ) -> Self:
-        """Return the fitted blend if it beats the linear model on these funds, or else
-        only that.
-        """
+        """Return the fitted blend, or the linear model alone if that is better on these funds."""
         alone = replace(self, share=0.0)
         if len(truth) < FEWEST_TO_PROVE:
             return alone
@@ -79,7 +78,9 @@ class Blend:
         return covered & (self.share > 0)
 
     def fitted(self, encoder: Probabilities, linear: Probabilities, truth: Indices) -> Self:
-        """Set the encoder's share, then the temperature, on funds that neither part has seen."""
+        """Fit the encoder's share and then the temperature, on funds that neither model has
+        seen.
+        """
         learned = linear[np.arange(len(truth)), truth] > 0
         if not learned.any():
             return self

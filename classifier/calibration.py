@@ -1,4 +1,4 @@
-"""Turning a model's scores into probabilities that mean what they say."""
+"""Turning a model's scores into calibrated probabilities."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +16,10 @@ def probabilities(logits: Logits, temperature: float) -> Probabilities:
 
 
 def fit_temperature(logits: Logits, truth: Indices) -> float:
-    """The temperature at which the top class's probability best predicts that it is right.
+    """Return the temperature at which the top probability best predicts being right.
 
-    The logits must be held out. As in Platt's method the outcomes are softened by their number,
-    so that a handful of right answers cannot make a model certain.
+    The logits must be held out. As in Platt scaling, the targets are smoothed according to the
+    number of rows, so that a handful of right answers cannot make a model certain.
     """
     if not len(truth):
         return 1.0

@@ -1,4 +1,4 @@
-"""Several classes as one key, so that a fund has one answer in every taxonomy."""
+"""Writing a combination of classes as one key, so that a fund has one answer per taxonomy."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -17,7 +17,7 @@ def parts_of(key: str) -> list[str]:
 
 
 def class_counts(sizes: Mapping[str, int]) -> Counter[str]:
-    """How many funds have each class, from how many have each combination."""
+    """Count the funds that have each class, given the number that have each combination."""
     counts: Counter[str] = Counter()
     for key, size in sizes.items():
         counts.update(dict.fromkeys(parts_of(key), size))

@@ -14,7 +14,7 @@ from classifier.intervals import Interval, paired_intervals
 
 @dataclass(frozen=True)
 class Delta:
-    """A score of both models. A ratio is None where it would divide by zero."""
+    """One score of both models, with its change. A ratio is None if it would divide by zero."""
 
     baseline: float
     candidate: float
@@ -81,8 +81,8 @@ class Comparison:
     def of(cls, baseline: HeldOut, candidate: HeldOut) -> Self:
         """Keep the funds that both scored against the same label, and the classes that both know.
 
-        Each model then chooses among the shared classes only, and both are forgiven the near
-        misses of the candidate's links.
+        Each model then chooses among the shared classes only. Near misses are judged by the
+        candidate's links for both.
         """
         _, first, second = np.intersect1d(baseline.ids, candidate.ids, return_indices=True)
         labels = np.array(baseline.classes)[baseline.truth[first]]
@@ -99,7 +99,7 @@ class Comparison:
         return len(self.candidate)
 
     def deltas(self) -> dict[str, Delta]:
-        """For accuracy, soft_accuracy, macro_f1, soft_macro_f1 and far_error_rate."""
+        """Compare accuracy, soft_accuracy, macro_f1, soft_macro_f1 and far_error_rate."""
         old, new = self.baseline, self.candidate
         before, after = old.scores(), new.scores()
         changes = paired_intervals(

@@ -5,7 +5,7 @@ from enum import StrEnum
 DEFAULT_PRECISION = 0.98
 FEWEST_TO_LEARN = 4
 BY_TEXT = "text:"
-"""Starts the group of every fund when there are too few houses to split by house."""
+"""The prefix of every fund's group when there are too few houses to split by house."""
 
 
 class Fold(StrEnum):

@@ -70,7 +70,7 @@ class Augment:
 
 @dataclass(frozen=True)
 class Target:
-    """One taxonomy, after its rules. `labels` index `classes`, or are UNKNOWN."""
+    """What to learn for one taxonomy. `labels` are indices into `classes`, or UNKNOWN."""
 
     classes: tuple[str, ...]
     labels: Indices
@@ -78,9 +78,9 @@ class Target:
     suppressed: tuple[str, ...] = ()
     augments: tuple[Augment, ...] = ()
     names: Mapping[str, str] = field(default_factory=dict)
-    """What people call each of `classes`, where those are only keys."""
+    """The display name of each of `classes`, which are keys."""
     multiple: bool = False
-    """Whether each of `classes` is a combination. Recipes never see one: see `several`."""
+    """Whether each of `classes` is a combination. `several` splits such a target for recipes."""
     unstated: tuple[int, ...] = ()
     """The rows that an analyst marked as "the text does not say". They have no label."""
     meanings: Meanings = field(default_factory=dict)
@@ -131,13 +131,13 @@ class Target:
         return replace(self, labels=self.labels[rows], augments=augments, unstated=unstated)
 
     def augments_within(self, rows: Mask) -> list[int]:
-        """Which augments a fit on `rows` may use: those with no source outside it."""
+        """Return the indices of the augments whose source funds are all within `rows`."""
         return [i for i, augment in enumerate(self.augments) if rows[list(augment.sources)].all()]
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """Funds, row by row. Rows of one group are always in one fold."""
+    """The funds to learn from, one per row. All rows of a group are in the same fold."""
 
     ids: Indices
     texts: Texts

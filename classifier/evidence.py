@@ -19,7 +19,7 @@ CLEAR_LEAD = 0.25
 
 Key = TypeVar("Key", bound=Hashable)
 Predicted = Mapping[Key, tuple[Sequence[Hashable], Probabilities]]
-"""For each taxonomy, the class of each column, and a row per text."""
+"""For each taxonomy, the class of each column and the probabilities, with a row per text."""
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,9 @@ class Evidence:
     spans: tuple[Span, ...] = ()
     """Sentences of the policy that speak about the class, in reading order."""
     from_name: bool = False
-    """The name decided, so there is no quote."""
+    """The fund's name decided the class, so there is no quote."""
     from_silence: bool = False
-    """The text says nothing on the question, so the class is the usual one. There is no quote."""
+    """The text says nothing on the question, so the default class was given and has no quote."""
 
     def sentences(self, policy: str) -> list[str]:
         return [policy[start:end] for start, end in self.spans]
@@ -60,10 +60,11 @@ def find_evidence(
     cited: Mapping[ClassClaim[Key], Sequence[Citations] | None],
     predict: Callable[[Texts], Predicted[Key]],
 ) -> dict[ClassClaim[Key], Evidence]:
-    """`cited` has the sentences that state each class of a claim's answer, if those are understood.
+    """Find the quote, or the reason for having none, for each claim.
 
-    Of these, the first from which the model reaches the same class is quoted. For a class that
-    is not understood, it is the sentence that moves the model most towards the class.
+    `cited` has the sentences that state a claim's class, or None if the class's meaning is not
+    understood. The first of those sentences that leads the model to the same class is quoted. For a
+    class that is not understood, the sentence that favours it most is quoted.
     """
     candidates = {
         claim: sentence_spans(texts.policies[claim.row])[:MOST_SENTENCES]
@@ -131,7 +132,7 @@ class _Predictions(Generic[Key]):
         self._margins: dict[tuple[Key, Hashable], NDArray[np.floating]] = {}
 
     def lead(self, claim: ClassClaim[Key], span: Span | None) -> float:
-        """How far the class leads its nearest rival. It does not lead where a premise fails."""
+        """Return the class's margin over the runner-up, capped at zero if a premise fails."""
         place = self.places[claim.row, span]
         own, *premises = (
             float(self._margin(*each)[place])
@@ -140,7 +141,7 @@ class _Predictions(Generic[Key]):
         return own if all(premise >= 0 for premise in premises) else min(own, 0)
 
     def name_decided(self, claim: ClassClaim[Key]) -> bool:
-        """Whether the policy alone leads the model to another class."""
+        """Return whether the policy without the fund's name leads the model to another class."""
         place = self.places[claim.row, self._whole(claim)]
         has_name = bool(self.texts.names[claim.row])
         return has_name and bool(self._margin(claim.taxonomy, claim.answer)[place] < 0)

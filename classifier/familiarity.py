@@ -1,4 +1,4 @@
-"""Whether a text resembles the labelled ones. A model can be sure and wrong if it does not."""
+"""Whether a text resembles the labelled ones. On one that does not, confidence is unreliable."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
@@ -11,7 +11,7 @@ from classifier.reading.ngrams import WORD
 
 FEWEST_WORDS = 12
 ODDEST_SHARE = 0.002
-"""A text is unfamiliar if it is odder than all but this share of the labelled texts."""
+"""A text is unfamiliar if only this share of the labelled texts have fewer known words."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,8 @@ class Familiarity:
         for words, group in zip(texts, groups, strict=True):
             by_group[group] |= words
         houses = Counter(word for words in by_group.values() for word in words)
-        # To be fair to a new house, each text is measured against the other houses' words.
+        # Each text is measured against the words of other houses only, as a new house's text would
+        # be.
         shared = {word for word, count in houses.items() if count > 1}
         known = [len(words & shared) / len(words) for words in texts if words]
         return cls(frozenset(houses), float(np.quantile(known or [1], ODDEST_SHARE)))

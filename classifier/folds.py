@@ -20,9 +20,9 @@ VALIDATION_SHARE = 0.14
 """The validation fold's share of the funds that are not in the test fold."""
 FEWEST_GROUPS = 6
 NO_HOUSE = "~"
-"""Starts the group of a fund whose house is not known."""
+"""The prefix of the group of a fund whose house is not known."""
 IN_TEST = ":test"
-"""Ends a group that a `split` column put in the test fold."""
+"""The suffix of a group that a `split` column put in the test fold."""
 
 # Words that many unrelated houses start with, and so do not name a house by themselves.
 COMMON_WORDS = frozenset(
@@ -43,13 +43,13 @@ class FundToAssign:
     digest: str
     labelled: bool = True
     split: Fold | None = None
-    """TRAIN or TEST, where a `split` column said so."""
+    """TRAIN or TEST, if an imported `split` column said so."""
     group: str = ""
     fold: Fold | None = None
     owner: str = ""
-    """Equal for houses that an expert has merged, or put in one group."""
+    """The same for all houses that an expert has merged, or put in one group."""
     house_key: str = ""
-    """Equal for spellings of one house."""
+    """The same for all spellings of one house."""
 
 
 @cache
@@ -99,7 +99,7 @@ def assign_folds(members: Sequence[FundToAssign]) -> list[tuple[str, Fold]]:
 
 
 def _with_owners_on_one_side(members: Sequence[FundToAssign]) -> Sequence[FundToAssign]:
-    """A group that has any training fund goes to training, whatever a `split` column said."""
+    """Move an owner's test funds to training if it has any training fund, despite `split`."""
     tested = {m.owner for m in members if m.owner and m.split is Fold.TEST}
     trained = {
         m.owner
@@ -110,9 +110,9 @@ def _with_owners_on_one_side(members: Sequence[FundToAssign]) -> Sequence[FundTo
 
 
 def houses_held_out(groups: Sequence[str], held_out_in: Indices) -> Indices:
-    """A number for each fund's house, or -1 unless the whole house was held out with the fund.
+    """Number each fund's house, giving -1 if only part of the house was held out with the fund.
 
-    `groups` are today's, and `held_out_in` those that the model was fitted with.
+    `groups` are today's groups, and `held_out_in` are those that the model was fitted with.
     """
     parts = defaultdict(set)
     for group, part in zip(groups, held_out_in.tolist(), strict=True):
@@ -127,8 +127,10 @@ def houses_held_out(groups: Sequence[str], held_out_in: Indices) -> Indices:
 
 
 def _join(members: Sequence[FundToAssign], *, by_house: bool) -> list[str]:
-    """Join funds of one house, of related houses, and with one text, but never across a split."""
-    # Funds that one house's name and one split tie together start as one node.
+    """Return each fund's group, joining related houses and shared texts, but never across a
+    split.
+    """
+    # Funds that have the same house name and the same split start as one node.
     keys = [((by_house and m.house.casefold()) or row, m.split) for row, m in enumerate(members)]
     numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
     nodes = [numbers[key] for key in keys]
@@ -158,7 +160,7 @@ def _join(members: Sequence[FundToAssign], *, by_house: bool) -> list[str]:
     roots = [joined[node] for node in numbers.values()]
     names: dict[int, str] = {}
     for node, member in zip(nodes, members, strict=True):
-        # The smallest name wins, and NO_HOUSE sorts after any house.
+        # A group is named by the first of its names in sort order, in which NO_HOUSE comes last.
         if not (name := house_family(member.house) if by_house else ""):
             name = (NO_HOUSE if by_house else BY_TEXT) + _shuffled(member.digest).hex()[:16]
         names[roots[node]] = min(name, names.get(roots[node], name))

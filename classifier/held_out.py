@@ -38,7 +38,10 @@ class ClassScore(NamedTuple):
 
 @dataclass(frozen=True)
 class HeldOut:
-    """A row per labelled fund. `lengths` are of the long policy, in tokens."""
+    """Held-out predictions, a row per labelled fund.
+
+    `lengths` are of the full policy, in tokens.
+    """
 
     classes: tuple[str, ...]
     adjacent: Mask
@@ -62,7 +65,7 @@ class HeldOut:
     ) -> Self:
         """Keep the funds that have a label and a prediction.
 
-        `words` counts each fund's long policy, where that is not the text in `data`.
+        `words` has the word count of each fund's full policy, if `data` holds only an excerpt.
         """
         target = data.targets[taxonomy]
         if words is None:
@@ -121,7 +124,7 @@ class HeldOut:
 
     @property
     def length_bands(self) -> Indices:
-        """Each fund's place in LENGTH_BANDS."""
+        """The index of each fund's band in LENGTH_BANDS."""
         return np.digitize(self.lengths, [256, 513])
 
     @property
@@ -132,6 +135,7 @@ class HeldOut:
 
     @property
     def members(self) -> Members | None:
+        """For combinations, which single classes each one has. None for an ordinary taxonomy."""
         singles = self.single_classes
         rows = (np.isin(singles, parts_of(key)) for key in self.classes)
         return np.array(list(rows)) if self.multiple else None
@@ -140,10 +144,10 @@ class HeldOut:
         return score(self.truth, self.predicted, self.adjacent, self.members)
 
     def class_scores(self) -> dict[str, ClassScore]:
-        """By key, for each class that a fund has: alone, or in a combination."""
+        """Return the scores of each class that some fund has, alone or in a combination, by key."""
         confusion = confusion_matrix(self.truth, self.predicted, len(self.classes))
         tallies = class_tallies(confusion, self.members)
-        rows = zip(tallies[1].tolist(), *precision_recall_f1(*tallies).tolist(), strict=True)
+        rows = zip(tallies.support.tolist(), *precision_recall_f1(*tallies).tolist(), strict=True)
         found = zip(self.single_classes, map(ClassScore._make, rows), strict=True)
         return {key: scores for key, scores in found if scores.funds}
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,10 +17,15 @@ from classifier.reading.tokens import TOKEN
 
 MOST_WORDS = 14
 FAINTEST = 0.25
-"""A word is shown if it weighs at least this share of the heaviest in its field."""
+"""A word is highlighted if its weight is at least this share of the largest in its field."""
 
 Field = Literal["name", "policy"]
-Word = tuple[Field, int, int]
+
+
+class WordSpan(NamedTuple):
+    field: Field
+    start: int
+    end: int
 
 
 @dataclass(frozen=True)
@@ -34,16 +39,18 @@ class Highlight:
 
 @dataclass(frozen=True)
 class _Words:
-    """One text's words, and each occurrence of a feature: in which word, and its share of all."""
+    """One text's words, and for each occurrence of a feature its word and its share of the
+    value.
+    """
 
-    words: list[Word]
+    words: list[WordSpan]
     places: Indices
     features: Indices
     shares: NDArray[np.float64]
 
 
 class Highlighter:
-    """Reads some texts once, for all the taxonomies and classes that are then asked of it."""
+    """Finds highlights in some texts, which are read once for all taxonomies and classes."""
 
     def __init__(self, model: LinearModel, texts: Texts) -> None:
         self.heads = model.heads
@@ -54,8 +61,8 @@ class Highlighter:
 
     def weights(
         self, row: int, taxonomy: str, category: str
-    ) -> tuple[list[Word], NDArray[np.float64]]:
-        """Share the class's score out among the words. With the bias, they add up to that score."""
+    ) -> tuple[list[WordSpan], NDArray[np.float64]]:
+        """Divide the class's score among the words. With the bias, they add up to that score."""
         head = self.heads[taxonomy]
         counts, texts = self._read(head.suppressed)
         features, text = self._features(head.suppressed, head.vocabulary), texts[row]
@@ -74,8 +81,9 @@ class Highlighter:
         heaviest = dict(
             zip((words[at] for at in order.tolist()), weights[order].tolist(), strict=True)
         )
-        # A name has few words, so each outweighs those of the policy. They are judged apart.
-        tops = {word[0]: weight for word, weight in reversed(heaviest.items())}
+        # A name has few words, so each outweighs those of the policy. Each field gets its own
+        # scale.
+        tops = {word.field: weight for word, weight in reversed(heaviest.items())}
         most = max(tops.values(), default=0)
         return [
             Highlight(field, start, end, weight / most)
@@ -87,7 +95,8 @@ class Highlighter:
 def _read(reader: TextFeaturizer, texts: Texts) -> tuple[Counts, list[_Words]]:
     policies, names = _words("policy", texts.policies), _words("name", texts.names)
     in_policies, in_names = (np.cumsum([0, *map(len, field)]) for field in (policies, names))
-    # Occurrences count words through all the texts. Within one, the name's follow the policy's.
+    # Occurrences number the words across all texts. Here they are renumbered within each text, with
+    # the name's words after the policy's.
     starts = {False: in_policies[:-1], True: in_names[:-1] - np.diff(in_policies)}
     found = list(reader.find(reader.read(texts)))
     counts = total(found, len(texts))
@@ -108,5 +117,5 @@ def _read(reader: TextFeaturizer, texts: Texts) -> tuple[Counts, list[_Words]]:
     return counts, read
 
 
-def _words(field: Field, texts: Sequence[str]) -> list[list[Word]]:
-    return [[(field, *match.span()) for match in TOKEN.finditer(text)] for text in texts]
+def _words(field: Field, texts: Sequence[str]) -> list[list[WordSpan]]:
+    return [[WordSpan(field, *match.span()) for match in TOKEN.finditer(text)] for text in texts]

@@ -1,4 +1,4 @@
-"""95% intervals from resampling houses, since funds of one house are right or wrong together."""
+"""95% bootstrap intervals. Houses are resampled, as one house's funds tend to fail together."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -105,7 +105,7 @@ def _resample(measure: Measure, houses: int, lowest: float) -> dict[str, Interva
 
     random = np.random.default_rng(0)
     batches = [measure(_draw(random, houses)) for _ in range(RESAMPLES // AT_ONCE)]
-    # Plain percentiles are too narrow with few houses, so they widen as Student's t does.
+    # Percentile intervals are too narrow with few houses, so they are widened by Student's t.
     widening = (
         np.sqrt(houses / (houses - 1))
         * scipy.special.stdtrit(houses - 1, 0.975)
@@ -120,6 +120,6 @@ def _resample(measure: Measure, houses: int, lowest: float) -> dict[str, Interva
 
 
 def _draw(random: np.random.Generator, houses: int) -> Floats:
-    """How often each house comes up, in each of AT_ONCE resamples."""
+    """Return how often each house is drawn, in each of AT_ONCE resamples."""
     drawn = random.integers(houses, size=(AT_ONCE, houses)) + houses * np.arange(AT_ONCE)[:, None]
     return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)

@@ -1,4 +1,4 @@
-"""A model must not sound sure about a language that its labels do not cover."""
+"""Lowering a model's confidence in languages that its labels do not cover."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -9,7 +9,7 @@ from classifier.dataset import Probabilities
 
 ENOUGH_LABELS = 50
 ENOUGH_SHARE = 0.2
-TRUST_ABROAD = 0.3
+TRUST_IN_OTHER_LANGUAGES = 0.3
 
 
 def covered_languages(languages_of_labels: Iterable[str]) -> list[str]:
@@ -21,14 +21,15 @@ def covered_languages(languages_of_labels: Iterable[str]) -> list[str]:
 def hedge(
     probabilities: Probabilities, languages: Sequence[str], covered: Collection[str]
 ) -> Probabilities:
-    """Lower the confidence of rows in languages that the labels do not cover, keeping
-    their order.
-    """
-    abroad = np.array(
+    """Lower the confidence of rows in uncovered languages, keeping their order of classes."""
+    uncovered = np.array(
         [bool(covered and code and code not in covered) for code in languages], dtype=bool
     )
-    learned = probabilities[abroad] > 0
-    no_idea = learned / learned.sum(axis=1, keepdims=True).clip(min=1)
+    learned = probabilities[uncovered] > 0
+    uniform = learned / learned.sum(axis=1, keepdims=True).clip(min=1)
     hedged = probabilities.copy()
-    hedged[abroad] = TRUST_ABROAD * probabilities[abroad] + (1 - TRUST_ABROAD) * no_idea
+    hedged[uncovered] = (
+        TRUST_IN_OTHER_LANGUAGES * probabilities[uncovered]
+        + (1 - TRUST_IN_OTHER_LANGUAGES) * uniform
+    )
     return hedged

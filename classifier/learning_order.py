@@ -1,4 +1,4 @@
-"""The order in which to label funds so that the model learns the most from each."""
+"""Active learning: the order in which to label funds so that the model learns the most."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from classifier.dataset import Indices, Mask, Target
 from classifier.similar import TextIndex
 
 TOO_ALIKE = 0.5
-"""A fund this similar to one already picked would teach the same lesson twice."""
+"""A fund that is more similar than this to one already picked would add little, and is skipped."""
 MOST_CANDIDATES = 1000
 
 
@@ -19,7 +19,7 @@ MOST_CANDIDATES = 1000
 class Pick:
     row: int
     category: int
-    """The class that it was picked to teach."""
+    """The class that the fund was picked as a likely example of."""
     rare: bool
     """Whether that class has too few labels for the model to know it."""
 
@@ -27,10 +27,10 @@ class Pick:
 def learning_order(
     target: Target, probabilities: NDArray[np.floating], index: TextIndex, pool: Mask, count: int
 ) -> list[Pick]:
-    """Up to `count` rows of the pool. The classes take turns, and small ones get more turns.
+    """Pick up to `count` rows of the pool. The classes take turns, and small ones get more turns.
 
-    A class that the model knows takes the funds nearest to its boundary. One that it cannot
-    learn yet takes the funds that mention its name or resemble its few examples.
+    For a class that the model knows, it picks the funds nearest to the decision boundary. For one
+    that it cannot learn yet, it picks funds that mention the class or resemble its few examples.
     """
     sizes = target.sizes()
     rare = (sizes < FEWEST_TO_LEARN) | ~probabilities[pool].any(axis=0)

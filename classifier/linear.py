@@ -52,9 +52,7 @@ class LinearModel:
     reader: TextFeaturizer
     heads: Mapping[str, LinearHead]
     unstated_heads: Mapping[str, LinearHead] = field(default_factory=dict)
-    """Models of whether the text says, for taxonomies with enough "the text does not
-    say" labels.
-    """
+    """Models that predict "the text does not say", for taxonomies with enough such labels."""
 
     @property
     def classes(self) -> dict[str, tuple[str, ...]]:
@@ -115,7 +113,7 @@ def _load_reader(settings: str) -> TextFeaturizer:
 
 
 def _save_heads(heads: Mapping[str, LinearHead], folder: Path) -> None:
-    """A vocabulary is saved once, under the first taxonomy that uses it."""
+    """Save the heads. A shared vocabulary is saved once, under the first taxonomy that uses it."""
     arrays: dict[str, NDArray[Any]] = {}
     card, owners = {}, dict[Vocabulary, str]()
     for taxonomy, head in heads.items():

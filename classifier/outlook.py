@@ -13,11 +13,11 @@ from classifier.held_out import HeldOut
 
 GROWTH = (1.25, 1.5, 2, 3, 5, 10)
 MOST_ROWS = 6000
-"""Past this many labels, a longer record no longer moves the threshold."""
+"""Beyond this many labels, more no longer change the threshold."""
 WORTHWHILE = 0.1
-"""Labelling is proposed only if it would clear this much more of the funds."""
+"""More labelling is proposed only if it would auto-accept this much more of the funds."""
 EASY_SHARE = 0.5
-"""With no record to go by, the share of funds that a model is taken to be sure of."""
+"""The share of funds that a model is assumed to be sure of, until that can be measured."""
 FAIR_TRIAL, LABELS_PER_CLASS = 100, 25
 """The labels needed, in all and per class, before low accuracy is blamed on the texts."""
 POOR_ACCURACY = 0.85
@@ -26,17 +26,19 @@ POOR_ACCURACY = 0.85
 @dataclass(frozen=True)
 class Outlook:
     more_labels: int = 0
-    """Zero where more labels would not help."""
+    """The number of further labels that are needed, or zero if more would not help."""
     share: float | None = None
     """The share of funds that would then be accepted, or None if it is too early to tell."""
     is_undecidable: bool = False
-    """The model has had a fair number of labels, and the texts do not tell its classes apart."""
+    """True if the model has had enough labels, and the texts still do not tell its classes
+    apart.
+    """
 
 
 def outlook(record: HeldOut | None, precision: float, *, without_any_class: bool) -> Outlook:
-    """Estimate the labels needed, by repeating the record's houses as if they were new ones.
+    """Estimate the labels needed, by repeating the held-out houses as if they were new ones.
 
-    That leaves out what the model will learn from the new labels, so it errs on the side of more.
+    That ignores what the model will learn from the new labels, so the estimate tends to be high.
     """
     judged = len(record) if record else 0
     fewest = ceil(log(1 - certainty_for(precision)) / log(precision) / EASY_SHARE)
@@ -73,7 +75,7 @@ class Unlabelled(NamedTuple):
 
 
 def missing_suggestions(record: HeldOut | None) -> dict[str, int]:
-    """For each class that has too short a record to be accepted, how many funds it still needs."""
+    """Return how many more funds each class needs before it can be auto-accepted at all."""
     missing = {}
     for column, key in enumerate(record.classes if record else ()):
         assert record
@@ -90,9 +92,10 @@ def choose_funds(
     labelled: Mapping[str, int],
     missing: Mapping[str, int],
 ) -> list[Unlabelled]:
-    """Spread over houses, those with fewest labels first. Up to a quarter go to `missing` classes.
+    """Choose funds to label, spread over houses, starting with those that have the fewest labels.
 
-    How sure the model is plays no part: a threshold must be set on ordinary funds.
+    Up to a quarter are funds suggested for the `missing` classes. The model's confidence plays no
+    part, because a threshold must be set on typical funds.
     """
     taken = Counter(labelled)
     by_turn = defaultdict(list)

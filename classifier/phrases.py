@@ -13,7 +13,8 @@ def phrase_pattern(phrases: Iterable[str]) -> re.Pattern[str]:
 def longest_words(phrases: Iterable[str]) -> set[str]:
     """Return each phrase's longest word, in lower case.
 
-    A text with none of them has none of the phrases, which is far quicker to see than by pattern.
+    A text with none of these words has none of the phrases, which is a much faster test than the
+    pattern.
     """
     return {max(phrase.lower().split(), key=len) for phrase in phrases if phrase.strip()}
 

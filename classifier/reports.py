@@ -1,4 +1,4 @@
-"""The published files of a run, as tables and plain values. The caller writes them to disk."""
+"""The contents of a run's report files, as tables and plain values. The caller writes them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -93,7 +93,10 @@ class Report:
         return {"format": FORMAT, **self.about, "taxonomies": taxonomies, "details": self.details}
 
     def sheets(self) -> dict[str, Table]:
-        """The workbook. Sheet names are fixed, since a taxonomy's name may not be a valid one."""
+        """Return the workbook's sheets.
+
+        Their names are fixed, as Excel rejects some taxonomy names.
+        """
         classes: list[Row] = [
             [taxonomy, name, *scores.values()]
             for taxonomy, result in self.results.items()
@@ -126,7 +129,7 @@ class Report:
 
 
 def curves_by_taxonomy(curves: Sequence[Curve]) -> dict[str, list[Curve]]:
-    """A sweep names its curves "asset, rate 1e-05". Those of one taxonomy share a chart."""
+    """Group loss curves by taxonomy. A sweep's curves are named like "asset, rate 1e-05"."""
     grouped: dict[str, list[Curve]] = {}
     for curve in curves:
         grouped.setdefault(curve["name"].rsplit(", ", 1)[0], []).append(curve)

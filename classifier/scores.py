@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from enum import IntEnum
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,7 +11,7 @@ Classes = NDArray[np.integer]
 Adjacency = NDArray[np.bool_]
 Floats = NDArray[np.floating]
 Members = NDArray[np.bool_]
-"""Where a fund has several classes: a row per combination, and a column per class in it."""
+"""Which single classes each combination has: a row per combination and a column per class."""
 
 LARGEST_WHOLE_MATRIX = 100
 
@@ -57,7 +57,7 @@ class Scores:
     soft_f1: list[float]
 
     def as_dict(self) -> dict[str, Any]:
-        """Of a large matrix, as combinations give, only the cells that have funds."""
+        """Return the scores for JSON. Of a large confusion matrix, only non-zero cells are kept."""
         if len(self.confusion) <= LARGEST_WHOLE_MATRIX:
             return asdict(self)
         counts = np.array(self.confusion)
@@ -112,7 +112,7 @@ def confusion_matrix(truth: Classes, predicted: Classes, classes: int) -> NDArra
 
 
 def share(part: ArrayLike, whole: ArrayLike) -> Floats:
-    """part ÷ whole, and 0 where the whole is empty."""
+    """Return part ÷ whole, or 0 where the whole is 0."""
     return np.divide(part, np.where(np.equal(whole, 0), np.inf, whole))
 
 
@@ -122,14 +122,24 @@ def macro_average(per_class: Floats, support: NDArray[np.number]) -> Floats:
     return share((per_class * present).sum(axis=-1), present.sum(axis=-1))
 
 
-def class_tallies(confusion: NDArray[np.integer], members: Members | None = None) -> Classes:
-    """For each class: how many funds were rightly given it, have it, and were given it."""
-    tallies = [confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)]
-    if members is not None:
-        truth, predicted = confusion.nonzero()
-        hits = confusion[truth, predicted] @ (members[truth] & members[predicted])
-        tallies = [hits, tallies[1] @ members, tallies[2] @ members]
-    return np.array(tallies)
+class ClassTallies(NamedTuple):
+    """Counts of funds, with an entry per class."""
+
+    hits: Classes
+    """The funds that have the class and were given it."""
+    support: Classes
+    """The funds that have the class."""
+    claimed: Classes
+    """The funds that were given the class."""
+
+
+def class_tallies(confusion: NDArray[np.integer], members: Members | None = None) -> ClassTallies:
+    support, claimed = confusion.sum(axis=1), confusion.sum(axis=0)
+    if members is None:
+        return ClassTallies(confusion.diagonal(), support, claimed)
+    truth, predicted = confusion.nonzero()
+    hits = confusion[truth, predicted] @ (members[truth] & members[predicted])
+    return ClassTallies(hits, support @ members, claimed @ members)
 
 
 def precision_recall_f1(hits: Classes, support: Classes, claimed: Classes) -> Floats:
@@ -140,7 +150,7 @@ def precision_recall_f1(hits: Classes, support: Classes, claimed: Classes) -> Fl
 
 def _summarise(confusion: NDArray[np.integer], members: Members | None) -> dict[str, Any]:
     tallies = class_tallies(confusion, members)
-    (precision, recall, f1), support = precision_recall_f1(*tallies), tallies[1]
+    (precision, recall, f1), support = precision_recall_f1(*tallies), tallies.support
     listed = precision_recall_f1(*class_tallies(confusion))
     values = {
         "accuracy": share(confusion.trace(), confusion.sum()),

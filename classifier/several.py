@@ -1,8 +1,8 @@
-"""Learning a taxonomy with several classes: a yes-or-no question for each (binary relevance).
+"""Learning a taxonomy that allows several classes, as a yes-or-no question per class.
 
-A recipe sees only ordinary targets. Its answers are multiplied back into combinations, so a
-combination that no fund has had can still be suggested, and how sure the model is speaks of all
-of a fund's classes at once.
+This is known as binary relevance. A recipe sees only ordinary targets, and its answers are
+multiplied back into combinations. So a combination that no fund has had can be suggested, and the
+confidence covers all of a fund's classes at once.
 """
 
 from collections.abc import Collection, Iterable, Mapping
@@ -28,7 +28,7 @@ def is_learned(taxonomy: str, learned: Iterable[str]) -> bool:
 
 
 def as_questions(data: Dataset) -> Dataset:
-    """The dataset for a recipe: a target per class, in place of each that has several."""
+    """Replace each target that allows several classes with a yes-or-no target per class."""
     targets = {}
     for taxonomy, target in data.targets.items():
         if not target.multiple:
@@ -45,10 +45,11 @@ def combine(
     sizes: Mapping[str, int],
     also: Collection[str] = (),
 ) -> tuple[tuple[str, ...], Probabilities]:
-    """Each fund's likeliest combination, and `also` or else its second, with their probabilities.
+    """Turn yes-or-no answers into combinations, and each fund's probability for each.
 
-    `sizes` counts the labels by combination. A class that was too rare, or too common, to learn
-    has the same chance in every fund: its share of the labels.
+    The combinations are every fund's likeliest one, plus those in `also` or, without `also`, every
+    fund's second likeliest. `sizes` counts the labels by combination. A class that was too rare or
+    too common to learn gets its share of the labels as its probability in every fund.
     """
     counts, funds = class_counts(sizes), sum(sizes.values())
     classes = sorted(counts)
@@ -74,7 +75,7 @@ def combine(
 
 
 def with_classes(target: Target, classes: tuple[str, ...]) -> Target:
-    """The same labels among more combinations."""
+    """Renumber a target's labels for a longer list of combinations."""
     moved = np.array([*(classes.index(key) for key in target.classes), UNKNOWN])
     adjacent = np.zeros((len(classes), len(classes)), dtype=bool)
     adjacent[np.ix_(moved[:-1], moved[:-1])] = target.adjacent
@@ -101,6 +102,6 @@ def _yes_or_no(target: Target, category: str) -> Target:
 
 
 def yes_or_no_meanings(meaning: Meaning) -> dict[str, Meaning]:
-    """A class among several needs its own evidence, so a text that says nothing has none."""
+    """Return the meanings of "yes" and "no" for a class. A text that says nothing means "no"."""
     yes = replace(meaning, is_catch_all=False, takes_silence=False)
     return {NO: Meaning(is_catch_all=True, takes_silence=True), YES: yes}

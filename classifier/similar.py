@@ -17,8 +17,7 @@ from classifier.dataset import Indices, Texts
 
 FILE = "index.safetensors"
 MOST_WORDS = 48
-"""A fund is known by this many of its most telling words, so the index grows with the funds and
-not with the length of their texts."""
+"""Only this many of a fund's highest-weighted words are kept, so long texts cost no more."""
 TEXTS_AT_ONCE = 25_000
 
 _HASHER = HashingVectorizer(

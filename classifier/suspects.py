@@ -11,12 +11,12 @@ from scipy.special import softmax
 from classifier.dataset import UNKNOWN, Indices, Target
 
 CONTEXT_WEIGHT = 0.3
-"""A fund's other labels largely repeat each other, so each counts for only this much."""
+"""The weight of a fund's labels in other taxonomies. It is low because they are correlated."""
 SMOOTHING = 5
 MOST_PLAUSIBLE = 0.05
 """A label with a better chance than this is not suspected."""
 FEWEST_EXPECTED = 5
-"""A pair of classes is only missed if chance alone would have shown it this many times."""
+"""A pair of classes counts as absent only if chance alone would give it this many times."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,8 @@ def suspects(
 
 @dataclass(frozen=True)
 class Clash:
+    """A fund whose classes in two taxonomies are a pair that no other labelled fund has."""
+
     row: int
     taxonomies: tuple[str, str]
     expected: float
@@ -77,13 +79,13 @@ def unseen_combinations(
 
 
 def _together(first: Target, second: Target) -> Indices:
-    """How many funds have each pair of labels. The last row and column stand for no label."""
+    """Count the funds with each pair of labels. The last row and column stand for no label."""
     counts = np.zeros((len(first.classes) + 1, len(second.classes) + 1), dtype=np.int64)
     np.add.at(counts, (first.labels, second.labels), 1)
     return counts
 
 
 def _likelihoods(target: Target, other: Target) -> NDArray[np.float64]:
-    """The chance of each of the other's labels (a row each), given each class of the target."""
+    """Return P(label in `other` | class in `target`), with a row for each label in `other`."""
     counts = _together(other, target)[:, :-1] + SMOOTHING / (len(other.classes) + 1)
     return counts / counts.sum(axis=0)

@@ -1,4 +1,4 @@
-"""Learning from "the text does not say": a signal that holds a fund back, and never a class."""
+"""Learning from "the text does not say". It blocks auto-accept, and is never a class."""
 
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from classifier.linear import LinearHead
 
 ANSWERS = ("stated", "unstated")
 FALSE_ALARM_COST = 2
-"""Holding back a share of the texts that do say must catch twice that share of the others."""
+"""The cost of wrongly holding back a text that does say, relative to missing one that does not."""
 
 
 def stated_or_not(target: Target) -> Target:
@@ -28,7 +28,7 @@ def with_threshold(head: LinearHead, held_out: Probabilities, target: Target) ->
     order = np.argsort(-chances)
     gains = np.where(unstated, 1 / unstated.sum(), -FALSE_ALARM_COST / (~unstated).sum())
     last = int(gains[order].cumsum().argmax())
-    # What the head itself calls unstated is held back in any case.
+    # The threshold is only ever lowered, so a text that the head calls unstated stays held back.
     boundary = min(float(logit(chances[order[last : last + 2]].clip(1e-30, 1 - 1e-9)).mean()), 0)
     shift = np.array([0, boundary * head.temperature], dtype=np.float32)
     return replace(head, bias=head.bias - shift)

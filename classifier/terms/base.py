@@ -11,7 +11,7 @@ from classifier.terms.concepts import Concept
 from classifier.terms.examples import LabelledTerm
 
 Fitness = NDArray[np.floating]
-"""A row per term and a column per concept. Higher fits better."""
+"""A row per term and a column per concept. A higher value is a better fit."""
 
 
 class Ranker(Protocol):

@@ -1,7 +1,7 @@
-"""The default: a linear model on a term's wording and embedding, plus its cosine to each concept.
+"""The default ranker: a linear model on a term's wording and embedding, plus cosine similarity.
 
-Each concept's name and definition count as examples of it, so a concept is ranked from the moment
-that it is added, and an empty glossary already gives answers.
+Each concept's name and definition count as examples of it. So a concept can be ranked as soon as it
+is added, and even an empty glossary gives answers.
 """
 
 import json
@@ -32,11 +32,10 @@ class BlendRecipe:
     encoder: str = MPNET
     c: float = 1.0
     concept_weight: float = 2.0
-    """How many terms a concept's name counts as, and its definition too."""
+    """The sample weight of a concept's name and of its definition. A term's is 1."""
     cosine_weight: float = 1.0
     temperature: float = 0.29
-    """The softmax temperature that turns fitness into confidence, fitted on held-out FinSim terms.
-    """
+    """The softmax temperature for the confidence, fitted on held-out FinSim terms."""
     seed: int = 0
 
     def fit(

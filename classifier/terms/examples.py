@@ -15,7 +15,7 @@ class LabelledTerm:
 
 
 def distinct(examples: Iterable[LabelledTerm]) -> list[LabelledTerm]:
-    """The first example of each term."""
+    """Return the first example of each term."""
     firsts: dict[str, LabelledTerm] = {}
     for example in examples:
         firsts.setdefault(term_key(example.term), example)

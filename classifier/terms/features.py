@@ -1,4 +1,4 @@
-"""A term's wording as TF-IDF features, seen four ways."""
+"""A term's wording as four kinds of TF-IDF features: words, letters, head noun and acronym."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -24,11 +24,12 @@ VIEWS: Mapping[str, tuple[Callable[[str], list[str]], float]] = {
     "head": (head_word, 0.5),
     "acronym": (acronyms, 1.0),
 }
-"""Each view's n-grams, and the length that its part of a term's features is scaled to."""
+"""For each kind of feature, the function that extracts it and the norm that it is scaled to."""
 
 
 def _ngrams(term: str, view: str) -> set[str]:
-    return {f"{view}:{ngram}" for ngram in VIEWS[view][0](term)}
+    extract, _ = VIEWS[view]
+    return {f"{view}:{ngram}" for ngram in extract(term)}
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,10 @@ class TermMatch(NamedTuple):
 
 
 class Glossary:
-    """Terms match as whole words, in any case, singular or plural, the longest first.
+    """Finds terms as whole words, in any case, singular or plural, preferring the longest.
 
-    A term of one word is stricter, because it is often an everyday word too: "Futures" is not in
-    "the near future", nor "TIPS" in "some tips".
+    A one-word term is matched more strictly, because it is often an everyday word too: "Futures"
+    does not match "the near future", nor "TIPS" "some tips".
     """
 
     def __init__(self, examples: Iterable[LabelledTerm]) -> None:

@@ -65,7 +65,7 @@ def cross_validate(
     work: Workspace,
     seed: int = 0,
 ) -> list[TermRanking]:
-    """Judge each fold of `tested` by a fit on what is `known` apart from that fold's terms."""
+    """Rank each fold of `tested` with a model fitted on the `known` terms outside that fold."""
     return [
         ranked
         for fold in folds(tested, seed=seed)

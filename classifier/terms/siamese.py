@@ -38,15 +38,14 @@ class Siamese:
     rate: float = 2e-4
     batch_size: int = 16
     batch_terms: bool = True
-    """Whether a batch counts terms, each with all its pairs, or single pairs as published.
+    """Whether `batch_size` counts terms, each with all its pairs, or single pairs as published.
 
-    A text is encoded once per batch, so whole terms cost about a tenth as much per epoch.
+    A text is encoded once per batch, so batching by term costs about a tenth as much per epoch.
     """
     definitions: bool = False
     markers: bool = False
     temperature: float = 0.16
-    """The softmax temperature that turns fitness into confidence, fitted on held-out FinSim terms.
-    """
+    """The softmax temperature for the confidence, fitted on held-out FinSim terms."""
     seed: int = 0
 
     def fit(
