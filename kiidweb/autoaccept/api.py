@@ -65,7 +65,7 @@ class QueuedFundsSerializer(serializers.Serializer[Any]):
 class AutoAcceptViewSet(viewsets.ViewSet):
     @extend_schema(responses=AutoAcceptStatusSerializer(many=True))
     def list(self, request: Request) -> Response:
-        """Where auto-accept stands in each taxonomy, and how many more labels it needs."""
+        """Show auto-accept's state in each taxonomy, and how many more labels it needs."""
         found = [AutoAcceptStatus.of(taxonomy) for taxonomy in live_taxonomies()]
         return Response(AutoAcceptStatusSerializer(found, many=True).data)
 

@@ -5,7 +5,7 @@ from kiidweb.taxonomy.models import Taxonomy
 
 
 class AutoAcceptPolicy(models.Model):
-    """A taxonomy's auto-accept: the share of its labels that must be right."""
+    """A taxonomy's auto-accept settings: whether it is on, and its target precision."""
 
     taxonomy = models.OneToOneField(Taxonomy, models.CASCADE, primary_key=True)
     precision = models.FloatField(default=DEFAULT_PRECISION)

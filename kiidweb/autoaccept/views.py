@@ -69,7 +69,7 @@ def queue(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Role.MANAGER)
 @require_GET
 def funds_cleared(request: HttpRequest) -> HttpResponse:
-    """What the promises on the page would do, given in the order of the taxonomies."""
+    """Forecast the effect of the target precisions on the page, one for each taxonomy."""
     forms = [
         TargetPrecisionForm({"precision": given}) for given in request.GET.getlist("precision")
     ]

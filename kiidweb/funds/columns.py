@@ -1,4 +1,4 @@
-"""The columns of the funds table: which there are, a user's choice of them, and their cells."""
+"""The funds table's columns: which exist, which a user has chosen, and their cells."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -55,7 +55,7 @@ class Layout(NamedTuple):
 
 
 def layout_of(user: User | None) -> Layout:
-    """By default, the house and every taxonomy."""
+    """Return a user's shown and hidden columns: by default, the house and every taxonomy."""
     columns = {column.key: column for column in _all_columns()}
     stored = TableLayout.objects.filter(user=user).first() if user else None
     shown, hidden = (stored.shown, stored.hidden) if stored else ([HOUSE.key], [])
@@ -65,7 +65,7 @@ def layout_of(user: User | None) -> Layout:
 
 
 def keep_layout(*, user: User, shown: Iterable[str] | None) -> None:
-    """With None, go back to the default."""
+    """Save a user's choice of columns. None restores the default."""
     if shown is None:
         TableLayout.objects.filter(user=user).delete()
         return
@@ -78,7 +78,7 @@ def keep_layout(*, user: User, shown: Iterable[str] | None) -> None:
 def cells_of(
     funds: Sequence[Fund], columns: Sequence[TableColumn], level: int | None = None
 ) -> dict[int, list[TableCell]]:
-    """By fund id, with one query for each kind of column. Classes are rolled up to `level`."""
+    """Return each fund's cells, by fund id. Classes are rolled up to `level`."""
     ids = [fund.pk for fund in funds]
     taxonomies = [column.taxonomy for column in columns if column.taxonomy]
     classified = classifications_of(funds, taxonomies)

@@ -29,7 +29,7 @@ class PageForm(forms.Form):
 
 
 class LabelForm(forms.Form):
-    """One row of a fund's labels, prefixed by its taxonomy's id. `shown` is what it opened with."""
+    """One taxonomy's row on a fund's page. `shown` is the answer that the form opened with."""
 
     answer = forms.CharField(required=False)
     classes = forms.Field(widget=forms.MultipleHiddenInput, required=False)
@@ -38,7 +38,7 @@ class LabelForm(forms.Form):
     revision = forms.IntegerField(min_value=0, max_value=LARGEST_ID, required=False)
 
     def decision(self, fund: Fund, taxonomy: Taxonomy, reason: str) -> Decision | None:
-        """None for a row that was left alone."""
+        """Return the decision to save, or None if the row was neither changed nor confirmed."""
         row = cleaned(self)
         answer = joined(row["classes"]) if row["classes"] else row["answer"]
         if row["revision"] is None or (answer == row["shown"] and not row["confirm"]):
@@ -59,7 +59,7 @@ class FundCorrectionForm(forms.Form):
     seen_house = forms.CharField(widget=forms.HiddenInput, required=False)
 
     def clean_seen_house(self) -> str | None:
-        """A blank house was seen only if the form says what it saw."""
+        """Tell a house that was blank from a form that did not send `seen_house` at all."""
         return self.cleaned_data["seen_house"] if "seen_house" in self.data else None
 
 
@@ -76,7 +76,10 @@ class HouseChangeForm(forms.Form):
 
 
 class BulkEditForm(forms.Form):
-    """`answer` is a taxonomy's id, then + or - to add or remove a class, a colon, and a key."""
+    """`answer` is like "3:equity", or "3+:water" or "3-:water" to add or remove one class.
+
+    The number is the taxonomy's id, and the class is given by its key.
+    """
 
     answer = forms.RegexField(
         r"^\d{1,9}[+-]?:", label="Label", error_messages={"required": "Choose the label to give."}

@@ -3,7 +3,7 @@ from django.db import models
 
 
 class TableLayout(models.Model):
-    """A user's columns in the funds table. A taxonomy that neither list has is new, and shown."""
+    """A user's columns in the funds table. A new taxonomy, which is in neither list, is shown."""
 
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     shown = models.JSONField(help_text="The columns' keys, in their order.")

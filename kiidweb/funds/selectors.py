@@ -1,4 +1,4 @@
-"""Where funds stand in each taxonomy, as the table, a fund's page and the API all show it."""
+"""A fund's label and suggestions in each taxonomy, for the table, its page and the API."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -21,19 +21,22 @@ class Classification:
     reading: Reading
     suggested: Suggested | None
     opinions: Sequence[Opinion] = ()
-    """Those of the other sources."""
+    """The suggestions of sources other than the local model."""
     traces: Sequence[Trace] = ()
-    """What rules and categories say, for each group of share classes that they treat alike."""
+    """What rules and category tables say, for each group of share classes that they treat alike."""
 
     @property
     def all_classes(self) -> list[Category | None]:
-        """Those of its share classes, where they differ. None stands for one that has none."""
+        """The different classes of the fund's share classes, or an empty list if they agree."""
         classes = list(dict.fromkeys(trace.category for trace in self.traces))
         return classes if len(classes) > 1 else []
 
     @property
     def given(self) -> Category | None:
-        """The class that its editor opens with: one that contradicts a rule, to be cleared."""
+        """The class that the editor opens with.
+
+        A contradicted label shows, so it can be cleared.
+        """
         if self.all_classes and self.reading.by_table:
             return None
         return self.reading.contradiction or self.reading.category
@@ -44,7 +47,7 @@ class Classification:
 
     @property
     def path(self) -> tuple[Category, ...]:
-        """From the top level down to the fund's class."""
+        """The classes from the top level down to the fund's class."""
         category = self.reading.category
         return self.taxonomy.rules.path(category) if category else ()
 
@@ -70,7 +73,7 @@ class Classification:
 def classifications_of(
     funds: Sequence[Fund], taxonomies: Sequence[Taxonomy]
 ) -> dict[int, list[Classification]]:
-    """By fund id, in the order of the taxonomies."""
+    """Return each fund's classifications, in the order of the taxonomies, by fund id."""
     reader = Reader()
     readings = reader.of_funds(fund.pk for fund in funds)
     found = ruled_suggestions(reader, readings.keys())

@@ -103,7 +103,7 @@ def edit_labels(
 
 
 def undo_edit(*, changeset: Changeset, by: User) -> Undone:
-    """Put back the labels that nobody has decided since."""
+    """Undo an edit, except for labels that someone has decided since."""
     if not may_undo(changeset, by):
         raise Refused("Only whoever made this edit, or an expert, can undo it.")
     return undo_labels(changeset=changeset, by=by)

@@ -1,4 +1,4 @@
-"""A view of the funds table: a query string, under one user's columns."""
+"""The funds table for one query string and one user's choice of columns."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -24,7 +24,7 @@ FUNDS_AT_ONCE = 900
 
 
 class Chip(NamedTuple):
-    """A filter that has no field of its own on the page."""
+    """A removable tag for an active filter that has no field of its own on the page."""
 
     name: str
     value: str
@@ -50,13 +50,13 @@ class TableView:
 
     @property
     def funds(self) -> QuerySet[Fund]:
-        """In their order. A filter that cannot apply matches none."""
+        """The matching funds, sorted. An invalid filter matches none."""
         funds = self.filter.qs if self.filter.is_valid() else Fund.objects.none()
         return without_held(funds, self.user, self.narrowing) if self.user else funds
 
     @cached_property
     def columns(self) -> list[TableColumn]:
-        """The user's, and any that the filter is about. A taxonomy in detail is the only one."""
+        """The user's columns, plus any that the filter uses. Choosing a taxonomy hides the rest."""
         self.filter.is_valid()
         given, (shown, hidden) = self.filter.form.cleaned_data, self.layout
         about = [wanted[0] for name in ("has", "attribute") for wanted in given.get(name) or ()]
@@ -81,7 +81,9 @@ class TableView:
         return [Chip(name, value, text, self._without(name, value)) for name, value, text in chips]
 
     def out_of_sight(self) -> list[tuple[str, list[Fund]]]:
-        """By state, the first funds that a search finds and the table does not show."""
+        """Return a few funds that match the search but are archived, closed or waiting, by
+        state.
+        """
         if not (self.filter.is_valid() and self.query.get("q")):
             return []
         found = []
@@ -94,7 +96,7 @@ class TableView:
     def as_table(
         self, report: Callable[[float, str], None], level: int | None = None, names: str = ""
     ) -> tuple[list[str], Iterator[list[Cell]]]:
-        """For a file, with a row per fund. Suggestions have columns of their own."""
+        """Return a header and a row per fund, for a file. Suggestions get their own columns."""
         columns = [column for column in self.columns if column is not IDS]
         header = ["fund_id", "name"]
         for column in columns:

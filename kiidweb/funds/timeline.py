@@ -1,4 +1,4 @@
-"""One fund's story, the newest first: its labels, its texts, and what each release delivered."""
+"""One fund's history, the newest first: its labels, its texts, and what each release delivered."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -38,7 +38,7 @@ class LabelChange(NamedTuple):
 
 
 class DeliveredClass(NamedTuple):
-    """A class as it was delivered. `before` is set where the release before had another."""
+    """A class as it was delivered. `before` is the previous release's class, if that differed."""
 
     taxonomy: str
     name: str
@@ -47,7 +47,10 @@ class DeliveredClass(NamedTuple):
 
 
 class DeliveredGroup(NamedTuple):
-    """The share classes that a release had alike. With no cells, it left them out."""
+    """Share classes that had the same classes in a release.
+
+    No cells means that they were left out.
+    """
 
     codes: list[str]
     cells: tuple[DeliveredClass, ...]
@@ -77,7 +80,7 @@ class TimelineEntry(NamedTuple):
     deliveries: Sequence[DeliveredGroup] = ()
     correction: Correction | None = None
     proposal: Proposal | None = None
-    """One that was returned, with the name of the class that it `proposed`."""
+    """A proposal that was returned to its author. `proposed` is the name of its class."""
     proposed: str = ""
     rule_changes: Sequence[RuleChange] = ()
     archiving: CauseRecord | None = None
@@ -130,7 +133,10 @@ def _archivings(fund: Fund) -> Iterator[TimelineEntry]:
 
 
 def _rule_changes(fund: Fund) -> Iterator[TimelineEntry]:
-    """Its first classes come from the outcomes, because a new share class has no history."""
+    """Yield what rules changed.
+
+    A share class's first classes have no history, so outcomes are read.
+    """
     taxonomies = {str(pk): taxonomy for pk, taxonomy in Taxonomy.objects.in_bulk().items()}
     if not any(
         each.rules.decision_table or each.rules.category_table for each in taxonomies.values()
@@ -191,7 +197,7 @@ def _releases(fund: Fund) -> Iterator[TimelineEntry]:
 
 
 class _ShareClass:
-    """One share class, followed from release to release."""
+    """One share class's state, updated from release to release."""
 
     row: ReleasedRow
 

@@ -1,4 +1,4 @@
-"""The files that pages and the API give. Each is written afresh from what was frozen."""
+"""The files that pages and the API offer. Each is written on request from the frozen release."""
 
 from collections.abc import Sequence
 from io import BytesIO

@@ -32,7 +32,7 @@ class ReleaseForm(SigningForm):
 
 
 def named_funds(query: QueryDict) -> list[str]:
-    """The ids that were ticked, and those that were pasted."""
+    """Return the ids that were ticked or pasted, without repeats."""
     named = [*query.getlist("only"), *query.get("pasted", "").splitlines()]
     return list(dict.fromkeys(filter(None, map(str.strip, named))))
 
@@ -83,7 +83,8 @@ class ClientForm(forms.Form):
             funds = {"isins": "\n".join(client.isins), "all_funds": client.all_funds}
             initial = vars(client) | funds
         super().__init__(data, initial=initial | {"taxonomies": initial.get("taxonomy_ids")})
-        # An archived taxonomy that fell off the list could leave it empty, which means all.
+        # Keep offering a chosen taxonomy that was archived. Dropping it could empty the list, which
+        # would mean "all taxonomies".
         chosen = visible_taxonomies().filter(pk__in=initial.get("taxonomy_ids", []))
         self.fields["taxonomies"].queryset |= chosen  # type: ignore[attr-defined]
 

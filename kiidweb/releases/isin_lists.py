@@ -12,7 +12,7 @@ from kiidweb.readers.sheets.reading import read_table
 from kiidweb.readers.sheets.workbook import SIGNATURES
 
 NEARLY_AN_ISIN = re.compile(r"[A-Z]{2}(?=.*\d)[0-9A-Z]{9,11}")
-"""A mistyped ISIN must be reported, and not passed over as a title."""
+"""Matches a mistyped ISIN, which must be reported and not skipped as if it were a title."""
 LIKE_AN_ID = re.compile(r"[A-Z]{2}\w*\d\w*", re.I)
 HEADING = re.compile(r"(?:(?:code|codice|fund)\W*)?isins?(?:\W*code)?", re.I)
 
@@ -38,7 +38,10 @@ def isins_in_text(text: str) -> list[str]:
 
 
 def _isins_in(rows: Rows) -> list[str]:
-    """Every word of a plain list, or one column of a table. The caller checks each of them."""
+    """Return every word of a plain list, or the ISIN column of a table.
+
+    The caller validates them.
+    """
     rows = [row for row in rows if any(map(str.strip, row))]
     start = next((n for n, row in enumerate(rows) if any(map(_candidates, row))), None)
     if start is None:

@@ -1,4 +1,4 @@
-"""The change feed and webhooks. Releases and clients are in `corpus`, for lower apps to read."""
+"""The change feed and webhooks. Releases and clients are in `corpus`, where lower apps see them."""
 
 import base64
 import secrets
@@ -11,7 +11,9 @@ from kiidweb.core.logs import SECRETS
 
 
 class Feed(models.Model):
-    """The one row that writers of the change feed lock, so that its ids ascend as they commit."""
+    """A single row that the feed's writers lock, so that entries commit in the order of
+    their ids.
+    """
 
     rules_read = models.TextField(help_text="The taxonomies' versions that every fund was read at.")
     cursor_offset = models.BigIntegerField(db_default=0, help_text="A cursor is this plus an id.")
@@ -80,7 +82,7 @@ class Webhook(models.Model):
         ordering = ("pk",)
 
     def __str__(self) -> str:
-        """Its address, without any password."""
+        """The URL, with any password hidden."""
         return SECRETS.sub("…", self.url)
 
 

@@ -1,4 +1,4 @@
-"""Webhooks follow imports and batches, and the demo comes and goes with a release."""
+"""Calls webhooks after imports and batches, and makes and deletes the demo's release."""
 
 from typing import Any
 
@@ -24,7 +24,8 @@ def after_an_import(batch: Import, progress: Progress, **_: Any) -> None:
     data = {"id": batch.pk, "name": batch.name, "by": by, "counts": batch.counts}
     announce(Webhook.Event.IMPORT, data)
     if batch.is_demo and not find_release(DEMO_RELEASE):
-        from kiidweb.releases.services.releases import make_release  # Slows every start.
+        # Imported here, or it would slow the start of every command.
+        from kiidweb.releases.services.releases import make_release
 
         make_release(name=DEMO_RELEASE, note=DEMO_NOTE, by=batch.by, progress=progress)
 
@@ -37,7 +38,7 @@ def after_a_batch(batch: Batch, **_: Any) -> None:
 
 @receiver(import_undone)
 def after_the_demo(batch: Import, **_: Any) -> None:
-    """The demo is never mixed with other funds, so its releases hold nothing that was delivered."""
+    """Delete the demo's releases with it. They hold no real funds, as the two are never mixed."""
     if batch.is_demo and batch.applied_at:
         from kiidweb.releases.services.releases import delete_releases
 

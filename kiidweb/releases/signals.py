@@ -1,4 +1,4 @@
 from django.dispatch import Signal
 
 release_starting = Signal()
-"""A release of today's state is about to read the funds. What is due today must be done first."""
+"""Sent before a full release reads the funds, so that anything due today can be applied first."""

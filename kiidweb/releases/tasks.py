@@ -18,7 +18,8 @@ def create(
 ) -> dict[str, Any]:
     made = find_release(name)
     if made and progress.job.crashes and made.at > progress.job.created_at:
-        return described(made)  # Its process died just after signing.
+        # This job signed the release, and its process died before recording that.
+        return described(made)
     superseded = Release.objects.filter(pk=supersedes or 0).first()
     release = make_release(
         name=name,

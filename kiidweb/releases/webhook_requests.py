@@ -16,7 +16,7 @@ from django.utils import timezone
 from kiidweb.releases.models import WebhookCall
 
 DEADLINE = 10
-"""In seconds, for the whole call. A timeout for each read would let a slow receiver hold us."""
+"""Seconds for the whole call. With a timeout per read, a slow receiver could block the worker."""
 LONGEST_PAUSE = timedelta(days=1)
 
 
@@ -34,7 +34,7 @@ def is_callable(url: str) -> bool:
 
 
 def post(call: WebhookCall) -> WebhookResponse:
-    """A redirect is not followed, and the body of the answer is not read."""
+    """Send a signed call. Redirects are not followed, and the response's body is not read."""
     timestamp = str(int(timezone.now().timestamp()))
     key = base64.b64decode(call.webhook.secret.removeprefix("whsec_"))
     digest = hmac.digest(key, f"{call.message_id}.{timestamp}.{call.body}".encode(), "sha256")
@@ -69,7 +69,7 @@ async def _post(url: str, body: str, headers: dict[str, str]) -> WebhookResponse
 
 
 def _pause(retry_after: str) -> timedelta:
-    """The header gives either seconds or a date."""
+    """Parse a Retry-After header, which has either seconds or a date."""
     with suppress(ValueError, OverflowError):
         if retry_after.isdigit():
             return timedelta(seconds=min(int(retry_after), LONGEST_PAUSE.total_seconds()))

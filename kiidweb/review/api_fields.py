@@ -1,4 +1,4 @@
-"""Fields that name things as people do."""
+"""Serializer fields that several apps share: a taxonomy by its name, and an id."""
 
 from typing import Any
 

@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 WITHIN_TAXONOMY = ("label", "source", "rule", "suggested", "below")
 
-# Each follows an index, so that a page needs no sorting.
+# Each order matches an index, so the database need not sort to return a page.
 ORDERS: dict[str, list[Any]] = {
     "name": [Lower("name"), "pk"],
     "house": [Lower("house"), Lower("name"), "pk"],
@@ -104,7 +104,7 @@ def _taxonomy(given: str) -> Taxonomy:
 
 
 def _named(given: str, find: Callable[[str], T]) -> tuple[T, str]:
-    """What stands before a colon, and the rest. Either may hold colons of its own."""
+    """Split "name:value" and look up the name. Either part may contain colons of its own."""
     parts = given.split(":")
     for cut in reversed(range(2, len(parts))):
         with suppress(Refused):

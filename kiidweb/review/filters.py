@@ -77,7 +77,7 @@ LANGUAGE_NAMES = sorted(
 
 
 class FundFilter(filters.FilterSet):
-    """With `one_page`, the query is shaped to find the first rows soon, not to find them all."""
+    """With `one_page`, the query is optimised for the first rows, and not for all of them."""
 
     q = filters.CharFilter(
         label='Words, "phrases", an id or an ISIN', method="searching", max_length=200
@@ -211,7 +211,9 @@ class FundFilter(filters.FilterSet):
         return funds.filter(self._having(self.chosen.outcomes.filter(rule=name)))
 
     def _of_rule(self, outcomes: QuerySet[Outcome]) -> QuerySet[Outcome]:
-        """With a rule named too, one share class has to meet both filters."""
+        """Restrict outcomes to the filter's rule, so that one share class must meet both
+        filters.
+        """
         name = self.form.cleaned_data.get("rule")
         return outcomes.filter(rule=name) if name else outcomes
 
@@ -243,7 +245,7 @@ class FundFilter(filters.FilterSet):
 
 
 def funds_matching(query: str) -> QuerySet[Fund]:
-    """The funds that the table shows for this query string, in no order."""
+    """Return the funds that the table shows for this query string, unsorted."""
     matching = FundFilter(QueryDict(query))
     cleaned(matching.form)
     return matching.qs.order_by()

@@ -1,4 +1,4 @@
-"""Deciding which suggestions are safe to accept unseen."""
+"""Deciding which suggestions are safe to accept without review."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -45,12 +45,12 @@ class AcceptanceRule:
     reader: Reader
     fit: Fit | None = None
     record: HeldOut | None = None
-    """The held-out decisions that the model was tested on."""
+    """The held-out predictions, with their labels, from which the thresholds were set."""
     thresholds: Thresholds | None = None
     why_not: str = ""
     """Why nothing is accepted, or blank if anything is."""
     ruling: Mapping[str, Self] = field(default_factory=dict)
-    """By key, the rules of the taxonomies on which this one's conditions rest."""
+    """The acceptance rules of the taxonomies in this one's conditions, by taxonomy key."""
 
     @classmethod
     def of(
@@ -59,10 +59,9 @@ class AcceptanceRule:
         precision: float | None = None,
         known: dict[int, Self] | None = None,
     ) -> Self:
-        """Build the rule for this precision, or else for the stored one, even if auto-accept is
-        off.
+        """Build the rule for this precision or the stored one, even if auto-accept is off.
 
-        Rules are added to `known`, by taxonomy id, and a ruling taxonomy's is taken from there.
+        `known` caches the rules by taxonomy id, so that a ruling taxonomy's is built only once.
         """
         known, reader = {} if known is None else known, Reader()
         above = reader.scheme.conditions.get(taxonomy.key, {})
@@ -77,13 +76,13 @@ class AcceptanceRule:
 
     @property
     def stands_alone(self) -> bool:
-        """Whether it has no condition, and no other taxonomy has one on it."""
+        """Whether the taxonomy has no condition, and is in no other taxonomy's condition."""
         conditions = self.reader.scheme.conditions.values()
         return not (self.ruling or any(self.taxonomy.key in each for each in conditions))
 
     @property
     def class_thresholds(self) -> list[tuple[str, float | None]]:
-        """Each class's name, and how sure the model must be of it; None for never."""
+        """Each class's name with the confidence that it needs, or None if it is never accepted."""
         return [
             (category.name, threshold if threshold <= 1 else None)
             for key, threshold in self._thresholds_by_key.items()
@@ -91,7 +90,7 @@ class AcceptanceRule:
         ]
 
     def clears(self, suggestions: Sequence[Suggested | None], texts: Texts) -> list[bool]:
-        """Whether each of the model's own suggestions is safe, supposing the taxonomy applies."""
+        """Return whether each suggestion is safe to accept, assuming that the taxonomy applies."""
         fit, thresholds, rules = self.fit, self._thresholds_by_key, self.taxonomy.rules
         if fit is None or self.why_not:
             return [False] * len(texts)
@@ -110,7 +109,7 @@ class AcceptanceRule:
         return list(map(bool, cleared))
 
     def cleared(self, funds: Sequence[tuple[int, str, int]]) -> Iterator[tuple[int, str]]:
-        """The id and class key of each fund that it clears, of those that `candidates` gave."""
+        """Yield the id and class key of each of these `candidates` that is safe to accept."""
         for batch in () if self.why_not else batches(funds):
             ids, names, documents = zip(*batch, strict=True)
             yield from self._cleared(ids, read_texts(names, documents)).items()
@@ -127,7 +126,8 @@ class AcceptanceRule:
                 for pk, own in cleared.items()
                 if self._meets(self.taxonomy.key, key, settled.get(pk))
             }
-        # A person's class in a dependent taxonomy says that it applies.
+        # If a person gave a class in a dependent taxonomy, that taxonomy applies, so an answer that
+        # would rule it out is not accepted.
         for other in self.reader.taxonomies:
             if self.taxonomy.key in self.reader.scheme.conditions[other.key]:
                 for pk in trusted(other).filter(fund__in=cleared).values_list("fund", flat=True):
@@ -136,7 +136,7 @@ class AcceptanceRule:
         return cleared
 
     def _settled(self, ids: Sequence[int], texts: Texts) -> dict[int, str]:
-        """By fund id, the answers that are given or would be accepted."""
+        """Return the class keys that are already decided or would be accepted, by fund id."""
         given = dict(readable(self.taxonomy).filter(fund__in=ids).values_list("fund", "category"))
         given = {pk: key for pk, key in given.items() if key}
         by_rule = fund_outcomes(self.taxonomy).filter(source=RULE, status=Status.DECIDED)
@@ -175,7 +175,7 @@ class AcceptanceRule:
         return replace(self, record=record, thresholds=thresholds, why_not=why_not)
 
     def _wrongly_ruled(self, ids: Indices) -> Mask:
-        """Of funds to which this taxonomy applies, those that an accepted answer would rule out."""
+        """Return which of these funds an accepted answer in another taxonomy would rule out."""
         wrong = np.zeros(len(ids), dtype=bool)
         for key, rule in self.ruling.items():
             if (record := rule.record) is not None and rule.thresholds:
@@ -190,7 +190,8 @@ def clear_texts(
 ) -> dict[Taxonomy, list[bool]]:
     """Return which of `classify`'s answers auto-accept would take. A paused taxonomy takes none.
 
-    A condition's or a table's answer is as safe as its inputs, and a dependent one no safer.
+    An answer from a condition or a table is accepted if the answers that it rests on are. An answer
+    in a dependent taxonomy is accepted only if the ruling answers are too.
     """
     known: dict[int, AcceptanceRule] = {}
     cleared: dict[int, list[bool]] = {}
@@ -223,7 +224,7 @@ def _seem_unstated(fit: Fit, texts: Texts) -> Mask:
 
 
 def candidates(taxonomy: Taxonomy) -> QuerySet[Fund, tuple[int, str, int]]:
-    """The id, name and document id of each fund to which it applies, that is left to the model."""
+    """Return the id, name and document id of each fund that is left for the model to decide."""
     decided = closed_to(taxonomy, Source.MODEL).filter(fund=OuterRef("pk"))
     by_rule = has_outcome(taxonomy, source=RULE)
     return (

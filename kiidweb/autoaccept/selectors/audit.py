@@ -51,7 +51,10 @@ def audit_sample(policy: AutoAcceptPolicy) -> AuditSample:
 
 
 def audit_errors(policy: AutoAcceptPolicy) -> list[bool]:
-    """Whether each answer since it was switched on went against the model, the oldest first."""
+    """Return whether each audit answer disagreed with the model, the oldest first.
+
+    Only checks drawn since auto-accept was last switched on count.
+    """
     rules = policy.taxonomy.rules
     checks = answered_checks(BlindCheck.Kind.AUDIT).filter(
         ~ruled_out(policy.taxonomy, "fund"),

@@ -17,9 +17,9 @@ class LabelOrigin(NamedTuple):
 
 
 def grounds_of(fit: Fit, funds: Sequence[tuple[int, str, int]]) -> dict[int, LabelOrigin]:
-    """By fund id: the run, confidence and quote of a fit's suggestion.
+    """Return the run, confidence and quote of each fund's suggestion, by fund id.
 
-    `funds` have an id, a name and a document id each.
+    Each of `funds` is an id, a name and a document id.
     """
     found = {}
     for batch in batches(funds):

@@ -1,4 +1,4 @@
-"""Where an accepted label came from. The label's reason holds it, and so goes wherever it goes."""
+"""Where an auto-accepted label came from. This is stored as text in the label's reason."""
 
 from collections.abc import Collection
 
@@ -13,7 +13,7 @@ def reason_for(origin: str) -> str:
 
 
 def origins_of(fund_ids: Collection[int]) -> dict[tuple[int, int], str]:
-    """By fund id and taxonomy id: "run 12 (quick), 99.1% sure", or "Acme (external)"."""
+    """Return origins such as "run 12 (quick), 99.1% sure", by fund id and taxonomy id."""
     labels = Label.objects.filter(
         fund__in=among(fund_ids), source=Source.MODEL, event__reason__startswith=ACCEPTED_FROM
     )

@@ -1,4 +1,4 @@
-"""Where auto-accept is on, and the labels that it has given."""
+"""Each taxonomy's auto-accept policy, and the labels that were accepted under it."""
 
 from django.db.models import QuerySet
 
@@ -9,7 +9,7 @@ from kiidweb.taxonomy.models import Taxonomy
 
 
 def accepted_labels(taxonomy: Taxonomy) -> QuerySet[Label]:
-    """The model's real decisions: its labels that answer for a live fund."""
+    """Return the auto-accepted labels that currently give a live fund its class."""
     return taxonomy.labels.filter(
         has_outcome(taxonomy, "fund", source=Source.MODEL, status__in=ANSWERED),
         source=Source.MODEL,
@@ -18,14 +18,14 @@ def accepted_labels(taxonomy: Taxonomy) -> QuerySet[Label]:
 
 
 def policy_of(taxonomy: Taxonomy) -> AutoAcceptPolicy:
-    """Unsaved, with the default precision, where no expert has set one."""
+    """Return a taxonomy's policy, or an unsaved default one if no expert has set any."""
     return AutoAcceptPolicy.objects.filter(taxonomy=taxonomy).first() or AutoAcceptPolicy(
         taxonomy=taxonomy
     )
 
 
 def last_withdrawal(promise: AutoAcceptPolicy) -> Changeset | None:
-    """The "Withdraw all" that can still be undone."""
+    """Return the last "Withdraw all" action, if it can still be undone."""
     if promise.enabled or promise.since is None:
         return None
     withdrawals = Changeset.objects.filter(withdraws=promise.pk, at__gte=promise.since)

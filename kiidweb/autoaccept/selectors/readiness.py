@@ -1,4 +1,4 @@
-"""What stands between a taxonomy and auto-accept, and which funds to label to get there."""
+"""How many more labels auto-accept needs in a taxonomy, and which funds to label."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -22,9 +22,9 @@ NAMED = 5
 @dataclass(frozen=True)
 class Readiness:
     used: int
-    """The labelled funds that the threshold rests on."""
+    """The number of labelled funds from which the thresholds were set."""
     unused: dict[str, int]
-    """How many labelled funds it cannot rest on, by the reason."""
+    """The number of labelled funds that could not be used, for each reason."""
     accuracy: float | None
     outlook: Outlook
     fund_ids: list[int]
@@ -32,7 +32,7 @@ class Readiness:
     houses: list[tuple[str, int]]
     """Those funds' houses, the most frequent first."""
     short_classes: list[tuple[str, int]]
-    """The classes with too short a record to be accepted, and how many of those funds each has."""
+    """The classes with too few labels to be accepted, each with its number of those funds."""
 
     @classmethod
     def of(cls, rule: AcceptanceRule, precision: float) -> Self:
@@ -71,7 +71,7 @@ class Readiness:
 
     @property
     def where(self) -> str:
-        """Of which houses and classes the funds to label are."""
+        """Sentences that say which houses and classes the funds to label are from."""
         if not self.outlook.more_labels:
             return ""
         sentences = []
@@ -89,7 +89,7 @@ class Readiness:
 
 
 def _funds_to_label(rule: AcceptanceRule, count: int, missing: dict[str, int]) -> list[Unlabelled]:
-    """Among the open funds with a house, to which the taxonomy seems to apply."""
+    """Choose among the open funds that have a house and to which the taxonomy seems to apply."""
     taxonomy = rule.taxonomy
     is_answered = Exists(answered(taxonomy).filter(fund=OuterRef("pk")))
     funds = candidates(taxonomy).filter(~is_answered).exclude(house="")

@@ -1,4 +1,4 @@
-"""The work that auto-accept saves, in funds: someone must open a fund if any decision is open."""
+"""The work that auto-accept saves. A fund counts as saved only if no question on it is open."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -22,7 +22,7 @@ class Savings:
     funds: int
     need_nobody: int
     held_back: Mapping[Taxonomy, int]
-    """How many funds each taxonomy keeps open, not counting those with an open ruling taxonomy."""
+    """How many funds each taxonomy keeps open, except those that wait for a ruling taxonomy."""
 
     @property
     def share(self) -> float | None:
@@ -63,7 +63,7 @@ def savings_so_far(still_open: Mapping[str, set[int]] | None = None) -> Savings:
 
 
 def _awaited(reader: Reader, key: str) -> set[str]:
-    """The taxonomies that have to be answered before this one can be said to hold a fund back."""
+    """Return the taxonomies that must be answered before this one counts as holding a fund back."""
     return {*reader.scheme.above(key), *reader.scheme.rules[key].category_columns}
 
 

@@ -1,4 +1,4 @@
-"""Auto-accepting another source than the local model, on that source's own record."""
+"""Auto-accepting a language model's or an external source's suggestions, by its own accuracy."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -29,14 +29,14 @@ from kiidweb.taxonomy.models import Taxonomy
 
 FEWEST_IN_A_LANGUAGE = 20
 SURE = 0.9
-"""These sources state no confidence, so each answer gets the same, and only its class counts."""
+"""The confidence assumed for every answer, since these sources state none of their own."""
 
 
 @dataclass(frozen=True)
 class SourceRecord:
-    """How a source did on the labelled funds of the kind that it would be accepted for.
+    """How accurate a source was on the labelled funds that the local model would not accept.
 
-    Those are the hard ones, which the local model does not clear.
+    Those are the hard funds, and the only kind for which the source's answer would be accepted.
     """
 
     source: SuggestionSource
@@ -107,7 +107,7 @@ def _house(group: str, house: str) -> str:
 
 
 def _free_of_conditions(taxonomy: Taxonomy) -> set[int]:
-    """The funds to which it surely applies, and which have no label that it could rule out."""
+    """Return the funds to which the taxonomy surely applies, and that have no dependent label."""
     reader, funds = Reader(), Fund.objects.all()
     for other in reader.taxonomies:
         if taxonomy.key in reader.scheme.conditions[other.key]:
@@ -123,7 +123,7 @@ def _free_of_conditions(taxonomy: Taxonomy) -> set[int]:
 def _undisputed(
     source: SuggestionSource, rule: AcceptanceRule, funds: Collection[tuple[int, str, int]]
 ) -> Iterator[tuple[int, Opinion, str]]:
-    """Yield the source's answers that no guardrail, other source or sure model disputes.
+    """Yield a source's answers that no keyword, other source or confident model disputes.
 
     Each comes with its fund's id and language.
     """

@@ -1,4 +1,4 @@
-"""Where auto-accept stands in one taxonomy, for the command and the API."""
+"""Auto-accept's state in one taxonomy, for the command and the API."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -15,11 +15,11 @@ class AutoAcceptStatus:
     enabled: bool
     paused: bool
     promise: float
-    """In percent."""
+    """The target precision, in percent."""
     accepted: int
     waiting: int
     would_accept: float | None
-    """The share of the waiting funds."""
+    """The share of the waiting funds that would be accepted."""
     why_not: str
     labels_used: int
     labels_not_used: dict[str, int]

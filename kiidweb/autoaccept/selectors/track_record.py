@@ -1,4 +1,4 @@
-"""A model's record on houses that it never saw, from which the thresholds are set."""
+"""A model's results on houses that it never saw, from which the thresholds are set."""
 
 from collections import Counter
 from dataclasses import replace

@@ -46,7 +46,7 @@ def set_target_precision(*, taxonomy: Taxonomy, precision: float, enabled: bool)
 
 
 def withdraw_accepted(*, taxonomy: Taxonomy, by: User) -> int:
-    """Switch off, and clear every label that the model gave. Returns how many."""
+    """Switch auto-accept off, clear every label that it gave, and return how many."""
     stored = AutoAcceptPolicy.objects.filter(taxonomy=taxonomy)
     stored.update(enabled_before_withdrawal=F("enabled"), enabled=False)
     labels = taxonomy.labels.filter(source=Source.MODEL).values_list("fund", "revision")
@@ -61,7 +61,7 @@ def withdraw_accepted(*, taxonomy: Taxonomy, by: User) -> int:
 
 
 def undo_withdrawal(*, taxonomy: Taxonomy, by: User) -> int:
-    """Put back the labels that nobody has decided since, and the switch. Returns how many."""
+    """Undo a withdrawal, except for labels decided since. Return how many were restored."""
     withdrawal = last_withdrawal(policy_of(taxonomy))
     if withdrawal is None:
         raise Refused("There is no withdrawal to undo, or auto-accept was switched on since.")
@@ -77,7 +77,7 @@ def undo_withdrawal(*, taxonomy: Taxonomy, by: User) -> int:
 def reconsider(*, policy: AutoAcceptPolicy, progress: Progress) -> None:
     """Withdraw the labels that the active model no longer clears and, if running, add new ones.
 
-    While the audit has it paused, its labels are an expert's to withdraw.
+    Nothing changes while the audit has paused auto-accept: an expert must then decide.
     """
     if policy.paused_at:
         return
@@ -104,7 +104,7 @@ def reconsider(*, policy: AutoAcceptPolicy, progress: Progress) -> None:
         *open_referrals().values_list("fund", flat=True),
     }
 
-    # A label whose quote is from an earlier text is given again, with the quote of today's.
+    # A label whose quote comes from an earlier text is given again, with a quote from today's.
     quoted = dict(own.values_list("fund", "event__evidence_document"))
     changed = [
         (pk, name, document)

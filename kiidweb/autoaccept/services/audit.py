@@ -18,16 +18,17 @@ from kiidweb.taxonomy.models import Taxonomy
 AUDIT_SIZE = 50
 LEAST_AUDITED, MOST_AUDITED = 0.02, 0.25
 AUDIT_MEMORY = 200
-"""The pause rule reads this many of the latest answers, so a good past cannot hide a bad week."""
+"""Pausing looks only at this many consecutive answers, so a good past cannot hide a bad week."""
 
 
 def draw_audit(*, taxonomy: Taxonomy, labels: QuerySet[Label]) -> None:
-    """Pick at random among newly accepted labels."""
+    """Draw a random sample of newly accepted labels for blind checks."""
     standing = max(accepted_labels(taxonomy).count(), 1)
     share = min(max(AUDIT_SIZE / standing, LEAST_AUDITED), MOST_AUDITED)
     accepted = list(labels.values_list("fund", "category", "changeset__at"))
     size = math.floor(share * len(accepted) + random.random())
-    # Every taxonomy shuffles alike, so that one reading of a fund checks several of its labels.
+    # Every taxonomy uses the same random order, so that reading one fund checks several of its
+    # labels.
     accepted.sort(key=lambda label: salted_hmac("audit", str(label[0])).digest())
     BlindCheck.objects.bulk_create(
         BlindCheck(

@@ -1,4 +1,4 @@
-"""Queueing the funds whose labels bring auto-accept nearest."""
+"""Queueing the funds whose labels would help auto-accept the most."""
 
 from kiidweb.autoaccept.selectors.acceptance import AcceptanceRule
 from kiidweb.autoaccept.selectors.readiness import Readiness
@@ -9,7 +9,7 @@ from kiidweb.taxonomy.models import Taxonomy
 
 
 def queue_funds_to_label(*, taxonomy: Taxonomy, precision: float) -> Batch:
-    """Put them in the taxonomy's own batch, which gives each analyst a share."""
+    """Put the funds to label next in the taxonomy's own batch, shared among the analysts."""
     readiness = Readiness.of(AcceptanceRule.of(taxonomy, precision), precision)
     if not readiness.fund_ids:
         reason = readiness.where or readiness.advice or "More labels would change little."

@@ -37,15 +37,22 @@ class CorrectionSerializer(serializers.Serializer[Any]):
     seen_document = serializers.IntegerField(
         allow_null=True, help_text="The id of the document being corrected; null if there is none."
     )
-    seen_name = serializers.CharField(required=False, help_text="Refuses if it has changed since.")
-    seen_house = serializers.CharField(required=False, allow_blank=True, help_text="Likewise.")
+    seen_name = serializers.CharField(
+        required=False,
+        help_text="The name that you saw. If it has changed since, nothing is saved.",
+    )
+    seen_house = serializers.CharField(
+        required=False, allow_blank=True, help_text="The house that you saw, like `seen_name`."
+    )
 
 
 class AttributeCorrectionSerializer(serializers.Serializer[Any]):
     name = serializers.CharField(max_length=LONGEST_HEADING)
     text = serializers.CharField(max_length=CELL_CHARACTERS, allow_blank=True)
     code = serializers.CharField(
-        max_length=LONGEST_ID, required=False, help_text="Of one share class; else for all."
+        max_length=LONGEST_ID,
+        required=False,
+        help_text="The id of one share class. Omit it to correct all.",
     )
 
 
@@ -87,7 +94,9 @@ class LookupSerializer(serializers.Serializer[Any]):
 
 class FoundFundsSerializer(serializers.Serializer[Any]):
     results = FundSerializer(many=True)
-    unknown = serializers.ListField(child=serializers.CharField(), help_text="What names no fund.")
+    unknown = serializers.ListField(
+        child=serializers.CharField(), help_text="The ids and ISINs that were not found."
+    )
 
 
 class NamedFundFilter(FundFilter):
@@ -96,7 +105,7 @@ class NamedFundFilter(FundFilter):
 
     @property
     def usual_states(self) -> list[str]:
-        """A fund that is asked for by name is found, even if archived or waiting for its text."""
+        """A fund asked for by id or ISIN is found even if it is archived or waits for its text."""
         is_named = any(self.form.cleaned_data[kind] for kind in FINDERS)
         return Fund.State.values if is_named else super().usual_states
 
@@ -124,7 +133,7 @@ class FundViewSet(viewsets.GenericViewSet[Fund]):
     @extend_schema(request=LookupSerializer, responses=FoundFundsSerializer)
     @action(detail=False, methods=["post"])
     def lookup(self, request: Request) -> Response:
-        """Many funds by ISIN or id, and which of those name none. It changes nothing."""
+        """Look up many funds by ISIN or id, and list those that were not found. Nothing changes."""
         given = validated(LookupSerializer, request)
         found = [pair for kind, find in FINDERS.items() for pair in find(given[kind]).items()]
         funds = self.get_queryset().filter(pk__in={pk for _, ids in found for pk in ids})
@@ -134,7 +143,7 @@ class FundViewSet(viewsets.GenericViewSet[Fund]):
     @extend_schema(responses=LabelEventSerializer(many=True), filters=False)
     @action(detail=True, pagination_class=None)
     def history(self, request: Request, pk: str) -> Response:
-        """Every change of the fund's labels, the newest first."""
+        """List every change of the fund's labels, the newest first."""
         fund = fund_or_404(pk)
         note_seen(user=user_of(request), fund_ids=[fund.pk])
         return Response(LabelEventSerializer(label_events(fund), many=True).data)
@@ -142,7 +151,7 @@ class FundViewSet(viewsets.GenericViewSet[Fund]):
     @extend_schema(responses=DocumentSerializer(many=True), filters=False)
     @action(detail=True, pagination_class=None)
     def documents(self, request: Request, pk: str) -> Response:
-        """Every version of the fund's texts, the oldest first."""
+        """List every version of the fund's texts, the oldest first."""
         documents = documents_of(fund_or_404(pk))
         return Response(DocumentSerializer(documents, many=True).data)
 

@@ -54,13 +54,16 @@ class HouseChangeSerializer(serializers.ModelSerializer[HouseChange]):
 class HouseViewSet(viewsets.ViewSet):
     @extend_schema(responses=HouseSerializer(many=True))
     def list(self, request: Request) -> Response:
-        """The houses and their groups, the largest first."""
+        """List the houses and their groups, the largest first."""
         return Response(HouseSerializer(houses(), many=True).data)
 
     @extend_schema(responses=HouseProposalSerializer(many=True))
     @action(detail=False)
     def proposals(self, request: Request) -> Response:
-        """To confirm one, post it as a house change."""
+        """List houses that may be the same or related.
+
+        To confirm one, post it as a house change.
+        """
         return Response(HouseProposalSerializer(proposed_houses(), many=True).data)
 
 

@@ -1,4 +1,4 @@
-"""Naming funds as other systems know them: by a share class's ISIN, or by its own id."""
+"""Finding funds by what other systems know: a share class's ISIN or its id."""
 
 from collections.abc import Collection
 from typing import Any
@@ -15,7 +15,7 @@ MOST_NAMED = 1000
 
 
 def funds_by_isin(given: Collection[str]) -> dict[str, set[int]]:
-    """The ids of the funds that have each ISIN, which may be in any case. Usually there is one."""
+    """Map each ISIN, in any case, to the ids of the funds that have it. Usually there is one."""
     compact = set(map(isin.compact, given))
     found: dict[str, set[int]] = {each: set() for each in compact}
     rows = _share_classes().filter(Q(isin__in=compact) | Q(isin="", code__in=compact))
@@ -36,7 +36,7 @@ class IdentifiersField(forms.Field):
     widget = forms.MultipleHiddenInput
 
     def to_python(self, value: Any) -> list[str]:
-        """A blank one is kept, and matches nothing: left out, it would match every fund."""
+        """Keep a blank value, which matches nothing. Dropping it would match every fund."""
         if len(value or ()) > MOST_NAMED:
             raise forms.ValidationError(f"Give at most {MOST_NAMED:,}.")
         return [each.strip() for each in value or ()]
@@ -44,7 +44,7 @@ class IdentifiersField(forms.Field):
 
 @extend_schema_field({"type": "array", "items": {"type": "string"}})
 class IdentifierFilter(filters.Filter):
-    """`field_name` holds the fund's id. The parameter may be repeated."""
+    """Filters by ISIN or share class id. `field_name` is the field that has the fund's id."""
 
     field_class = IdentifiersField
 

@@ -34,7 +34,7 @@ MAX_LABELS = 1000
 
 
 class DecisionSerializer(serializers.Serializer[Any]):
-    """One of `fund`, `isin` and `fund_id` names the fund."""
+    """One label to save. Identify the fund with exactly one of `fund`, `isin` and `fund_id`."""
 
     fund = serializers.IntegerField(min_value=1, max_value=LARGEST_ID, required=False)
     isin = serializers.CharField(max_length=LONGEST_ID, required=False)
@@ -51,7 +51,9 @@ class DecisionSerializer(serializers.Serializer[Any]):
         default=False, help_text="With a null name: the text does not say."
     )
     revision = serializers.IntegerField(
-        min_value=0, max_value=LARGEST_ID, help_text="The one that you saw. A stale one gets 409."
+        min_value=0,
+        max_value=LARGEST_ID,
+        help_text="The label's revision that you saw. An outdated one gets status 409.",
     )
     reason = serializers.CharField(max_length=MAX_COMMENT_LENGTH, allow_blank=True, default="")
     evidence = serializers.CharField(
@@ -74,14 +76,14 @@ class DecisionsSerializer(serializers.Serializer[Any]):
         max_length=MAX_COMMENT_LENGTH,
         allow_blank=True,
         default="",
-        help_text="For the labels that give none of their own.",
+        help_text="The reason for each label that has none of its own.",
     )
 
 
 class SavedLabelsSerializer(serializers.Serializer[Any]):
     changeset = serializers.IntegerField(source="pk")
     events = LabelEventSerializer(many=True)
-    proposals = ProposalSerializer(many=True, help_text="What waits for approval instead.")
+    proposals = ProposalSerializer(many=True, help_text="The changes that wait for approval.")
 
 
 class UndoLabelsSerializer(serializers.Serializer[Any]):
@@ -90,7 +92,9 @@ class UndoLabelsSerializer(serializers.Serializer[Any]):
 
 class UndoneLabelsSerializer(serializers.Serializer[Any]):
     restored = serializers.IntegerField()
-    stayed = LabelEventSerializer(many=True, help_text="Its first 1,000 that were decided since.")
+    stayed = LabelEventSerializer(
+        many=True, help_text="The first 1,000 labels that were kept, being decided since."
+    )
 
 
 class EventFilter(filters.FilterSet):
@@ -131,7 +135,7 @@ class LabelViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[LabelEvent]):
     )
     @action(detail=False, methods=["post"])
     def undo(self, request: Request) -> Response:
-        """Put back what a save or a bulk edit replaced, where nobody has decided since."""
+        """Undo a save or a bulk edit, except for labels that someone has decided since."""
         edits = Changeset.objects.filter(kind__in=[Changeset.Kind.REVIEW, Changeset.Kind.BULK])
         changeset = get_object_or_404(
             edits, pk=validated(UndoLabelsSerializer, request)["changeset"]
@@ -142,7 +146,7 @@ class LabelViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[LabelEvent]):
 
 
 def _decisions(labels: list[dict[str, Any]], reason: str) -> list[Decision]:
-    """Share classes of one fund that are given the same answer make one decision."""
+    """Turn posted labels into decisions. Equal answers for one fund's share classes count once."""
     taxonomies = {name: get_taxonomy(name) for name in {label["taxonomy"] for label in labels}}
     decisions = []
     for label, fund in zip(labels, _funds(labels), strict=True):

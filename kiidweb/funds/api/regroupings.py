@@ -27,7 +27,9 @@ class RegroupingSerializer(serializers.ModelSerializer[Regrouping]):
 
 
 class FundPairSerializer(serializers.Serializer[Any]):
-    fund = serializers.IntegerField(min_value=1, max_value=LARGEST_ID, help_text="It stays.")
+    fund = serializers.IntegerField(
+        min_value=1, max_value=LARGEST_ID, help_text="The fund that stays."
+    )
     other = serializers.IntegerField(min_value=1, max_value=LARGEST_ID)
 
 
@@ -35,7 +37,7 @@ class FundMergeSerializer(FundPairSerializer):
     choices = serializers.DictField(
         child=serializers.IntegerField(),
         default=dict,
-        help_text="By taxonomy, the fund whose label stands. A refusal names a missing one.",
+        help_text="For each taxonomy in which the labels differ, the fund whose label is kept.",
     )
 
 
@@ -60,7 +62,7 @@ class RegroupingViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Regroupin
     @extend_schema(responses=FundProposalSerializer(many=True))
     @action(detail=False, pagination_class=None)
     def proposals(self, request: Request) -> Response:
-        """Pairs of funds that may be one."""
+        """List the pairs of funds that may be duplicates."""
         return Response(FundProposalSerializer(proposed_funds(), many=True).data)
 
     @extend_schema(request=FundMergeSerializer, responses={201: RegroupingSerializer})
@@ -81,7 +83,7 @@ class RegroupingViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Regroupin
     @extend_schema(request=FundPairSerializer, responses={204: None})
     @action(detail=False, methods=["post"])
     def dismiss(self, request: Request) -> Response:
-        """Propose this pair no more."""
+        """Stop proposing this pair as duplicates."""
         given = validated(FundPairSerializer, request)
         keep_apart(fund=fund_or_404(given["fund"]), other=fund_or_404(given["other"]))
         return Response(status=204)
@@ -90,6 +92,6 @@ class RegroupingViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[Regroupin
     @extend_schema(request=None, responses=UndoneRegroupingSerializer)
     @action(detail=True, methods=["post"])
     def undo(self, request: Request, pk: str) -> Response:
-        """An analyst can undo a split, and an expert a merge too."""
+        """Undo a split or a merge. Undoing a merge needs the expert role."""
         outcome = undo_regrouping(regrouping=self.get_object(), by=user_of(request))
         return Response({"outcome": outcome})

@@ -1,4 +1,4 @@
-"""How funds and labels read in the API. Classes go by their names."""
+"""Funds and labels as the API shows them. Classes are given by name."""
 
 from typing import Any
 
@@ -36,7 +36,7 @@ class TraceSerializer(serializers.Serializer[Any]):
     )
     name = serializers.CharField(source="category", allow_null=True)
     labelled_by = serializers.CharField(source="source", allow_blank=True)
-    rule = serializers.CharField(allow_blank=True, help_text="The first that matches.")
+    rule = serializers.CharField(allow_blank=True, help_text="The first rule that matches.")
     why = serializers.CharField(allow_blank=True)
     evidence = serializers.CharField(allow_blank=True)
     conflict = serializers.CharField(
@@ -49,13 +49,15 @@ class ClassificationSerializer(serializers.Serializer[Classification]):
     name = serializers.CharField(
         source="reading.category", allow_null=True, help_text="The label. Several are joined by ;"
     )
-    classes = LabelClassSerializer(many=True, help_text="The same, class by class.")
+    classes = LabelClassSerializer(many=True, help_text="Each class of the label.")
     not_stated = serializers.BooleanField(source="reading.unstated")
     labelled_by = serializers.CharField(
         source="reading.source", allow_blank=True, help_text="person, import, model or rule."
     )
     applies = serializers.BooleanField(
-        source="reading.applies", allow_null=True, help_text="Null until a ruling label is given."
+        source="reading.applies",
+        allow_null=True,
+        help_text="Null until the taxonomies in its condition are answered.",
     )
     contradiction = serializers.CharField(
         source="reading.contradiction", allow_null=True, help_text="A label that cannot apply."
@@ -69,7 +71,7 @@ class ClassificationSerializer(serializers.Serializer[Classification]):
     suggestion = FundSuggestionSerializer(source="suggested", allow_null=True)
     other_suggestions = OpinionSerializer(source="opinions", many=True)
     by_share_class = TraceSerializer(
-        source="traces", many=True, help_text="Where a rule or a category table has a say."
+        source="traces", many=True, help_text="What rules and category tables say, if any apply."
     )
 
 
@@ -105,7 +107,8 @@ class DocumentSerializer(serializers.ModelSerializer[Document]):
         )
 
 
-# Making a serializer copies all its fields, which takes longer than to describe a fund.
+# These are made once, because making a serializer copies all its fields, which is slower than
+# serializing a fund.
 ATTRIBUTE_VALUES = AttributeValueSerializer(many=True)
 CLASSIFICATIONS = ClassificationSerializer(many=True)
 

@@ -91,7 +91,7 @@ def correct(request: HttpRequest, pk: int) -> HttpResponse:
         try:
             correct_fund(fund=fund, by=user_of(request), **form.cleaned_data)
         except Refused as refusal:
-            # Shown in the form, so that what was typed is not lost, and can be saved again.
+            # Show the error in the form, so that what was typed is kept and can be saved again.
             typed = form.cleaned_data
             untouched = {
                 part: current[part]

@@ -37,7 +37,7 @@ def page_image(request: HttpRequest, pk: int, page: int) -> HttpResponse:
 
 @requires(Role.MANAGER)
 def marked(request: HttpRequest, pk: int) -> HttpResponse:
-    """The page that prints a passage, with that marked. The desk's script gets only the figure."""
+    """Show the PDF page that has a passage, with it highlighted. A script gets only the figure."""
     document, passage = _document(pk), request.GET.get("passage", "")[:LONGEST_PASSAGE]
     marked = marked_page(document, passage)
     pages = Paginator(range(page_count(read_original(document.original))), 1)

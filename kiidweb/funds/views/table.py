@@ -1,4 +1,4 @@
-"""The funds table. A page costs the same however many funds there are, so it counts them apart."""
+"""The funds table. The count is a separate request, so that a page is fast on any corpus."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render

@@ -32,7 +32,7 @@ class ClientSerializer(serializers.ModelSerializer[ClientProfile]):
 
 @requires(Role.MANAGER, to_change=Role.EXPERT)
 class ClientViewSet(viewsets.ModelViewSet[ClientProfile]):
-    """What each client gets of a release."""
+    """Client profiles: which funds and taxonomies each client gets of a release."""
 
     queryset = ClientProfile.objects.all()
     serializer_class = ClientSerializer

@@ -54,7 +54,7 @@ class FeedQuerySerializer(serializers.Serializer[Any]):
 class ChangeFeed(APIView):
     @extend_schema(parameters=[FeedQuerySerializer], responses=FeedPageSerializer)
     def get(self, request: Request) -> Response:
-        """Every change of what is exported, the oldest first. An entry holds the whole row."""
+        """List every change to the export, the oldest first. Each entry has the whole row."""
         given = asked(FeedQuerySerializer, request)
         page = read_feed(cursor=given["cursor"], size=given["page_size"])
         note_seen(user=user_of(request), fund_ids={entry.fund for entry in page.results})

@@ -113,9 +113,7 @@ class ReleaseViewSet(viewsets.ReadOnlyModelViewSet[Release]):
     @extend_schema(responses={200: {"type": "object", "additionalProperties": {"type": "integer"}}})
     @action(detail=False, url_path="dry-run")
     def dry_run(self, request: Request) -> Response:
-        """Count the cells that are blank, unapproved, contradictory or split, and the changed
-        texts.
-        """
+        """Count what a release would find: blank, unapproved or contradictory cells, and more."""
         return Response(totals(findings()))
 
     @extend_schema(parameters=[FileTypeSerializer], responses=FILE)
@@ -127,14 +125,14 @@ class ReleaseViewSet(viewsets.ReadOnlyModelViewSet[Release]):
     @extend_schema(request=CorrectedFundsSerializer, responses=CorrectionPreviewSerializer)
     @action(detail=True, methods=["post"], url_path="preview-correction")
     def preview_correction(self, request: Request, pk: str) -> Response:
-        """What a correction of these funds would change, and for whom. Nothing is released."""
+        """Show what correcting these funds would change, and for which clients. Nothing changes."""
         only = validated(CorrectedFundsSerializer, request)["only"]
         return Response(correction_of(self.get_object(), only).preview())
 
     @extend_schema(parameters=[ReleaseFileSerializer], responses=FILE)
     @action(detail=True)
     def file(self, request: Request, pk: str) -> FileResponse:
-        """The release's file, whole or as a client gets it."""
+        """Download the release's file, whole or as one client gets it."""
         given = asked(ReleaseFileSerializer, request)
         return downloads.release_file(
             self.get_object(), client=_client(given), form=given["type"], user=user_of(request)
@@ -143,7 +141,7 @@ class ReleaseViewSet(viewsets.ReadOnlyModelViewSet[Release]):
     @extend_schema(parameters=[DifferenceFileSerializer], responses=FILE)
     @action(detail=True)
     def difference(self, request: Request, pk: str) -> FileResponse:
-        """A row for each cell that differs from another release, with its cause."""
+        """Download a row for each cell that differs from another release, with its cause."""
         given = asked(DifferenceFileSerializer, request)
         old, new = get_release(given["since"]), self.get_object()
         return downloads.difference_file(
@@ -153,13 +151,13 @@ class ReleaseViewSet(viewsets.ReadOnlyModelViewSet[Release]):
     @extend_schema(responses=FILE)
     @action(detail=True)
     def methodology(self, request: Request, pk: str) -> FileResponse:
-        """The classes, rules and categories that it was made under, as a PDF."""
+        """Download the release's classes, rules and categories as a PDF."""
         return downloads.methodology_file(self.get_object())
 
     @extend_schema(parameters=[WhySerializer], responses=FILE)
     @action(detail=True)
     def why(self, request: Request, pk: str) -> FileResponse:
-        """A PDF that says why one share class has its classes in this release."""
+        """Download a PDF that says why one share class has its classes in this release."""
         named = asked(WhySerializer, request)["fund_id"]
         return downloads.why_file(self.get_object(), share_class=named, user=user_of(request))
 

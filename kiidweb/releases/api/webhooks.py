@@ -25,7 +25,7 @@ class WebhookSerializer(serializers.ModelSerializer[Webhook]):
 
 
 class NewWebhookSerializer(WebhookSerializer):
-    """The secret is given only here, so that a read-only token cannot learn to sign."""
+    """A new webhook. Its secret is shown only now, so that a read-only token cannot read it."""
 
     class Meta(WebhookSerializer.Meta):
         fields = (*WebhookSerializer.Meta.fields, "secret")
@@ -56,12 +56,12 @@ class WebhookViewSet(
     @extend_schema(responses=WebhookCallSerializer(many=True))
     @action(detail=True)
     def calls(self, request: Request, pk: str) -> Response:
-        """Its log, the newest first."""
+        """List the webhook's calls, the newest first."""
         page = self.paginate_queryset(self.get_object().calls.all())  # type: ignore[arg-type]
         return self.get_paginated_response(WebhookCallSerializer(page, many=True).data)
 
     @extend_schema(request=None, responses={202: WebhookCallSerializer})
     @action(detail=True, methods=["post"])
     def test(self, request: Request, pk: str) -> Response:
-        """Send it an event of the type `test`."""
+        """Send the webhook an event of the type `test`."""
         return Response(WebhookCallSerializer(send_test(webhook=self.get_object())).data, 202)

@@ -1,1 +1,1 @@
-"""The documents of a release, which `selectors/documents.py` gives."""
+"""A release's PDFs. Get them through `selectors/documents.py`, which imports this lazily."""

@@ -8,7 +8,7 @@ from kiidweb.core import pdf
 from kiidweb.corpus.models import Release
 
 LONGEST_CELL = 2000
-"""A table's row cannot run over a page, so a longer text is a paragraph of its own, or is cut."""
+"""A table row cannot span pages, so a longer text is cut, or set as a paragraph of its own."""
 
 
 def signature(release: Release) -> str:
@@ -21,7 +21,7 @@ def cut(text: str, longest: int = LONGEST_CELL) -> str:
 
 
 def facts(*pairs: tuple[str, str]) -> Table:
-    """Names beside their values. Blank values are left out."""
+    """Return a two-column table of names and values, leaving out blank values."""
     rows = [(pdf.text(name, pdf.NOTE), pdf.text(cut(value))) for name, value in pairs if value]
     style = [("VALIGN", (0, 0), (-1, -1), "TOP"), ("LEFTPADDING", (0, 0), (0, -1), 0)]
     return Table(rows, colWidths=(100, pdf.WIDTH - 100), style=style)

@@ -1,4 +1,4 @@
-"""“Why this class?” for one share class in one release, as an auditor asks it."""
+"""The "Why this class?" PDF, which explains one share class in one release to an auditor."""
 
 from collections.abc import Iterator
 

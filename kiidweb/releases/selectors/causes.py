@@ -1,4 +1,4 @@
-"""For a new release: the recorded cause of each cell that differs from the release before."""
+"""Finding the recorded cause of each cell that differs from the previous release."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -22,10 +22,12 @@ from kiidweb.taxonomy.models import Taxonomy, TaxonomyVersion
 
 ABSENT = DeliveredRow("", "", "", "", 0, {}, {}, [], {})
 UNEXPLAINED = Grounds(Cause.IMPORT.value)
-"""The cause given to a cell that changed while its share class was absent, between two imports."""
+"""The cause assumed when none was recorded, as when one import removed a row and one
+restored it.
+"""
 
 CellGrounds = Sequence[tuple[str, Grounds]]
-"""Cells with their grounds. Where a cell has two, the later one changed its value."""
+"""Pairs of a cell and its grounds. If a cell appears twice, the later entry changed its value."""
 
 
 class ClassStep(NamedTuple):
@@ -37,7 +39,7 @@ class ClassStep(NamedTuple):
 def causes_of_changes(
     changed: Sequence[tuple[DeliveredRow | None, DeliveredRow]],
 ) -> Iterator[CellGrounds]:
-    """For each share class, as it was released and as it is now: the grounds of each change."""
+    """Yield the grounds of each share class's changes, given its released and current rows."""
     codes = [now.code for _, now in changed]
     history, decisions = _history(codes), _decisions(codes)
     left = {code for (code, cell) in history if cell == WHOLE_ROW}
@@ -76,7 +78,9 @@ def causes_of_removals(codes: Collection[str]) -> dict[str, Grounds]:
 
 
 def causes_of_edits(last: Release, taxonomies: Iterable[Taxonomy]) -> dict[str, dict[str, Grounds]]:
-    """What `Release.edits` holds: who has renamed a class or archived a taxonomy since."""
+    """Return who has renamed a class or archived a taxonomy since a release, for
+    `Release.edits`.
+    """
     live = {str(taxonomy.pk) for taxonomy in taxonomies}
     edits: dict[str, dict[str, Grounds]] = defaultdict(dict)
     for pk, then in last.taxonomies.items():
@@ -95,10 +99,10 @@ def causes_of_edits(last: Release, taxonomies: Iterable[Taxonomy]) -> dict[str, 
 
 
 def _decisive(steps: Sequence[ClassStep], released: str, now: str) -> Grounds | None:
-    """The grounds of the step that took a cell from its released value to the one it has now.
+    """Return the grounds of the step that took a cell from its released value to today's.
 
-    A change that was taken back again does not count, and a corrected label stays the cause when
-    its class is merged afterwards.
+    A change that was later undone does not count. If a label was corrected and its class was then
+    merged, the correction is the cause.
     """
     path: list[ClassStep] = []
     for step in steps:
@@ -130,7 +134,7 @@ def _history(codes: Collection[str]) -> dict[tuple[str, str], list[ClassStep]]:
 
 
 def _decisions(codes: Collection[str]) -> dict[tuple[str, str], Grounds]:
-    """By id and taxonomy id, the grounds that each outcome rests on."""
+    """Return the grounds of each current outcome, by share class id and taxonomy id."""
     outcomes = Outcome.objects.filter(share_class__code__in=codes)
     rows = list(outcomes.values_list("share_class__code", "taxonomy", "cause"))
     grounds = _grounds({cause for *_, cause in rows})

@@ -68,7 +68,7 @@ class PartialCorrection:
         return list(differing_cells(before, after))
 
     def changes_by_client(self) -> list[tuple[Profile, int]]:
-        """Each client of the old release, with how many of its cells change."""
+        """Return each client of the old release, with how many of its cells change."""
         return [(profile, len(self.changes(profile))) for _, profile in clients_of(self.old)]
 
     def preview(self) -> dict[str, Any]:
@@ -87,7 +87,9 @@ class PartialCorrection:
             )
 
     def _with_archived_taxonomies(self, row: DeliveredRow) -> DeliveredRow:
-        """A taxonomy that is no longer live has no class today, so its column stays as it was."""
+        """Copy the released cells of taxonomies that have been archived, and have no class
+        today.
+        """
         if was := self.rows_before.get(row.code):
             for pk in self.old.taxonomies.keys() - {str(t.pk) for t in self.taxonomies}:
                 for field in ("answers", "stored", "sources"):
@@ -98,7 +100,7 @@ class PartialCorrection:
 
 
 def share_classes_named(old: Release, names: Collection[str]) -> list[str]:
-    """For ids or ISINs: their own ids, and those of their funds' other rows in the release."""
+    """Return the ids of these share classes, and of their funds' other rows in the release."""
     if len(names) > MOST_NAMED:
         raise Refused(f"A correction can name at most {MOST_NAMED:,} funds.")
     codes, funds = [], set()
@@ -116,7 +118,7 @@ def share_classes_named(old: Release, names: Collection[str]) -> list[str]:
 
 
 def changed_since(old: Release, most: int) -> dict[str, list[DifferingCell]]:
-    """To choose from: the latest changes to the release's rows, by the share class's id."""
+    """Return the latest changes since a release, by share class id, for an expert to pick from."""
     shown = old
     while shown.corrected and shown.base:
         shown = shown.base
@@ -132,7 +134,7 @@ def changed_since(old: Release, most: int) -> dict[str, list[DifferingCell]]:
 
 
 def _with_classes(frozen: Rules, live: Rules, keys: Iterable[str]) -> Rules:
-    """The frozen rules, able to name these classes of today's that were then unknown or merged."""
+    """Add to frozen rules those of today's classes that were unknown or merged at the time."""
     answers = list(filter(None, map(live.follow, sorted(keys))))
     parts = {part.key: part for answer in answers for part in answer.parts}
     kept = (replace(c, merged_into=None) if c.key in parts else c for c in frozen.categories)

@@ -34,7 +34,10 @@ EXPLANATIONS: dict[str, str] = {
 
 
 class ChangedCell(NamedTuple):
-    """`taxonomy` is the cell's heading, and so may also be one such as `name` or `status`."""
+    """One row of a difference.
+
+    `taxonomy` is the column's heading, which may be `name` or `status`.
+    """
 
     fund_id: str
     isin: str
@@ -59,10 +62,7 @@ FOR_THE_FIRM = tuple(field for field in ChangedCell._fields if field != "name")
 
 
 def changes_between(old: Release, new: Release) -> list[ChangedCell]:
-    """Return the cells that differ.
-
-    The last result is cached for paging, since it never changes.
-    """
+    """Return the cells that differ. The last result is cached for paging, as it never changes."""
     return _remembered(old, new, old.at, new.at)
 
 
@@ -72,7 +72,7 @@ def _remembered(old: Release, new: Release, *instants: datetime) -> list[Changed
 
 
 class Difference:
-    """From `old` to `new`, whichever of them was made first."""
+    """The cells that differ from `old` to `new`. Either release may be the earlier one."""
 
     def __init__(self, old: Delivery, new: Delivery) -> None:
         self.old, self.new = old, new
@@ -139,7 +139,8 @@ class Difference:
             return next(filter(None, renames), Grounds(Cause.RENAME.value))
         if not in_both_releases and (archiving := self.archivings.get(pk)):
             return archiving
-        # Over several releases a cell may have changed for several causes.
+        # Over several releases a cell may have changed more than once, so pick the cause that
+        # explains the net change.
         history, same_label = self._history(now, pk), was.label_key(pk) == now.label_key(pk)
         if pk in now.ruled:
             decisive = [each for each in history if pk in was.ruled or each.cause == Cause.RULE]

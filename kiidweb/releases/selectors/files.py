@@ -18,7 +18,7 @@ class Delivery:
     release: Release
     profile: Profile | None = None
     read_rows: Callable[[], Mapping[str, DeliveredRow]] | None = None
-    """Gives the rows where they have been read already, or where the release is only previewed."""
+    """Supplies the rows if they have been read already, or if the release is only a preview."""
 
     def to(self, profile: Profile) -> "Delivery":
         """Return this release as another client gets it, without reading its rows again."""
@@ -64,7 +64,7 @@ class Delivery:
 
     @cached_property
     def cells(self) -> Callable[[str, str | None], str]:
-        """What a class key is written as, given its taxonomy's id."""
+        """A function from a taxonomy's id and a class key to the text of the cell."""
 
         @cache
         def written(pk: str, key: str | None) -> str:
@@ -105,7 +105,11 @@ class DifferingCell(NamedTuple):
 
 
 def differing_cells(old: Delivery, new: Delivery) -> Iterator[DifferingCell]:
-    """A row that comes or goes is listed once for each of its classes, or once if it has none."""
+    """Yield the cells that differ.
+
+    An added or removed row gives one for each of its classes. A row with no classes gives one blank
+    cell.
+    """
     headings = {pk: taxonomy.name for pk, taxonomy in (old.taxonomies | new.taxonomies).items()}
     of_lifecycle = lifecycle_headings(headings.values())
     written_before, written_after = old.cells, new.cells

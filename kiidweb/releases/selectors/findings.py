@@ -1,9 +1,10 @@
-"""What a dry run lists. None of it stops a release, which goes ahead with what is approved."""
+"""What a release's dry run finds. No finding stops a release, which takes what is approved."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from django.db.models import QuerySet
 
@@ -19,26 +20,40 @@ from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
 from kiidweb.transfer.selectors import exported_share_classes
 
+
+class FindingKind(NamedTuple):
+    title: str
+    outcome: str
+
+
 KINDS = {
-    "blank": ("Blank", "The cell is released empty."),
-    "unapproved": ("Unapproved", "The last approved class is released."),
-    "contradictory": (
+    "blank": FindingKind("Blank", "The cell is released empty."),
+    "unapproved": FindingKind("Unapproved", "The last approved class is released."),
+    "contradictory": FindingKind(
         "Contradictory",
         "The label goes against a condition or the category table, so it is not released.",
     ),
-    "exception": (
+    "exception": FindingKind(
         "Exception to a rule",
         "A person or a file overrules a rule. The label is released.",
     ),
-    "no category": ("No category", "No category fits its classes, so the cell is released empty."),
-    "guardrail": ("Against a keyword", "The label is released, though a keyword points elsewhere."),
-    "split": ("In a split class", "The class from before the split is released."),
-    "changed text": ("Changed text", "The classes were decided on an earlier version of the text."),
-    "no text": (
+    "no category": FindingKind(
+        "No category", "No category fits its classes, so the cell is released empty."
+    ),
+    "guardrail": FindingKind(
+        "Against a keyword", "The label is released, though a keyword points elsewhere."
+    ),
+    "split": FindingKind("In a split class", "The class from before the split is released."),
+    "changed text": FindingKind(
+        "Changed text", "The classes were decided on an earlier version of the text."
+    ),
+    "no text": FindingKind(
         "No text",
         "The fund has no document yet. It is released with the classes that it has.",
     ),
-    "no wording": ("No code or translation", "The client gets our own name for the class."),
+    "no wording": FindingKind(
+        "No code or translation", "The client gets our own name for the class."
+    ),
 }
 FINDING_HEADER = ("finding", "fund_id", "isin", "name", "taxonomy", "detail")
 
@@ -56,11 +71,11 @@ class ReleaseFinding:
 
     @property
     def title(self) -> str:
-        return KINDS[self.kind][0]
+        return KINDS[self.kind].title
 
     @property
     def outcome(self) -> str:
-        return self.detail or KINDS[self.kind][1]
+        return self.detail or KINDS[self.kind].outcome
 
 
 def findings() -> list[ReleaseFinding]:
@@ -82,7 +97,7 @@ def totals(found: Sequence[ReleaseFinding]) -> dict[str, int]:
 
 
 def finding_rows(found: Sequence[ReleaseFinding]) -> Iterator[tuple[str, ...]]:
-    """A row per share class, under FINDING_HEADER."""
+    """Yield a row per share class, with the columns of FINDING_HEADER."""
     for finding in found:
         share_classes = exported_share_classes().filter(fund__in=finding.funds.values("pk"))
         for names in share_classes.values_list("code", "isin", "name").iterator():
@@ -127,7 +142,7 @@ def _within(taxonomy: Taxonomy) -> Iterator[ReleaseFinding]:
 
 
 def _without_wording(taxonomy: Taxonomy) -> Iterator[ReleaseFinding]:
-    """For each client: the funds that it gets in a class without its code or its language."""
+    """Yield, for each client, the funds whose class lacks the code or translation that it wants."""
     clients = [c for c in ClientProfile.objects.all() if c.writing and c.receives(taxonomy.pk)]
     outcomes = taxonomy.outcomes.filter(fund__state__in=DELIVERED)
     keys = outcomes.values_list("category", flat=True).distinct() if clients else ()

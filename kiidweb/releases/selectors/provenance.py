@@ -1,4 +1,4 @@
-"""What one share class's classes rested on in a release."""
+"""Why one share class had its classes in a release: who or what decided them, and on which text."""
 
 from collections import defaultdict
 from functools import cached_property
@@ -15,7 +15,7 @@ SOURCES = {
     Cause.RULE.value: "A rule",
     Source.MODEL.value: "The model",
 }
-"""What can decide a class, the strongest label first."""
+"""The sources that can decide a class, the strongest first."""
 
 
 class ReleasedChange(NamedTuple):
@@ -29,7 +29,7 @@ class Provenance:
     def __init__(self, release: Release, row: DeliveredRow) -> None:
         self.release, self.row = release, row
         self.history: dict[str, list[ReleasedChange]] = defaultdict(list)
-        """By taxonomy id or heading, the oldest first."""
+        """Each cell's changes, the oldest first, by taxonomy id or column heading."""
         written = rows_until(release).filter(code=row.code)
         for name, stored in written.values_list("release__name", "grounds"):
             for cell, grounds in grounds_in(stored):
@@ -43,7 +43,7 @@ class Provenance:
         return cls(release, row)
 
     def decision(self, taxonomy_id: str) -> ReleasedChange | None:
-        """The step that decided the class. A later merge of classes only moved it along."""
+        """Return the change that decided the class, ignoring later merges of classes."""
         steps, source = self.history[taxonomy_id][::-1], self.row.sources.get(taxonomy_id)
         deciding = (
             step for step in steps if step.grounds.cause in ([source] if source else SOURCES)
@@ -61,7 +61,10 @@ class Provenance:
         return Explanation(recorded.why, recorded.evidence)
 
     def source(self, taxonomy_id: str) -> str:
-        """One of SOURCES. Releases by older versions did not record it, but its cause tells."""
+        """Return a key of SOURCES.
+
+        For a release by an older version, it is inferred from the cause.
+        """
         if source := self.row.sources.get(taxonomy_id):
             return source
         step = self.decision(taxonomy_id)
@@ -69,14 +72,16 @@ class Provenance:
 
     @cached_property
     def document(self) -> Document | None:
-        """The fund's text at the time. It is gone if the import that brought it was undone."""
+        """The fund's text at the time, or None if the import that brought it was undone."""
         if self.row.document:
             return Document.objects.filter(pk=self.row.document).first()
         earlier = Document.objects.filter(fund=self.row.fund, created_at__lte=self.release.at)
         return earlier.order_by("kind", "pk").last()
 
     def document_quoted(self, passage: str) -> Document | None:
-        """A decision may cite an earlier text than the one that the fund had in the release."""
+        """Return the document that has a quoted passage, which may be older than the
+        released one.
+        """
         if self.document and passage in self.document.text:
             return self.document
         earlier = Document.objects.filter(fund=self.row.fund, created_at__lte=self.release.at)

@@ -54,5 +54,5 @@ def delivered(share_classes: QuerySet[ShareClass]) -> Iterator[CurrentShareClass
 
 
 def frozen_taxonomies(taxonomies: Iterable[Taxonomy]) -> list[list[object]]:
-    """What `Release.frozen_taxonomies` holds."""
+    """Return the value of `Release.frozen_taxonomies` for these taxonomies."""
     return [[str(t.pk), t.name, t.version, t.rules_json] for t in taxonomies]

@@ -24,9 +24,9 @@ def change_client(
     style: str | None = None,
     language: str | None = None,
 ) -> ClientProfile:
-    """Save a new profile or a stored one. What is not given stays as it is.
+    """Save a new or stored profile. An argument that is None leaves that value as it is.
 
-    A client that was removed comes back under its name, with its past files.
+    Adding a client under the name of a removed one restores that client, with its past files.
     """
     client.name = clean_name(client.name if name is None else name)
     client.key, client.style = spelling_key(client.name), style or client.style
@@ -56,10 +56,7 @@ def remove_client(*, client: ClientProfile) -> None:
 
 
 def freeze_profiles(release: Release) -> None:
-    """Freeze the clients' profiles at signing.
-
-    A partial correction reuses those of its original.
-    """
+    """Freeze the clients' profiles at signing. A partial correction reuses its original's."""
     if release.corrected and release.base:
         given = set(release.base.profiles.values_list("client", flat=True))
         clients = [pair for pair in clients_of(release.base) if pair[0].pk in given]
@@ -100,7 +97,7 @@ def _checked_language(language: str) -> str:
 def _chosen_isins(
     client: ClientProfile, isins: Iterable[str] | None, *, all_funds: bool
 ) -> list[str]:
-    """An empty list stands for every fund, so it is stored only when that was asked for."""
+    """Return the ISINs to store. An empty list means every fund, so it needs `all_funds`."""
     kept = [] if all_funds else client.isins
     listed = kept if isins is None else _checked_isins(isins)
     if listed and all_funds:

@@ -1,8 +1,8 @@
 """The change feed.
 
-A reader that reaches its end has it catch up, by comparing the stored outcomes with each share
-class's newest entry. So an entry is never seen before an earlier one has committed, and an
-installation that has no reader stores none.
+The feed is brought up to date when a reader reaches its end, by comparing the stored outcomes with
+each share class's newest entry. So an entry is never seen before an earlier one has committed, and
+an installation without readers stores no entries.
 """
 
 import json
@@ -49,7 +49,7 @@ class FeedRow(NamedTuple):
 
 
 class Backlog(NamedTuple):
-    """The share classes that may have changed, and what will have been read once they are."""
+    """The share classes that may have changed since the feed was last brought up to date."""
 
     codes: list[str]
     changes: list[int]
@@ -64,7 +64,7 @@ class FeedPage(NamedTuple):
 
 
 def read_feed(*, cursor: int, size: int) -> FeedPage:
-    """The entries after a cursor. Without `more`, they reach every change made before the call."""
+    """Return the entries after a cursor. If `more` is false, they include every change so far."""
     offset = Feed.objects.values_list("cursor_offset", flat=True).first() or 0
     after = cursor - offset if cursor else 0
     if cursor and (after <= 0 or not FeedEntry.objects.filter(pk__gte=after).exists()):
@@ -88,9 +88,9 @@ def read_feed(*, cursor: int, size: int) -> FeedPage:
 
 
 def restart_feed() -> None:
-    """After a restore, give the entries cursors that no reader can hold.
+    """After a restore, shift all cursors so that any cursor from before it is refused.
 
-    The entries' ids will be used again, for other changes than the readers got under them.
+    The entries' ids will be reused for different changes, so an old cursor would skip some.
     """
     microseconds = time.time_ns() // 1000
     Feed.objects.update_or_create(pk=1, defaults={"cursor_offset": microseconds})
@@ -106,7 +106,8 @@ def find_backlog() -> Backlog:
         same = Exists(current.filter(**alike, company=OuterRef("fund__house")))
         still_there = Exists(share_classes.filter(code=OuterRef("code")))
         relabelled = Q(code__in=unread.values("code"))
-        # On both sides, or a fund that is archived and back between the queries is missed.
+        # Check both querysets, or a fund that is archived and restored between the two queries is
+        # missed.
         share_classes = share_classes.filter(relabelled | ~same)
         current = current.filter(relabelled | ~still_there)
     found = (rows.values_list("code", flat=True) for rows in (share_classes, current))
@@ -128,10 +129,7 @@ def catch_up(backlog: Backlog, report: Callable[[float, str], None] = lambda *_:
 
 
 def forget_replaced_entries() -> None:
-    """Delete replaced entries.
-
-    Each entry holds the whole row, so readers lose only steps between.
-    """
+    """Delete old entries that a newer one replaced. A reader misses only the steps in between."""
     replaced = FeedEntry.objects.filter(is_current=False).exclude(kind=Kind.REMOVED)
     delete_rows(replaced.filter(at__lt=timezone.now() - REPLACED_ENTRIES_KEPT))
 

@@ -41,7 +41,7 @@ ROW_FIELDS = ("release", "removed", *DeliveredRow._fields, "grounds")
 COMPACT_JSON = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False)
 
 StoredRow = tuple[Any, ...]
-"""The values of ROW_FIELDS, but for the release."""
+"""The values of ROW_FIELDS, without the first, which is the release."""
 
 
 def request_release(
@@ -53,9 +53,10 @@ def request_release(
     only: Sequence[str] = (),
     here: bool = False,
 ) -> Job:
-    """Sign a release of what is approved. `here` leaves its job for a command to run.
+    """Start the job that signs a release of what is approved. With `here`, a command runs it.
 
-    With `only`, a list of ids or ISINs, it is `supersedes` with only those funds as they are today.
+    With `only`, a list of ids or ISINs, the new release is `supersedes` with only those funds as
+    they are today.
     """
     name = clean_name(name)
     check_release(name, supersedes, only)
@@ -165,7 +166,7 @@ def _freeze_some(correction: PartialCorrection) -> tuple[Release, list[StoredRow
 def _differing_rows(
     before: dict[str, DeliveredRow], today: Iterable[list[DeliveredRow]]
 ) -> Iterator[StoredRow]:
-    """`today` comes in batches. Each of its rows is taken out of `before`, and the rest is gone."""
+    """Yield the rows that differ from `before`, and then those that are gone. This empties it."""
     for batch in today:
         changed = [(was, now) for now in batch if (was := before.pop(now.code, None)) != now]
         for (_, now), grounds in zip(changed, causes_of_changes(changed), strict=True):

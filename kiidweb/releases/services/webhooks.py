@@ -1,4 +1,4 @@
-"""Telling other systems what happened, and trying again until they have heard it."""
+"""Calling webhooks when something happens, and retrying until they answer."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -21,12 +21,13 @@ WAITS = [
     *(timedelta(minutes=minutes) for minutes in (1, 5, 30)),
     *(timedelta(hours=hours) for hours in (2, 5, 10, 14, 20, 24)),
 ]
-"""Before each further attempt. Together they are a little over three days."""
+"""The wait before each retry. They add up to a little over three days."""
 CALLS_KEPT = timedelta(days=90)
 
 
 def add_webhook(*, url: str, events: Iterable[str]) -> Webhook:
-    from kiidweb.releases.webhook_requests import is_callable  # Would slow every command.
+    # Imported here, or it would slow the start of every command.
+    from kiidweb.releases.webhook_requests import is_callable
 
     events = sorted(set(events))
     if not events or not set(events) <= set(Webhook.Event.values):
@@ -62,7 +63,7 @@ def send_again(*, call: WebhookCall) -> None:
 
 
 def attempt(*, call: WebhookCall) -> None:
-    """Send it once. If that fails and tries are left, ask for the next."""
+    """Send a call once. If that fails and retries are left, schedule the next."""
     from kiidweb.releases.webhook_requests import post
 
     now, answer = timezone.now(), post(call)
@@ -88,7 +89,7 @@ def attempt(*, call: WebhookCall) -> None:
 
 
 def _stop(webhook: Webhook) -> None:
-    """The receiver wants no more calls, until an admin sends one that it accepts."""
+    """Stop calling a webhook that answered 410, until an admin sends a call that it accepts."""
     Webhook.objects.filter(pk=webhook.pk).update(is_gone=True)
     webhook.calls.filter(state=State.WAITING).update(state=State.FAILED, next_at=None)
 

@@ -17,7 +17,7 @@ MOST_OFFERED = 200
 
 @requires(Role.EXPERT)
 def correct(request: HttpRequest, pk: int) -> HttpResponse:
-    """First the expert chooses funds. The page then shows what changes and for whom, to sign."""
+    """Let an expert choose funds, then show what changes for which clients, ready to sign."""
     old, only = get_object_or_404(Release.objects, pk=pk), named_funds(request.GET)
     form = SigningForm(posted(request), initial={"name": f"{old} corrected"})
     try:

@@ -20,7 +20,7 @@ CHANGES_PER_PAGE = 100
 
 @requires(Role.MANAGER)
 def difference(request: HttpRequest) -> HttpResponse:
-    """Between two releases, whole or as one client received them."""
+    """Show the difference between two releases, whole or as one client received them."""
     form = DifferenceForm(request.GET)
     asked = cleaned(form)
     pair, client = (asked["old"], asked["new"]), asked["client"]

@@ -34,7 +34,7 @@ def release_list(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.MANAGER, to_change=Role.EXPERT)
 def new(request: HttpRequest) -> HttpResponse:
-    """The dry run, under which an expert signs."""
+    """Show the dry run, with the form in which an expert signs the release."""
     initial = {"name": f"{timezone.localdate():%Y-%m}", "supersedes": request.GET.get("supersedes")}
     form = ReleaseForm(posted(request), initial=initial)
     if form.is_valid():

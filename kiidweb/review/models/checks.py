@@ -10,7 +10,7 @@ from kiidweb.taxonomy.models import Taxonomy
 
 
 class BlindCheck(models.Model):
-    """A label that someone is to give again without seeing it. Classes are stored by key."""
+    """A label that someone must give again without seeing it. Classes are stored by key."""
 
     class Kind(models.TextChoices):
         AUDIT = "audit"

@@ -11,7 +11,7 @@ MAX_COMMENT_LENGTH = 2000
 
 
 class Claim(models.Model):
-    """A fund that is open at someone's desk, and so is handed to nobody else."""
+    """A fund that is open on someone's desk, and so is given to nobody else."""
 
     fund = models.OneToOneField(Fund, models.CASCADE, primary_key=True, related_name="+")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
@@ -23,9 +23,9 @@ class Claim(models.Model):
 
 
 class DeskAction(models.Model):
-    """One action at the desk. Deleting it takes back all that hangs on it, which is how undo works.
+    """One action at the desk. Undo deletes it, which also deletes the rows that refer to it.
 
-    The browser names it with a `token`, so a save that is sent twice takes effect once.
+    The browser gives it a unique `token`, so a save that is sent twice takes effect once.
     """
 
     token = models.CharField(max_length=30, unique=True)
@@ -63,7 +63,7 @@ class Comment(models.Model):
 
 
 class ReviewSettings(models.Model):
-    """What there is one of in an installation, as a single row."""
+    """The installation's settings for review. There is a single row."""
 
     second_opinion_share = models.FloatField(default=0)
     index_file = models.CharField(max_length=100, blank=True)

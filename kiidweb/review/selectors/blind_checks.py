@@ -20,7 +20,7 @@ from kiidweb.taxonomy.rules import Rules
 from kiidweb.taxonomy.selectors import live_taxonomies
 
 BLIND_FILTERS = {"q", "house", "language", "state", "concept", "attribute", "taxonomy"}
-"""The filters that tell nothing of a fund's classes."""
+"""The filters that reveal nothing about a fund's classes."""
 
 
 def open_checks() -> QuerySet[BlindCheck]:
@@ -28,7 +28,7 @@ def open_checks() -> QuerySet[BlindCheck]:
 
 
 def checks_for(user: User) -> QuerySet[BlindCheck]:
-    """The open checks whose first answer this user has neither given nor seen."""
+    """Return the open checks whose first answer this user has neither given nor seen."""
     seen = Sighting.objects.filter(user=user, at__gte=OuterRef("first_at"))
     checks = with_unchanged_label(open_checks()) if user.is_analyst else open_checks().none()
     return checks.exclude(
@@ -55,7 +55,7 @@ def without_held(funds: QuerySet[Fund], user: User, filters: Iterable[str]) -> Q
 
 
 def with_unchanged_label(checks: QuerySet[BlindCheck]) -> QuerySet[BlindCheck]:
-    """The checks whose label is still the one that was drawn, and is still delivered."""
+    """Keep the checks whose label is still the one that was drawn, and is still delivered."""
     given_by = Case(When(first_action=None, then=Value(Source.MODEL)), default=Value(Source.PERSON))
     unchanged = has_outcome(
         OuterRef("taxonomy"), "fund", label=OuterRef("first"), source=OuterRef("given_by")
@@ -98,7 +98,7 @@ class Opinions(NamedTuple):
 
 
 def second_opinions() -> dict[tuple[int, int], Opinions]:
-    """Both answers as they were given, by fund id and taxonomy id."""
+    """Return both answers of each second opinion, by fund id and taxonomy id."""
     taxonomies = live_taxonomies().in_bulk()
 
     def name(taxonomy_id: int, key: str) -> str:

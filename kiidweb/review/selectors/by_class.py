@@ -1,4 +1,4 @@
-"""Finding funds by class, as the reader has it: a parent takes in the classes under it."""
+"""Finding funds by class. A parent class includes the classes under it."""
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -26,7 +26,7 @@ def outcomes_within(taxonomy: Taxonomy, wanted: Category) -> QuerySet[Outcome]:
 
 
 def suggested_within(taxonomy: Taxonomy, wanted: Category) -> Q:
-    """For a query of funds: those for which the model suggests the class, or a condition does."""
+    """Return a filter for funds to which the model or a condition gives this class."""
     shown, is_ruled = _shown(taxonomy), likely_ruled_out(taxonomy)
     keys = keys_where(taxonomy, lambda answer: _has(taxonomy, answer, wanted), shown)
     by_model = Q(Exists(shown.filter(fund=OuterRef("pk"), category__in=keys)))
@@ -46,7 +46,7 @@ def disputed_labels(taxonomy: Taxonomy) -> QuerySet[Label]:
     rules, suggestions = taxonomy.rules, own_suggestions(taxonomy)
     suggested = _answers(rules, keys_where(taxonomy, among=suggestions))
     labelled = _answers(rules, keys_where(taxonomy))
-    # Most agree by their very key, which leaves few pairs to spell out.
+    # Most labels have exactly the suggested key, so only a few pairs need checking one by one.
     other = suggestions.filter(fund=OuterRef("fund"), category__in=suggested)
     labels = readable(taxonomy).filter(category__in=labelled)
     labels = labels.filter(Exists(other.exclude(category=OuterRef("category"))))
@@ -59,7 +59,7 @@ def disputed_labels(taxonomy: Taxonomy) -> QuerySet[Label]:
 
 
 def disputes(rules: Rules, suggested: Category, label: Category) -> bool:
-    """Whether a suggestion is another answer: neither the label, nor a class under it."""
+    """Return whether a suggestion is neither the label nor a class under it."""
     return suggested.key != label.key and (rules.multiple or not rules.is_within(suggested, label))
 
 

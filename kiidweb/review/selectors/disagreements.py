@@ -1,4 +1,4 @@
-"""Where an external source says another class than the label or, with none, the model."""
+"""Funds on which an external source disagrees with the label or, if none, with the model."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -21,7 +21,7 @@ class Disagreement(NamedTuple):
 
 
 def disagreements(source: SuggestionSource) -> Iterator[Disagreement]:
-    """Yield a source's open disagreements. A person settles one by deciding with it in sight."""
+    """Yield a source's open disagreements. A person's later decision on the fund settles one."""
     taxonomy, rules = source.taxonomy, source.taxonomy.rules
     answers = standing_answers().filter(~ruled_out(taxonomy, "fund"), source=source)
     said = list(answers.exclude(category="").order_by("fund").values_list("fund", "category", "at"))
@@ -45,7 +45,7 @@ def disagreements(source: SuggestionSource) -> Iterator[Disagreement]:
 
 
 def _compatible(rules: Rules, ours: Category, theirs: Category) -> bool:
-    """A broader class does not contradict one under it, nor a split class its heirs."""
+    """Return whether two classes agree, as a parent does with its child or a split with a part."""
     if rules.multiple:
         return ours == theirs
     return (

@@ -1,4 +1,4 @@
-"""Labels that are older than their taxonomy allows."""
+"""Labels that are due for another review, because they are older than their taxonomy allows."""
 
 from datetime import timedelta
 
@@ -13,9 +13,7 @@ from kiidweb.taxonomy.models import Taxonomy
 
 
 def due_a_fresh_look(taxonomy: Taxonomy | None = None) -> QuerySet[Label]:
-    """Return the labels that nobody has given or confirmed for longer than their
-    taxonomy allows.
-    """
+    """Return the labels that were last given or confirmed longer ago than the policy allows."""
     asking = ReviewPolicy.objects.exclude(fresh_look_days=None).select_related("taxonomy")
     due = Label.objects.none()
     for policy in asking.filter(taxonomy__state=Taxonomy.State.LIVE):

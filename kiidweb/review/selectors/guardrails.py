@@ -12,7 +12,7 @@ GUARDRAIL_QUEUE = "guardrails"
 
 
 def decided_despite_keyword() -> QuerySet[Label]:
-    """The labels that were given or confirmed on the desk, with the keyword's warning in sight."""
+    """Return the labels that were given or confirmed on the desk despite a keyword's warning."""
     actions = DeskAction.objects.exclude(changeset=None).values("changeset")
     had_warning = Q(event__previous=F("category")) | Q(event__suggested=F("category"))
     return Label.objects.filter(
@@ -22,7 +22,7 @@ def decided_despite_keyword() -> QuerySet[Label]:
 
 
 def keyword_conflicts(taxonomy: Taxonomy) -> list[int]:
-    """The ids of the live funds whose class a keyword disputes, unless someone has stood by it."""
+    """Return the live funds whose class a keyword disputes, unless someone has confirmed it."""
     rules = taxonomy.rules
     if not rules.pointers:
         return []

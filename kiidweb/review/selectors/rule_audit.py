@@ -10,7 +10,7 @@ from kiidweb.taxonomy.rules import Rules
 
 
 def audit_records(taxonomy: Taxonomy) -> dict[str, Counter[bool]]:
-    """By the rule's name, how many answers agreed with it (True) and how many did not."""
+    """Count the audit answers that agreed (True) and disagreed (False) with each rule, by name."""
     checks = answered_checks(BlindCheck.Kind.AUDIT).filter(taxonomy=taxonomy).exclude(rule="")
     records: dict[str, Counter[bool]] = defaultdict(Counter)
     for rule, ruled, answer in checks.values_list("rule", "first", "second"):

@@ -21,7 +21,7 @@ UNSTATED_CLASS = Category(UNSTATED, UNSTATED_NAME)
 
 
 def answer_of(rules: Rules, key: str | None) -> Category | None:
-    """What a stored answer stands for today. None if it is blank, or its class was dropped."""
+    """Return what a stored answer stands for today, or None if it is blank or was dropped."""
     return UNSTATED_CLASS if key == UNSTATED else rules.resolve(key)
 
 
@@ -31,7 +31,7 @@ def lacking(taxonomies: Sequence[Taxonomy]) -> Q:
 
 
 def _unanswered(taxonomy: Taxonomy, rulings: Sequence[Taxonomy]) -> Q:
-    """Where the text does not say whether a taxonomy applies, nobody is asked for its class."""
+    """Filter for open funds, except those whose text does not say if the taxonomy applies."""
     unstated = (has_outcome(ruling, status=Status.UNSTATED) for ruling in rulings)
     return reduce(and_, map(invert, unstated), open_in(taxonomy))
 
@@ -45,13 +45,13 @@ def _with_rulings(taxonomies: Sequence[Taxonomy]) -> list[tuple[Taxonomy, list[T
 
 
 def proposed(taxonomy: Any, fund: str = "pk") -> Q:
-    """For a query of funds: those whose answer in a taxonomy, or an OuterRef, is proposed."""
+    """Return a filter for funds with an open proposal in a taxonomy, which may be an OuterRef."""
     waiting = Proposal.objects.filter(state=Proposal.State.OPEN, taxonomy=taxonomy)
     return Q(Exists(waiting.filter(fund=OuterRef(fund))))
 
 
 def to_decide(taxonomies: Sequence[Taxonomy]) -> Q:
-    """The same as `lacking`, but for answers that are proposed, or hang on one that is."""
+    """Like `lacking`, but without the answers that are proposed or depend on a proposed one."""
     if not Proposal.objects.filter(state=Proposal.State.OPEN).exists():
         return lacking(taxonomies)
     undecided = NO_FUND
@@ -74,7 +74,7 @@ def live_claims() -> QuerySet[Claim]:
 
 
 def with_others(fund_ids: Collection[int], user: User) -> set[int]:
-    """Those of the funds that are open at a colleague's desk, or wait for an expert."""
+    """Return those of the funds that are open on a colleague's desk, or wait for an expert."""
     held = live_claims().filter(fund__in=fund_ids).exclude(user=user)
     asked = open_referrals().filter(fund__in=fund_ids).order_by()
     return set(held.values_list("fund", flat=True).union(asked.values_list("fund")))

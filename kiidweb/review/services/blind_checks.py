@@ -12,7 +12,7 @@ def set_second_opinion_share(*, share: float) -> None:
 
 
 def draw_second_opinions(*, desk_action: DeskAction) -> None:
-    """Send the set share of funds, with the first answers that they just got, to a colleague."""
+    """With the configured probability, send a fund's first answers to a colleague to check."""
     if random.random() >= ReviewSettings.current().second_opinion_share:
         return
     events = LabelEvent.objects.filter(

@@ -6,6 +6,6 @@ from kiidweb.review.models import Comment
 
 
 def follow_regrouping(*, regrouping: Regrouping) -> None:
-    """A comment's desk action keeps the fund on which it was written, so an undo can return it."""
+    """Move comments after a merge or its undo. Each one's desk action has its original fund."""
     home = regrouping.source_id if regrouping.undone else regrouping.target_id
     Comment.objects.filter(desk_action__fund__in=with_absorbed(home)).update(fund=home)

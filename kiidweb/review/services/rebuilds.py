@@ -4,5 +4,5 @@ REBUILD = "review.rebuild"
 
 
 def request_rebuild() -> None:
-    """Reconsider what the model has accepted, and rank the queues again."""
+    """Queue the job that reconsiders auto-accepted labels and ranks the queues again."""
     enqueue(REBUILD, key=REBUILD)

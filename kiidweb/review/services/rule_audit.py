@@ -14,7 +14,7 @@ MOST_OF_A_RULE = 30
 
 
 def draw_rule_audit(*, taxonomy: Taxonomy) -> None:
-    """Top each rule's sample up to one in twenty of the funds that it decides."""
+    """Draw more checks until each rule's sample is one in twenty of the funds that it decides."""
     if not taxonomy.rules.decision_table:
         return
     outcomes = taxonomy.outcomes.filter(fund__state=Fund.State.LIVE)
@@ -30,13 +30,15 @@ def draw_rule_audit(*, taxonomy: Taxonomy) -> None:
     for rule, fund_id, key in decided.filter(category=F("rule_category")).values_list(
         "rule", "fund", "category"
     ):
-        # An auditor answers for a whole fund, which cannot settle share classes that differ.
+        # An auditor answers for a whole fund, so a fund whose share classes differ cannot be
+        # checked.
         if len(classes[fund_id]) == 1:
             funds[rule].append((fund_id, key))
     for rule, own in funds.items():
         wanted = min(round(len(own) / ONE_IN), MOST_OF_A_RULE) - drawn[rule]
         unchecked = (fund for fund in own if fund[0] not in checked) if wanted > 0 else ()
-        # The model's audit shuffles alike, so that one reading of a fund checks several classes.
+        # The model's audit uses the same random order, so that reading one fund checks several
+        # classes.
         shuffled = sorted(unchecked, key=lambda fund: salted_hmac("audit", str(fund[0])).digest())
         BlindCheck.objects.bulk_create(
             BlindCheck(

@@ -13,7 +13,7 @@ from kiidweb.review.selectors.blind_checks import held_checks, open_checks
 
 
 def show_on_page(*, user: User, fund_ids: Collection[int]) -> set[int]:
-    """Note that a page shows these funds' classes. Returns the funds whose classes it must hide."""
+    """Record that a page shows these funds, and return those whose classes it must hide."""
     hidden = set(held_checks(user).filter(fund__in=fund_ids).values_list("fund", flat=True))
     note_seen(user=user, fund_ids=set(fund_ids) - hidden)
     return hidden

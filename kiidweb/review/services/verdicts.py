@@ -12,7 +12,7 @@ from kiidweb.taxonomy.models import Taxonomy
 
 
 def confirm_label(*, fund: Fund, taxonomy: Taxonomy, seen_revision: int, by: User) -> None:
-    """Confirm a label against the model. It keeps its own key, so that a merge can be undone."""
+    """Confirm a label against the model. Its stored key is kept, so a merge can still be undone."""
     label = _label_to_judge(fund, taxonomy, seen_revision)
     decision = Decision(fund.pk, taxonomy.pk, label.category, seen_revision)
     record_labels(decisions=[decision], by=by)

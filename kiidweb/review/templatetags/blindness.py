@@ -1,4 +1,4 @@
-"""For pages that name a fund's class in passing."""
+"""A template tag for pages that mention a fund's class, and must hide it in a blind check."""
 
 from django import template
 

@@ -28,7 +28,7 @@ class Command(KiidwebCommand):
             "action", choices=["proposals", "merge", "split", "close", "reopen", "undo"]
         )
         parser.add_argument(
-            "ids", nargs="*", metavar="ID", help="or ISIN; in a merge the first stays"
+            "ids", nargs="*", metavar="ID", help="an id or ISIN; in a merge, the first fund stays"
         )
         merging = parser.add_argument_group("merge")
         for flag, whose in (("--keep", "first"), ("--take", "second")):
@@ -37,7 +37,7 @@ class Command(KiidwebCommand):
                 action="append",
                 default=[],
                 metavar="TAXONOMY",
-                help=f"the {whose}'s label stands",
+                help=f"keep the {whose} fund's label in this taxonomy",
             )
         closing = parser.add_argument_group("close and reopen")
         closing.add_argument("--on", metavar="DATE", help="the day of closing, as YYYY-MM-DD")

@@ -51,7 +51,7 @@ class Command(KiidwebCommand):
 
 
 def _change(number: str) -> HouseChange:
-    """By its number or, with none, the newest."""
+    """Find a house change by its number, or the newest one if the number is blank."""
     standing = HouseChange.objects.filter(undone=False)
     if change := next((each for each in standing if number in ("", str(each.pk))), None):
         return change

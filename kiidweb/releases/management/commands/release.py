@@ -38,9 +38,11 @@ class Command(KiidwebCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
-        create = actions.add_parser("create", help="freeze what is approved")
+        create = actions.add_parser("create", help="sign a release of what is approved")
         create.add_argument("name")
-        create.add_argument("--dry-run", action="store_true", help="only list what is open")
+        create.add_argument(
+            "--dry-run", action="store_true", help="only list blank and unapproved cells"
+        )
         create.add_argument("--output", type=Path, help=f"for the dry run's whole list, {TABLE}")
         create.add_argument("--by", metavar="USER", help="the expert who signs it")
         create.add_argument("--note", default="")
@@ -57,7 +59,9 @@ class Command(KiidwebCommand):
         export = actions.add_parser("export", help="write a release's file")
         export.add_argument("name")
         export.add_argument("file", type=Path, help=TABLE)
-        diff = actions.add_parser("diff", help="write each change between two, with its cause")
+        diff = actions.add_parser(
+            "diff", help="write each change between two releases, with its cause"
+        )
         diff.add_argument("old")
         diff.add_argument("new")
         diff.add_argument("--output", type=Path, required=True, help=TABLE)
