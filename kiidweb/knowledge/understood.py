@@ -57,9 +57,9 @@ class Understood:
 def understood(taxonomy: Taxonomy) -> Understood:
     rules, meanings, corrections = taxonomy.rules, meanings_of(taxonomy), corrections_of(taxonomy)
     every = Fund.objects.order_by("pk").annotate(document_id=text_of("policy"))
-    funds = list(every.values_list("pk", "name", "document_id", named=True))
+    funds = list(every.values("pk", "name", "document_id"))
     funds = funds[:: 1 + len(funds) // FUNDS_READ]
-    matcher = Matcher(read_texts([f.name for f in funds], [f.document_id for f in funds]))
+    matcher = Matcher(read_texts([f["name"] for f in funds], [f["document_id"] for f in funds]))
     applies = _seems_to_apply(taxonomy, matcher)
     matches, of_blank = matcher.together(taxonomy), matcher.of_blank(taxonomy)[0]
     if rules.multiple:
@@ -84,7 +84,7 @@ def understood(taxonomy: Taxonomy) -> Understood:
                 takes_silent_funds=bool(of_blank[column] > 0.5),
                 correction=corrections[key].means if key in corrections else "",
                 funds=len(rows),
-                examples=[ExampleFund(funds[row].pk, funds[row].name) for row in best],
+                examples=[ExampleFund(funds[row]["pk"], funds[row]["name"]) for row in best],
             )
         )
     chosen = (key for key in meanings if key in corrections and corrections[key].is_catch_all)

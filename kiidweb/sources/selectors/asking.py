@@ -153,10 +153,10 @@ class _Funds:
 
     def __init__(self, funds: QuerySet[Fund]) -> None:
         ordered = funds.order_by("pk").annotate(document_id=text_of("policy"))
-        rows = list(ordered.values_list("pk", "name", "document_id", "house", "group", named=True))
-        self.ids, self.documents = [row.pk for row in rows], [row.document_id for row in rows]
-        names = [row.name for row in rows]
+        rows = list(ordered.values("pk", "name", "document_id", "house", "group"))
+        self.ids, names = [row["pk"] for row in rows], [row["name"] for row in rows]
+        self.documents = [row["document_id"] for row in rows]
         texts = read_texts(names, self.documents)
         self.texts = Texts(names, [text[:LONGEST_TEXT] for text in texts.policies], texts.languages)
-        self.houses = np.array([row.house for row in rows], dtype=str)
-        self.groups = np.array([row.group for row in rows], dtype=str)
+        self.houses = np.array([row["house"] for row in rows], dtype=str)
+        self.groups = np.array([row["group"] for row in rows], dtype=str)
