@@ -33,7 +33,7 @@ class FundMap:
 
 
 def draw_map(held_out: HeldOut, rules: Rules) -> FundMap:
-    """`held_out` has the classes of `rules`, in their order. The largest is drawn first."""
+    """Draw the map, the largest class first. `held_out` must have the classes of `rules`."""
     shown = held_out.take(_sample(held_out.truth))
     sizes = np.bincount(shown.truth, minlength=len(shown.classes))
     shown = shown.take(np.argsort(-sizes[shown.truth], kind="stable"))
@@ -61,9 +61,9 @@ def draw_map(held_out: HeldOut, rules: Rules) -> FundMap:
 
 
 def principal_components(probabilities: Probabilities) -> NDArray[np.float64]:
-    """Each fund's place on the two directions in which the model's log-odds vary most.
+    """Project each fund onto the two directions in which the model's log-odds vary most.
 
-    Two classes give one direction only, and funds are then spread along the other at random.
+    Two classes give only one direction, so funds are then spread along the other at random.
     """
     learned = probabilities[:, probabilities.any(axis=0)].astype(float)
     # A class that only some folds learned has zeros in the others, which would split the map.
@@ -79,7 +79,7 @@ def principal_components(probabilities: Probabilities) -> NDArray[np.float64]:
 
 
 def _sample(truth: NDArray[np.int64]) -> NDArray[np.int64]:
-    """At most MOST_POINTS rows. The largest classes are thinned first."""
+    """Return at most MOST_POINTS rows, thinning the largest classes first."""
     shuffled = np.random.default_rng(0).permutation(len(truth))
     turn = np.empty(len(truth), dtype=np.int64)
     for index in np.unique(truth):

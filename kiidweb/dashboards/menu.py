@@ -34,7 +34,7 @@ class MenuPage:
 
 
 def drafts_are_used() -> bool:
-    """A change is worth announcing only once something has been delivered."""
+    """Return whether to offer drafts, which are of use only once something has been released."""
     return Release.objects.exists() or MethodologyDraft.objects.exists()
 
 
@@ -111,7 +111,7 @@ SECTIONS = {
     ],
 }
 FOR_EXPERTS = ("Models", "System")
-"""Others reach these by a link or a search, and see the section only while they are in it."""
+"""Sections that only experts see in the menu, unless another user is on one of their pages."""
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ LONGEST_NAME = 55
 
 
 def report_files(run: Run) -> dict[str, Writer]:
-    """By file name, the function that writes the file."""
+    """Return the function that writes each of a run's files, by file name."""
     codes = first_codes()
     results = {}
     for fit in run.fits.exclude(held_out_file="").select_related("taxonomy"):

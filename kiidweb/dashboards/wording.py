@@ -6,7 +6,7 @@ from django.template.defaultfilters import pluralize
 
 
 def counted(number: int, words: str) -> str:
-    """`words` is a noun that takes an "s", or a singular and a plural with a comma between."""
+    """Write a count with its noun. `words` is "fund", or an irregular "class,classes"."""
     return f"{number:,} {pluralize(number, words) if ',' in words else words + pluralize(number)}"
 
 

@@ -1,6 +1,6 @@
-"""Settling what an import withheld: keep what the corpus has, or take the file's value.
+"""Settling an import's conflicts, by keeping our value or taking the file's.
 
-A value that is taken becomes a part of its import, so undoing the import puts ours back.
+A value that is taken becomes part of its import, so undoing the import restores ours.
 """
 
 from collections.abc import Collection
@@ -38,7 +38,7 @@ TakenLabels = dict[tuple[int, int], tuple[Decision, Remark]]
 class Settlement(NamedTuple):
     settled: int
     overtaken: int
-    """Left open, because the file's value can no longer be taken."""
+    """The conflicts that were left open, because the file's value can no longer be taken."""
 
     def __str__(self) -> str:
         more = (
@@ -51,7 +51,7 @@ class Settlement(NamedTuple):
 def settle(
     *, batch: Import, choice: str, ids: Collection[int] | None, by: User | None
 ) -> Settlement:
-    """Settle these of an import's open conflicts or, with None, all of them."""
+    """Settle the open conflicts with these ids, or all of them if `ids` is None."""
     if choice not in CHOICES:
         raise Refused(f"Choose one of: {', '.join(CHOICES)}.")
     if batch.state != Import.State.APPLIED:
@@ -94,7 +94,7 @@ class _Conflict:
         self.share_class = ShareClass.objects.filter(code=remark.code).first()
 
     def keep(self) -> None:
-        """Say "Kept ours" only if the fund still has our value."""
+        """Settle as "Kept ours", or as replaced if the fund no longer has that value."""
         now = self._current_value(self.share_class) if self.share_class else self.ours
         self._close(Settled.KEPT if now == self.ours else Settled.REPLACED)
 
@@ -147,7 +147,7 @@ class _Conflict:
         return value.text if value else ""
 
     def _write(self, share_class: ShareClass, recorder: Recorder, labels: TakenLabels) -> bool:
-        """Returns whether the file's value could be taken."""
+        """Write the file's value, and return whether that was possible."""
         recorder.watch(fund := share_class.fund)
         if self.field == LABEL:
             return self._add_label(fund, labels)

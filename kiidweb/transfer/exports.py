@@ -57,10 +57,10 @@ def export_table(
     view: str | None = None,
     by: User | None = None,
 ) -> tuple[list[str], Iterator[list[Cell]]]:
-    """The header, and rows that are read as they are asked for.
+    """Return the export's header, and an iterator that reads its rows lazily.
 
-    Classes are rolled up to `level`, and written by "code" or in the language `names`. `view` is
-    a query string of the funds table, which is then exported in the columns of the user `by`.
+    Classes are rolled up to `level`. `names` is "code" or a language, to write them in. `view` is a
+    query string of the funds table, which is then exported with the columns of the user `by`.
     """
     check_export(level=level, names=names, view=view)
     if view is not None:
@@ -109,7 +109,7 @@ class _Export:
         self.cited = list(live_taxonomies().filter(pk__in=cited))
         self.accepting = [t for t in self.reader.taxonomies if accepted_labels(t).exists()]
         self.deciders: dict[int, tuple[str, str]] = {}  # who and when, by changeset id
-        # The corpus has only a few hundred different outcomes.
+        # Cached, because a corpus has only a few hundred distinct outcomes.
         self.written = cache(
             lambda pk, outcome: written_outcome(self.rules[pk], outcome, level, names)
         )
@@ -186,7 +186,7 @@ class _Export:
         suggestions: Mapping[tuple[int, int], Suggested],
         deciders: Mapping[tuple[int, int], tuple[str, str]],
     ) -> tuple[list[Cell], list[Cell]]:
-        """One share class's columns of classes and suggestions, and those of who decided."""
+        """Return one share class's class and suggestion cells, and the cells of who decided."""
         row: list[Cell] = []
         who: list[Cell] = []
         for pk, rules in self.rules.items():
@@ -210,7 +210,7 @@ class _Export:
         return "\n".join(f"{o.signature}: {o.category.written(self.names)}" for o in opinions)
 
     def _deciders(self, funds: set[int]) -> dict[tuple[int, int], tuple[str, str]]:
-        """Who decided each label and when, by fund id and taxonomy id."""
+        """Return who decided each label and when, by fund id and taxonomy id."""
         labels = Label.objects.filter(fund__in=among(funds))
         rows = list(labels.values_list("fund", "taxonomy", of_decision()))
         unknown = {changeset for *_, changeset in rows} - self.deciders.keys()

@@ -10,7 +10,7 @@ from kiidweb.readers.sheets.table import place_of
 
 
 class Import(models.Model):
-    """Files that are previewed, applied and undone as one. Its job is the newest of those steps."""
+    """Files that are previewed, applied and undone together. `job` is the latest such step."""
 
     class State(models.TextChoices):
         DRAFT = "draft", "Not imported yet"
@@ -163,7 +163,7 @@ class Edit(models.Model):
     """One value that an import changes, as text, so that it can be taken back."""
 
     class Field(models.TextChoices):
-        """Stored, so never renamed. A new way to write a value takes the next version."""
+        """These values are stored, so never rename one. A new format needs a new version number."""
 
         STATE = "fund state, v1"
         NAME = "fund name, v1"
@@ -239,7 +239,7 @@ class QueuedDocuments(models.QuerySet["QueuedDocument"]):
         return self.filter(batch__state=Import.State.APPLIED)
 
     def waiting(self) -> "QueuedDocuments":
-        """A fund that was merged away takes its successor's name and house, and needs no check."""
+        """Return the unsettled documents, except checks of a fund that has been merged away."""
         stored = Document.objects.filter(original=OuterRef("original"), page=OuterRef("page"))
         merged = Q(fund__state=Fund.State.MERGED)
         is_merged_away = Exists(stored.filter(merged)) & ~Exists(stored.exclude(merged))

@@ -18,7 +18,7 @@ class PredictedColumn(NamedTuple):
     heading: str
     cells: Sequence[Cell]
     blank: Cell = None
-    """For a row with no text."""
+    """The cell for a row that has no text."""
 
 
 def predicted_columns(

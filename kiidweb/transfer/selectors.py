@@ -22,10 +22,10 @@ def applied_imports() -> QuerySet[Import]:
 
 
 def must_be_undone_first(batch: Import) -> Import | None:
-    """The newest later import that may build on this one.
+    """Return the newest later import that may build on this one, if any.
 
-    Uploads are undone newest first. What was done to single documents since does not hold an
-    upload back, and is itself held back only by a later import of the same fund.
+    Uploads are undone newest first. Work on single documents never blocks undoing an upload, and is
+    itself blocked only by a later import of the same fund.
     """
     later = applied_imports().filter(applied_at__gt=batch.applied_at)
     if batch.kind == Import.Kind.FILES:
@@ -35,7 +35,7 @@ def must_be_undone_first(batch: Import) -> Import | None:
 
 
 def funds_in(batch: Import) -> list[int]:
-    """The ids of the funds that an applied import had a row or a document of."""
+    """Return the ids of the funds that had a row or a document in an applied import."""
     if batch.state != Import.State.APPLIED:
         raise Refused("A batch can be made only of files that are imported.")
     return sorted(set(batch.fund_ids).intersection(Fund.every.values_list("pk", flat=True)))

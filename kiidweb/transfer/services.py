@@ -1,4 +1,4 @@
-"""What a user can ask of an import. Each step is a job; `here` leaves it for a command to run."""
+"""The actions on an import. Each is a job, which with `here` the calling command runs itself."""
 
 import os
 import shutil
@@ -47,7 +47,7 @@ def upload(
     source: str = "",
     passed_over: Iterable[str] = (),
 ) -> Import:
-    """Keep named files as a draft, where any worker can read them."""
+    """Store uploaded files as a draft import, where any worker can read them."""
     check_encoding(encoding)
     source = clean_text(source, LONGEST_SENDER)
     for old in Import.objects.filter(
@@ -94,7 +94,7 @@ def preview(
 ) -> Job:
     """Start a preview. `mapping` is for every sheet, and `by_table` for those with one signature.
 
-    Another sheet has other columns, so those are guessed again unless a mapping is given.
+    Choosing another sheet of a workbook guesses the columns again, unless a mapping is given.
     """
     _lock_draft(batch)
     if sheet is not None and sheet != batch.sheet:

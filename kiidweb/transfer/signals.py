@@ -1,8 +1,8 @@
-"""Both are sent with the import, as `batch`. After a crash, one may come twice."""
+"""Both signals send the import as `batch`. After a crash, one may be sent twice."""
 
 from django.dispatch import Signal
 
 import_applied = Signal()
-"""Sent with its job's `progress` too, which is None for an import that is not of files."""
+"""It also sends the job's `progress`, which is None unless files were imported."""
 
 import_undone = Signal()

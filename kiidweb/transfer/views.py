@@ -154,8 +154,9 @@ def discard(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Role.EXPERT)
 @require_POST
 def settle_conflicts(request: HttpRequest, pk: int) -> HttpResponse:
-    """Settle conflicts. The button's value is `keep` or `take`, followed by `all`, a remark's id,
-    or nothing for the ticked remarks.
+    """Settle conflicts, as the button's value says.
+
+    The value is `keep` or `take`, followed by `all`, a remark's id, or nothing for the ticked ones.
     """
     batch = get_object_or_404(Import, pk=pk)
     choice, _, which = request.POST.get("choice", "").partition(" ")

@@ -1,4 +1,4 @@
-"""A folder whose files are imported as they arrive, and are never moved."""
+"""Importing the files of a watched folder as they arrive. The files are never moved."""
 
 import logging
 import time
@@ -39,11 +39,11 @@ log = logging.getLogger(__name__)
 class Arrival(NamedTuple):
     path: Path
     name: str
-    stamp: str  # tells without reading it that a file is the same as last time
+    stamp: str  # size and time, which show without reading the file that it is unchanged
 
 
 def arrivals(folder: Path, quiet: float = QUIET_SECONDS) -> list[Arrival]:
-    """The files that are new or changed, the oldest first."""
+    """Return the files that are new or changed, the oldest first."""
     if not folder.is_dir():
         raise Refused(f"There is no folder {folder}.")
     seen = set(WatchedFile.objects.values_list("name", "stamp"))
@@ -107,7 +107,7 @@ def _is_news(row: WatchedFile, path: Path, known: set[str]) -> bool:
     except OSError as error:
         row.reason = f"The file cannot be read: {error.strerror}."
         return False
-    # A text file's name is its fund's id, and so a part of what it says.
+    # A text file's name is its fund's id, so the name counts as part of the content.
     digest.update(path.stem.encode(errors="replace") if path.suffix.lower() == ".txt" else b"")
     row.digest = digest.hexdigest()
     twin = _twin(row, path)
@@ -121,10 +121,10 @@ def _is_news(row: WatchedFile, path: Path, known: set[str]) -> bool:
 
 
 def _twin(row: WatchedFile, path: Path) -> WatchedFile | None:
-    """The imported file that this one only repeats.
+    """Return the imported file that this one merely repeats, if any.
 
-    A PDF has its own date, so it is never news twice. A sheet is news again once another file has
-    come in between: daily files may say Equity, then Bond, then Equity.
+    A PDF has its own date, so it is never imported twice. A sheet is imported again if another file
+    has come in between, because daily files may say Equity, then Bond, then Equity.
     """
     imported = WatchedFile.objects.filter(outcome=Outcome.IMPORTED).select_related("batch")
     if not (twin := imported.filter(digest=row.digest).first()):
@@ -153,7 +153,8 @@ def _import(files: list[tuple[Path, WatchedFile]], progress: Progress) -> bool:
     except Refused as refusal:
         error = str(refusal)
     except Exception as fault:
-        # Otherwise the same file would fail again at every look, and hold up those behind it.
+        # Record the failure, or the file would fail again at every check and hold up those behind
+        # it.
         log.exception("A watched file failed")
         error = (
             f"The import stopped with an unexpected {type(fault).__name__}. The worker's log shows "

@@ -75,14 +75,14 @@ def finishing_days(waiting_ids: Collection[int], language: str = "") -> dict[int
 
 
 def overruling_of(taxonomy: Taxonomy, language: str = "") -> list[OverrulingRate]:
-    """For each day, how many suggestions analysts saw, and how many of them they overruled."""
+    """Count each day's suggestions that analysts saw, and those that they overruled."""
     events = decisions(_days_ago(OVERRULE_DAYS), _days_ago(0), taxonomy, language)
     shown, against = _funds_by_day(events.exclude(suggested="")), _funds_by_day(overruled(events))
     return [OverrulingRate(day, against[day], shown[day]) for day in sorted(shown)]
 
 
 def overruled(events: QuerySet[LabelEvent]) -> QuerySet[LabelEvent]:
-    """The events that differ from their suggestion. Classes merged since then do not differ."""
+    """Keep the events that differ from their suggestion, unless the two have been merged since."""
     events = events.exclude(suggested="").exclude(category=F("suggested"))
     taxonomies = Taxonomy.objects.in_bulk()
     for pk, given, suggested in events.values_list("taxonomy", "category", "suggested").distinct():

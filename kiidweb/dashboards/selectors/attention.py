@@ -95,7 +95,8 @@ def taxonomy_concerns(row: TaxonomyRow, *, is_paused: bool) -> Iterator[Concern]
     if small and not taxonomy.rules.category_table:  # Categories follow from their classes.
         classes = counted(len(small), "class has,classes have")
         text = f"In {taxonomy}, {classes} fewer than {SMALL_CLASS} funds to learn from."
-        # The model gets only some of their funds wrong, and a weak class has a concern of its own.
+        # Weighted down, because the model gets only some of these funds wrong, and a class that it
+        # often misses has a concern of its own.
         yield Concern(Severity.NOTE, MANY_ERRORS * sum(small), text, row.url)
 
 

@@ -43,14 +43,14 @@ class BatchHistory:
 
     @property
     def span(self) -> tuple[date, date]:
-        """The chart's first and last day. A distant expected date lies beyond its edge."""
+        """The chart's first and last day. A distant expected date is left off the chart."""
         due, today = self.tally.batch.due, self.done_by_day[-1].day
         first, last = min(self.done_by_day[0].day, due), max(due, today)
         return first, last + timedelta(1 + (last - first).days // 8)
 
     @property
     def forecast(self) -> DayProgress | None:
-        """Where the present pace leads: to the whole batch, or else to the edge of the chart."""
+        """The end of the line at the present pace: the finished batch, or the chart's edge."""
         if (expected := self.tally.expected) is None:
             return None
         today, end = self.done_by_day[-1].day, min(expected, self.span[1])
@@ -58,7 +58,7 @@ class BatchHistory:
         return DayProgress(max(end, today), self.tally.done + round(part * self.tally.left))
 
     def _finished_on(self) -> Counter[date]:
-        """The funds that were done since the batch began, by the day of their last decision."""
+        """Count the funds done since the batch began, by the day of their last decision."""
         batch = self.tally.batch
         done = among(self.tally.done_ids)
         answers = Outcome.objects.filter(

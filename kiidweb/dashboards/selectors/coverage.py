@@ -65,7 +65,7 @@ class Coverage:
 
 
 def share_done(done: int, total: int) -> float | None:
-    """It is never rounded up to 100.0% while something is left to do."""
+    """Return the share that is done, never rounding it up to 100.0% while something is left."""
     if not total:
         return None
     return 1.0 if done == total else min(done / total, 0.999)

@@ -42,7 +42,8 @@ class DisputeFilters:
 
     def select(self, funds: HeldOut) -> Mask:
         sure = funds.confidence.astype(float)
-        # A cell of the matrix matches whole answers. One class matches any combination with it.
+        # A link from a cell of the confusion matrix matches whole answers. A filter on one class
+        # matches any combination that has it.
         whole = not funds.multiple or bool(self.truth and self.predicted)
 
         def has_class(answers: Indices, key: str) -> Mask:
@@ -101,7 +102,7 @@ class Dispute:
 
     @property
     def proposal(self) -> Category | None:
-        """The class that the model's answer stands for today, if it is not the label's."""
+        """The class that the model's answer stands for today, or None if it is the label's."""
         resolve = self.taxonomy.rules.resolve
         return None if resolve(self.predicted) == resolve(self.truth) else resolve(self.predicted)
 
@@ -123,7 +124,7 @@ class DisputeList:
 
 @dataclass(frozen=True)
 class Board:
-    """Far errors, near misses and right answers side by side, or one kind `alone`."""
+    """The lists of far errors, near misses and right answers, or only the kind in `alone`."""
 
     taxonomy: Taxonomy
     funds: HeldOut
@@ -162,7 +163,7 @@ class Board:
         return set(reconfirmed(self.taxonomy).values_list("fund", flat=True))
 
     def _cards(self, funds: HeldOut) -> list[DisputeCard]:
-        """Funds that have been removed since have no card."""
+        """Return a card for each fund that still exists."""
         ids, taxonomy = funds.ids.tolist(), self.taxonomy
         found = Fund.every.select_related("policy", "excerpt").in_bulk(ids)
         labels = {label.fund_id: label for label in taxonomy.labels.filter(fund__in=ids)}

@@ -47,7 +47,7 @@ class SetupStep(NamedTuple):
 
 
 def analyst_tasks(user: User) -> list[Task]:
-    """The tasks that have work in them. Those that a colleague is waiting for come first."""
+    """Return the tasks that have work in them, starting with those that a colleague waits for."""
     tasks = [
         Task(
             returned_proposals(user).count(),
@@ -111,7 +111,7 @@ def expert_tasks(user: User) -> list[Task]:
 
 
 def next_step(user: User) -> SetupStep | None:
-    """What a new team should do next, once it has funds. None when it has tried every step."""
+    """Return what a new team should do next, or None once it has tried every step."""
     if not live_taxonomies().exists():
         text = "Load your methodology, or start from ours. Suggestions then need no labels."
         return (

@@ -69,7 +69,7 @@ class Overview:
 
     @property
     def far_errors(self) -> float | None:
-        """None where no taxonomy links its classes, since every mistake would then count as far."""
+        """The far error rate, or None if no classes are linked and every error would be far."""
         if self.right is None or not any(grade.has_links for grade in self.grades):
             return None
         return sum(grade.scores.far_error_rate * grade.funds for grade in self.grades) / self.tested
@@ -96,7 +96,7 @@ class Overview:
 
     @cached_property
     def concerns(self) -> list[Concern]:
-        """The most serious first."""
+        """What needs attention, the most serious first."""
         paused = {audit.taxonomy for audit in self.audits if audit.policy.is_paused}
         found = [*backlog_concerns(self.totals), *batch_concerns(self.batches)]
         for row in self.rows:

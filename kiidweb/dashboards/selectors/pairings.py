@@ -119,7 +119,7 @@ class Pairing:
 
 
 def pairings(baseline: Run, candidate: Run, fold: Fold = Fold.TEST) -> list[Pairing]:
-    """One for each live taxonomy that both runs made predictions for."""
+    """Return a pairing for each live taxonomy that both runs made predictions for."""
     old, new = (
         {
             fit.taxonomy_id: fit
@@ -133,7 +133,7 @@ def pairings(baseline: Run, candidate: Run, fold: Fold = Fold.TEST) -> list[Pair
 
 
 def default_baseline(candidate: Run) -> Run | None:
-    """The latest earlier run that shares the most taxonomies with it, or else a later one."""
+    """Return the latest earlier run that shares the most taxonomies, or else a later one."""
     shared = Count("fits", filter=Q(fits__taxonomy__in=candidate.fits.values("taxonomy")))
     others = Run.objects.exclude(finished_at=None).exclude(pk=candidate.pk)
     ranked = others.values_list("pk", flat=True).annotate(shared=shared).order_by("-shared", "-pk")

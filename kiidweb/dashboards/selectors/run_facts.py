@@ -30,7 +30,7 @@ class Training:
 
 @dataclass(frozen=True)
 class Summary:
-    """A row in the list of runs."""
+    """A run as a row in the list of runs."""
 
     run: Run
     taxonomies: Sequence[Taxonomy]

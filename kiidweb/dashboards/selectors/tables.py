@@ -45,7 +45,7 @@ class Matrix:
 
 
 def class_scores(grade: Grade) -> list[ClassScores]:
-    """The largest class first. A score whose denominator is zero is None."""
+    """Return each class's scores, the largest class first. An undefined score is None."""
     if grade.test.multiple:
         return sorted(_single_classes(grade), key=lambda row: -row.support)
     scores, claimed = grade.scores, np.sum(grade.scores.confusion, axis=0)
@@ -69,7 +69,7 @@ def _single_classes(grade: Grade) -> Iterator[ClassScores]:
 
 
 def confusion(grade: Grade, view: str) -> Matrix:
-    """The largest classes in the taxonomy's order, which keeps a scale's steps side by side."""
+    """Return the matrix of the largest classes, in the taxonomy's order so that a scale shows."""
     counts, keys, names = np.array(grade.scores.confusion), list(grade.names), grade.names
     whole = counts.sum(axis=0 if view == "column" else 1, keepdims=True)
     shares = share(counts, whole)

@@ -49,7 +49,7 @@ class TaxonomyRow:
 
     @cached_property
     def class_sizes(self) -> Counter[str]:
-        """By class key, the funds to learn from. A model that is up to date has counted them."""
+        """The number of funds to learn from, by class key. An up-to-date model already has it."""
         if self.grade and not self.grade.regraded:
             return Counter(class_counts(self.grade.fit.sizes))
         return self.coverage.sizes
@@ -67,7 +67,7 @@ def accuracy_tone(accuracy: float) -> str:
 
 @dataclass(frozen=True)
 class Totals:
-    """Each part is counted when it is first read. Requests share it, so none may change it."""
+    """Counts that are made on first use. Requests share one instance, so do not change it."""
 
     language: str
 

@@ -42,7 +42,7 @@ class Trend:
 
 
 def trend_of(taxonomy: Taxonomy) -> Trend | None:
-    """Models that have made suggestions: the oldest, an even spread of later ones, and the active.
+    """Return the trend over the models that have been active, thinned to an even spread.
 
     They are ordered by run, because `activated_at` changes when a model is activated again.
     """

@@ -55,7 +55,7 @@ class TeamReport:
 
     @cached_property
     def further_sections(self) -> list[Section]:
-        """Those that have no chart."""
+        """The sections that have no chart."""
         found = [sections.audit(self.overview.audits)]
         if release := self.overview.release:
             found += [sections.latest_release(release), sections.changes(release)]

@@ -17,7 +17,7 @@ def team_report_name() -> str:
 
 
 def team_report_files(author: str) -> dict[str, Writer]:
-    """By file name, the function that writes the file."""
+    """Return the function that writes each of the report's files, by file name."""
 
     @cache
     def report() -> "TeamReport":

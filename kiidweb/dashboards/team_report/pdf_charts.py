@@ -92,7 +92,7 @@ def deciders_chart(months: Mapping[date, Counter[str]]) -> Drawing:
 def _framed(
     chart: Widget, across: Widget, up: YValueAxis, highest: int, colours: Mapping[str, Color]
 ) -> Drawing:
-    """Place a chart under its legend, with quiet axes and a scale of whole numbers from zero."""
+    """Place a chart under its legend, with light axes and a scale of whole numbers from zero."""
     chart.x, chart.y = LEFT, BOTTOM
     chart.width, chart.height = WIDTH - LEFT - 12, HEIGHT - BOTTOM - LEGEND_HEIGHT
     for axis in (across, up):

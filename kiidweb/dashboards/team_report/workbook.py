@@ -14,7 +14,7 @@ from kiidweb.dashboards.team_report.sections import Cell, Section
 
 HEADER_ROW = 4
 SHEET_WIDTH = 120
-"""In characters."""
+"""The total width of a sheet's columns, in characters."""
 LINE_HEIGHT = 15
 A4 = 9
 TITLE = {"bold": True, "font_size": 16}

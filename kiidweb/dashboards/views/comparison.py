@@ -36,7 +36,7 @@ def compare(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.MANAGER)
 def compared_funds(request: HttpRequest) -> HttpResponse:
-    """The funds behind a number of the comparison."""
+    """List the funds behind one number on the comparison page."""
     context = _comparison(request)
     if not (pairing := context["pairing"]):
         raise Http404
@@ -64,7 +64,9 @@ def compared_funds(request: HttpRequest) -> HttpResponse:
 
 
 def _comparison(request: HttpRequest) -> dict[str, Any]:
-    """The two runs asked for. By default, the last that a person started and its baseline."""
+    """Return the two runs to compare: by default, the last that a person started and its
+    baseline.
+    """
     asked = cleaned(ComparisonForm(request.GET))
     candidate = asked["candidate"] or FINISHED_RUNS.order_by("automatic", "-pk").first()
     baseline = asked["baseline"] or (candidate and default_baseline(candidate))

@@ -1,4 +1,4 @@
-"""An analyst's pages: where the model and the labels disagree."""
+"""The pages on which the model's disagreements with the labels are reviewed, and the map."""
 
 from typing import Any
 

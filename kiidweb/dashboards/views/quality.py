@@ -1,4 +1,4 @@
-"""A manager's pages."""
+"""The overview, a taxonomy's scores, and the list of a day's decisions."""
 
 from typing import Any
 

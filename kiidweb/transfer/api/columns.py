@@ -29,13 +29,13 @@ class TurnedSerializer(serializers.Serializer[Any]):
 class ColumnViewSet(viewsets.ViewSet):
     @extend_schema(responses=ColumnSerializer(many=True))
     def list(self, request: Request) -> Response:
-        """The taxonomies and the attributes."""
+        """List the taxonomies and the attributes."""
         return Response([column._asdict() for column in columns()])
 
     @extend_schema(request=ColumnSerializer, responses=TurnedSerializer)
     @action(detail=False, methods=["post"])
     def turn(self, request: Request) -> Response:
-        """Turn the column of this name into the given kind."""
+        """Convert the column of this name into a taxonomy or an attribute."""
         given = validated(ColumnSerializer, request)
         outcome = turn_column(name=given["name"], into=given["kind"], by=user_of(request))
         return Response({"outcome": outcome})

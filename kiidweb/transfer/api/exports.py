@@ -37,12 +37,12 @@ class ExportSerializer(serializers.Serializer[Any]):
 
 @signed_in
 class ExportViewSet(viewsets.GenericViewSet[Job]):
-    """Ask for an export, poll the job, and then fetch the file by the job's id, within a day."""
+    """Start an export, poll its job, and then download the file by the job's id within a day."""
 
     queryset = exports()
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        # A client may well ask for text/csv, which no renderer offers.
+        # Accept any Accept header: a client may ask for text/csv, which no renderer offers.
         return super().perform_content_negotiation(request, force=True)
 
     @extend_schema(request=ExportSerializer, responses={202: JobSerializer})

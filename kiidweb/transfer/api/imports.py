@@ -186,7 +186,7 @@ class ImportViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Impo
     @extend_schema(responses=RemarkSerializer(many=True))
     @action(detail=True)
     def remarks(self, request: Request, pk: str) -> Response:
-        """Each rejected row and each conflict, with its reason."""
+        """List each rejected row and each conflict, with its reason."""
         pages = Pagination()
         page = pages.paginate_queryset(self.get_object().remarks.all(), request)
         return pages.get_paginated_response(RemarkSerializer(page, many=True).data)
@@ -222,7 +222,7 @@ class WatchedFileSerializer(serializers.ModelSerializer[WatchedFile]):
 
 @requires(Role.EXPERT)
 class WatchedFileViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[WatchedFile]):
-    """What became of each file in the watched folder. `batch` is its import."""
+    """The files seen in the watched folder, each with its outcome. `batch` is its import."""
 
     queryset = WatchedFile.objects.all()
     serializer_class = WatchedFileSerializer

@@ -1,4 +1,4 @@
-"""Preview an upload, or apply it whole. These run in jobs."""
+"""Previewing an upload, and applying it as a whole. Both run in jobs."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, replace
@@ -66,9 +66,7 @@ def write_preview(batch: Import, report: Report) -> tuple[ImportPlan, Contents]:
 
 @collector_paused()
 def apply_files(batch: Import, progress: Progress) -> None:
-    """Apply an upload. The plan is made again, because the corpus may have changed since the
-    preview.
-    """
+    """Apply an upload. It is planned again, as the corpus may have changed since the preview."""
     staging.clear_away()
     plan, contents = write_preview(batch, progress.between(0, 0.35))
     try:

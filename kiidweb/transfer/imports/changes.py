@@ -57,7 +57,7 @@ def changes_of(
 
 
 def listed_changes(plan: ImportPlan) -> Iterator[tuple[PlannedShareClass, StoredFund, FieldChange]]:
-    """Every change to a stored fund. A long text is cut to where it starts to differ."""
+    """Yield every change to a stored fund. A long text is cut to where it starts to differ."""
     homes = {entry: d.origin for d in plan.drafts if d.origin for entry in d.entries}
     funds = ((e, e.share_class.fund if e.share_class else homes.get(e)) for e in plan.entries)
     every = ((e, fund, each) for e, fund in funds if fund for each in changes_of(plan, fund, e))

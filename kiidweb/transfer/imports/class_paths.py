@@ -10,7 +10,7 @@ from kiidweb.taxonomy.rules import Category, Rules
 
 
 def with_paths(rules: Rules, cells: Iterable[str]) -> tuple[Rules, dict[str, str]]:
-    """The rules with the classes of these paths, and each such cell rewritten in class names.
+    """Return the rules with these paths' classes added, and each cell rewritten without paths.
 
     A name that lies under two parents becomes two classes: "Other (Bond)" and "Other (Equity)".
     """

@@ -22,7 +22,7 @@ from kiidweb.transfer.imports.class_paths import with_paths
 
 
 class ImportedLabel(NamedTuple):
-    """A label that a row brings. `at` is when it was decided, if an export says so."""
+    """A label in a row. `at` is when it was decided, if the file is an export that says so."""
 
     category: str
     source: str
@@ -57,9 +57,7 @@ class LabelColumn:
         return proposal
 
     def repeats(self, said: str, stored: str) -> bool:
-        """Whether a file's class only restates the stored one, directly or as a merged or parent
-        class.
-        """
+        """Whether a file's class restates the stored one, perhaps as a merged or parent class."""
         if not stored or UNSTATED in (said, stored):
             return said == stored
         reads_as = self.rules.follow(stored)
@@ -70,9 +68,7 @@ class LabelColumn:
         )
 
     def rolls_up(self, said: str, stored: str) -> bool:
-        """Whether a file's class is an ancestor of the stored one, as in an export at a higher
-        level.
-        """
+        """Whether a file's class is an ancestor of the stored one, as in a rolled-up export."""
         rules, broad, own = self.rules, self.rules.resolve(said), self.rules.resolve(stored)
         if own is None or broad == own:
             return False
@@ -89,7 +85,7 @@ class LabelColumn:
         return f"“{self.name_of(key)}”" if key else "no label"
 
     def new_classes(self, keys: Iterable[str]) -> list[str]:
-        """The names, in the file's order, of those among these classes that the taxonomy lacks."""
+        """Return the names of these classes that the taxonomy lacks, in the file's order."""
         used = {part for key in keys for part in (key, *listed(key))}
         known_parts = filter(None, map(self.rules.named, list(used)))
         used |= {above.key for part in known_parts for above in self._new_parents(part)}

@@ -1,4 +1,4 @@
-"""Rows, the funds that they make up, and the plan that holds both."""
+"""An import's plan: the share classes and funds as they will be once it is applied."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -17,9 +17,9 @@ from kiidweb.transfer.models import Remark
 
 @dataclass(slots=True, eq=False)
 class PlannedShareClass:
-    """What the files say about one share class. Values that are withheld get removed from it."""
+    """What the files say about one share class. A value that is withheld is removed from it."""
 
-    record: Record  # the first that names it
+    record: Record  # the first record that names this share class
     share_class: StoredClass | None
     code: str
     isin: str
@@ -42,7 +42,7 @@ class PlannedShareClass:
 class PlannedFund:
     """A fund as the import will leave it: a new one, a stored one, or one split off a stored one.
 
-    `house`, `texts` and `labels` are only what its rows say.
+    `origin` is the stored fund, if any. `house`, `texts` and `labels` hold only what the rows say.
     """
 
     origin: StoredFund | None = None
@@ -56,7 +56,7 @@ class PlannedFund:
     labels: dict[str, ImportedLabel] = field(default_factory=dict)
 
     def admits(self, entry: PlannedShareClass) -> bool:
-        """Whether nothing that the row says differs from what the fund's other rows say."""
+        """Return whether a row agrees with the fund's other rows on house, texts and labels."""
         return (
             (not entry.house or not self.house or entry.house.casefold() == self.house.casefold())
             and (entry.digests == self.digests or self._admits_texts(entry))
@@ -119,7 +119,7 @@ class PlannedFund:
         return Fund.state_in_use(has_text=bool(has_text))
 
     def name_with(self, others: list[str]) -> str:
-        """The fund's name, given those of its share classes that are not among its rows."""
+        """Return the fund's name. `others` are the names of its share classes that have no row."""
         first = self.entries[0]
         if self.origin is None and first.record.fund_name:
             return first.record.fund_name
@@ -151,11 +151,13 @@ class ImportPlan:
     memory: Memory = field(default_factory=Memory)
     entries: list[PlannedShareClass] = field(default_factory=list)  # in the order of the file
     drafts: list[PlannedFund] = field(default_factory=list)
-    emptied: list[StoredFund] = field(default_factory=list)  # their one share class joins another
+    # funds whose only share class joins another fund
+    emptied: list[StoredFund] = field(default_factory=list)
     withheld: list[Withheld] = field(default_factory=list)
-    listed: list[Withheld] = field(default_factory=list)  # the same, without repeats
+    listed: list[Withheld] = field(default_factory=list)  # the withheld values, without repeats
     merged_repeats: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
-    retracted: set[int] = field(default_factory=set)  # ids of the proposals that it withdraws
+    # the ids of the proposals that the import withdraws
+    retracted: set[int] = field(default_factory=set)
     outcomes: Counter[str] = field(default_factory=Counter)
 
     def changed_labels(self, draft: PlannedFund) -> dict[str, ImportedLabel]:

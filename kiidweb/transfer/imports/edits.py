@@ -32,12 +32,9 @@ class DbField(NamedTuple):
     model: type[Model]
     name: str
     author: Field | None = None
-    """The field that says who set this one by hand. A value that a person has set since stays."""
+    """The field that records who last set this one by hand. Undo keeps a value set by a person."""
     details: tuple[Field, ...] = ()
-    """Fields that change with this one.
-
-    They are not compared, since float formats vary by database.
-    """
+    """Fields that change with this one. They are not compared, as float formats vary."""
 
     @property
     def companions(self) -> tuple[Field, ...]:
@@ -80,10 +77,7 @@ MAIN_FIELDS = [
     field for field in COLUMNS if all(field not in c.companions for c in COLUMNS.values())
 ]
 TIMES = {Field.CHANGED_AT: "changed_at", Field.CORRECTED_AT: "corrected_at"}
-"""A fund's time fields.
-
-They are compared in Python, because each database formats times its own way.
-"""
+"""A fund's time fields. They are compared in Python, as each database formats times its way."""
 CURRENT_TEXT: dict[str, Field] = {"policy": Field.POLICY, "excerpt": Field.EXCERPT}
 
 
@@ -97,10 +91,7 @@ def stage(batch: Import, changes: Iterable[FieldEdit]) -> None:
 
 
 def make(edits: QuerySet[Edit]) -> bool:
-    """Apply the edits, and return whether all applied.
-
-    A value that is no longer `before` is kept.
-    """
+    """Apply the edits whose row still has the `before` value, and return whether all did."""
     return _move(edits, "before", "after") == edits.filter(field__in=MAIN_FIELDS).count()
 
 
@@ -113,7 +104,7 @@ def take_back(edits: QuerySet[Edit]) -> None:
 
 
 def overtaken(edits: QuerySet[Edit], field: Field) -> QuerySet[Any]:
-    """The rows in which a field was changed again since, so that `take_back` leaves it."""
+    """Return the rows whose field has been changed again since, which `take_back` leaves alone."""
     rows = _rows_edited(edits, field)
     return rows.exclude(pk__in=_rows_holding(edits, field, "after").values("pk"))
 
@@ -140,9 +131,7 @@ def _of_row(edits: QuerySet[Edit], field: Field) -> QuerySet[Edit]:
 
 
 def _value(edits: QuerySet[Edit], field: Field, side: str) -> Any:
-    """Return an expression for the "before" or "after" of the outer row's edit, in its column's
-    type.
-    """
+    """Return an expression for one side of the outer row's edit, cast to its column's type."""
     value = Subquery(_of_row(edits, field).values(side))
     target: Any = COLUMNS[field].model._meta.get_field(COLUMNS[field].name)
     if not (target.is_relation or target.null):

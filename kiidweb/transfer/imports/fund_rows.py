@@ -1,7 +1,7 @@
 """Rows that stand for a whole fund, as "Export this view" writes them.
 
-Such a row has the id of the fund's first share class, but the fund's name, and all its share
-classes' values joined in one cell. None of that may be written into the one share class.
+Such a row has the id of the fund's first share class, but it has the fund's name, and the values of
+all its share classes joined in one cell. None of that may be written into that share class.
 """
 
 from kiidweb.transfer.imports.drafts import ImportPlan, PlannedShareClass, Withheld
@@ -25,6 +25,7 @@ def is_fund_row(fund: StoredFund, entries: list[PlannedShareClass]) -> bool:
 
 
 def keep_only_edits(plan: ImportPlan, fund: StoredFund, entry: PlannedShareClass) -> None:
+    """Remove from a fund's row the values that only repeat the export, leaving real edits."""
     earlier_names = plan.memory.earlier_values(Edit.Field.NAME)
     if entry.name == fund.name or (fund.pk, entry.name) in earlier_names:
         entry.name = ""

@@ -77,7 +77,7 @@ def _keep_together(
 
 
 def is_loose(fund: StoredFund, entries: list[PlannedShareClass]) -> bool:
-    """Whether a fund was only waiting for its text, and may now join another fund."""
+    """Return whether a fund was only waiting for its text, and so may now join another fund."""
     return (
         fund.state == Fund.State.WAITING
         and len(fund.classes) == 1
@@ -88,7 +88,7 @@ def is_loose(fund: StoredFund, entries: list[PlannedShareClass]) -> bool:
 
 
 class FundFinder:
-    """Finds the fund of which a new id is a share class."""
+    """Finds the fund that a new share class belongs to, by keys that are called signs here."""
 
     def __init__(self, plan: ImportPlan) -> None:
         self.plan = plan
@@ -111,14 +111,13 @@ class FundFinder:
         return signs
 
     def offer(self, draft: PlannedFund, signs: Iterable[Hashable]) -> None:
+        """Register a fund under its signs, so that new share classes can join it."""
         for sign in signs:
             if draft not in self._by_sign[sign]:
                 self._by_sign[sign].append(draft)
 
     def stored_signs(self, draft: PlannedFund, sources: Iterable[str]) -> Iterator[Hashable]:
-        """Yield a stored fund's matching keys, both as it is and as it was before people corrected
-        it.
-        """
+        """Yield a stored fund's signs, both as it is and as it was before people corrected it."""
         fund = draft.origin
         assert fund
         names, houses = {each.name for each in fund.classes}, {draft.final_house}
@@ -134,6 +133,7 @@ class FundFinder:
             yield from ((house.casefold(), key, digest) for house in houses for digest in digests)
 
     def place(self, entry: PlannedShareClass) -> None:
+        """Add a new share class to the matching fund, or to a new fund if none fits."""
         plan, signs = self.plan, self.signs(entry)
         waiting = entry.share_class.fund if entry.share_class else None
         if waiting:
@@ -159,8 +159,7 @@ class FundFinder:
         self.offer(home, signs)
 
     def _fits(self, draft: PlannedFund, entry: PlannedShareClass) -> bool:
-        """Whether a new share class can join this fund. It may fill blanks, and change nothing
-        else.
+        """Return whether a new share class can join a fund, which it may only fill blanks of.
 
         If it differs only from a label that a person chose, it still joins, and that is a conflict.
         """

@@ -24,11 +24,11 @@ class Lookalike(Exception):
 
 
 def identify(plan: ImportPlan, records: Iterable[Record], columns: dict[str, LabelColumn]) -> None:
-    """Give the plan an entry for each share class that the records name."""
+    """Add an entry to the plan for each share class that the records name."""
     register = _Register(plan)
     entries: dict[
         StoredClass | str, PlannedShareClass
-    ] = {}  # new ones under both their id and their ISIN
+    ] = {}  # a new share class is listed under both its id and its ISIN
     reader = _Entries(columns)
     for record in records:
         try:
@@ -82,7 +82,8 @@ class _Register:
         if record.isin and record.isin in (by_id.isin, by_id.code.upper()):
             return by_id
         if by_isin and by_isin.fund is by_id.fund and record.is_of_view:
-            record.isin = ""  # It is the only ISIN that the fund has, and another share class's.
+            # A view shows the fund's only ISIN, which belongs to another of its share classes.
+            record.isin = ""
             return by_id
         if by_isin:
             raise Refused(
@@ -123,12 +124,13 @@ def _named(share_class: StoredClass) -> str:
 
 
 class _Entries:
-    """Rows repeat their texts and labels, so each is worked out once, and copied for an entry."""
+    """Makes entries from records. Rows repeat texts and labels, so each is worked out once."""
 
     def __init__(self, columns: dict[str, LabelColumn]) -> None:
         self.columns = columns
         self.digest = cache(Document.digest_of)
-        self.labels: dict[int, dict[str, ImportedLabel]] = {}  # by the identity of a record's
+        # keyed by the `id()` of a record's labels
+        self.labels: dict[int, dict[str, ImportedLabel]] = {}
         self.last: tuple[object, dict[str, ImportedText], dict[str, str]] = None, {}, {}
 
     def entry(self, record: Record, known: StoredClass | None) -> PlannedShareClass:
@@ -187,7 +189,7 @@ def _says_anything(entry: PlannedShareClass) -> bool:
 
 
 def _combine(first: PlannedShareClass, later: PlannedShareClass, *, is_one: bool) -> None:
-    """Let another file add to what an earlier one says of a share class."""
+    """Add what a later file says about a share class to an earlier file's entry, or refuse it."""
     record = later.record
     agrees = (
         is_one

@@ -30,7 +30,7 @@ def regroupings_since(batch: Import) -> QuerySet[Regrouping]:
 
 
 def worked_on(batch: Import) -> QuerySet[Fund]:
-    """Its new funds that people have since labelled, corrected, commented on or regrouped."""
+    """Return the import's new funds that people have since labelled, edited or regrouped."""
     since = batch.applied_at
     decisions = standing_events().filter(
         fund=OuterRef("pk"), source=Source.PERSON, changeset__at__gt=since
@@ -60,7 +60,7 @@ def worked_on(batch: Import) -> QuerySet[Fund]:
 def anchored_share_classes(batch: Import) -> set[int]:
     """Return the new share classes that an undo must keep.
 
-    A person corrected them, or their fund has no other.
+    Those are the ones that a person corrected, and those whose fund has no older share class.
     """
     gained = batch.edits.filter(field=Field.SHARE_CLASS_FUND, before="")
     new = ShareClass.objects.filter(pk__in=gained.values("row"))

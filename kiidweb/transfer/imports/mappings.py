@@ -1,4 +1,4 @@
-"""A sheet's mapping: what the user chose, then what was chosen last time, then the guesses."""
+"""A sheet's column mapping: the user's choice, or else last time's, or else a guess."""
 
 from dataclasses import fields, replace
 from typing import Any
@@ -33,7 +33,7 @@ def chosen_for(batch: Import, table: Table) -> Mapping:
 
 
 def mapping_for(table: Table, chosen: Mapping) -> tuple[Mapping, bool]:
-    """The mapping, and whether any of it is remembered."""
+    """Return the mapping, and whether any of it is remembered from an earlier import."""
     attributes = {attribute.key: attribute.name for attribute in visible_attributes()}
     taxonomies = [
         t.name for t in visible_taxonomies() if not (t.is_archived and t.key in attributes)
@@ -49,10 +49,7 @@ def mapping_for(table: Table, chosen: Mapping) -> tuple[Mapping, bool]:
 
 
 def remembered_encoding(source: str) -> str:
-    """Return the encoding last chosen for this source.
-
-    A watched folder has no other way to know.
-    """
+    """Return the encoding last chosen for this source. A watched folder has no other hint."""
     chosen = Import.objects.filter(state=Import.State.APPLIED, statements__source=source)
     newest = chosen.exclude(encoding="").order_by("-applied_at")
     return newest.values_list("encoding", flat=True).first() or ""

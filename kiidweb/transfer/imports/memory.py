@@ -56,12 +56,12 @@ class Memory:
         return json.dumps({"ids": codes, **said} if said else {}, separators=(",", ":"))
 
     def settled(self, code: str, field: str, ours: str, theirs: str) -> str:
-        """How an expert settled this very conflict before, if one did."""
+        """Return how an expert settled this same conflict before, or a blank."""
         return self._settlements.get((code, field, ours, theirs), "")
 
     @cached_property
     def waiting_labels(self) -> dict[tuple[int, str], WaitingLabel]:
-        """By fund id and taxonomy key."""
+        """The labels that wait for approval, by fund id and taxonomy key."""
         proposals = open_proposals().filter(share_class=None)
         rows = proposals.values_list("fund", "taxonomy__key", *WaitingLabel._fields)
         return {(fund_id, key): WaitingLabel._make(label) for fund_id, key, *label in rows}
@@ -93,7 +93,7 @@ def _said_by(source: str) -> Said:
 
 
 def _earlier_values(field: Edit.Field) -> set[tuple[int, str]]:
-    """Each row's id with each value that an import has replaced in it."""
+    """Return a (row id, value) pair for each value of a field that an import has replaced."""
     return set(Edit.objects.filter(field=field).values_list("row", "before"))
 
 

@@ -34,7 +34,7 @@ def is_namesakes_id(code: str) -> bool:
 
 
 class Namesakes:
-    """Gives ids to the documents of one import, among themselves and the stored funds."""
+    """Gives ids to one import's documents, telling apart funds that have the same name."""
 
     def __init__(self, *, stored: bool = True) -> None:
         self._asks_the_register = stored
@@ -42,10 +42,9 @@ class Namesakes:
         self._given: dict[str, dict[str, list[PolicyVersion]]] = {}
 
     def id_of(self, house: str, name: str, version: PolicyVersion, *, is_named: bool = True) -> str:
-        """Return the id of a same-named fund whose policy this may be a version of, or else a new
-        id.
+        """Return the id of a same-named fund that this policy may belong to, or else a new id.
 
-        Without `is_named`, the name is only the file's, or the house is unknown.
+        `is_named` is false if the name is only the file's name, or the house is unknown.
         """
         base = id_by_name(house, name)
         stored, given = self._stored_under(base), self._given.setdefault(base, {})

@@ -1,4 +1,4 @@
-"""PDFs as records for an import, and as work for a person where the reader is not sure."""
+"""Turning PDFs into records to import, and queueing those that a person must check."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -36,6 +36,8 @@ class Pdf(NamedTuple):
 
 @dataclass
 class Intake:
+    """What an import's PDFs gave: records, rejections, and documents for the queue."""
+
     records: list[Record] = field(default_factory=list)
     rejections: list[Rejection] = field(default_factory=list)
     queued: list[QueuedDocument] = field(default_factory=list)

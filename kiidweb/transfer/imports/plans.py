@@ -81,7 +81,7 @@ def _make_drafts(plan: ImportPlan) -> None:
 
 
 def _namesakes(plan: ImportPlan, homeless: list[PlannedShareClass]) -> list[StoredFund]:
-    """The stored funds that have the house and the name of a PDF's new share class."""
+    """Return the stored funds with the same house and name as a PDF's new share class."""
     signs = {
         pdf_sign(e.house, e.name) for e in homeless if any(t.original for t in e.texts.values())
     }

@@ -1,4 +1,4 @@
-"""The facts that a sheet's policy text states, as attributes of the share classes that it gives."""
+"""Reading facts from the policy texts in a sheet, and adding them as attributes."""
 
 from functools import cache
 
@@ -41,5 +41,5 @@ def _has_a_pdf(entry: PlannedShareClass) -> bool:
 
 
 def _yields(value: StoredValue) -> bool:
-    """Whether it is blank, or was itself read from a sheet's text."""
+    """Return whether a stored value may be replaced: it is blank, or was read from such a text."""
     return not value.by and (not value.text or bool(value.sentence and not value.page))

@@ -25,7 +25,7 @@ from kiidweb.transfer.models import Edit, Remark
 
 STATUS = "status"
 NAME, HOUSE, TEXT, LABEL, ATTRIBUTE = "name", "house", "text", "label", "attribute"
-"""The fields of statements and conflicts. The last three are followed by `:` and a key."""
+"""The field names in statements and conflicts. The last three are followed by `:` and a key."""
 
 
 def is_of_whole_fund(field: str) -> bool:
@@ -34,7 +34,7 @@ def is_of_whole_fund(field: str) -> bool:
 
 
 def list_once(withheld: list[Withheld]) -> list[Withheld]:
-    """One conflict per fund, however many of its share classes' rows say the same."""
+    """Keep one conflict per fund, even if the rows of several share classes have it."""
     groups = defaultdict(list)
     for each in withheld:
         owner = each.fund.pk if each.fund and is_of_whole_fund(each.field) else each.code
@@ -227,7 +227,7 @@ class _RowComparison:
                 del labels[key]
 
     def note_retraction(self, key: str) -> None:
-        """A source that goes back to our label no longer wants the change that it proposed."""
+        """Withdraw a proposal if the source that made it now sends our label again."""
         waiting = self.plan.memory.waiting_labels.get((self.fund.pk, key))
         if waiting and waiting.source == Source.IMPORT:
             field, source = f"{LABEL}:{key}", self.entry.record.source

@@ -1,6 +1,6 @@
-"""Labels that an import asks about instead of applying, whoever gave the fund its label.
+"""Labels that an import lists as conflicts instead of applying, even for an unlabelled fund.
 
-These are a class that may be a slip of the keyboard, and an edited cell that a rule had filled.
+There are two kinds: a class that may be a typo, and an edited cell that a rule had filled.
 """
 
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ class ImportQuestion(NamedTuple):
 
 
 def set_aside(plan: ImportPlan) -> list[ImportQuestion]:
-    """Take these labels out of the rows, before the rows are grouped into funds."""
+    """Take the doubtful labels out of the rows, before the rows are grouped into funds."""
     doubt_about = cache(_doubt_about)
     questions, ruled = [], []
     for entry in plan.entries:
@@ -47,7 +47,7 @@ def set_aside(plan: ImportPlan) -> list[ImportQuestion]:
 
 
 def list_questions(plan: ImportPlan, questions: list[ImportQuestion]) -> None:
-    """List each as a conflict with the label that its fund will have after the import."""
+    """List each doubtful label as a conflict with the label that its fund will have."""
     drafts = {entry: draft for draft in plan.drafts for entry in draft.entries} if questions else {}
     for entry, column, label, why in questions:
         draft, field, theirs = drafts[entry], f"{LABEL}:{column.key}", label.category
@@ -70,7 +70,7 @@ def list_questions(plan: ImportPlan, questions: list[ImportQuestion]) -> None:
 
 
 def _doubt_about(column: LabelColumn, key: str) -> str:
-    """Why a class that the taxonomy lacks is not simply added. Blank if it may be."""
+    """Return why a new class should not simply be added, or a blank if it may be."""
     if not column.existing or not (new := column.new_classes([key])):
         return ""
     rules = column.existing.rules

@@ -76,7 +76,8 @@ class Recorder:
     ) -> None:
         fields = [field for field in MAIN_FIELDS if COLUMNS[field].model is model]
         if before is None and model is not AttributeValue:
-            # An undo takes a new share class or document from its fund, and then deletes it.
+            # Only the link to the fund is recorded. An undo clears that link, and then deletes the
+            # row.
             fields = [field for field in fields if COLUMNS[field].name == "fund"]
         old = before or {}
         for main in fields:
@@ -93,8 +94,9 @@ class Recorder:
         return json.dumps(self._before[ShareClass][pk] | {"values": own})
 
     def _note(self, field: Field, row: int, before: object, after: object) -> None:
-        """Record an edit. A second change of a value extends the first edit, unless someone else
-        changed the value in between.
+        """Record an edit. A second change of a value extends the first edit.
+
+        If someone else changed the value in between, the edit starts from their value.
         """
         edit, _ = self.batch.edits.get_or_create(
             field=field, row=row, defaults={"before": as_text(before), "after": as_text(before)}
@@ -107,7 +109,7 @@ class Recorder:
 
 @contextmanager
 def recording(batch: Import, action: Action) -> Iterator[Recorder]:
-    """One transaction, in which what happens to the watched funds is added to an import."""
+    """Open a transaction in which changes to the watched funds are recorded in an import."""
     with changing(action) as change:
         yield (recorder := Recorder(batch, change))
         recorder.save()

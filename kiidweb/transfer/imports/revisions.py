@@ -1,4 +1,4 @@
-"""Which funds an import gives a text that has changed in substance, and so sends to review."""
+"""Finding the funds whose new text differs in substance, and which therefore need review."""
 
 from collections.abc import Iterable
 

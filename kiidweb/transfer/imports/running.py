@@ -21,7 +21,7 @@ from kiidweb.transfer.signals import import_applied
 DEMO = Path(__file__).parent.parent / "demo"
 
 Step = Callable[[Recorder], None]
-"""Changes a few funds in one transaction, and tells the recorder which."""
+"""A function that changes a few funds in one transaction, and tells the recorder which."""
 
 
 def run_import(
@@ -48,7 +48,7 @@ def run_import(
 
 @transaction.atomic
 def _load_the_demos_rules(batch: Import) -> None:
-    """The taxonomy of categories has no column, and counts as the import's so that it goes too."""
+    """Load the demo's rules. Any taxonomy that they add counts as the import's, for its undo."""
     entries = rulesfile.read((DEMO / "rules.yaml").read_bytes())
     found = ((entry, find_taxonomy(entry.name)) for entry in entries)
     own = [entry for entry, known in found if not known or known.pk in batch.new_taxonomies]
@@ -60,7 +60,7 @@ def _load_the_demos_rules(batch: Import) -> None:
 
 
 def _take_steps(batch: Import, steps: Iterable[Step]) -> None:
-    """Each step is committed with its edits, so even a run that was cut short can be undone."""
+    """Commit each step with its edits, so that even an interrupted run can be undone."""
     counts = ("created", "updated", "unchanged", "rejected", "conflicts", "new_funds")
     batch.counts = dict.fromkeys(counts, 0)
     batch.save()

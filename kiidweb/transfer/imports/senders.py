@@ -1,4 +1,4 @@
-"""Who sent a sheet. Two vendors may fill in one template, and each has its own memory."""
+"""Working out who sent a sheet. Two vendors may use one template, and are remembered apart."""
 
 import re
 import unicodedata
@@ -37,5 +37,5 @@ def source_of(signature: str, sender: str) -> str:
 
 
 def with_older_source(source: str) -> list[str]:
-    """Earlier versions stored statements under the headings alone. Those count for every sender."""
+    """Return a source's key, and the key without a sender under which older versions stored it."""
     return [source, source.partition(" ")[0]]

@@ -91,7 +91,7 @@ def read_contents(batch: Import, report: Report) -> Contents:
     kind = Mapping(**batch.chosen).text_kind
     contents.records += [replace(r, texts={kind: r.texts["policy"]}) for r in records]
     contents.rejections += unreadable
-    # The reader of PDFs refuses all else in a zip, the sheets that were read above included.
+    # The PDF reader rejects everything else in a zip, including the sheets that were read above.
     for rejection in (each for each in rejections if each.file not in read):
         if has_known_suffix(rejection.file) or ".zip/" not in rejection.file.lower():
             contents.rejections.append(rejection)
@@ -159,7 +159,7 @@ def _add_sheet(contents: Contents, batch: Import, data: bytes, name: str, *, alo
 def _add_texts(
     contents: Contents, batch: Import, texts: list[tuple[str, bytes]], *, others: int
 ) -> None:
-    """Add text files as records. Among other files, one counts only if its name is a fund's id."""
+    """Add text files as records. Beside other files, one counts only if it is named by an id."""
     ids = {record.id for record in contents.records}
     kind = Mapping(**batch.chosen).text_kind
     garbled: dict[str, list[str]] = {}
@@ -182,7 +182,7 @@ def _add_texts(
 
 
 def _accented(table: Table, mapping: Mapping) -> list[str]:
-    """Names, or else words, by which to tell whether the code page is the right one."""
+    """Return accented names or words, which show a user whether the encoding is right."""
     columns = [table.column(heading) for heading in (mapping.name, mapping.company) if heading]
     names = (cell for column in columns for cell in column if not cell.isascii())
     cells = (cell for row in table.rows for cell in row.cells if not cell.isascii())

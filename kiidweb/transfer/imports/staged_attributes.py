@@ -31,7 +31,8 @@ def _stage(plan: ImportPlan, key: str, new_ids: dict[str, int]) -> Iterator[Fiel
     cells = {entry.values[key] for entry in entries}
     attribute = ensure_attribute(name=plan.attributes[key], cells=cells)
     is_read = entries[0].pages or key in (entries[0].sentences or ())
-    if attribute.archived and not is_read:  # It was chosen as a column.
+    # The attribute came as a column of the file, so it is brought back from the archive.
+    if attribute.archived and not is_read:
         attribute.archived = False
         attribute.save(update_fields=["archived"])
     numbers = sort_keys(cells, attribute.type, usual_notation(attribute))

@@ -54,7 +54,7 @@ def stage_documents(
 
 
 def _numbered(draft: PlannedFund) -> Iterator[tuple[int, ImportedText]]:
-    """Its new texts with their versions, the current one of each kind coming last."""
+    """Yield a fund's new texts with their version numbers, the current one of each kind last."""
     texts = list(draft.texts.values())
     if len(texts) == 1 and not draft.origin:
         yield 1, texts[0]

@@ -1,8 +1,8 @@
 """Writing a plan's rows so that they stay hidden until published. Each points to its import.
 
-A new fund is in the state `staged`. A share class or a text for a stored fund has no fund yet, and
-an edit that will give it one. A fund that is split off starts as a staged copy of its parent, and
-is then edited like any stored one, so that an undo has something to go back to.
+A new fund is in the state `staged`. A new share class or text of a stored fund is written without a
+fund, along with an edit that will give it one. A fund that is split off starts as a staged copy of
+its parent and is then edited like any stored fund, so that an undo has something to go back to.
 """
 
 from collections.abc import Iterator, Mapping
@@ -74,7 +74,7 @@ def stage_funds(batch: Import, plan: ImportPlan, report: Report) -> dict[Planned
 
 
 def decisions(plan: ImportPlan, ids: Mapping[PlannedFund, int]) -> Iterator[Decision]:
-    """The labels to write, once the plan's taxonomies are staged."""
+    """Yield the labels to write. The plan's taxonomies must have been staged."""
     taxonomy_ids = dict(Taxonomy.objects.values_list("key", "pk"))
     for draft in plan.drafts:
         fund_id, stored = ids[draft], draft.origin.labels if draft.origin else {}

@@ -1,4 +1,4 @@
-"""The corpus as it stands, without its texts, to compare a file with."""
+"""The stored funds, without the bodies of their texts, for comparing a file with."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -54,7 +54,7 @@ class StoredFund:
     house_by: int | None
     merged_by_hand: bool = False
     absorbed: frozenset[str] = frozenset()  # the digests of the funds merged into it
-    # Share classes' ids, each with the name that a person gave to a fund that it has left.
+    # Pairs of a share class's id and the name that a person gave to a fund that it has left.
     names_from_other_funds: frozenset[tuple[int, str]] = frozenset()
     versions: list[StoredText] = field(default_factory=list)  # the oldest first
     texts: dict[str, StoredText] = field(default_factory=dict)  # the current ones, by kind
@@ -116,7 +116,7 @@ def stored_funds() -> list[StoredFund]:
 
 
 def _note_names_from_other_funds(funds: dict[int, StoredFund]) -> None:
-    """A name that a person corrected stays theirs when its share class moves to another fund."""
+    """Mark a name as a person's even after its share class has moved to another fund."""
     moves = Regrouping.objects.filter(source__name_by__isnull=False)
     for ids, name in moves.values_list("share_classes", "source__name"):
         for pk, fund_id in ShareClass.objects.filter(pk__in=ids).values_list("pk", "fund"):

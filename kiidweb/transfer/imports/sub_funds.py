@@ -14,7 +14,8 @@ from kiidweb.readers.sheets.records import Record
 from kiidweb.readers.sheets.share_classes import fund_key, fund_name
 from kiidweb.transfer.models import QueuedDocument
 
-CLOSE = 90  # of 100
+# The least similarity of two names, out of 100, for a fund to be offered as a candidate.
+CLOSE = 90
 MOST_CANDIDATES = 5
 _SIGNS = str.maketrans({"$": " dollar ", "€": " euro ", "£": " pound ", "¥": " yen "})
 _LEGAL_WORDS = frozenset("ucits etf fund funds fonds sicav plc the".split())

@@ -1,4 +1,4 @@
-"""Take an import back, without losing what people have done since. This runs in a job."""
+"""Undoing an import without losing what people have done since. This runs in a job."""
 
 from collections import defaultdict
 
@@ -39,9 +39,9 @@ from kiidweb.transfer.selectors import applied_imports, must_be_undone_first
 
 State = Fund.State
 Stayed = dict[int, list[str]]
-"""By fund id, a sentence about each thing that the undo did not restore."""
+"""A sentence about each thing that the undo did not restore, by fund id."""
 
-# What a person can change by hand, with the way from its row to the fund.
+# The fields that a person can change by hand: each one's name, and the lookup to its fund.
 BY_HAND = {
     Field.NAME: ("name", "pk"),
     Field.HOUSE: ("house", "pk"),
@@ -166,7 +166,7 @@ def _take_back_funds(batch: Import, stayed: Stayed) -> None:
 
 
 def _leave_moved_documents(batch: Import, kept: list[int]) -> None:
-    """A fund that is kept also keeps the document that rereading moved to it from another."""
+    """Let a fund that is kept also keep a document that rereading moved to it."""
     moves = batch.edits.filter(field=Field.DOCUMENT_FUND, after__in=list(map(str, kept)))
     moves = moves.exclude(before="")
     documents = [str(row) for row in moves.values_list("row", flat=True)]
@@ -175,7 +175,7 @@ def _leave_moved_documents(batch: Import, kept: list[int]) -> None:
 
 
 def _leave_ids_that_are_taken(batch: Import, stayed: Stayed) -> None:
-    """A share class cannot go back to an id that a later import has given to another."""
+    """Keep a share class's new id if a later import has given its old id to another."""
     changed = batch.edits.filter(field=Field.SHARE_CLASS_ID)
     others = ShareClass.objects.exclude(pk__in=changed.values("row"))
     rows = list(changed.filter(before__in=others.values("code")).values_list("row", flat=True))

@@ -99,7 +99,7 @@ class Command(KiidwebCommand):
 
 
 def _files_in(paths: list[Path]) -> tuple[list[Path], list[str]]:
-    """The files to read, and the names of those in a folder that are of no kind to read."""
+    """Return the files to read, and the names of a folder's files that cannot be imported."""
     files, passed_over = [], []
     for given in paths:
         if not given.is_dir():

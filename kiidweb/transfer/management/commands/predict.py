@@ -89,7 +89,7 @@ def _predictions(records: list[Record], report: Report) -> tuple[list[str], list
 
 
 def _texts(records: list[Record], kind: str) -> Texts:
-    """Each record's text of this kind or, failing that, of the other."""
+    """Return each record's text of this kind, or its other text if it has none."""
     texts = [r.texts.get(kind) or next(iter(r.texts.values())) for r in records]
     languages = [r.language or language_of(t) for r, t in zip(records, texts, strict=True)]
     return Texts([record.name for record in records], texts, languages)
