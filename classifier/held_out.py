@@ -38,7 +38,7 @@ class ClassScore(NamedTuple):
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Held-out predictions, a row per labelled fund.
+    """Held-out predictions, a row per labelled fund, in order of id.
 
     `lengths` are of the full policy, in tokens.
     """
@@ -102,6 +102,12 @@ class HeldOut:
 
     def take(self, rows: Mask | Indices) -> Self:
         return replace(self, **{name: getattr(self, name)[rows] for name in PER_FUND})
+
+    def of_funds(self, ids: Indices) -> Self:
+        """Return the rows of those of these funds that it has, without reading the other rows."""
+        rows = np.searchsorted(self.ids, ids)
+        found = rows < len(self)
+        return self.take(rows[found][self.ids[rows[found]] == ids[found]])
 
     def within(self, *folds: Fold) -> Self:
         return self.take(np.isin(self.folds, [fold.value for fold in folds]))

@@ -71,7 +71,8 @@ def scratch_folder() -> Iterator[Path]:
 def store_folder(folder: Path, *, under: str, compress: bool = False) -> str:
     """Store a folder as one file that carries its kind's version, and return its new name."""
     with scratch_folder() as scratch, (scratch / "archive").open("w+b") as file:
-        with ZipFile(file, "w", ZIP_DEFLATED if compress else ZIP_STORED) as archive:
+        method = ZIP_DEFLATED if compress else ZIP_STORED
+        with ZipFile(file, "w", method, compresslevel=1) as archive:
             archive.comment = b"kiidweb %d" % version_of(under)
             for path in sorted(folder.rglob("*")):
                 archive.write(path, path.relative_to(folder))

@@ -29,7 +29,7 @@ def fund_rankings(
     rankings: dict[int, Ranking] = {}
     wanted = np.setdiff1d(ids, _rewritten(fit, ids))
     for held_out in _held_out(fit):
-        own = held_out.take(np.isin(held_out.ids, wanted))
+        own = held_out.of_funds(wanted)
         rankings |= zip(own.ids.tolist(), rank(own.classes, own.probabilities), strict=True)
         wanted = np.setdiff1d(wanted, own.ids)
     rows = [row for row, pk in enumerate(ids) if pk not in rankings]
@@ -41,7 +41,7 @@ def learned_from(fit: Fit, ids: Sequence[int]) -> set[int]:
     """Those of the funds that had a label when the fit was trained, and were never held out."""
     wanted = np.setdiff1d(ids, _rewritten(fit, ids))
     for held_out in _held_out(fit):
-        wanted = np.setdiff1d(wanted, held_out.ids)
+        wanted = np.setdiff1d(wanted, held_out.of_funds(wanted).ids)
     given = LabelEvent.objects.filter(
         fund__in=among(wanted.tolist()),
         taxonomy=fit.taxonomy_id,
