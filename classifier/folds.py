@@ -10,7 +10,6 @@ from hashlib import sha256
 from itertools import pairwise
 
 import numpy as np
-import scipy  # Loads a part only when it is used.
 
 from classifier.constants import BY_TEXT, Fold
 from classifier.dataset import Indices
@@ -134,10 +133,15 @@ def _join(members: Sequence[FundToAssign], *, by_house: bool) -> list[str]:
     keys = [((by_house and m.house.casefold()) or row, m.split) for row, m in enumerate(members)]
     numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
     nodes = [numbers[key] for key in keys]
-    joined, splits = (
-        scipy.cluster.hierarchy.DisjointSet(numbers.values()),
-        [split for _, split in numbers],
-    )
+    parents, splits = list(numbers.values()), [split for _, split in numbers]
+
+    def root_of(node: int) -> int:
+        """The find of a union-find. SciPy has one, but takes longer to load than this to run."""
+        while parents[node] != node:
+            parents[node] = parents[parents[node]]
+            node = parents[node]
+        return node
+
     ties = [[member.digest for member in members]]
     if by_house:
         houses = [member.house.casefold() for member in members]
@@ -148,16 +152,16 @@ def _join(members: Sequence[FundToAssign], *, by_house: bool) -> list[str]:
         sharers = Counter(key for key, _ in pairs)
         firsts: dict[tuple[str, Fold | None], int] = {}
         for key, node in (pair for pair in pairs if pair[0] and sharers[pair[0]] > 1):
-            side = splits[joined[node]]
+            side = splits[root_of(node)]
             sides = (side, None) if side else (None, Fold.TRAIN, Fold.TEST)
             for other in (firsts[key, s] for s in sides if (key, s) in firsts):
-                known = {splits[joined[node]], splits[joined[other]]} - {None}
+                known = {splits[root_of(node)], splits[root_of(other)]} - {None}
                 if len(known) < 2:
-                    joined.merge(node, other)
-                    splits[joined[node]] = known.pop() if known else None
+                    parents[root_of(node)] = root_of(other)
+                    splits[root_of(node)] = known.pop() if known else None
             firsts.setdefault((key, side), node)
 
-    roots = [joined[node] for node in numbers.values()]
+    roots = [root_of(node) for node in numbers.values()]
     names: dict[int, str] = {}
     for node, member in zip(nodes, members, strict=True):
         # A group is named by the first of its names in sort order, in which NO_HOUSE comes last.

@@ -1,6 +1,7 @@
 """Active learning: the order in which to label funds so that the model learns the most."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,10 +44,10 @@ def learning_order(
     ]
     shares = 1 / np.sqrt(sizes + FEWEST_TO_LEARN)
     turns = np.zeros(len(sizes))
-    picks: list[Pick] = []
+    picks, picked = list[Pick](), _Picked(index)
     while len(picks) < count and shares.any():
         category = int(np.argmax(shares / (turns + 0.5)))
-        row = _next_unlike(wanted[category], [pick.row for pick in picks], index)
+        row = picked.add_first_unlike(wanted[category])
         if row is None:
             shares[category] = 0
         else:
@@ -71,10 +72,27 @@ def _resembling(target: Target, category: int, index: TextIndex, pool: Mask) -> 
     return rows[np.argsort(-similarity[rows], kind="stable")[:MOST_CANDIDATES]]
 
 
-def _next_unlike(candidates: Iterator[np.int64], picked: list[int], index: TextIndex) -> int | None:
-    taken = index.vectors[picked]
-    for row in candidates:
-        likeness = taken @ index.vectors[row].toarray().ravel()
-        if row not in picked and likeness.max(initial=0) <= TOO_ALIKE:
-            return int(row)
-    return None
+class _Picked:
+    """The funds picked so far, indexed by word, so that a candidate is quickly compared."""
+
+    def __init__(self, index: TextIndex) -> None:
+        self.index, self.rows = index, set[int]()
+        self.weights_by_word: dict[int, dict[int, float]] = defaultdict(dict)
+
+    def add_first_unlike(self, candidates: Iterator[np.int64]) -> int | None:
+        """Add and return the next candidate that is not too similar to a fund already picked."""
+        for row in map(int, candidates):
+            words = self.index.words_of(row)
+            if row not in self.rows and self._highest_similarity(words) <= TOO_ALIKE:
+                self.rows.add(row)
+                for word, weight in words.items():
+                    self.weights_by_word[word][row] = weight
+                return row
+        return None
+
+    def _highest_similarity(self, words: Mapping[int, float]) -> float:
+        similarities: dict[int, float] = defaultdict(float)
+        for word, weight in words.items():
+            for row, its_weight in self.weights_by_word[word].items():
+                similarities[row] += weight * its_weight
+        return max(similarities.values(), default=0)

@@ -52,6 +52,12 @@ class TextIndex:
         blocks = [_most_telling(weighting.transform(_word_counts(batch))) for batch in batches]
         return cls(ids, sparse.vstack(blocks, format="csr"))
 
+    def words_of(self, row: int) -> dict[int, float]:
+        """Return a fund's vector, as the weight of each word's hash."""
+        own = slice(self.vectors.indptr[row], self.vectors.indptr[row + 1])
+        words, weights = self.vectors.indices[own].tolist(), self.vectors.data[own].tolist()
+        return dict(zip(words, weights, strict=True))
+
     def resembling(self, rows: Sequence[int] | Indices) -> NDArray[np.float32]:
         """Each fund's mean cosine similarity to the funds in `rows`."""
         return self.vectors @ np.asarray(self.vectors[rows].mean(axis=0)).ravel()

@@ -16,6 +16,7 @@ from benchmarks.speed.bench import Bench
 
 ROWS = {
     "quick": commands.import_and_train,
+    "quick-few": commands.train_on_few_funds,
     "extract": commands.extract,
     "desk": serving.confirm_and_next,
     "refit": serving.correction_to_suggestions,

@@ -10,6 +10,7 @@ from benchmarks.reference import DATA, FUNDS, RULES, TAXONOMIES
 from benchmarks.speed.bench import RELEASED, Bench, Figure, Trained, seconds
 
 BARE_SCRIPT = Path(__file__).with_name("bare_script.py")
+FEW_FUNDS = 1000
 
 
 def import_and_train(bench: Bench) -> Iterator[Figure]:
@@ -20,7 +21,15 @@ def import_and_train(bench: Bench) -> Iterator[Figure]:
 
     ours, bare = map(median, zip(*(turn() for _ in range(3)), strict=True))
     work = "`import`, then `train --recipe quick`, on `funds.csv`"
-    yield Figure(work, ours, "a bare scikit-learn script", bare, "2.5×")
+    yield Figure(work, ours, "a bare scikit-learn script", bare, "2×")
+
+
+def train_on_few_funds(bench: Bench) -> Iterator[Figure]:
+    """Some classes are too small to learn here, so the encoder runs too if it is installed."""
+    file = bench.universe(FEW_FUNDS)
+    ours = median(Trained.on(bench.installation(), file).training for _ in range(3))
+    before = Trained.on(bench.released(), file).training
+    yield Figure(f"`train --recipe quick` on {FEW_FUNDS:,} funds", ours, RELEASED, before, "3 s")
 
 
 def extract(bench: Bench) -> Iterator[Figure]:

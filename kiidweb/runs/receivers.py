@@ -30,8 +30,8 @@ def after_imports_and_edits(**_: Any) -> None:
     request_refresh(soon=True)
 
 
-@receiver([suggestions_changed, rules_changed])
-def after_new_models_and_definitions(**_: Any) -> None:
+@receiver(rules_changed)
+def after_new_definitions(**_: Any) -> None:
     from kiidweb.runs.definitions.services import request_definitions  # Loads NumPy.
 
     request_definitions()

@@ -140,7 +140,8 @@ def _without_strategy(name: str, wording: Wording) -> str:
 def _about_class_hedging(policy: str, wording: Wording) -> Iterator[Sentence]:
     of_currency = r"<<exchange>>|<<share_class>>(?: <<is>>)? <<hedged>>|<<hedged>> <<share_class>>"
     cues = [wording.pattern(rf"\b(?:{x})") for x in ("<<this_class>>", "<<hedging>>", of_currency)]
-    if cues[0].search(folded(policy)):
+    # Most policies never mention hedging, and a search with no word boundary finds that fastest.
+    if wording.pattern("<<hedging>>").search(folded(policy)):
         for sentence in sentences_in(policy):
             if all(cue.search(sentence.plain) for cue in cues):
                 yield sentence

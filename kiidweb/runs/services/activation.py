@@ -9,6 +9,7 @@ from classifier.comparison import Comparison
 from classifier.constants import Fold
 from kiidweb.core.errors import Refused
 from kiidweb.jobs.services import enqueue
+from kiidweb.runs.definitions.services import request_definitions
 from kiidweb.runs.models import Fit, Rollout
 from kiidweb.runs.selectors.fits import active_fit
 from kiidweb.runs.services.runs import request_refresh
@@ -54,6 +55,8 @@ def switch_to(*, fits: Sequence[Fit], forced: bool, pins: bool) -> None:
         fit.is_active, fit.activated_at, fit.is_pinned = True, timezone.now(), pins
         # A pinned model that has only scored new texts stays pinned.
         fit.save(update_fields=["is_active", "activated_at", *["is_pinned"] * forced])
+    # Definitions are queued first, so that the jobs which follow new suggestions run only once.
+    transaction.on_commit(request_definitions)
     transaction.on_commit(lambda: suggestions_changed.send(Fit, fits=winners))
     enqueue("runs.prune", key="runs.prune")
     if forced or not all(fit.run.automatic for fit in winners):

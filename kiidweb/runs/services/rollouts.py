@@ -7,7 +7,7 @@ from django.db import transaction
 from pydantic_core import to_json
 
 from classifier.dataset import Texts
-from kiidweb.core.bulk import insert_rows, turns
+from kiidweb.core.bulk import among, insert_rows, turns
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.selectors.training_sets import read_texts, text_of
 from kiidweb.jobs.progress import Progress
@@ -62,19 +62,14 @@ def write_suggestions(
     """Set a fit's suggestions for these funds, by id, in place of any that it has."""
     learned = set() if from_definition else learned_from(fit, list(rankings))
     for batch in turns(rankings):
-        rows = [
-            (
-                fit.pk,
-                fund_id,
-                *rankings[fund_id][0],
-                to_json(rankings[fund_id][1:]).decode(),
-                from_definition or rankings[fund_id][0][0] in fit.guessed,
-                fund_id in learned,
-            )
-            for fund_id in batch
-        ]
+        rows = []
+        for fund_id in batch:
+            (category, confidence), *others = rankings[fund_id]
+            is_guess, saw_label = from_definition or category in fit.guessed, fund_id in learned
+            runners_up = to_json(others).decode()
+            rows.append((fit.pk, fund_id, category, confidence, runners_up, is_guess, saw_label))
         with transaction.atomic():
-            fit.suggestions.filter(fund__in=batch).delete()
+            fit.suggestions.filter(fund__in=among(batch)).delete()
             insert_rows(Suggestion, FIELDS, rows)
             revise_suggestions(fit=fit, fund_ids=batch)
 

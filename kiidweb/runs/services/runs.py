@@ -10,7 +10,7 @@ from kiidweb.accounts.models import User
 from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Fund
 from kiidweb.jobs.models import Job
-from kiidweb.jobs.services import debounce, enqueue
+from kiidweb.jobs.services import debounce, enqueue, start_job
 from kiidweb.runs.models import Fit, Rollout, Run
 from kiidweb.taxonomy.models import Taxonomy
 
@@ -21,17 +21,16 @@ FUNDS_PER_CHUNK = 5000
 
 
 @transaction.atomic
-def start_run(*, recipe: "Recipe", taxonomies: Sequence[Taxonomy], by: User | None) -> Run:
+def start_run(
+    *, recipe: "Recipe", taxonomies: Sequence[Taxonomy], by: User | None, here: bool = False
+) -> Run:
+    """Create a run with its job, for a worker or, with `here`, for the calling command to run."""
     if not taxonomies or not Fund.objects.exists():
         raise Refused("There is nothing to train on yet. Import some labelled funds first.")
     run = Run.objects.create(recipe=recipe.name, options=asdict(recipe), by=by)
-    run.job = enqueue(
-        "runs.train",
-        by=by,
-        title=f"Train run {run.pk} ({recipe.name})",
-        run_id=run.pk,
-        taxonomy_ids=[taxonomy.pk for taxonomy in taxonomies],
-    )
+    arguments = {"run_id": run.pk, "taxonomy_ids": [taxonomy.pk for taxonomy in taxonomies]}
+    title = f"Train run {run.pk} ({recipe.name})"
+    run.job = start_job("runs.train", arguments, here=here, by=by, title=title)
     run.save(update_fields=["job"])
     return run
 

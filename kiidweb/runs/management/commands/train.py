@@ -56,7 +56,7 @@ class Command(KiidwebCommand):
         # With no labels there is no encoder to fit, but quick can suggest from definitions.
         default = "best" if given or any(map(can_learn, taxonomies)) else "quick"
         recipe = configure(options["recipe"] or default, given)
-        run = start_run(recipe=recipe, taxonomies=taxonomies, by=None)
+        run = start_run(recipe=recipe, taxonomies=taxonomies, by=None, here=True)
         assert run.job
         run_here(run.job)
 
