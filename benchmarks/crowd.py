@@ -32,14 +32,14 @@ class Shift:
 @dataclass(frozen=True)
 class Result:
     seconds: list[float]
-    """Of each turn: a save and, when no card is left, the next ten cards."""
+    """The seconds of each turn, which is a save and, when no card is left, loading ten more."""
     empty_page: list[float]
     errors: int
     lost: int
 
 
 def work(site: Site, cards: list[Card], over: threading.Event) -> Shift:
-    """Each keeps a beat of their own, or one long wait would put all twenty in step for good."""
+    """Save once a second on a fixed schedule, so that a long wait does not align the analysts."""
     shift, beat = Shift(), np.random.default_rng().random()
     while not over.wait((beat - time.monotonic()) % 1):
         started = time.monotonic()
@@ -66,7 +66,7 @@ def analysts(admin: Site) -> Iterator[Site]:
 
 
 def during_import_and_refit(installation: Installation, more: Path) -> Result:
-    """From the upload of `more` funds until a refit has given the last of them a suggestion."""
+    """Time from the upload of `more` funds until a refit has given them all a suggestion."""
     expert, over = installation.api("expert"), threading.Event()
     last_code, empty_page = read_rows(more)[-1]["fund_id"], []
 

@@ -75,7 +75,7 @@ def confirm(site: Any, card: Card) -> None:
 
 
 def confirm_and_next(site: Any, cards: list[Card], turn: int) -> Card:
-    """What the desk's script asks of the server for one fund. Returns the card confirmed."""
+    """Make the requests that the desk's script makes for one fund, and return its card."""
     confirm(site, card := cards.pop(0))
     if len(cards) <= 1:
         cards += claim_cards(site, [each.fund for each in cards], turn, MOST_CARDS)
@@ -83,7 +83,7 @@ def confirm_and_next(site: Any, cards: list[Card], turn: int) -> Card:
 
 
 class InProcess(Client):
-    """The whole server but its socket, so that queries can be counted."""
+    """Calls the server without a socket, so that its queries can be counted."""
 
     def post(self, path: str, json: Any) -> Any:
         return super().post(path, json, "application/json")

@@ -27,7 +27,7 @@ BATCH = 16
 def stock_seconds(
     encoder: str, texts: Texts, target: Target, train: np.ndarray
 ) -> tuple[float, float]:
-    """To train on the labelled rows of `train`, and to score every row. Loading is not counted."""
+    """Seconds to train on the labelled rows and to score every row, without loading."""
     folder = locate(encoder)
     tokenizer = AutoTokenizer.from_pretrained(folder)
     model = AutoModelForSequenceClassification.from_pretrained(

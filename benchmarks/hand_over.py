@@ -23,7 +23,7 @@ SEEDS = 3
 
 
 def labelled_at_random(data: Dataset, count: int, seed: int) -> Dataset:
-    """Only `count` funds of the training houses, with whatever labels they have."""
+    """Keep only `count` funds of the training houses, with whatever labels they have."""
     rows = np.random.default_rng(seed).permutation(np.flatnonzero(~data.within(Fold.TEST)))[:count]
     targets = {name: replace(t, labels=t.labels[rows]) for name, t in data.targets.items()}
     return Dataset(

@@ -73,7 +73,7 @@ class Installation:
         return subprocess.CompletedProcess(process.args, process.returncode, *printed)
 
     def run(self, *arguments: object) -> Any:
-        """What a command prints, parsed under --json. It must succeed."""
+        """Run a command that must succeed, and return its output, parsed if it is JSON."""
         done = self.attempt(*arguments)
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout) if "--json" in arguments else done.stdout
@@ -105,7 +105,7 @@ class Installation:
             yield server
 
     def api(self, role: str, name: str = "") -> Site:
-        """A new user's session by token. It works on pages too, but only to read them."""
+        """Return a new user's session with an API token. It can also read pages."""
         token = self.run("user", "add", name or role, "--role", role, "--json")["token"]
         site = Site(self.url)
         site.headers["Authorization"] = f"Token {token}"
@@ -147,7 +147,7 @@ def cost_of(process: psutil.Process) -> Iterator[Cost]:
         while not finished.wait(0.25):
             with suppress(psutil.NoSuchProcess):
                 family = [process, *process.children(recursive=True)]
-                # Proportional, so that libraries which they share count once.
+                # The proportional set size, so that shared libraries count once.
                 used = sum(member.memory_full_info().pss for member in family)
                 cost.megabytes = max(cost.megabytes, used / 1e6)
 

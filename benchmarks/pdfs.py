@@ -50,7 +50,7 @@ def identity_verdict(found: Extract, expected: Row) -> str:
     for value, part in ((found.name, expected["name_has"]), (found.house, expected["house_has"])):
         if value and part.casefold() not in value.casefold():
             return "wrong"
-    # A property company's register number has the shape of an ISIN, but is none.
+    # A property company's register number has the shape of an ISIN, but is not one.
     isin = "" if expected["isin"].startswith("SCPI") else expected["isin"]
     has_isin = isin in found.isins if isin else not found.isins
     return "right" if found.name and found.house and has_isin else "blank"

@@ -71,7 +71,7 @@ class Decisions:
 
     @classmethod
     def of(cls, pairs: Iterable[tuple[Row, Row]], taxonomies: Sequence[str]) -> Self:
-        """From each fund's true row and its predicted one."""
+        """Compare each fund's true row with its predicted one."""
         return cls(
             [
                 (found[name] == truth[name], found[f"{name}_auto"] == "true")

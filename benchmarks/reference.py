@@ -27,14 +27,14 @@ FUNDS = DATA / "funds" / "funds.csv"
 RULES = Path(__file__).with_name("reference-rules.yaml")
 TAXONOMIES = ("asset", "geo_area", "sector", "dimension", "style", "maturity", "rating", "issuer")
 TEXT_TAXONOMIES = TAXONOMIES[:3]
-"""Those that a text can decide. The others follow a fund's holdings."""
+"""The taxonomies that a text can decide. The others depend on a fund's holdings."""
 
 CONDITIONS = {
     "sector": When({"asset": ["Equity"]}, "Undefined"),
     **dict.fromkeys(("dimension", "style"), When({"asset": ["Equity"]}, "Not applicable")),
     **dict.fromkeys(("maturity", "rating", "issuer"), When({"asset": ["Bond"]}, "Not applicable")),
 }
-"""Figures on work saved add these. Macro-F1 is compared with the yardsticks without them."""
+"""Taxonomies that count in the work saved, but not in the comparison of macro-F1."""
 
 Row = dict[str, str]
 

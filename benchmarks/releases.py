@@ -16,7 +16,7 @@ from benchmarks.speed.bench import seconds
 from benchmarks.universe import write_universe
 
 CHANGED_SHARES = (0.005, 0.01, 0.02)
-"""Of the funds, those whose class changes: each in turn, month by month."""
+"""The share of funds whose class changes in a month. The months use these in turn."""
 SPACE = "SELECT SUM(pgsize) FROM dbstat WHERE name LIKE 'corpus_release%'"
 
 

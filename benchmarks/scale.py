@@ -55,7 +55,7 @@ Timing = tuple[str, float]
 
 
 def run(installation: Installation, command: str) -> float:
-    """Its seconds, or infinity if it fails or would take the machine's last memory."""
+    """Return a command's seconds, or infinity if it fails or nearly exhausts the memory."""
     with installation.running(*command.split()) as process, cost_of(process) as cost:
         while process.poll() is None and psutil.virtual_memory().available > SPARE_MEMORY:
             time.sleep(0.02)

@@ -33,7 +33,7 @@ class Measured:
 
 
 def _cpu_seconds() -> float:
-    """Of this process and of its forks."""
+    """Return the CPU seconds of this process and its forks."""
     return sum(os.times()[:4])
 
 

@@ -27,7 +27,7 @@ from classifier.suspects import suspects
 SEEDS = (0, 1, 2)
 CHANGED_SHARE = 0.05
 BATCH = 25
-"""Labels between two refits."""
+"""The number of labels between two refits."""
 STOPS = (100, 200, 300, 400, 600)
 RANDOM_STOPS = (*STOPS, 1000, 2000)
 

@@ -39,9 +39,7 @@ class AuditSample:
         )
 
     def breaks(self, target_precision: float) -> bool:
-        """Return whether this many errors would be too unlikely if the target precision
-        were met.
-        """
+        """Return whether this many errors are too unlikely at the target precision."""
         if not self.wrong:
             return False
         return bool(

@@ -78,9 +78,7 @@ class Blend:
         return covered & (self.share > 0)
 
     def fitted(self, encoder: Probabilities, linear: Probabilities, truth: Indices) -> Self:
-        """Fit the encoder's share and then the temperature, on funds that neither model has
-        seen.
-        """
+        """Fit the encoder's share, then the temperature, on funds that neither model has seen."""
         learned = linear[np.arange(len(truth)), truth] > 0
         if not learned.any():
             return self

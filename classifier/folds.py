@@ -126,9 +126,7 @@ def houses_held_out(groups: Sequence[str], held_out_in: Indices) -> Indices:
 
 
 def _join(members: Sequence[FundToAssign], *, by_house: bool) -> list[str]:
-    """Return each fund's group, joining related houses and shared texts, but never across a
-    split.
-    """
+    """Return each fund's group. Related houses and shared texts join, but not across a split."""
     # Funds that have the same house name and the same split start as one node.
     keys = [((by_house and m.house.casefold()) or row, m.split) for row, m in enumerate(members)]
     numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}

@@ -39,9 +39,7 @@ class Highlight:
 
 @dataclass(frozen=True)
 class _Words:
-    """One text's words, and for each occurrence of a feature its word and its share of the
-    value.
-    """
+    """One text's words, and the word and share of each occurrence of a feature."""
 
     words: list[WordSpan]
     places: Indices

@@ -30,9 +30,7 @@ class Outlook:
     share: float | None = None
     """The share of funds that would then be accepted, or None if it is too early to tell."""
     is_undecidable: bool = False
-    """True if the model has had enough labels, and the texts still do not tell its classes
-    apart.
-    """
+    """True if there are enough labels, and the texts still do not tell the classes apart."""
 
 
 def outlook(record: HeldOut | None, precision: float, *, without_any_class: bool) -> Outlook:

@@ -49,7 +49,8 @@ def main() -> int:
             try:
                 for figure in ROWS[name](bench):
                     print(figure, flush=True)
-            except Exception:  # The other rows have taken too long to be thrown away.
+            # Go on, so that one failure does not lose the other rows, which took long to measure.
+            except Exception:
                 traceback.print_exc()
                 print(f"| {name} | failed | | | | |", flush=True)
                 failed = True

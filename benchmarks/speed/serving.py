@@ -28,7 +28,7 @@ def confirm_and_next(bench: Bench) -> Iterator[Figure]:
 
 
 def correction_to_suggestions(bench: Bench) -> Iterator[Figure]:
-    """From the start of the refit until the last fund is scored. A running server's second."""
+    """Time a running server's second refit, from its start until the last fund is scored."""
     installation = bench.copy_of(bench.team)
     site = installation.api("expert")
     with installation.serving():

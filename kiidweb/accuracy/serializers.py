@@ -38,8 +38,15 @@ class AccuracySampleSerializer(serializers.ModelSerializer[AccuracySample]):
     class Meta:
         model = AccuracySample
         fields = (
-            *("id", "release", "population", "size", "drawn_at", "finished_at"),
-            *("to_check", "to_settle", "result"),
+            "id",
+            "release",
+            "population",
+            "size",
+            "drawn_at",
+            "finished_at",
+            "to_check",
+            "to_settle",
+            "result",
         )
 
     def get_to_check(self, sample: AccuracySample) -> int:

@@ -22,8 +22,13 @@ from kiidweb.core.outages import outage_behind
 class KiidwebCommand(BaseCommand):
     requires_system_checks = []
     suppressed_base_arguments = {
-        *("--version", "--verbosity", "--settings", "--pythonpath"),
-        *("--traceback", "--no-color", "--force-color"),
+        "--version",
+        "--verbosity",
+        "--settings",
+        "--pythonpath",
+        "--traceback",
+        "--no-color",
+        "--force-color",
     }
     needs_database = True
 

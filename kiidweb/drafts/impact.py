@@ -20,7 +20,14 @@ from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.transfer.selectors import exported_share_classes
 
 NOTICE_HEADER = (
-    *("fund_id", "isin", "name", "taxonomy", "before", "after", "effective_on", "explanation"),
+    "fund_id",
+    "isin",
+    "name",
+    "taxonomy",
+    "before",
+    "after",
+    "effective_on",
+    "explanation",
 )
 UNSETTLED = (Status.OPEN, Status.SPLIT, Status.CONTRADICTED)
 
@@ -34,6 +41,11 @@ class ClassChangeTotal(NamedTuple):
     share_classes: int
 
 
+class _Derived(NamedTuple):
+    id: int
+    outcomes: Outcomes
+
+
 class Impact:
     """Today's delivery beside the one that a draft would give. Nothing is stored."""
 
@@ -41,19 +53,19 @@ class Impact:
         self.draft, self.drafted = draft, DraftedTaxonomies(draft)
         self.live, self.coming = list(self.drafted.live.values()), self.drafted.taxonomies
         derived = {
-            row.code: (row.id, outcomes)
+            row.code: _Derived(row.id, outcomes)
             for batch in previewed_share_classes(Reader(self.coming))
             for row, outcomes in batch
         }
         share_classes = exported_share_classes()
         if not any(map(self._reaches_every_fund, self.drafted.changed)):
-            share_classes = share_classes.filter(pk__in=among(pk for pk, _ in derived.values()))
+            share_classes = share_classes.filter(pk__in=among(each.id for each in derived.values()))
         self.rows_before: dict[str, DeliveredRow] = {}
         self.rows_after: dict[str, DeliveredRow] = {}
         self._newly_open: set[int] = set()
         for ids in batches(share_classes.values_list("pk", flat=True)):
             for today in delivered(exported_share_classes().filter(pk__in=among(ids))):
-                outcomes = derived[today.code][1] if today.code in derived else today.outcomes
+                outcomes = derived[today.code].outcomes if today.code in derived else today.outcomes
                 self.rows_before[today.code] = today.as_released(self.live)
                 then = today._replace(outcomes=outcomes)
                 self.rows_after[today.code] = then.as_released(self.coming)

@@ -59,7 +59,7 @@ class TableView:
         """The user's columns, plus any that the filter uses. Choosing a taxonomy hides the rest."""
         self.filter.is_valid()
         given, (shown, hidden) = self.filter.form.cleaned_data, self.layout
-        about = [wanted[0] for name in ("has", "attribute") for wanted in given.get(name) or ()]
+        about = [column for name in ("has", "attribute") for column, _ in given.get(name) or ()]
         about.append(chosen := given.get("taxonomy"))
         columns = [*shown, *(c for c in hidden if (c.taxonomy or c.attribute or c) in about)]
         return [c for c in columns if not (chosen and c.taxonomy) or c.taxonomy in about]
@@ -81,9 +81,7 @@ class TableView:
         return [Chip(name, value, text, self._without(name, value)) for name, value, text in chips]
 
     def out_of_sight(self) -> list[tuple[str, list[Fund]]]:
-        """Return a few funds that match the search but are archived, closed or waiting, by
-        state.
-        """
+        """Return a few search matches that are archived, closed or waiting, by state."""
         if not (self.filter.is_valid() and self.query.get("q")):
             return []
         found = []

@@ -147,7 +147,7 @@ def _rule_changes(fund: Fund) -> Iterator[TimelineEntry]:
     )
     steps = list(changes.values_list("cause", "cell", "code", "before", "after"))
     given = Outcome.objects.filter(share_class__fund=fund, source=RULE, status=Status.DECIDED)
-    listed = {step[:3] for step in steps}
+    listed = {(cause, cell, code) for cause, cell, code, _, _ in steps}
     for cause, pk, code, key in given.values_list(
         "cause", "taxonomy", "share_class__code", "category"
     ):

@@ -19,8 +19,21 @@ class JobSerializer(serializers.ModelSerializer[Job]):
     class Meta:
         model = Job
         fields = (
-            *("id", "kind", "title", "queue", "state", "progress", "step", "seconds_left"),
-            *("attempt", "result", "error", "parent", "created_at", "started_at", "finished_at"),
+            "id",
+            "kind",
+            "title",
+            "queue",
+            "state",
+            "progress",
+            "step",
+            "seconds_left",
+            "attempt",
+            "result",
+            "error",
+            "parent",
+            "created_at",
+            "started_at",
+            "finished_at",
         )
 
 

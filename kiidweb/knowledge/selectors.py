@@ -60,12 +60,12 @@ def mentions_in(text: str) -> list[MatchedPhrase]:
     passages = sentences(text)
     read = Passages.read(passages, gazetteer())
     tokens, named = read.tokens, read.named
-    spans = [match.span() for passage in passages for match in TOKEN.finditer(passage)]
+    matches = [match for passage in passages for match in TOKEN.finditer(passage)]
     found: dict[int, MatchedPhrase] = {}
     for concept, role, first, last in zip(
         named.ids, named.roles, named.first, named.last, strict=True
     ):
-        words = passages[tokens.rows[first]][spans[first][0] : spans[last][1]]
+        words = passages[tokens.rows[first]][matches[first].start() : matches[last].end()]
         mention = found.setdefault(first, MatchedPhrase(words, [], ROLES[Role(role)]))
         mention.concepts.append(named.concepts[concept])
     return [found[first] for first in sorted(found)]

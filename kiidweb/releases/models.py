@@ -11,9 +11,7 @@ from kiidweb.core.logs import SECRETS
 
 
 class Feed(models.Model):
-    """A single row that the feed's writers lock, so that entries commit in the order of
-    their ids.
-    """
+    """A single row that the feed's writers lock, so that entries commit in order of id."""
 
     rules_read = models.TextField(help_text="The taxonomies' versions that every fund was read at.")
     cursor_offset = models.BigIntegerField(db_default=0, help_text="A cursor is this plus an id.")

@@ -70,10 +70,7 @@ SOURCES = [
     (RULE, "A rule or a category table"),
     (Source.MODEL.value, "The model"),
 ]
-LANGUAGE_NAMES = sorted(
-    ((code, language_name(code)) for code in LANGUAGES),
-    key=lambda language: language[1],
-)
+LANGUAGE_NAMES = [(code, language_name(code)) for code in sorted(LANGUAGES, key=language_name)]
 
 
 class FundFilter(filters.FilterSet):
@@ -211,9 +208,7 @@ class FundFilter(filters.FilterSet):
         return funds.filter(self._having(self.chosen.outcomes.filter(rule=name)))
 
     def _of_rule(self, outcomes: QuerySet[Outcome]) -> QuerySet[Outcome]:
-        """Restrict outcomes to the filter's rule, so that one share class must meet both
-        filters.
-        """
+        """Apply the filter's rule too, so that one share class must meet both filters."""
         name = self.form.cleaned_data.get("rule")
         return outcomes.filter(rule=name) if name else outcomes
 

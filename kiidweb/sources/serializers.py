@@ -18,8 +18,20 @@ class SourceSerializer(serializers.ModelSerializer[SuggestionSource]):
     class Meta:
         model = SuggestionSource
         fields = (
-            *("id", "taxonomy", "kind", "name", "changed_at", "may_be_accepted", "is_on", "scope"),
-            *("destination", "token_cap", "tokens", "calls", "halted", "job"),
+            "id",
+            "taxonomy",
+            "kind",
+            "name",
+            "changed_at",
+            "may_be_accepted",
+            "is_on",
+            "scope",
+            "destination",
+            "token_cap",
+            "tokens",
+            "calls",
+            "halted",
+            "job",
         )
 
 

@@ -74,8 +74,13 @@ class _History:
 
     def of_labels(self, fund_ids: Collection[int]) -> dict[tuple[int, int], Grounds]:
         rows = Label.objects.filter(fund__in=among(fund_ids)).values_list(
-            *("fund", "taxonomy", "changeset", "changeset__kind", of_decision()),
-            *("event__reason", "event__evidence"),
+            "fund",
+            "taxonomy",
+            "changeset",
+            "changeset__kind",
+            of_decision(),
+            "event__reason",
+            "event__evidence",
         )
         found = {}
         for fund_id, pk, touched_in, kind, decided_in, reason, evidence in rows:

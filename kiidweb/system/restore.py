@@ -37,12 +37,24 @@ from kiidweb.system.backup_format import (
 )
 
 PLAIN_FIELDS = (
-    *(models.CharField, models.TextField, models.IntegerField, models.FloatField),
-    *(models.BooleanField, models.ForeignKey),
+    models.CharField,
+    models.TextField,
+    models.IntegerField,
+    models.FloatField,
+    models.BooleanField,
+    models.ForeignKey,
 )
 SIGNS_OF_DAMAGE = (
-    *(BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, ValidationError),
-    *(IntegrityError, DataError, SuspiciousFileOperation),
+    BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    TypeError,
+    ValueError,
+    ValidationError,
+    IntegrityError,
+    DataError,
+    SuspiciousFileOperation,
 )
 
 Report = Callable[[str], None]

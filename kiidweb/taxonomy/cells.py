@@ -217,10 +217,11 @@ def _classes_named(choice: str, rules: Rules) -> Iterator[Category]:
 
 def _range(choice: str) -> ValueRange | None:
     if compared := _COMPARISON.fullmatch(choice):
-        bound, kind = _bound(compared[2]), type_of([compared[2]])
+        operator, operand = compared.groups()
+        bound, kind = _bound(operand), type_of([operand])
         above, below = math.nextafter(bound, math.inf), math.nextafter(bound, -math.inf)
-        low = {">": above, ">=": bound, "=": bound}.get(compared[1], -math.inf)
-        high = {"<": below, "<=": bound, "=": bound}.get(compared[1], math.inf)
+        low = {">": above, ">=": bound, "=": bound}.get(operator, -math.inf)
+        high = {"<": below, "<=": bound, "=": bound}.get(operator, math.inf)
         return ValueRange(low, high, kind)
     first, dots, last = (part.strip() for part in choice.partition(".."))
     if not dots or not any(type_of([end]) != ValueType.TEXT for end in (first, last)):

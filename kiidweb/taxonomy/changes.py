@@ -9,8 +9,16 @@ from kiidweb.taxonomy.rules import Category, Keyword, Rules
 def changes(before: Rules, after: Rules) -> list[str]:
     """Describe the changes, the most important first, since a version's summary is cut short."""
     parts = (
-        *(_conditions, _category_table, _classes, _decision_table, _parents, _links),
-        *(_other_names, _keywords, _order, _definitions),
+        _conditions,
+        _category_table,
+        _classes,
+        _decision_table,
+        _parents,
+        _links,
+        _other_names,
+        _keywords,
+        _order,
+        _definitions,
     )
     return [sentence for part in parts for sentence in part(before, after)]
 

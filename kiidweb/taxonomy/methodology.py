@@ -31,6 +31,8 @@ HEADINGS = {
     "applies_when": ("applies_when",),
     "otherwise": ("otherwise",),
 }
+CLASS_COLUMNS = ("taxonomy", "code", "parent", "name", "definition")
+SETTING_COLUMNS = ("multiple", "applies_when", "otherwise")
 NAME_IN = re.compile(r"(?:name|class)[\s_.:(\[-]+([a-z]{2}(?:-[a-z0-9]{2,8})?)[)\]]?", re.I)
 YES, NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0")
 MAX_ROWS = 10_000
@@ -104,8 +106,8 @@ def write(taxonomies: Mapping[str, Rules]) -> tuple[list[str], list[list[str]]]:
                 }
             )
     used = {heading for row in rows for heading, cell in row.items() if cell}
-    always, others = list(HEADINGS)[:5], list(HEADINGS)[5:]
-    header = [*always, *sorted(used - HEADINGS.keys()), *(h for h in others if h in used)]
+    translations = sorted(used - HEADINGS.keys())
+    header = [*CLASS_COLUMNS, *translations, *(h for h in SETTING_COLUMNS if h in used)]
     return header, [[row.get(heading, "") for heading in header] for row in rows]
 
 

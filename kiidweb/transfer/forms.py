@@ -29,8 +29,16 @@ PARTS = {
 }
 SEVERAL = ("ids", "labels", "keep", "ignore")
 SINGLE = (
-    *("name", "company", "text", "excerpt", "isin", "language", "split"),
-    *("status", "closed_on", "successor"),
+    "name",
+    "company",
+    "text",
+    "excerpt",
+    "isin",
+    "language",
+    "split",
+    "status",
+    "closed_on",
+    "successor",
 )
 
 

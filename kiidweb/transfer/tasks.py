@@ -76,6 +76,9 @@ def _import(import_id: int) -> Import:
 
 
 def _delete_old_exports() -> None:
-    for name in default_storage.listdir(EXPORTS)[1] if default_storage.exists(EXPORTS) else ():
+    if not default_storage.exists(EXPORTS):
+        return
+    _, names = default_storage.listdir(EXPORTS)
+    for name in names:
         if default_storage.get_modified_time(f"{EXPORTS}/{name}") < timezone.now() - EXPORTS_LAST:
             default_storage.delete(f"{EXPORTS}/{name}")

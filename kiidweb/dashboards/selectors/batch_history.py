@@ -53,7 +53,8 @@ class BatchHistory:
         """The end of the line at the present pace: the finished batch, or the chart's edge."""
         if (expected := self.tally.expected) is None:
             return None
-        today, end = self.done_by_day[-1].day, min(expected, self.span[1])
+        _, last_day = self.span
+        today, end = self.done_by_day[-1].day, min(expected, last_day)
         part = (end - today).days / (expected - today).days if expected > today else 1
         return DayProgress(max(end, today), self.tally.done + round(part * self.tally.left))
 

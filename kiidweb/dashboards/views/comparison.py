@@ -64,9 +64,7 @@ def compared_funds(request: HttpRequest) -> HttpResponse:
 
 
 def _comparison(request: HttpRequest) -> dict[str, Any]:
-    """Return the two runs to compare: by default, the last that a person started and its
-    baseline.
-    """
+    """Return the two runs to compare: by default, the last manual run and its baseline."""
     asked = cleaned(ComparisonForm(request.GET))
     candidate = asked["candidate"] or FINISHED_RUNS.order_by("automatic", "-pk").first()
     baseline = asked["baseline"] or (candidate and default_baseline(candidate))

@@ -102,8 +102,17 @@ class DocumentSerializer(serializers.ModelSerializer[Document]):
     class Meta:
         model = Document
         fields = (
-            *("id", "kind", "version", "language", "page", "created_at", "corrected_by", "text"),
-            *("type", "date", "recognised"),
+            "id",
+            "kind",
+            "version",
+            "language",
+            "page",
+            "created_at",
+            "corrected_by",
+            "text",
+            "type",
+            "date",
+            "recognised",
         )
 
 
@@ -129,8 +138,17 @@ class FundSerializer(serializers.ModelSerializer[Fund]):
     class Meta:
         model = Fund
         fields = (
-            *("id", "name", "house", "archived", "changed_at"),
-            *("share_classes", "policy", "excerpt", "labels", "attributes", "state"),
+            "id",
+            "name",
+            "house",
+            "archived",
+            "changed_at",
+            "share_classes",
+            "policy",
+            "excerpt",
+            "labels",
+            "attributes",
+            "state",
         )
 
     def get_archived(self, fund: Fund) -> bool:
@@ -160,9 +178,20 @@ class LabelEventSerializer(serializers.ModelSerializer[LabelEvent]):
     class Meta:
         model = LabelEvent
         fields = (
-            *("fund", "taxonomy", "revision", "before", "after"),
-            *("labelled_by", "changeset", "action", "by", "at"),
-            *("approved_by", "reason", "evidence", "share_classes"),
+            "fund",
+            "taxonomy",
+            "revision",
+            "before",
+            "after",
+            "labelled_by",
+            "changeset",
+            "action",
+            "by",
+            "at",
+            "approved_by",
+            "reason",
+            "evidence",
+            "share_classes",
         )
 
     def get_before(self, event: LabelEvent) -> str:

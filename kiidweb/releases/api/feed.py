@@ -32,8 +32,20 @@ class FeedEntrySerializer(serializers.ModelSerializer[FeedEntry]):
     class Meta:
         model = FeedEntry
         fields = (
-            *("cursor", "at", "change", "fund_id", "isin", "name", "company", "fund"),
-            *("classes", "sources", "before", "status", "closed_on", "successor"),
+            "cursor",
+            "at",
+            "change",
+            "fund_id",
+            "isin",
+            "name",
+            "company",
+            "fund",
+            "classes",
+            "sources",
+            "before",
+            "status",
+            "closed_on",
+            "successor",
         )
 
 

@@ -47,8 +47,16 @@ class ReleaseSerializer(serializers.ModelSerializer[Release]):
     class Meta:
         model = Release
         fields = (
-            *("id", "name", "at", "signed_by", "note", "supersedes", "superseded_by", "counts"),
-            *("corrected", "methodology"),
+            "id",
+            "name",
+            "at",
+            "signed_by",
+            "note",
+            "supersedes",
+            "superseded_by",
+            "counts",
+            "corrected",
+            "methodology",
         )
 
 

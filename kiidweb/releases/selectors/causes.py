@@ -22,9 +22,7 @@ from kiidweb.taxonomy.models import Taxonomy, TaxonomyVersion
 
 ABSENT = DeliveredRow("", "", "", "", 0, {}, {}, [], {})
 UNEXPLAINED = Grounds(Cause.IMPORT.value)
-"""The cause assumed when none was recorded, as when one import removed a row and one
-restored it.
-"""
+"""The cause assumed when none was recorded, as when one import drops a row and one restores it."""
 
 CellGrounds = Sequence[tuple[str, Grounds]]
 """Pairs of a cell and its grounds. If a cell appears twice, the later entry changed its value."""
@@ -78,9 +76,7 @@ def causes_of_removals(codes: Collection[str]) -> dict[str, Grounds]:
 
 
 def causes_of_edits(last: Release, taxonomies: Iterable[Taxonomy]) -> dict[str, dict[str, Grounds]]:
-    """Return who has renamed a class or archived a taxonomy since a release, for
-    `Release.edits`.
-    """
+    """Return who has renamed a class or archived a taxonomy since, for `Release.edits`."""
     live = {str(taxonomy.pk) for taxonomy in taxonomies}
     edits: dict[str, dict[str, Grounds]] = defaultdict(dict)
     for pk, then in last.taxonomies.items():

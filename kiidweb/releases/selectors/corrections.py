@@ -87,9 +87,7 @@ class PartialCorrection:
             )
 
     def _with_archived_taxonomies(self, row: DeliveredRow) -> DeliveredRow:
-        """Copy the released cells of taxonomies that have been archived, and have no class
-        today.
-        """
+        """Keep the released cells of archived taxonomies, which have no class today."""
         if was := self.rows_before.get(row.code):
             for pk in self.old.taxonomies.keys() - {str(t.pk) for t in self.taxonomies}:
                 for field in ("answers", "stored", "sources"):

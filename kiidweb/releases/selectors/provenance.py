@@ -79,9 +79,7 @@ class Provenance:
         return earlier.order_by("kind", "pk").last()
 
     def document_quoted(self, passage: str) -> Document | None:
-        """Return the document that has a quoted passage, which may be older than the
-        released one.
-        """
+        """Return the document that has a quote, which may be older than the released one."""
         if self.document and passage in self.document.text:
             return self.document
         earlier = Document.objects.filter(fund=self.row.fund, created_at__lte=self.release.at)

@@ -44,7 +44,13 @@ def delivered(share_classes: QuerySet[ShareClass]) -> Iterator[CurrentShareClass
     """Yield these share classes with their stored outcomes. Pass one batch at a time."""
     rows = list(
         share_classes.values_list(
-            *("pk", "code", "fund", "isin", "name", "fund__house", "lifecycle"),
+            "pk",
+            "code",
+            "fund",
+            "isin",
+            "name",
+            "fund__house",
+            "lifecycle",
             Coalesce("fund__policy", "fund__excerpt"),
         )
     )

@@ -59,7 +59,7 @@ def freeze_profiles(release: Release) -> None:
     """Freeze the clients' profiles at signing. A partial correction reuses its original's."""
     if release.corrected and release.base:
         given = set(release.base.profiles.values_list("client", flat=True))
-        clients = [pair for pair in clients_of(release.base) if pair[0].pk in given]
+        clients = [(client, own) for client, own in clients_of(release.base) if client.pk in given]
     else:
         clients = [(client, client) for client in ClientProfile.objects.all()]
     for client, profile in clients:

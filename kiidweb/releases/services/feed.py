@@ -145,7 +145,8 @@ def _append(codes: list[str]) -> None:
     share_classes = exported_share_classes().filter(code__in=codes)
     today = {each.code: _exported(each, taxonomies) for each in delivered(share_classes)}
     current = FeedEntry.objects.filter(is_current=True)
-    fed = {r[0]: FeedRow(*r) for r in current.filter(code__in=codes).values_list(*FeedRow._fields)}
+    stored = current.filter(code__in=codes).values_list(*FeedRow._fields)
+    fed = {row.code: row for row in map(FeedRow._make, stored)}
     differing = [code for code in codes if today.get(code) != fed.get(code)]
     current.filter(code__in=differing).update(is_current=False)
     now = connection.ops.adapt_datetimefield_value(timezone.now())

@@ -26,23 +26,23 @@ def draw_rule_audit(*, taxonomy: Taxonomy) -> None:
     decided = outcomes.filter(
         for_fund=True, source=RULE, status=Status.DECIDED, is_decision=False, conflict=""
     )
-    funds = defaultdict(list)
+    classes_by_rule: dict[str, dict[int, str]] = defaultdict(dict)
     for rule, fund_id, key in decided.filter(category=F("rule_category")).values_list(
         "rule", "fund", "category"
     ):
         # An auditor answers for a whole fund, so a fund whose share classes differ cannot be
         # checked.
         if len(classes[fund_id]) == 1:
-            funds[rule].append((fund_id, key))
-    for rule, own in funds.items():
+            classes_by_rule[rule][fund_id] = key
+    for rule, own in classes_by_rule.items():
         wanted = min(round(len(own) / ONE_IN), MOST_OF_A_RULE) - drawn[rule]
-        unchecked = (fund for fund in own if fund[0] not in checked) if wanted > 0 else ()
+        unchecked = own.keys() - checked if wanted > 0 else ()
         # The model's audit uses the same random order, so that reading one fund checks several
         # classes.
-        shuffled = sorted(unchecked, key=lambda fund: salted_hmac("audit", str(fund[0])).digest())
+        shuffled = sorted(unchecked, key=lambda pk: salted_hmac("audit", str(pk)).digest())
         BlindCheck.objects.bulk_create(
             BlindCheck(
-                kind=BlindCheck.Kind.AUDIT, fund_id=pk, taxonomy=taxonomy, first=key, rule=rule
+                kind=BlindCheck.Kind.AUDIT, fund_id=pk, taxonomy=taxonomy, first=own[pk], rule=rule
             )
-            for pk, key in shuffled[:wanted]
+            for pk in shuffled[:wanted]
         )

@@ -131,7 +131,9 @@ class _Entries:
         self.digest = cache(Document.digest_of)
         # keyed by the `id()` of a record's labels
         self.labels: dict[int, dict[str, ImportedLabel]] = {}
-        self.last: tuple[object, dict[str, ImportedText], dict[str, str]] = None, {}, {}
+        self.last_said: object = None
+        self.last_texts: dict[str, ImportedText] = {}
+        self.last_digests: dict[str, str] = {}
 
     def entry(self, record: Record, known: StoredClass | None) -> PlannedShareClass:
         values, pages = record.attributes, record.pages
@@ -157,11 +159,11 @@ class _Entries:
 
     def _texts(self, record: Record) -> tuple[dict[str, ImportedText], dict[str, str]]:
         said = record.texts, record.language
-        if record.original or said != self.last[0]:
-            texts = texts_of(record, self.digest)
-            digests = {slot: text.digest for slot, text in texts.items()}
-            self.last = None if record.original else said, texts, digests
-        return self.last[1].copy(), self.last[2].copy()
+        if record.original or said != self.last_said:
+            self.last_said = None if record.original else said
+            self.last_texts = texts_of(record, self.digest)
+            self.last_digests = {slot: text.digest for slot, text in self.last_texts.items()}
+        return self.last_texts.copy(), self.last_digests.copy()
 
     def _labels(self, record: Record) -> dict[str, ImportedLabel]:
         if (labels := self.labels.get(id(record.labels))) is None:

@@ -61,8 +61,14 @@ def _remarks(plan: ImportPlan, contents: Contents) -> Iterator[tuple[object, ...
     for each in plan.listed:
         if each.kind:
             yield (
-                *(each.kind.value, each.record.file, each.record.row or None, each.reason),
-                *(each.fund and each.fund.pk, each.code, each.field, json.dumps(each.offer)),
+                each.kind.value,
+                each.record.file,
+                each.record.row or None,
+                each.reason,
+                each.fund and each.fund.pk,
+                each.code,
+                each.field,
+                json.dumps(each.offer),
             )
     no_offer = None, "", "", "{}"
     for rejection in plan.rejections:
