@@ -10,8 +10,10 @@ class AutoAcceptPolicy(models.Model):
     taxonomy = models.OneToOneField(Taxonomy, models.CASCADE, primary_key=True)
     precision = models.FloatField(default=DEFAULT_PRECISION)
     enabled = models.BooleanField(default=False)
-    since = models.DateTimeField(null=True, help_text="Last switched on. The audit starts there.")
-    paused_at = models.DateTimeField(null=True, help_text="When the audit found it broken.")
+    since = models.DateTimeField(
+        null=True, help_text="When auto-accept was last switched on. The audit starts then."
+    )
+    paused_at = models.DateTimeField(null=True, help_text="When the audit found too many errors.")
     enabled_before_withdrawal = models.BooleanField(default=False)
 
     def __str__(self) -> str:

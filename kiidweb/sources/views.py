@@ -14,7 +14,8 @@ from kiidweb.readers.sheets.limits import check_size
 from kiidweb.review.selectors.disagreements import disagreements
 from kiidweb.runs.sources.selectors import live_sources
 from kiidweb.sources import forms
-from kiidweb.sources.selectors.comparison import SourceComparison, coverage_of, record_of, values_of
+from kiidweb.sources.selectors.comparison import SourceComparison
+from kiidweb.sources.selectors.details import record_of, source_coverage, values_of
 from kiidweb.sources.services.external import load_external, map_values
 from kiidweb.sources.services.language_model import switch_off, switch_on
 from kiidweb.sources.services.sources import allow_acceptance, remove_source
@@ -44,7 +45,9 @@ def comparison(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "taxonomy": taxonomy,
         "comparison": SourceComparison.of(taxonomy),
-        "sources": [(row, coverage_of(row)) for row in live_sources().filter(taxonomy=taxonomy)],
+        "sources": [
+            (row, source_coverage(row)) for row in live_sources().filter(taxonomy=taxonomy)
+        ],
         "form": form,
     }
     return render(request, "sources/comparison.html", context, status=400 if form.errors else 200)
@@ -83,7 +86,12 @@ def language_model(request: HttpRequest, pk: int) -> HttpResponse:
 def source(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(live_sources(), pk=pk)
     record, policy = record_of(found)
-    context = {"source": found, "coverage": coverage_of(found), "record": record, "policy": policy}
+    context = {
+        "source": found,
+        "coverage": source_coverage(found),
+        "record": record,
+        "policy": policy,
+    }
     if found.is_external:
         values = Paginator(values_of(found), VALUES_PER_PAGE)
         context["page"] = values.get_page(request.GET.get("page"))

@@ -31,9 +31,15 @@ class Import(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     applied_at = models.DateTimeField(null=True)
 
-    upload = models.CharField(max_length=100, blank=True, help_text="The files, while a draft.")
-    files = models.JSONField(default=list, help_text="Their names.")
-    passed_over = models.JSONField(default=list, help_text="A folder's other files.")
+    upload = models.CharField(
+        max_length=100,
+        blank=True,
+        help_text="The stored folder of uploaded files, until they are imported.",
+    )
+    files = models.JSONField(default=list, help_text="The names of the uploaded files.")
+    passed_over = models.JSONField(
+        default=list, help_text="The names of a folder's files that were not read."
+    )
     encoding = models.CharField(max_length=40, blank=True, default="")
     source = models.CharField(
         max_length=100, blank=True, help_text="Who sent it, if the files' names do not say."
@@ -57,9 +63,15 @@ class Import(models.Model):
     notes = models.JSONField(default=list)
 
     changeset = models.ForeignKey(Changeset, models.SET_NULL, null=True, related_name="+")
-    fund_ids = models.JSONField(default=list, help_text="Of all its rows, to make a batch of.")
-    new_taxonomies = models.JSONField(default=list, help_text="Their ids.")
-    new_classes = models.JSONField(default=dict, help_text="Their keys, by taxonomy id.")
+    fund_ids = models.JSONField(
+        default=list, help_text="The funds of all its rows, from which a work batch can be made."
+    )
+    new_taxonomies = models.JSONField(
+        default=list, help_text="The ids of the taxonomies that the import added."
+    )
+    new_classes = models.JSONField(
+        default=dict, help_text="The keys of the classes that the import added, by taxonomy id."
+    )
 
     class Meta:
         ordering = ("-pk",)
@@ -106,7 +118,11 @@ class Remark(models.Model):
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
     )
     changeset = models.ForeignKey(
-        Changeset, models.SET_NULL, null=True, related_name="+", help_text="Of a taken label."
+        Changeset,
+        models.SET_NULL,
+        null=True,
+        related_name="+",
+        help_text="The changeset that saved the file's label, if that was taken.",
     )
 
     class Meta:
@@ -150,10 +166,14 @@ class Statement(models.Model):
     source = models.CharField(
         max_length=120,
         db_index=True,
-        help_text="A sheet's is its headings, a space and its sender.",
+        help_text="For a sheet, the signature of its headings, a space and its sender.",
     )
-    news = models.TextField(help_text="JSON: values by field, then by id.")
-    mapping = models.JSONField(null=True, help_text="If a person chose any of it.")
+    news = models.TextField(
+        help_text="JSON with the share classes' ids, and a list of values for each field."
+    )
+    mapping = models.JSONField(
+        null=True, help_text="The column mapping, if a person chose any part of it."
+    )
 
     def __str__(self) -> str:
         return f"{self.source} in {self.batch}"
@@ -216,7 +236,7 @@ class WatchedFile(models.Model):
         REPEATED = "repeated", "Imported before"
 
     name = models.TextField()
-    stamp = models.CharField(max_length=50, help_text="Its size and time.")
+    stamp = models.CharField(max_length=50, help_text="The file's size and modification time.")
     digest = models.CharField(max_length=64, blank=True, db_index=True)
     outcome = models.CharField(max_length=10, choices=Outcome)
     reason = models.TextField(blank=True)
@@ -266,7 +286,9 @@ class QueuedDocument(models.Model):
     page = models.PositiveSmallIntegerField()
     reason = models.TextField()
     found = models.JSONField(help_text="What was read from it.")
-    candidates = models.JSONField(default=list, help_text="Ids of the funds that it may be of.")
+    candidates = models.JSONField(
+        default=list, help_text="Share class ids of the funds that the document may belong to."
+    )
     settled = models.CharField(max_length=10, choices=Settled, blank=True)
     settled_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
@@ -277,7 +299,7 @@ class QueuedDocument(models.Model):
         models.SET_NULL,
         null=True,
         related_name="completed_document",
-        help_text="The import that gave it to its fund.",
+        help_text="The import that added the document to its fund.",
     )
 
     objects = QueuedDocuments.as_manager()

@@ -22,14 +22,14 @@ class BlindCheck(models.Model):
     drawn_at = models.DateTimeField(default=timezone.now)
     suggested = models.TextField(blank=True)
     rule = models.TextField(
-        blank=True, db_default="", default="", help_text="The rule that is audited, if one is."
+        blank=True, db_default="", default="", help_text="The name of the audited rule, if any."
     )
     holder = models.ForeignKey(
         settings.AUTH_USER_MODEL,
         models.SET_NULL,
         null=True,
         related_name="+",
-        help_text="Whoever was dealt it last. Every page hides the fund's classes from them.",
+        help_text="The user who was last given this check. Pages hide its classes from them.",
     )
 
     first_at = models.DateTimeField(default=timezone.now)

@@ -34,9 +34,15 @@ class DeskAction(models.Model):
     fund = models.ForeignKey(Fund, models.CASCADE, related_name="+")
     at = models.DateTimeField(default=timezone.now)
     changeset = models.ForeignKey(Changeset, models.SET_NULL, null=True, related_name="+")
-    confirmed = models.BooleanField(default=False, help_text="Not skipped, or only commented on.")
-    aside_until = models.DateTimeField(null=True, help_text="Out of this user's queue till then.")
-    text_changed_at = models.DateTimeField(null=True, help_text="The new text that it confirmed.")
+    confirmed = models.BooleanField(
+        default=False, help_text="False for a skip, a comment or a blind answer."
+    )
+    aside_until = models.DateTimeField(
+        null=True, help_text="Until then, the fund is left out of this user's queue."
+    )
+    text_changed_at = models.DateTimeField(
+        null=True, help_text="The fund's `changed_at` that this action cleared, kept for undo."
+    )
 
     class Meta:
         indexes = (models.Index(fields=["user", "queue", "aside_until"], name="set_aside_by_user"),)

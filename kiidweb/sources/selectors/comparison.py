@@ -1,26 +1,19 @@
 """The sources of a taxonomy, side by side on the same test funds."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
-from django.db.models import Count
-
 from classifier.audit import AuditSample
 from classifier.constants import Fold
-from kiidweb.autoaccept.models import AutoAcceptPolicy
-from kiidweb.autoaccept.selectors.acceptance import AcceptanceRule
-from kiidweb.autoaccept.selectors.policies import policy_of
-from kiidweb.autoaccept.selectors.source_records import SourceRecord
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.selectors.labels import ground_truth
 from kiidweb.runs.selectors.fits import active_fit
 from kiidweb.runs.selectors.grades import ENOUGH_TO_JUDGE, FEWEST_FOR_A_SCORE
 from kiidweb.runs.selectors.suggestions import suggestions_for
 from kiidweb.runs.sources.base import Opinion, Suggester
-from kiidweb.runs.sources.models import SourceKind, SuggestionSource
-from kiidweb.runs.sources.selectors import NOT_SAID, sources_of, standing_answers
+from kiidweb.runs.sources.models import SourceKind
+from kiidweb.runs.sources.selectors import NOT_SAID, sources_of
 from kiidweb.taxonomy.models import Taxonomy
 
 
@@ -114,42 +107,3 @@ def _too_small_to_join(sources: Sequence[Answers]) -> list[Answers]:
         else:
             shared = narrowed
     return small
-
-
-class SourceCoverage(NamedTuple):
-    funds: int
-    suggested: int
-    discarded: dict[str, int]
-
-
-def coverage_of(source: SuggestionSource) -> SourceCoverage:
-    answers = standing_answers().filter(source=source)
-    faults = Counter(dict(answers.values_list("fault").annotate(Count("pk"))))
-    discarded = {fault: count for fault, count in faults.most_common() if fault}
-    return SourceCoverage(faults.total(), answers.exclude(category="").count(), discarded)
-
-
-class SourceValue(NamedTuple):
-    value: str
-    category: str
-    funds: int
-
-
-def values_of(source: SuggestionSource) -> list[SourceValue]:
-    """Return an external source's values, each with its class key and its number of funds.
-
-    Values that have no class yet come first.
-    """
-    rows = standing_answers().filter(source=source).values_list("value", "category")
-    rules = source.taxonomy.rules
-    found = [
-        SourceValue(value, c.key if (c := rules.resolve(key)) and c.is_live else "", funds)
-        for value, key, funds in rows.annotate(Count("pk"))
-    ]
-    return sorted(found, key=lambda row: (bool(row.category), -row.funds, row.value))
-
-
-def record_of(source: SuggestionSource) -> tuple[SourceRecord, AutoAcceptPolicy]:
-    """Return how often a source has been right, and the auto-accept policy that it must meet."""
-    policy = policy_of(source.taxonomy)
-    return SourceRecord.of(source, AcceptanceRule.of(source.taxonomy), policy.precision), policy

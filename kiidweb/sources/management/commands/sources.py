@@ -14,7 +14,8 @@ from kiidweb.runs.sources.models import SuggestionSource
 from kiidweb.sources import serializers as shapes
 from kiidweb.sources.forms import AskingForm, ConsentForm
 from kiidweb.sources.selectors.asking import Scope
-from kiidweb.sources.selectors.comparison import SourceComparison, coverage_of
+from kiidweb.sources.selectors.comparison import SourceComparison
+from kiidweb.sources.selectors.details import source_coverage
 from kiidweb.sources.services.external import load_external, map_values
 from kiidweb.sources.services.language_model import switch_off, switch_on
 from kiidweb.sources.services.sources import remove_source
@@ -87,7 +88,7 @@ class Command(KiidwebCommand):
         source.refresh_from_db()
         if source.halted:
             raise Refused(f"{source.halted} The answers so far are kept.")
-        found = coverage_of(source)
+        found = source_coverage(source)
         return shapes.SourceSerializer(source).data, (
             f"{source} has answered for {found.suggested:,} of {found.funds:,} funds, at a cost of "
             f"{source.tokens:,} tokens. It stays on for new funds."
