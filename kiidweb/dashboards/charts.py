@@ -37,7 +37,10 @@ def progress_chart(progress: BatchHistory) -> Chart:
         return {"name": name, "x": [day.isoformat() for day in days], "y": funds, **hover, **style}
 
     on_schedule = line(
-        "Needed", progress.needed, mode="lines", line={**SOFT, "dash": "dot", "width": 1.5}
+        "Needed to be on time",
+        progress.needed,
+        mode="lines",
+        line={**SOFT, "dash": "dot", "width": 1.5},
     )
     so_far = line(
         "Done",
@@ -68,13 +71,17 @@ def progress_chart(progress: BatchHistory) -> Chart:
     return Chart(f"{tally.batch}: progress to the due date", traces, layout, 230, note)
 
 
-def deciders_chart(months: Mapping[date, Counter[str]]) -> Chart:
+def deciders_chart(months: Mapping[date, Counter[str]], language: str) -> Chart:
     bars = [
         {
             "type": "bar",
             "name": name,
             "x": [f"{month:%b %Y}" for month in months],
             "y": [counts[source] for counts in months.values()],
+            "customdata": [
+                link("dashboards:answers", month=f"{month:%Y-%m}", source=source, language=language)
+                for month in months
+            ],
             "marker": {
                 "color": DECIDER_COLOURS[source],
                 "line": {"color": "var(--surface)", "width": 1},
@@ -92,7 +99,7 @@ def deciders_chart(months: Mapping[date, Counter[str]]) -> Chart:
         "xaxis": {"type": "category"},
         "yaxis": {"tickformat": ",d", "nticks": 5},
     }
-    note = "The current answers, by the month in which each was given."
+    note = "Today’s answers, one per fund and taxonomy, by the month in which each was given."
     return Chart("Who decided, month by month", bars, layout, 320, note)
 
 
@@ -166,7 +173,10 @@ def reliability_chart(grade: Grade) -> Chart:
         "yaxis": {**SHARES, "range": [0, 1.02], "title": {"text": "Right"}},
     }
     gap = f"{100 * grade.calibration_error:.1f}"
-    note = f"Below the dotted line, the model is overconfident. The mean gap is {gap} points."
+    note = (
+        "Below the dotted line, the model is surer than it should be. On average, its confidence "
+        f"is off by {gap} percentage points."
+    )
     return Chart("Can the confidence shown be trusted?", [ideal, curve], layout, 260, note)
 
 

@@ -10,6 +10,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from classifier.constants import Fold
 from classifier.held_out import LENGTH_BANDS
 from kiidweb.core.forms import LARGEST_ID
+from kiidweb.dashboards.selectors.deciders import DECIDERS
 from kiidweb.dashboards.selectors.pairings import OUTCOMES
 from kiidweb.dashboards.selectors.tables import MATRIX_VIEWS
 from kiidweb.runs.models import Fit, Run
@@ -19,6 +20,7 @@ from kiidweb.taxonomy.selectors import live_taxonomies, visible_taxonomies
 FINISHED_RUNS = Run.objects.exclude(finished_at=None)
 FOLDS = [(fold.value, fold.value.capitalize()) for fold in Fold]
 ANY = ("", "Any")
+PLAUSIBLE_DAY = [MinValueValidator(date(2000, 1, 1)), MaxValueValidator(date(2999, 1, 1))]
 
 
 class ScopeForm(forms.Form):
@@ -41,10 +43,13 @@ class QualityForm(ScopeForm):
     level = forms.IntegerField(min_value=1, max_value=MAX_LEVELS, required=False)
 
 
+class AnswersForm(ScopeForm):
+    month = forms.DateField(input_formats=["%Y-%m"], validators=PLAUSIBLE_DAY, required=False)
+    source = forms.ChoiceField(choices=DECIDERS.items(), required=False)
+
+
 class DecisionsForm(ScopeForm):
-    day = forms.DateField(
-        validators=[MinValueValidator(date(2000, 1, 1)), MaxValueValidator(date(2999, 1, 1))]
-    )
+    day = forms.DateField(validators=PLAUSIBLE_DAY)
     overruled = forms.BooleanField(required=False)
 
     def clean(self) -> dict[str, Any]:

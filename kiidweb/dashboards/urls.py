@@ -1,6 +1,6 @@
 from django.urls import path
 
-from kiidweb.dashboards.views import comparison, errors, quality, reports, runs, search
+from kiidweb.dashboards.views import answers, comparison, errors, quality, reports, runs, search
 
 app_name = "dashboards"
 urlpatterns = [
@@ -8,6 +8,7 @@ urlpatterns = [
     path("overview/", quality.overview, name="overview"),
     path("overview/<int:pk>/", quality.taxonomy_page, name="taxonomy"),
     path("overview/decisions/", quality.decision_list, name="decisions"),
+    path("overview/answers/", answers.answer_list, name="answers"),
     path("overview/report.<str:extension>", reports.of_team, name="team_report"),
     path("errors/", errors.error_page, name="errors"),
     path("errors/<int:pk>/", errors.give_verdict, name="verdict"),

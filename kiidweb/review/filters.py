@@ -86,7 +86,7 @@ class FundFilter(filters.FilterSet):
     state = filters.ChoiceFilter(
         label="Show", method="in_state", choices=STATES, empty_label="All live funds"
     )
-    concept = filters.CharFilter(label="Instrument named", method="naming", max_length=200)
+    concept = filters.CharFilter(label="Mentions the instrument", method="naming", max_length=200)
     has = RepeatedFilter(
         label="`taxonomy:class`. Repeat it: a fund needs one of those given for each taxonomy.",
         method="with_classes",

@@ -12,7 +12,12 @@ from kiidweb.corpus.models import Attribute, Changeset, Fund, Label, ShareClass,
 from kiidweb.corpus.selectors.attributes import get_attribute, published_values, visible_attributes
 from kiidweb.corpus.services.attributes import ensure_attribute, set_attribute
 from kiidweb.corpus.services.labels import Decision, write_labels
-from kiidweb.corpus.services.taxonomies import publish_import, set_archived, stage_taxonomy
+from kiidweb.corpus.services.taxonomies import (
+    TURNED_INTO_AN_ATTRIBUTE,
+    publish_import,
+    set_archived,
+    stage_taxonomy,
+)
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies
 
@@ -47,7 +52,7 @@ def turn_column(*, name: str, into: str, by: User | None) -> str:
 
 def _into_attribute(taxonomy: Taxonomy, by: User | None) -> str:
     """Copy a taxonomy's labels into an attribute, except those that were auto-accepted."""
-    why = "Turned into an attribute"
+    why = TURNED_INTO_AN_ATTRIBUTE
     set_archived(taxonomy=taxonomy, archived=True, seen_version=taxonomy.version, by=by, why=why)
     labels = taxonomy.labels.filter(source__in=BY_PEOPLE).exclude(fund__state=Fund.State.STAGED)
     rows = labels.values_list("category", "source", "fund__share_classes", "fund")
@@ -68,6 +73,7 @@ def _into_taxonomy(attribute: Attribute, by: User | None) -> str:
     values = published_values().filter(attribute=attribute)
     rows = list(values.order_by("pk").values_list("share_class__fund", "text", "by"))
     why = "Turned from an attribute"
+    Attribute.objects.filter(pk=attribute.pk).update(archived=True)
     taxonomy = stage_taxonomy(name=attribute.name)
     if taxonomy.is_archived:
         set_archived(
@@ -93,7 +99,6 @@ def _into_taxonomy(attribute: Attribute, by: User | None) -> str:
             source = Source.PERSON if fund_id in by_hand else Source.IMPORT
             decisions.append(Decision(fund_id, taxonomy.pk, key, revision, source, reason=why))
     write_labels(changeset=Changeset(kind=Changeset.Kind.BULK, by=by), decisions=decisions)
-    Attribute.objects.filter(pk=attribute.pk).update(archived=True)
     mixed = sum(len(own) > 1 for own in keys.values())
     return f"“{taxonomy}” is now a taxonomy." + (
         " Funds left without a label, because their share classes have different values: "

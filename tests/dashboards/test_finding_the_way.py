@@ -79,6 +79,15 @@ def test_nothing_reads_minus_zero():
     assert [signed(-0.25), signed(3, 0)] == ["-0.250", "+3"]
 
 
+def test_a_table_that_is_too_wide_is_stacked_with_its_headings(water, page_as):
+    page = page_as("admin", viewport={"width": 390, "height": 800})
+    page.goto(reverse("accounts:users"))
+    expect(page.locator("table.stacked [data-heading='Last signed in']").first).to_be_visible()
+    assert page.locator(".card.flush").evaluate("card => card.scrollWidth <= card.clientWidth")
+    page.set_viewport_size({"width": 1280, "height": 800})
+    expect(page.locator("table.stacked")).to_have_count(0)
+
+
 def test_typed_text_outlives_a_refusal_a_reload_and_a_lost_session(water, user, page_as):
     admin = user("admin")
     admin.set_password("a long password")

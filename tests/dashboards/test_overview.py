@@ -46,7 +46,7 @@ def test_a_row_has_the_scores_worked_out_by_hand(graded, signed_in):
     text = text_of(signed_in("manager").get(OVERVIEW))
     assert re.search(r"style 75.0% \d+% to \d+% 8.3% 16.7% – 90.0% 4", text)
     assert re.search(rf"style 12 {HARD} 0\.\d\d–[\d.]+ {SOFT}", text)
-    assert "Suggestions that are right 75.0% Of 12 suggestions" in text
+    assert "Suggestions that are right 75.0% Measured on 12 suggestions" in text
 
 
 def test_a_score_on_a_handful_of_funds_is_a_count(graded, signed_in, monkeypatch):
@@ -182,6 +182,23 @@ def test_each_answer_counts_once_for_whoever_gave_it_last_and_in_that_month(styl
         this_month - relativedelta(months=7): {"import": 35},
         this_month: {"person": 1},
     }
+
+
+@pytest.mark.postgres
+def test_each_bar_of_who_decided_links_to_its_answers(style, signed_in):
+    CauseRecord.objects.update(at=timezone.now() - relativedelta(months=2))
+    set_label(fund("train Value 0"), "style", "Growth")
+    manager = signed_in("manager")
+    by_import, by_person = manager.get("/").context["deciders_chart"].traces
+    assert funds_on(manager.get(by_person["customdata"][-1])) == ["train Value 0"]
+    assert len(funds_on(manager.get(by_import["customdata"][-3]))) == by_import["y"][-3] == 35
+    assert "There are no such answers" in text_of(manager.get(by_import["customdata"][-1]))
+
+
+def test_taxonomies_without_a_tested_model_share_one_concern(style):
+    add_funds([{"policy": "Lends.", "maturity": "Short", "rating": "High"}])
+    untested = [each.text for each in Overview().concerns if "No model" in each.text]
+    assert untested == ["No model has been tested for style, maturity or rating yet."]
 
 
 @pytest.mark.postgres

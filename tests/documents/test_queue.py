@@ -21,7 +21,7 @@ def test_a_refused_pdf_is_completed_by_selecting_its_policy_on_the_page(pdfs, pa
     assert pdfs(headless())["rejected"] == 1
     page = page_as("analyst")
     page.goto("/documents/")
-    page.get_by_role("link", name="Start on the first").click()
+    page.get_by_role("link", name="Open the first document").click()
     expect(page.get_by_label("ISINs")).to_have_value(ISIN)
     page.locator("svg text", has_text="Unrelated words").first.click(click_count=3)
     page.get_by_role("button", name="Add the selection").click()

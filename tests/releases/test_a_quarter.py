@@ -67,7 +67,7 @@ def draft_a_merge(page):
     submit(page, "Start")
     page.goto(get_taxonomy("size").get_absolute_url())
     tick(page, "Small", "Mid")
-    page.get_by_label("The ticked classes go to").fill("Smid")
+    page.get_by_label("Tick classes, and name where they go").fill("Smid")
     button(page, "Merge…").click()
     expect(page.locator("#preview")).to_contain_text("no code for “Smid”, so Cassa")
     submit(page, "Add to the draft")

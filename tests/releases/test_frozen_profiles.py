@@ -62,12 +62,12 @@ def test_editing_or_removing_a_client_leaves_its_past_file_under_the_same_link(s
 def test_a_later_client_gets_an_old_release_which_is_then_frozen_too(signed_in):
     page = f"/releases/{release('create', 'January')['id']}/"
     set_client("Banca", [1])
-    assert "Not given yet" in signed_in("manager").get(page).text
+    assert "Not downloaded yet" in signed_in("manager").get(page).text
     set_client("Banca", [2])
     assert list(file_of("January", "--client", "Banca")) == ["F2"]
     set_client("Banca", [3])
     assert list(file_of("January", "--client", "Banca")) == ["F2"]
-    assert "First given on" in signed_in("manager").get(page).text
+    assert "First downloaded on" in signed_in("manager").get(page).text
 
 
 def test_a_clients_difference_compares_the_two_files_that_it_received(signed_in, user):

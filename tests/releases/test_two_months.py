@@ -104,7 +104,7 @@ def test_two_months_are_released_and_every_change_between_them_is_explained(db, 
             approve(ben, reason)
     eva.goto(get_taxonomy("size").get_absolute_url())
     tick(eva, "Mid")
-    eva.get_by_label("The ticked classes go to").fill("Small")
+    eva.get_by_label("Tick classes, and name where they go").fill("Small")
     button(eva, "Merge…").click()
     apply(eva, why="Too few mid caps.")
     eva.goto(fund(6).get_absolute_url())

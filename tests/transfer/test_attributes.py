@@ -9,11 +9,12 @@ from kiidweb.corpus.selectors.attributes import attribute_filter, get_attribute
 from kiidweb.corpus.selectors.history import first_codes
 from kiidweb.corpus.services.corrections import correct_attribute
 from kiidweb.corpus.services.regroupings import split_off_share_classes
+from kiidweb.corpus.services.taxonomies import set_archived
 from kiidweb.review.models import Comment, DeskAction
 from kiidweb.runs.selectors.fits import active_fits
 from kiidweb.runs.selectors.suggestions import suggestions_for
 from kiidweb.taxonomy.edits import Merge
-from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies
+from kiidweb.taxonomy.selectors import find_taxonomy, get_taxonomy, live_taxonomies
 from kiidweb.transfer.column_kinds import columns
 from tests.builders import edit, set_label
 from tests.transfer.steps import BONDS, counts, fund
@@ -68,6 +69,15 @@ def test_a_column_turns_into_the_other_kind_and_back_and_imports_follow(imported
         ("Africa", "import"),
     ]
     assert imported(*LINES)["mapping"]["labels"] == ["asset", "Region"]
+
+
+def test_a_taxonomy_that_became_an_attribute_is_not_brought_back_beside_it(imported):
+    imported(*LINES, flags=["--label", "asset", "--label", "Region"])
+    call_command("column", "to-attribute", "region", stdout=io.StringIO())
+    region = find_taxonomy("Region")
+    with pytest.raises(Refused, match="open Columns and press “Make it a taxonomy”"):
+        set_archived(taxonomy=region, archived=False, seen_version=region.version, by=None)
+    assert [column.kind for column in columns() if column.name == "Region"] == ["attribute"]
 
 
 @pytest.mark.parametrize("form", ["csv", "xlsx"])

@@ -123,7 +123,7 @@ def check_clients_files_are_frozen(team):
     before = team.download(address)
     call_command("client", "set", "Banca", "--all-funds", "--style", "codes")
     assert team.download(address) == before
-    assert "began to freeze profiles" in team.browser("ann").get(f"/releases/{release['id']}/").text
+    assert "began to record them" in team.browser("ann").get(f"/releases/{release['id']}/").text
 
 
 @pytest.mark.parametrize("opened", [steps.from_its_backup, steps.from_its_data_folder])

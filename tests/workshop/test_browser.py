@@ -57,7 +57,7 @@ def test_the_reference_rules_can_be_entered_in_a_browser(page_as):
         for item in merges:
             page.goto(url)
             tick(page, *(source.name for source in item.merges))
-            page.get_by_label("The ticked classes go to").fill(item.name)
+            page.get_by_label("Tick classes, and name where they go").fill(item.name)
             button(page, "Merge…").click()
             apply(page)
         if entry.dropped:
@@ -80,7 +80,7 @@ def test_an_expert_sees_the_effect_applies_it_and_undoes_it(suggested_funds, pag
     expect(preview).to_contain_text("16 funds move")
     expect(preview).to_contain_text("Estimate")
     apply(page, why="Too few")
-    expect(page.get_by_role("row", name="Small cap")).to_contain_text("back in the queue")
+    expect(page.get_by_role("row", name="Small cap")).to_contain_text("need a new label")
     expect(page.get_by_text("which used version 1")).to_be_visible()
 
     page.get_by_role("link", name="Versions").click()
@@ -93,7 +93,7 @@ def test_an_expert_sees_the_effect_applies_it_and_undoes_it(suggested_funds, pag
 
     page.get_by_role("link", name="Keywords").click()
     page.get_by_label("Word or phrase").fill("quillfeather")
-    expect(page.get_by_text("Hits 26 funds")).to_be_visible()
+    expect(page.get_by_text("Found in 26 funds")).to_be_visible()
     page.get_by_label("What it does").select_option("")
     button(page, "Add the keyword").click()
     expect(page.get_by_role("heading", name="is hidden from the model")).to_be_visible()
@@ -164,7 +164,7 @@ def test_conditions_a_hierarchy_themes_and_a_split_can_be_set_up_in_a_browser(pa
 
     page.goto(region.get_absolute_url())
     tick(page, "Italy", "France")
-    page.get_by_label("The ticked classes go to").fill("Europe")
+    page.get_by_label("Tick classes, and name where they go").fill("Europe")
     button(page, "Put under it…").click()
     apply(page)
     button(page, "Edit Italy").click()

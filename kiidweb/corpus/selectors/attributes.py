@@ -10,6 +10,7 @@ from django.db.models.functions import Lower
 
 from kiidweb.core.errors import Refused
 from kiidweb.core.spelling import spelling_key
+from kiidweb.corpus.fact_wording import with_unit, wording_of
 from kiidweb.corpus.models import Attribute, AttributeValue, Fund
 from kiidweb.readers.sheets.values import ValueType, is_ambiguous, notation_of, sort_keys
 
@@ -24,6 +25,15 @@ class FundAttribute(NamedTuple):
 
     attribute: Attribute
     values: list[AttributeValue]
+
+    @property
+    def title(self) -> str:
+        return wording_of(self.attribute.name).title
+
+    @property
+    def worded(self) -> list[tuple[AttributeValue, str]]:
+        """Each distinct value, with its text as a page shows it: "3 years"."""
+        return [(value, with_unit(self.attribute.name, value.text)) for value in self.distinct]
 
     @property
     def texts(self) -> list[str]:

@@ -14,6 +14,7 @@ from kiidweb.core.errors import Refused
 from kiidweb.core.spelling import clean_name, clean_text, spelling_key
 from kiidweb.corpus.actions import Action
 from kiidweb.corpus.models import Cause
+from kiidweb.corpus.selectors.attributes import visible_attributes
 from kiidweb.corpus.services.changes import changing
 from kiidweb.corpus.services.locks import lock_everything
 from kiidweb.readers.sheets import export_columns
@@ -29,6 +30,7 @@ from kiidweb.taxonomy.table_edits import without_input
 Kind, State = TaxonomyVersion.Kind, Taxonomy.State
 
 MAX_REASON_LENGTH = 500
+TURNED_INTO_AN_ATTRIBUTE = "Turned into an attribute"
 ARCHIVE_SUMMARIES = {True: "Archived", False: "Brought back from the archive"}
 
 
@@ -263,9 +265,21 @@ def take_back_taxonomy(*, taxonomy: Taxonomy, by: User | None, why: str = "") ->
 
 
 def _toggle_archive(taxonomy: Taxonomy, by: User | None, why: str) -> TaxonomyVersion:
+    if taxonomy.is_archived and _has_become_an_attribute(taxonomy):
+        raise Refused(
+            f"“{taxonomy}” was turned into an attribute. To bring it back with the values that it "
+            "has now, open Columns and press “Make it a taxonomy”."
+        )
     taxonomy.state = State.LIVE if taxonomy.is_archived else State.ARCHIVED
     summary = ARCHIVE_SUMMARIES[taxonomy.is_archived]
     return _append(taxonomy, taxonomy.rules, Kind.ARCHIVE, summary, by, why)
+
+
+def _has_become_an_attribute(taxonomy: Taxonomy) -> bool:
+    """An attribute that merely has the same name, such as a fact of the PDFs, does not count."""
+    archiving = taxonomy.versions.filter(kind=Kind.ARCHIVE).order_by("number").last()
+    was_turned = archiving is not None and archiving.why == TURNED_INTO_AN_ATTRIBUTE
+    return was_turned and visible_attributes().filter(key=taxonomy.key).exists()
 
 
 def _check_scheme(*, archived: Collection[Taxonomy]) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from django.utils import timezone
+from django.utils.text import get_text_list
 
 from kiidweb.batches.selectors import BatchTally
 from kiidweb.core.links import link
@@ -79,16 +80,24 @@ def waiting_url(language: str = "") -> str:
     return link("funds:funds", status="unlabelled", language=language)
 
 
+def untested_concerns(rows: Iterable[TaxonomyRow]) -> Iterator[Concern]:
+    """Yield one concern for all the taxonomies that need a model and have no score yet."""
+    if untested := [row for row in rows if row.grade is None and not row.is_decided_by_rules]:
+        names = get_text_list([row.taxonomy.name for row in untested], "or")
+        text = f"No model has been tested for {names} yet."
+        waiting = max(row.coverage.waiting for row in untested)
+        yield Concern(Severity.NOTE, waiting, text, untested[0].url)
+
+
 def taxonomy_concerns(row: TaxonomyRow, *, is_paused: bool) -> Iterator[Concern]:
     """`is_paused` is whether an audit has stopped auto-accept in this taxonomy."""
     taxonomy, coverage, sizes = row.taxonomy, row.coverage, row.class_sizes
     if is_paused:
         text = f"Auto-accept has paused for {taxonomy}, because its audit found too many errors."
         yield Concern(Severity.URGENT, coverage.auto_accepted, text, link("autoaccept:auto_accept"))
-    if row.grade is None:
-        text = f"No model has been tested for {taxonomy} yet."
-        yield Concern(Severity.NOTE, coverage.waiting, text, row.url)
-    else:
+    if row.is_decided_by_rules:
+        return
+    if row.grade:
         yield from _accuracy_concerns(row, row.grade)
         yield from _model_concerns(row, row.grade)
     small = [sizes[c.key] for c in taxonomy.rules.to_learn if sizes[c.key] < SMALL_CLASS]

@@ -34,7 +34,7 @@ def headlines_of(overview: Overview) -> list[Headline]:
 def _next_delivery(tally: BatchTally) -> Headline:
     batch = tally.batch
     if tally.on_time is None:
-        value, tone = "Too early to say", ""
+        value, tone = f"{batch.due.day} {batch.due:%b %Y}", ""
     elif tally.on_time:
         value, tone = "On time", "success"
     else:
@@ -45,6 +45,8 @@ def _next_delivery(tally: BatchTally) -> Headline:
     )
     if tally.expected:
         detail += f" It is expected on {long_date(tally.expected)}."
+    elif tally.on_time is None:
+        detail += " It is too early to say whether it will be on time."
     return Headline("Next delivery", value, detail, batch.get_absolute_url(), tone)
 
 
@@ -74,7 +76,7 @@ def _suggestions(overview: Overview) -> Headline:
     url = link("dashboards:overview", language=overview.language) + "#scores"
     if overview.right is None:
         return Headline(title, MISSING, "There are too few labelled funds to tell yet.", url)
-    detail = f"Of {overview.tested:,} suggestions for funds that the model never saw."
+    detail = f"Measured on {overview.tested:,} suggestions for funds that the model never saw."
     if overview.far_errors is not None:
         detail += f" {overview.far_errors:.1%} are far errors."
     return Headline(title, Percentage(overview.right), detail, url, accuracy_tone(overview.right))
@@ -89,10 +91,11 @@ def _work_saved(overview: Overview) -> list[Headline]:
         detail = "Auto-accept has not been switched on."
     else:
         detail = (
-            f"{savings.need_nobody:,} of the {savings.funds:,} that came without all their labels."
+            f"Rules and the model finished {savings.need_nobody:,} of the "
+            f"{counted(savings.funds, 'fund')} that came without all their labels."
         )
         if savings.bottleneck:
             taxonomy, funds = savings.bottleneck
-            detail += f" {counted(funds, 'still needs,still need')} an analyst for {taxonomy}."
+            detail += f" {counted(funds, 'still needs,still need')} an analyst for “{taxonomy}”."
     value = MISSING if savings.share is None else Percentage(savings.share, digits=0)
     return [Headline("Funds that need no analyst", value, detail, link("autoaccept:auto_accept"))]

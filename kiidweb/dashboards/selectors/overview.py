@@ -13,6 +13,7 @@ from kiidweb.dashboards.selectors.attention import (
     backlog_concerns,
     batch_concerns,
     taxonomy_concerns,
+    untested_concerns,
     waiting_url,
 )
 from kiidweb.dashboards.selectors.batch_history import BatchHistory
@@ -99,6 +100,7 @@ class Overview:
         """What needs attention, the most serious first."""
         paused = {audit.taxonomy for audit in self.audits if audit.policy.is_paused}
         found = [*backlog_concerns(self.totals), *batch_concerns(self.batches)]
+        found += untested_concerns(self.rows)
         for row in self.rows:
             found += taxonomy_concerns(row, is_paused=row.taxonomy in paused)
         return sorted(found, reverse=True)

@@ -134,8 +134,9 @@ def pairings(baseline: Run, candidate: Run, fold: Fold = Fold.TEST) -> list[Pair
 
 def default_baseline(candidate: Run) -> Run | None:
     """Return the latest earlier run that shares the most taxonomies, or else a later one."""
-    shared = Count("fits", filter=Q(fits__taxonomy__in=candidate.fits.values("taxonomy")))
+    learned = candidate.fits.filter(trained=True).values("taxonomy")
+    shared = Count("fits", filter=Q(fits__taxonomy__in=learned, fits__trained=True))
     others = Run.objects.exclude(finished_at=None).exclude(pk=candidate.pk)
     ranked = others.values_list("pk", flat=True).annotate(shared=shared).order_by("-shared", "-pk")
-    pk = ranked.filter(pk__lt=candidate.pk).first() or ranked.first()
+    pk = ranked.filter(pk__lt=candidate.pk, shared__gt=0).first() or ranked.first()
     return others.get(pk=pk) if pk else None

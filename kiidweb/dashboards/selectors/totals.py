@@ -42,6 +42,17 @@ class TaxonomyRow:
         return link("dashboards:taxonomy", self.taxonomy.pk, language=self.coverage.language)
 
     @property
+    def is_decided_by_rules(self) -> bool:
+        """Whether a category table or rules do the work of a model that was never tested."""
+        rules = self.taxonomy.rules
+        is_covered = rules.decision_table and not self.coverage.waiting
+        return self.grade is None and bool(rules.category_table or is_covered)
+
+    @property
+    def why_no_score(self) -> str:
+        return "Decided by rules" if self.is_decided_by_rules else "Not tested"
+
+    @property
     def tone(self) -> str:
         return (
             accuracy_tone(self.grade.scores.accuracy) if self.grade and self.grade.is_firm else ""

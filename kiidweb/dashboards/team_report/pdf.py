@@ -71,13 +71,14 @@ def _score_bars(report: TeamReport) -> list[Flowable]:
     for row, (name, right, near, far, *_) in zip(
         report.overview.rows, report.quality.rows, strict=True
     ):
-        bar: pdf.PdfCell = "Too few funds to tell" if row.grade else "Not tested"
+        bar: pdf.PdfCell = "Too few funds to tell" if row.grade else row.why_no_score
         if row.grade and row.grade.is_firm:
             bar = pdf_charts.score_bar(row.grade.scores, widths[1] * WIDTH - 12)
         rows.append((name, bar, right, near, far))
     note = (
         "On funds that the model never learned from. A near miss is a neighbouring class, and a "
-        "far error is any other wrong class. A dash means that the taxonomy has no neighbours set."
+        "far error is any other wrong class. Where no classes have been linked as neighbours, "
+        "every mistake counts as a far error."
     )
     return [
         text("How often the model's suggestions are right", HEADING),

@@ -68,7 +68,7 @@ def quality(rows: Sequence[TaxonomyRow]) -> Section:
         "Likely range",
         "Model",
     )
-    widths = 1.5, 0.9, 1.1, 1, 1.2, 1.4, 1.5
+    widths = 1.5, 0.8, 1.1, 1, 1.2, 1.3, 1.7
     return Section("Suggestions", explanation, header, [_scores(row) for row in rows], widths)
 
 
@@ -105,6 +105,7 @@ def deciders(months: Mapping[date, Counter[str]]) -> Section:
         index=pd.Index([f"{month:%b %Y}" for month in months], name="Month"),
         columns=list(DECIDERS.values()),
     )
+    counts = counts[counts.any(axis="columns").cummax()]  # Start at the first month with answers.
     counts["Total"] = counts.sum(axis="columns")
     counts.loc["Total"] = counts.sum()
     return Section.of_frame("Who decided", explanation, counts)
@@ -118,7 +119,7 @@ def audit(audits: Sequence[Audit]) -> Section:
         "Analysts label a random sample of the suggestions that were accepted automatically, "
         "without seeing them. Auto-accept pauses if they find more errors than its target allows."
     )
-    header = "Taxonomy", "Status", "Accepted", "Target", "Checked", "Found right"
+    header = "Taxonomy", "Status", "Labels accepted", "Target", "Labels checked", "Found right"
     rows = [
         (
             each.taxonomy.name,
@@ -135,7 +136,10 @@ def audit(audits: Sequence[Audit]) -> Section:
 
 def latest_release(release: Release) -> Section:
     day = long_date(timezone.localdate(release.at))
-    signed = f"{release} was signed by {release.signed_by} on {day}."
+    signed = (
+        f"Release {release} was signed by {release.signed_by} on {day}. What was unresolved on "
+        "that day is counted once for each fund and taxonomy."
+    )
     rows = [
         ("Share classes", release.counts["rows"], "Each is one row of the delivered file."),
         *(
@@ -195,7 +199,7 @@ def share(value: float | None) -> Percentage | None:
 def _scores(row: TaxonomyRow) -> Sequence[Cell]:
     name = row.taxonomy.name
     if (grade := row.grade) is None:
-        return name, None, None, None, 0, None, "Not tested"
+        return name, None, None, None, 0, None, row.why_no_score
     model = str(grade.fit.run)
     if not grade.is_firm:
         return (

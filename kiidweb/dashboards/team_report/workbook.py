@@ -37,7 +37,8 @@ def write_report(file: IO[bytes], report: TeamReport) -> None:
             chart.set_x_axis({"major_gridlines": GRIDLINES})
         _add_sheet(book, report, report.coverage)
         sheet = _add_sheet(book, report, report.deciders)
-        if months := len(report.overview.totals.decisions_by_month):
+        if report.deciders.rows:
+            months = len(report.deciders.rows) - 1  # The last row is the total.
             chart = _add_chart(book, sheet, months, DECIDER_COLOURS.values(), "column", "stacked")
             chart.set_y_axis({"major_gridlines": GRIDLINES, "num_format": "#,##0"})
         for section in report.further_sections:

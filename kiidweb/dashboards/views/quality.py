@@ -49,7 +49,7 @@ def overview_context(overview: Overview) -> dict[str, Any]:
         "overview": overview,
         "headlines": headlines_of(overview),
         "progress_chart": history and progress_chart(history),
-        "deciders_chart": months and deciders_chart(months),
+        "deciders_chart": months and deciders_chart(months, overview.language),
     }
 
 

@@ -7,6 +7,7 @@ from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.review.selectors.blind_checks import blind_funds
 from kiidweb.rulebook.selectors.categories import (
+    LISTED,
     SMALLEST_PEER_GROUP,
     categories_of,
     category_detail,
@@ -51,6 +52,7 @@ def category(request: HttpRequest, pk: int) -> HttpResponse:
         "categories",
         "rulebook/category.html",
         category=detail,
+        listed=LISTED,
         columns=[(other, detail.stands_for.get(other.name, ())) for other in others],
         smallest=SMALLEST_PEER_GROUP,
     )
