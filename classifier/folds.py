@@ -149,7 +149,7 @@ def _join(members: Sequence[FundToAssign], *, by_house: bool) -> list[str]:
         pairs = dict.fromkeys(zip(tie, nodes, strict=True))
         sharers = Counter(key for key, _ in pairs)
         firsts: dict[tuple[str, Fold | None], int] = {}
-        for key, node in (pair for pair in pairs if pair[0] and sharers[pair[0]] > 1):
+        for key, node in ((key, node) for key, node in pairs if key and sharers[key] > 1):
             side = splits[root_of(node)]
             sides = (side, None) if side else (None, Fold.TRAIN, Fold.TEST)
             for other in (firsts[key, s] for s in sides if (key, s) in firsts):

@@ -24,14 +24,14 @@ FAINTEST = 0.5
 LEAST_SHARE = 0.6
 """The least share of what the sentence says in that facet that must be about the class."""
 CUES = {"cue:classification": 3, "cue:mainly": 1.6, "cue:objective": 1.5, "cue:benchmark": 1}
-"""A sentence with one of these says what the fund invests in. So does one that names an asset."""
+"""What a sentence is worth as a quote if it has one of these cues of an investment policy."""
 SUSTAINABILITY = 0.25
-"""Sentences on ESG name many sectors and places, mostly to rule them out."""
+"""The discount for ESG sentences, which name many sectors and places only to rule them out."""
 HALF_WAY = 300
 """The number of words after which a sentence is worth half."""
 LEAST_WORTH = 0.25
 BESIDE = 4
-"""In tokens: how near a vague word must stand to a word for the fund's holdings."""
+"""How many tokens may separate a vague word from a word for the fund's holdings."""
 MOST_SENTENCES = 300
 SHORTLIST = 4
 
@@ -42,11 +42,11 @@ class Citations(NamedTuple):
     in_name: bool
     """Whether the fund's name states the class."""
     is_silent: bool
-    """Whether name and policy say nothing, or next to nothing, on the class's question."""
+    """Whether the name and policy say almost nothing about the facet that decides the class."""
 
 
 class Citer:
-    """Reads some policies once, sentence by sentence, for any classes that are then asked for."""
+    """Reads some policies once, and then finds the sentences that support any class."""
 
     def __init__(self, texts: Texts, gazetteer: Gazetteer) -> None:
         self.texts = texts
@@ -76,7 +76,10 @@ class Citer:
         self.worth /= 1 + before / HALF_WAY
 
     def cite(self, row: int, meanings: Sequence[Meaning], wanted: Sequence[int]) -> Citations:
-        """`wanted` are places in `meanings`: one class, or all those under a parent."""
+        """Return the sentences of one fund's policy that state a class.
+
+        `wanted` holds indices into `meanings`: one class, or all the classes under a parent.
+        """
         claims = claimed_concepts(meanings, self.concepts)
         own, rows = self.spans[row], slice(*self.starts[row : row + 2])
         worth, in_name, heard = np.zeros(len(own)), False, 0.0
@@ -103,9 +106,10 @@ class Citer:
     def _stated(
         self, said: Amounts, claims: Claims
     ) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
-        """How plainly each passage states the class, and all that it says on that question.
+        """Return, for each passage, how clearly it states the class and how much it says in all.
 
-        The question is the class's most telling facet: the strategy, for "Absolute return (bond)".
+        Both are measured in the class's most specific facet. For "Absolute return (bond)", that is
+        the strategy and not the asset.
         """
         if not claims:
             return np.zeros(len(said)), np.zeros(len(said))
@@ -119,7 +123,7 @@ class Citer:
         return is_stated * share * np.sqrt(own.clip(max=3)), total
 
     def _mentioned(self, read: Passages, counted: Mask | bool) -> Amounts:
-        """How much each passage mentions each concept, going by the role of each mention."""
+        """Return how much each passage mentions each concept, weighted by each mention's role."""
         named, mentioned = read.named, np.zeros((read.tokens.passages, len(self.concepts)), "f")
         places = {concept: place for place, concept in enumerate(self.concepts)}
         columns = np.array([places[named.concepts[i]] for i in named.ids.tolist()], dtype=np.int64)
@@ -128,7 +132,10 @@ class Citer:
 
 
 def _are_telling(read: Passages) -> Mask:
-    """For each entry of `read.named`, whether its words can be evidence where they stand."""
+    """Return which entries of `read.named` can count as evidence.
+
+    A vague word counts only near a word for the fund's holdings, or in a stated classification.
+    """
     tokens, mentions, named = read.tokens, read.mentions, read.named
     is_anchor = np.array([any(map(_anchors, meaning)) for meaning in mentions.meanings])
     everyday = _everyday_words().mentions(tokens)
@@ -148,6 +155,7 @@ def _are_telling(read: Passages) -> Mask:
 
 
 def _anchors(concept: str) -> bool:
+    """Return whether a concept is about holdings, so that a vague word beside it can count."""
     is_holding = family_of(concept) == "asset" and KNOWN["weights"].get(concept, 1) > FAINTEST
     return is_holding or concept.startswith(
         ("index:", "hint:companies", "cue:markets", "cue:maturity")

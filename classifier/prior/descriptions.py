@@ -1,4 +1,4 @@
-"""A class's meaning in plain words."""
+"""Describing a class's meaning in plain words, for the pages."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ PROPER_NAMES = ("region", "place", "country")
 
 
 def describe(meaning: Meaning) -> list[str]:
-    """A line per facet, such as "Region: Asia-Pacific, but not Japan"."""
+    """Return a line per facet, such as "Region: Asia-Pacific, but not Japan"."""
     by_facet = defaultdict(list)
     for concept in meaning.concepts:
         if broader(concept).isdisjoint(meaning.concepts):

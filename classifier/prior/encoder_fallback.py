@@ -1,4 +1,4 @@
-"""Where no concept tells classes apart, an encoder compares their wording with each fund's."""
+"""Comparing funds with classes by embedding, where concepts cannot tell the classes apart."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -14,17 +14,18 @@ from classifier.prior.meanings import Meaning
 from classifier.recipes.base import Workspace
 
 Similarities = NDArray[np.float32]
-"""A row per fund and a column per class. Zero is the fund's mean over the classes."""
+"""A row per fund and a column per class, each row centred on its own mean."""
 
 ANY_FUND = "An investment fund."
 TEMPERATURE = 0.04
 CLEARLY_CLOSER = 0.1
-"""The similarity at which a class that is not understood takes half of a fund from the others."""
+"""The similarity at which a class with no known concepts gets half of a fund's match."""
 OPENING_WORDS = 120
-"""The encoder reads no further. The rest of a KID is mostly boilerplate, and takes most time."""
+"""How much of a policy is embedded. The rest of a KID is mostly boilerplate, and slow to read."""
 
 
 def needs_encoder(meanings: Sequence[Meaning]) -> bool:
+    """Return whether some class has no known concepts, or the same ones as another class."""
     return any(not m.is_understood for m in meanings) or any(_twins(meanings))
 
 
@@ -49,7 +50,10 @@ def similarities(
 def with_similarities(
     matches: Matches, meanings: Sequence[Meaning], alike: Similarities, texts: Texts
 ) -> Matches:
-    """Share out what the concepts left undecided. A class's own phrases still count first."""
+    """Return the matches, with similarity deciding where the concepts could not.
+
+    A class's own phrases, if the text has them, still outweigh the similarity.
+    """
     matches, found = matches.copy(), phrases_found(meanings, texts)
     scores = alike / TEMPERATURE + 8 * found
     for twins in _twins(meanings):
@@ -71,7 +75,7 @@ def with_similarities(
 
 
 def _twins(meanings: Sequence[Meaning]) -> list[list[int]]:
-    """The sets of classes that have the same concepts."""
+    """Return the groups of classes that have exactly the same concepts, as column indices."""
     alike = defaultdict(list)
     for column, meaning in enumerate(meanings):
         if meaning.concepts:

@@ -1,4 +1,4 @@
-"""The questions that concepts answer about a fund, and how concepts lie within each other."""
+"""Facets, which group concepts by topic (asset, region, sector), and the hierarchy of concepts."""
 
 import tomllib
 from collections import Counter
@@ -19,13 +19,15 @@ KNOWN["implies"] |= {
     for concept in concepts_within(implied["family"], *implied["within"])
 }
 NO_ANSWER = ("index", "hint", "cue", "rest")
-"""Families that only point to other concepts."""
+"""Families whose concepts only hint at other concepts, and so belong to no facet."""
 ANY_COUNTRY = "place:country"
-"""It stands for all the countries that have no concept of their own, in whatever region."""
+"""The concept for any country that has no concept of its own, in whatever region."""
 
 
 @dataclass(frozen=True)
 class Facet:
+    """One topic on which funds differ, such as the region. facets.toml explains the fields."""
+
     name: str
     title: str
     doubt: float = 1.5
@@ -45,7 +47,7 @@ def answers_a_facet(concept: str) -> bool:
 
 @cache
 def facet_of(concept: str) -> Facet:
-    """A family that an expert made up is a facet of its own."""
+    """Return a concept's facet. A family that an expert added becomes a facet of its own."""
     for name, settings in KNOWN["facets"].items():
         if family_of(concept) in settings["families"]:
             return Facet(name, **{k: v for k, v in settings.items() if k != "families"})
@@ -54,12 +56,13 @@ def facet_of(concept: str) -> Facet:
 
 @cache
 def broader(concept: str) -> frozenset[str]:
-    """The concepts of its facet that hold it, as Asia-Pacific holds Japan."""
+    """Return the concepts of the same facet that contain this one: Asia-Pacific, for Japan."""
     parents = _parents().get(concept, ())
     return frozenset(parents).union(*map(broader, parents))
 
 
 def narrowest(concepts: set[str]) -> set[str]:
+    """Return the concepts that contain none of the others."""
     return concepts.difference(*map(broader, concepts))
 
 
@@ -77,7 +80,7 @@ def nearest(concept: str) -> list[str]:
 
 @cache
 def _parents() -> dict[str, list[str]]:
-    """A concept lies within another if most of its phrases name that one too."""
+    """Return each concept's parents: broader concepts that most of its phrases also name."""
     meanings = [set(filter(answers_a_facet, m)) for m in Gazetteer.shipped().phrases.values()]
     alone = Counter(concept for meaning in meanings for concept in meaning)
     together = Counter(pair for meaning in meanings for pair in permutations(meaning, 2))

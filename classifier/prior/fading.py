@@ -21,7 +21,7 @@ HALF_WAY = 8
 SLOPE, OFFSET = 2.0, -0.65
 """These constants put a match, which lies between 0 and 1, on the scale of an SVM's margin."""
 USUAL_MATCH, USUAL_PRECISION = 0.6, 0.5
-"""A class that does worse than these on the labels was misunderstood, and its prior counts less."""
+"""The recall and precision that a prior usually has. One that does worse gets less weight."""
 BENEFIT_OF_DOUBT = 3
 """How many labels must disagree with a prior before its weight is lowered."""
 
@@ -60,7 +60,11 @@ class Fading:
     def of(
         cls, matches: Matches, labels: Indices, amounts: Weights, understood: Mask, learned: Mask
     ) -> Self:
-        """Compute the fading from the labelled funds, a row each. `amounts` weighs each label."""
+        """Compute each class's fading from the labelled funds.
+
+        `matches`, `labels` and `amounts` have a row per fund, and `amounts` is each label's weight.
+        `understood` says which classes have a prior, and `learned` which the model can predict.
+        """
         n_classes = matches.shape[1]
 
         def total(rows: Indices, weights: NDArray[Any] | None = None) -> NDArray[Any]:
@@ -78,9 +82,7 @@ class Fading:
         return cls(share, (SLOPE * share * trust).astype(np.float32))
 
     def applied(self, weights: Weights, bias: Weights) -> tuple[Weights, Weights]:
-        """Return a model's weights and bias, scaled to its share and with the prior's
-        offset added.
-        """
+        """Return a model's weights and bias, scaled to its share, with the prior's offset added."""
         bias = np.where(self.share == 1, 0, bias)
         return weights * (1 - self.share), bias * (1 - self.share) + OFFSET * self.share
 
@@ -88,7 +90,10 @@ class Fading:
 def matches_of(
     classes: tuple[str, ...], meanings: Meanings, profiles: Profiles, texts: Texts
 ) -> Matches:
-    """A column for each of `classes`. All of `meanings` compete, whether among them or not."""
+    """Return how well each fund matches each of `classes`.
+
+    Every class in `meanings` competes for the fund, even one that is not in `classes`.
+    """
     matches = match_classes(list(meanings.values()), profiles, texts)
     columns = {key: column for column, key in enumerate(meanings)}
     with_blank = np.pad(matches, ((0, 0), (0, 1)))

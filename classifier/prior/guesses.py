@@ -1,4 +1,4 @@
-"""Probabilities for the classes that no model can suggest, from how well funds match them."""
+"""Probabilities for the classes that no model has learned, from how well funds match them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,25 +12,29 @@ from classifier.prior.matching import Matches
 MOST_SURE, MOST_SURE_UNSTATED = 0.88, 0.7
 """The highest confidence of any guess, and of a guess from a text that says almost nothing."""
 FAINT_MATCH = 0.05
-"""A class that fits a fund little is not made sure by the others fitting it less."""
+"""Added to the sum of the matches, so that the best of several poor matches is not confident."""
 SHARPNESS = 8
-"""Beside a model: the log-odds between a class that matches wholly and one that does not."""
+"""The log-odds between a full match and no match, when guesses are mixed with a model."""
 DEPENDENT_EVIDENCE = 0.2
-"""It is small, because a sector or a rating already counts for its asset among the concepts."""
+"""The most that a dependent taxonomy raises a match.
+
+It is small because the concepts of a sector or a rating already count towards their asset.
+"""
 
 
 @dataclass(frozen=True)
 class Guesses:
     probabilities: Probabilities
     by_definition: Mask
-    """The funds whose likeliest class is one that no model has learned."""
+    """Which funds have a likeliest class that no model has learned."""
 
 
 def decided_together(ruling: Matches, dependents: Iterable[tuple[Mask, Matches]]) -> Matches:
-    """A fund that plainly has a class of a dependent taxonomy is likelier to meet its condition.
+    """Return the `ruling` matches, raised where a dependent taxonomy supports them.
 
-    For each dependent: the ruling classes under which it applies, and how far each fund matches
-    its classes beyond what a blank text does.
+    A fund with a clear credit rating, for example, is more likely to be a bond fund. Each of
+    `dependents` is a mask of the ruling classes under which that taxonomy applies, and how much
+    better each fund matches its classes than a blank text does.
     """
     support = np.zeros_like(ruling)
     for applies, stated in dependents:
@@ -50,10 +54,11 @@ def guess_alone(matches: Matches, is_silent: Mask) -> Guesses:
 
 
 def guess_beside(matches: Matches, sizes: Indices, trained: Probabilities) -> Guesses:
-    """Return guesses beside a model. `trained` is zero in the classes that it cannot suggest.
+    """Return a trained model's probabilities, mixed with guesses for the classes that it lacks.
 
-    Those take the share that their matches earn, and the model divides the rest. `sizes` counts
-    each class's labels: the more labels there are without a class, the better a fund must match.
+    `trained` is zero in those classes. They get the probability that their matches earn, and the
+    model divides the rest. `sizes` counts each class's labels, so the more labels the other classes
+    have, the better a fund must match an unlearned one.
     """
     guessed = softmax(SHARPNESS * matches + 0.5 * np.log(sizes + 1), axis=1)
     learned = trained.max(axis=0) > 0
@@ -65,9 +70,10 @@ def guess_beside(matches: Matches, sizes: Indices, trained: Probabilities) -> Gu
 def among_heirs(
     guesses: Guesses, matches: Matches, trained: Probabilities, heirs: Mask, share: Probabilities
 ) -> Guesses:
-    """Divide a split class's `share` of each fund among its heirs, by how well they match.
+    """Divide the probability of a class that was split among the classes that replaced it.
 
-    Once the model can suggest every heir, it chooses among them itself.
+    `share` is that probability for each fund, and it is divided by how well the fund matches each
+    heir. Once the model has learned every heir, the guesses are returned unchanged.
     """
     if (trained.max(axis=0) > 0)[heirs].all():
         return guesses

@@ -19,21 +19,22 @@ Matches = NDArray[np.float32]
 
 PHRASE_IN_NAME, PHRASE_IN_POLICY = 0.9, 0.6
 OTHER_FACETS = 0.25
-"""How much the facets beside a class's weakest count. They break ties."""
+"""The weight of a class's other facets beside its worst-matching one. They break ties."""
 NEXT_TO_NOTHING = 1.5
 EXCLUSION_DOUBT = 0.2
 UNKNOWN_SHARE = 0.3
-"""Beside the catch-all, a class that is not understood gets this much of what is left over."""
+"""The weight of a class with no known concepts in the unmatched rest. The catch-all's is 1."""
 
 Claims = dict[Facet, frozenset[str]]
-"""In each facet that a class speaks of, all the concepts that count for it."""
+"""For each facet that a class's meaning uses, all the concepts that count for the class."""
 
 
 def match_classes(meanings: Sequence[Meaning], profiles: Profiles, texts: Texts) -> Matches:
-    """Return how well each fund fits each class.
+    """Return how well each fund matches each class.
 
-    A class fits as well as its weakest facet does, less what a narrower class takes from it. What
-    no class takes goes to the catch-all, and to the classes that are not understood.
+    A class matches about as well as its worst-matching facet, and gives way to a narrower class
+    that also matches. The unmatched rest goes to the catch-all class and to the classes with no
+    known concepts.
     """
     plan = _plan(tuple(meanings), profiles.concepts)
     fits = np.zeros((len(profiles), len(meanings)), dtype=np.float32)
@@ -56,13 +57,14 @@ def match_classes(meanings: Sequence[Meaning], profiles: Profiles, texts: Texts)
 
 
 def say_nothing(meanings: Sequence[Meaning], profiles: Profiles) -> Mask:
-    """Which funds say next to nothing in the facets that these classes speak of."""
+    """Return which funds' texts say almost nothing in the facets that these classes use."""
     facets = {facet_of(concept) for meaning in meanings for concept in meaning.concepts}
     columns = [facet_of(concept) in facets for concept in profiles.concepts]
     return profiles.said[:, columns].sum(axis=1) < NEXT_TO_NOTHING
 
 
 def phrases_found(meanings: Sequence[Meaning], texts: Texts) -> Matches:
+    """Return the match that each class gets from its own phrases, in the name or the policy."""
     found = np.zeros((len(texts), len(meanings)), dtype=np.float32)
     for column, meaning in enumerate(meanings):
         if meaning.phrases:
@@ -82,7 +84,7 @@ class _Shares:
         self._totals: dict[Facet, NDArray[np.float32]] = {}
 
     def of(self, facet: Facet, concepts: frozenset[str]) -> NDArray[np.float32]:
-        """These concepts' share of all that each fund says in the facet."""
+        """Return, for each fund, these concepts' share of all that it says in the facet."""
         said = self.profiles.said[:, self._columns(concepts)].sum(axis=1)
         if facet.usual is None:
             return said / (said + facet.doubt)
@@ -105,12 +107,12 @@ class _Plan:
 
     claims: list[Claims]
     must_exclude: list[frozenset[str]]
-    """Beside "Asia", a fund is in "Asia ex Japan" only if it says so."""
+    """The exclusions that a fund must state: "ex Japan", if there is also a plain "Asia" class."""
     narrower: list[list[int]]
     twins: NDArray[np.float32]
-    """How many classes mean the same, this one included."""
+    """How many classes have this meaning, this one included."""
     left_to_catch_all: frozenset[Facet]
-    """The facets in which a text that says nothing does not get the usual answer."""
+    """The facets in which a silent text goes to the catch-all class, and not to the default."""
 
 
 @lru_cache(maxsize=128)
@@ -152,13 +154,13 @@ def _plan(meanings: tuple[Meaning, ...], concepts: tuple[str, ...]) -> _Plan:
 
 
 def _is_narrower(first: Claims, second: Claims) -> bool:
-    """Whether a fund that fits both classes belongs in the first."""
+    """Return whether a fund that matches both classes belongs in the first."""
     if not first or first == second or any(first[f] - second[f] for f in first if f in second):
         return False
     return _rank(first, second) > _rank(second, first) or second.keys() <= first.keys()
 
 
 def _rank(claims: Claims, other: Claims) -> int:
-    """Return the rank of the most telling facet that only this class names, usual answers aside."""
+    """Return the rank of the most specific facet that only this class uses, ignoring defaults."""
     own = (f.rank * (f.usual not in claims[f]) for f in claims if f not in other)
     return max(own, default=-1)

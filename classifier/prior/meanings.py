@@ -8,15 +8,15 @@ from typing import Any, Self
 @dataclass(frozen=True)
 class Meaning:
     concepts: tuple[str, ...] = ()
-    """A fund must have one of these in every facet that they speak of."""
+    """A fund matches if it has at least one of these in each facet that they belong to."""
     excluded: tuple[str, ...] = ()
     """Concepts that a fund must not have, such as Japan for "Asia ex Japan"."""
     phrases: tuple[str, ...] = ()
-    """Words that point to the class as they stand: its keywords, or a name that is no concept."""
+    """Words to look for literally: the class's keywords, or a name that is not a known concept."""
     is_catch_all: bool = False
     """Whether the class takes the funds that fit no other class."""
     takes_silence: bool = False
-    """Whether it also takes the funds whose text says nothing, instead of the usual answer."""
+    """Whether funds whose text says nothing go to this class, and not to the facet's default."""
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:

@@ -21,19 +21,19 @@ Amounts = NDArray[np.float32]
 REPEATS = 0.7
 """Mentions are raised to this power, so that repeating a word adds less and less."""
 SCATTER = {"place": 1.5, "sector": 1.5}
-"""How much naming a second region or sector speaks for the facet's usual answer, which is all."""
+"""How much a second region or sector in a text counts towards "global" or "all sectors"."""
 OVERLAPPING = {
     *("region:global", "region:foreign", "region:emerging", "place:developed", "place:tax_wrapper"),
     "sector:all",
 }
-"""These are no second region or sector, because they overlap with the others."""
+"""These do not count as a second region or sector, because they overlap with the others."""
 
 
 @dataclass(frozen=True)
 class Profiles:
     concepts: tuple[str, ...]
     said: Amounts
-    """A mention counts for its narrowest concept alone: "Japan" adds nothing to Asia-Pacific."""
+    """A mention counts only for its narrowest concept: "Japan" adds nothing to Asia-Pacific."""
     excluded: Amounts
 
     @classmethod
@@ -67,7 +67,7 @@ def all_concepts(gazetteer: Gazetteer) -> tuple[str, ...]:
 
 
 def as_stated(mentioned: Amounts, concepts: tuple[str, ...]) -> Amounts:
-    """What mentions say outright, without anything that they only suggest."""
+    """Return what the mentions state outright, without the concepts that they only imply."""
     tables = _tables(concepts)
     said = tables.narrowed(mentioned) * tables.weights
     _add_blends(said, concepts)
@@ -82,7 +82,7 @@ def _add_blends(said: Amounts, concepts: tuple[str, ...]) -> None:
 
 @dataclass(frozen=True)
 class _Tables:
-    """What the facets say, as matrices over some concepts."""
+    """The settings of facets.toml, as matrices over a list of concepts."""
 
     in_name: Amounts
     weights: Amounts

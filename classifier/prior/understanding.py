@@ -21,13 +21,13 @@ PROSE_WORDS = (Path(__file__).with_name("definition_words.toml"),)
 NAME_WORDS = (*PROSE_WORDS, Path(__file__).with_name("class_words.toml"))
 REST, UNSTATED, AMBIGUOUS = "rest:other", "rest:unstated", "any:of"
 NAME_VOTE = 4
-"""A name says as much about its taxonomy as this many definitions."""
+"""In finding which facet a taxonomy is about, a class's name counts as this many definitions."""
 NEARLY_NONE, NEARLY_ALL = 10, 70
-"""In percent of equities."""
+"""The percentages in equities between which a class is taken to mean a mixed fund."""
 LIKELIEST_FACETS = ("asset", "place", "sector", "size", "style", "maturity")
 """The order in which to try facets for an ambiguous word, if the other classes give no hint."""
 INCIDENTAL = {"asset:cash", "asset:derivatives", "asset:funds", "asset:currency"}
-"""A definition that mentions these seldom means them."""
+"""Concepts that a definition often mentions in passing, and that are ignored there."""
 CONCEPT = re.compile(r"\b[a-z_]+:\w+")
 """An expert may write a concept as it is, such as `theme:space`."""
 _ASIDE = re.compile(r"\s*\([^)]*\)")
@@ -35,7 +35,7 @@ _ASIDE = re.compile(r"\s*\([^)]*\)")
 
 @dataclass(frozen=True)
 class Wording:
-    """All that a methodology says of one class."""
+    """Everything that the methodology says about one class."""
 
     names: Sequence[str]
     """Its name first, and then its translations."""
@@ -49,7 +49,10 @@ class Wording:
 
 @dataclass
 class _Said:
-    """What some words name. Of each set in `choices`, one concept is meant."""
+    """The concepts found in a name or a definition.
+
+    Each of `choices` lists the senses of an ambiguous word, of which one is meant.
+    """
 
     concepts: set[str] = field(default_factory=set)
     excluded: set[str] = field(default_factory=set)
@@ -57,7 +60,7 @@ class _Said:
     is_rest: bool = False
     """Whether the words are those of a catch-all, such as "other"."""
     is_unstated: bool = False
-    """Whether they speak of funds whose text does not say."""
+    """Whether the words describe funds whose text does not say, such as "not specified"."""
 
     @property
     def facets(self) -> set[str]:
@@ -67,9 +70,10 @@ class _Said:
 def understand(
     classes: Mapping[str, Wording], gazetteer: Gazetteer, catch_all: str | None = None
 ) -> dict[str, Meaning]:
-    """A name counts most. A definition widens it, or stands in for one that says too little.
+    """Return each class's meaning, by key.
 
-    `catch_all` is the class that an expert chose for that.
+    The name counts most. The definition adds to it, or replaces a name that says too little.
+    `catch_all` is the class that an expert chose for the funds that match no other.
     """
     in_names, in_prose = _vocabulary(gazetteer, NAME_WORDS), _vocabulary(gazetteer, PROSE_WORDS)
     names = {key: [_read(name, in_names) for name in w.names] for key, w in classes.items()}
@@ -147,7 +151,10 @@ def _can_be_met(concept: str) -> bool:
 
 
 def _add_range(said: _Said, text: str) -> None:
-    """A percentage is the share of equities in a mixed fund, unless it is nearly all or none."""
+    """Add the concepts of the first range of years or of equities that the text states.
+
+    A percentage is read as a mixed fund's share of equities, unless it is nearly all or none.
+    """
     for found in find_ranges(text):
         if found.unit == YEARS:
             said.concepts.update(concepts_within(YEARS, found.low, found.high))
@@ -161,7 +168,7 @@ def _add_range(said: _Said, text: str) -> None:
 
 
 def _facet_votes(names: Iterable[_Said], definitions: Sequence[_Said]) -> Counter[str]:
-    """How much the taxonomy is about each facet."""
+    """Count how much the taxonomy is about each facet, from its names and definitions."""
     votes: Counter[str] = Counter()
     for said in names:
         votes.update(dict.fromkeys(said.facets, NAME_VOTE))
@@ -174,7 +181,10 @@ def _facet_votes(names: Iterable[_Said], definitions: Sequence[_Said]) -> Counte
 
 
 def _chosen(said: _Said, votes: Counter[str]) -> _Said:
-    """An ambiguous word is read in the taxonomy's main facet that the name leaves open."""
+    """Give each ambiguous word its sense in the facet that the taxonomy is most about.
+
+    A sense that names an asset is passed over if the other words already name one.
+    """
     for choice in said.choices:
         still_open = [c for c in choice if facet_of(c).name not in said.facets]
         best = max(choice, key=lambda c: votes[facet_of(c).name])
@@ -189,19 +199,22 @@ def _of_names(names: Sequence[_Said]) -> _Said:
 
 
 def _widen(said: _Said, merged: _Said) -> None:
-    """A class that "Japan" was merged into has Japan too, unless it is about no region."""
+    """Add the concepts of a class that was merged into this one, in this one's facets."""
     own = said.facets
     said.concepts |= {c for c in merged.concepts if facet_of(c).name in own or not own}
 
 
 def _inherit(said: _Said, parent: _Said) -> None:
-    """ "Other", under "Bond", means the bond funds that no narrower class takes."""
+    """Add a parent's concepts in the facets that the child lacks: "Other" under "Bond" is bonds."""
     own = said.facets
     said.concepts |= {concept for concept in parent.concepts if facet_of(concept).name not in own}
 
 
 def _is_a_figure_of_speech(name: _Said, described: _Said, votes: Counter[str]) -> bool:
-    """The name "Defensive" is no risk profile if its definition lists sectors, as others do."""
+    """Return whether a name's concept should be ignored in favour of the definition.
+
+    "Defensive" is not a risk profile in a taxonomy whose definitions list sectors.
+    """
     is_alone = all(votes[f] <= NAME_VOTE and f in ("profile", "style") for f in name.facets)
     return is_alone and bool(described.concepts) and name.facets.isdisjoint(described.facets)
 
@@ -221,7 +234,11 @@ def _add_definition(
 
 
 def _with_blends(concepts: set[str], others: set[str]) -> tuple[str, ...]:
-    """ "Small & mid cap" means their blend, and each of them that no other class has."""
+    """Return the sorted concepts, with a blend added if all of its parts are there.
+
+    "Small & mid cap" gains the blend of both, and loses each part that is in `others`, which are
+    the concepts that another class has too.
+    """
     for blend, about in KNOWN["blends"].items():
         if concepts >= set(about["of"]):
             concepts = concepts - (set(about["of"]) & others) | {blend}
@@ -252,7 +269,7 @@ def _with_catch_all(meanings: dict[str, Meaning], chosen: str | None) -> dict[st
 def _with_own_names(
     meanings: dict[str, Meaning], classes: Mapping[str, Wording]
 ) -> dict[str, Meaning]:
-    """A class that no concept tells from the others is looked for by its names."""
+    """Add a class's names to its phrases, if no concept tells it from the other classes."""
     twins = Counter((meaning.concepts, meaning.excluded) for meaning in meanings.values())
     for key, meaning in meanings.items():
         is_distinct = meaning.concepts and twins[meaning.concepts, meaning.excluded] == 1
@@ -282,7 +299,7 @@ def _likeliest_first(concepts: set[str]) -> list[str]:
 
 
 def _vocabulary(gazetteer: Gazetteer, files: tuple[Path, ...]) -> Gazetteer:
-    """The gazetteer with the words of these files. What experts have added counts before both."""
+    """Return the gazetteer with these files' words added. Phrases from experts override both."""
     shipped, wider = Gazetteer.shipped().phrases, _shipped_with(files)
     added = {phrase: own for phrase, own in gazetteer.phrases.items() if shipped.get(phrase) != own}
     return Gazetteer({**wider.phrases, **added}) if added else wider

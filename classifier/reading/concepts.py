@@ -17,7 +17,10 @@ Amounts = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Named:
-    """An entry for each concept of each mention. `ids` index `concepts`."""
+    """The concepts that some passages name, with an entry for each concept of each mention.
+
+    `ids` index `concepts`, and `first` and `last` are the mention's first and last token.
+    """
 
     concepts: list[str]
     ids: Indices
@@ -50,12 +53,12 @@ class Named:
         return Occurrences(hashes, self.ids, self.first, self.last)
 
     def in_roles(self) -> Occurrences:
-        """An excluded Japan, say, is a feature of its own, whose weight is learned."""
+        """Return a feature for each concept in each role, so "ex Japan" gets its own weight."""
         hashes = hashed(f"{role.name} {concept}" for concept in self.concepts for role in Role)
         return Occurrences(hashes, self.ids * len(Role) + self.roles, self.first, self.last)
 
     def excluded(self, tokens: Tokens) -> Mask:
-        """The words of what a text rules out, which must not speak for it."""
+        """Return which tokens name something that the text rules out."""
         words, among = np.zeros(len(tokens.ids), dtype=bool), self.roles == Role.EXCLUDED
         for first, last in zip(self.first[among], self.last[among], strict=True):
             words[first : last + 1] = True
@@ -67,9 +70,10 @@ class Named:
 
 
 def family_shares(owners: Indices, families: Indices, amounts: Amounts, doubt: float) -> Amounts:
-    """Each mention's share of all that its fund says of that family, such as regions.
+    """Return each mention's share of all that its fund says about that family, such as regions.
 
-    A share does not grow with the length of a text, so short summaries teach long policies.
+    A share does not grow with a text's length, so a model that learned from short summaries also
+    works on long policies.
     """
     _, cells = np.unique(owners << 32 | families, return_inverse=True)
     return amounts / (np.bincount(cells, amounts)[cells] + doubt)

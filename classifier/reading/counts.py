@@ -16,11 +16,14 @@ from classifier.dataset import Indices, Mask
 from classifier.reading.ngrams import FIELD_WIDTH
 
 ONE_HOUSE_DISCOUNT = 0.5
-"""Wording that one house alone uses is mostly its style, but may be all that marks a new class."""
+"""The weight of wording that only one house uses.
+
+Such wording is mostly house style, but it may also be the only sign of a new class.
+"""
 
 
 class Field(IntEnum):
-    """A range of hashes. Each but the last is scaled to a length of its own."""
+    """A kind of feature, with its own range of hashes. All but SHARES are normalised separately."""
 
     POLICY = 0
     NAME = 1
@@ -40,7 +43,7 @@ class Counts:
     frequencies: sparse.csr_matrix
 
     def columns(self, hashes: Indices) -> NDArray[np.float32]:
-        """A dense column for each of these hashes, whether or not any text has it."""
+        """Return a dense column for each of these hashes, with zeros for those that no text has."""
         dense = np.zeros((self.frequencies.shape[0], len(hashes)), dtype=np.float32)
         present = np.isin(hashes, self.hashes, assume_unique=True)
         found = np.searchsorted(self.hashes, hashes[present])
@@ -70,8 +73,9 @@ class Vocabulary:
 
     @classmethod
     def of(cls, counts: Counts, rows: Indices, groups: Indices, lengths: Sequence[float]) -> Self:
-        """Keep every concept in `rows`, and each n-gram in at least two and one in 10,000
-        of them.
+        """Build the vocabulary from `rows`, whose groups are `groups`.
+
+        It keeps every concept, and each n-gram that is in at least two texts and one in 10,000.
         """
         tf, is_concept = counts.frequencies[rows], counts.hashes >= Field.CONCEPTS * FIELD_WIDTH
         texts_with = np.bincount(tf.indices, minlength=len(counts.hashes))
@@ -95,13 +99,17 @@ class Vocabulary:
         )
 
     def locate(self, hashes: Indices) -> tuple[Indices, Indices]:
-        """Which of the hashes are in the vocabulary, and their columns there."""
+        """Return the indices of the hashes that are in the vocabulary, and their columns in it."""
         columns = np.searchsorted(self.hashes, hashes).clip(max=len(self.hashes) - 1)
         known = np.flatnonzero(self.hashes[columns] == hashes)
         return known, columns[known]
 
     def features(self, counts: Counts) -> sparse.csr_matrix:
-        """TF-IDF. A house's own words add nothing to a field's length, as unknown ones do not."""
+        """Return the TF-IDF matrix, with each field normalised.
+
+        Words that only one house uses are left out of the norm. A new house's own words are unknown
+        and left out too, so its vectors have the same scale as those in training.
+        """
         known, found = self.locate(counts.hashes)
         tf = counts.frequencies[:, known]
         n_texts, columns = tf.shape[0], found.astype(np.int32)[tf.indices]

@@ -35,7 +35,10 @@ Phrases = Mapping[str, Sequence[str]]
 
 @dataclass(frozen=True)
 class Mentions:
-    """In reading order, and never overlapping. `starts` and `ends` are places among the tokens."""
+    """The phrases found in some tokens, in reading order and never overlapping.
+
+    `starts` and `ends` are indices of tokens.
+    """
 
     starts: Indices
     ends: Indices
@@ -65,9 +68,10 @@ class Gazetteer:
         return cls(read_phrases(sorted(KNOWLEDGE.glob("*.toml"))))
 
     def extended(self, additions: Phrases) -> Self:
-        """With phrases as people write them ("Île-de-France"), which replace those spelt alike.
+        """Return the gazetteer with more phrases, which replace any with the same plain spelling.
 
-        Their concepts may be new. With none, the phrase is ignored from now on.
+        The phrases are as people write them ("Île-de-France"), and their concepts may be new. A
+        phrase with no concepts is ignored from now on.
         """
         added = {
             plain_phrase(phrase): list(concepts) or [IGNORE]
@@ -85,7 +89,11 @@ class Gazetteer:
         return any(pattern in self._trie.following for pattern in self._patterns(word))
 
     def mentions(self, tokens: Tokens) -> Mentions:
-        """All phrases are followed at once, a word a step, and each distinct step is taken once."""
+        """Find the longest phrase at each place in the tokens.
+
+        All candidate phrases walk the trie together, one word per step, so that each distinct pair
+        of trie state and word is looked up only once.
+        """
         patterns = [self._patterns(spelling) for spelling in tokens.spellings]
         in_a_phrase = np.array([bool(own) for own in patterns], dtype=bool)[tokens.ids]
         continues = np.append(in_a_phrase[1:] & (np.diff(tokens.rows) == 0), False)
@@ -121,7 +129,7 @@ class Gazetteer:
         return lru_cache(SPELLINGS_REMEMBERED)(self._match)
 
     def _match(self, spelling: str) -> list[str]:
-        """The words of phrases that this one matches."""
+        """Return the words and word patterns of the phrases that this spelling matches."""
         word, words = plain(spelling), self._words
         matched = [pattern for pattern in {spelling, word} if pattern in words]
         for pattern, stem, most in self._stems.get(word[:2], ()):
@@ -175,7 +183,7 @@ def read_phrases(files: Iterable[Path]) -> dict[str, list[str]]:
 
 
 def _are_designations(tokens: Tokens, lengths: Indices) -> Mask:
-    """The capitals that name a share class, as in "Class AI" or "Part EM", and nothing else."""
+    """Return which tokens only name a share class, like the "AI" in "Class AI"."""
     introduces = np.array([s.lower() in SHARE_CLASS_WORDS for s in tokens.spellings], dtype=bool)
     is_code = np.array([s.isupper() and len(s) <= 2 for s in tokens.spellings], dtype=bool)
     found = is_code[tokens.ids] & (lengths == 1)

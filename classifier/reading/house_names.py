@@ -11,7 +11,7 @@ MOSTLY = 0.8
 
 
 def house_words(names: Sequence[str], groups: Indices, gazetteer: Gazetteer) -> list[str]:
-    """The words that start several names, mostly in one house, and mean nothing else."""
+    """Return the words that start several names, mostly of one house, and are not concepts."""
     anywhere: Counter[str] = Counter()
     leading: dict[str, Counter[int]] = defaultdict(Counter)
     for name, group in zip(names, groups.tolist(), strict=True):

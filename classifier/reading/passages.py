@@ -1,4 +1,4 @@
-"""Some passages with all that they name."""
+"""Passages of text, with their tokens and the concepts that they name."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,5 +29,5 @@ class Passages:
 
     @property
     def rows(self) -> Indices:
-        """The passage that each entry of `named` is in."""
+        """The index of the passage that each entry of `named` is in."""
         return self.tokens.rows[self.named.first]

@@ -39,7 +39,7 @@ class Found(NamedTuple):
 
 
 class Tally(StrEnum):
-    """Where a concept was mentioned. The prior goes by these sums."""
+    """Where a concept was mentioned. The prior uses the sums of these mentions."""
 
     NAME = "name"
     POLICY = "policy"
@@ -62,18 +62,18 @@ class ReadTexts(NamedTuple):
 class TextFeaturizer:
     stem: int = 5
     stretch: int = 4
-    """In letters: the start of a word in a policy, and any stretch of a word in a name."""
+    """The lengths, in letters, of a policy word's stem and of a name's character n-grams."""
     lengths: Sequence[float] = (1.3, 0.8, 0.5, 0.45)
     """The length that each field's vector is scaled to."""
     role_weights: Sequence[float] = (1, 1.5, 0.6, 0.15, 0)
-    """What a mention counts for its concept, in each role."""
+    """The weight of a mention in each `Role`."""
     role_feature: float = 0.5
     name_weight: float = 2
     """A mention in the name counts as this many in the opening of the policy."""
     doubt: float = 0.5
-    """Added to a family's mentions, so that a single faint one is not all that the text says."""
+    """Added to the sum of a family's mentions, so that one faint mention gets a small share."""
     wording_salience: float = 0.5
-    """The power of a sentence's weight that its n-grams get. Their IDF already does part of it."""
+    """N-grams get their sentence's weight to this power, as IDF already discounts boilerplate."""
     house_words: Sequence[str] = ()
     salience: Salience | None = None
     """The weighting of sentences. With None, a policy is read as one sentence."""
@@ -112,10 +112,10 @@ class TextFeaturizer:
         letters = np.cumsum([len(policy) for policy in texts.policies])
         cuts = np.flatnonzero(np.diff(letters // LETTERS_AT_ONCE)) + 1
         parts = []
-        for ends in pairwise([0, *cuts, len(texts)]):
-            read = self.read(texts.take(range(*ends)))
+        for start, end in pairwise([0, *cuts, len(texts)]):
+            read = self.read(texts.take(range(start, end)))
             found = [*(() if tallies_only else self.find(read)), *self._tallies(read)]
-            parts.append(total(found, ends[1] - ends[0]))
+            parts.append(total(found, end - start))
         return Counts.stack(parts)
 
     def read(self, texts: Texts) -> ReadTexts:
@@ -129,7 +129,7 @@ class TextFeaturizer:
         return ReadTexts(names, policy, owners, weights)
 
     def find(self, read: ReadTexts) -> Iterator[Found]:
-        """The features that a model learns from."""
+        """Yield the features that a model learns from: n-grams and concepts."""
         policy, named = read.sentences.tokens, read.sentences.named
         name, titled = read.names.tokens, read.names.named
         owners, weights = read.owners[policy.rows], read.weights[policy.rows]
@@ -160,7 +160,7 @@ class TextFeaturizer:
     def _concepts(
         self, named: Named, owners: Indices, weights: Amounts, titled: Named, title_owners: Indices
     ) -> Iterator[Found]:
-        """`named` is what the policies name, and `titled` what the names do."""
+        """Yield the concept features. `named` is from the policies, `titled` from the names."""
         said = weights * np.take(self.role_weights, named.roles)
         in_role = weights * self.role_feature * (named.roles != Role.PLAIN)
         yield Found(Field.CONCEPTS, False, named.features("policy"), owners, said)

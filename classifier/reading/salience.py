@@ -21,8 +21,10 @@ COMMON = 3
 
 @dataclass(frozen=True)
 class Salience:
-    """Weighs sentences. Opening ones count most unless boilerplate, as do stated classes and
-    indices.
+    """Weighs a policy's sentences.
+
+    Opening sentences count most, and boilerplate counts less. A sentence that states a class or a
+    benchmark counts wherever it stands.
     """
 
     half_way: int = 100
@@ -45,7 +47,7 @@ class Salience:
     def weigh(
         self, passages: Sequence[str], owners: Indices, tokens: Tokens, mentions: Mentions
     ) -> NDArray[np.float64]:
-        """A weight up to 1 for each sentence. `owners` says which policy each is in."""
+        """Return a weight of up to 1 for each sentence. `owners` says which policy each is in."""
         lengths = np.bincount(tokens.rows, minlength=len(passages))
         starts = lengths.cumsum() - lengths
         words_before = starts - starts[np.searchsorted(owners, owners)]

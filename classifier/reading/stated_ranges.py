@@ -35,7 +35,7 @@ def range_concepts() -> list[str]:
 
 
 def concepts_within(family: str, low: float, high: float) -> list[str]:
-    """For a class's range. A range that is narrower than a step has the step that holds it."""
+    """Return the concepts for a class's range, or the step that holds a very narrow range."""
     within = [f"{family}:{step}" for step in STEPS[family] if low <= step < high]
     return within or [_concept_at(family, low)]
 
@@ -52,7 +52,7 @@ def stated_ranges(
 def _years(
     passages: Sequence[str], tokens: Tokens, mentions: Mentions, are_names: bool
 ) -> Iterator[tuple[str, int, int]]:
-    """Years count beside a word for maturity or a bond index, and never as a holding period."""
+    """Yield the ranges of years near a maturity or a bond index, but no holding period."""
     titled = passages_naming("asset:bond" if are_names else "index:bond", tokens, mentions)
     about_maturity = titled | passages_naming("cue:maturity", tokens, mentions)
     horizons = np.append(mentions.starts[mentions.naming("cue:horizon")], -REACH)
@@ -73,7 +73,10 @@ def _years(
 def _equities(
     passages: Sequence[str], tokens: Tokens, mentions: Mentions
 ) -> Iterator[tuple[str, int, int]]:
-    """A percentage speaks of the first asset after it or, with none, of the one before it."""
+    """Yield the percentages that are about equities.
+
+    A percentage belongs to the first asset after it or, if there is none, to the one before it.
+    """
     is_asset = np.array([any(c.startswith("asset:") for c in m) for m in mentions.meanings], bool)
     assets = np.flatnonzero(is_asset[mentions.senses])
     starts = mentions.starts[assets]
@@ -96,7 +99,10 @@ def _equities(
 
 
 def _share_concept(low: float, high: float) -> str | None:
-    """ "At least 25%" is mostly a floor for tax purposes, and says little of the usual share."""
+    """Return the concept for a share of equities, or None for a low floor such as "at least 25%".
+
+    Such a floor is mostly there for tax purposes, and says little about the usual share.
+    """
     if high == inf and low <= 50:
         return None
     high = min(high, 100)
@@ -110,7 +116,7 @@ def _concept_at(family: str, value: float) -> str:
 
 
 def _places(passage: str, found: Range, rows: Indices, row: int) -> tuple[int, int]:
-    """A range's first and last token, among those of all passages."""
+    """Return a range's first and last token, as indices among the tokens of all passages."""
     start = int(np.searchsorted(rows, row))
     before, through = (len(TOKEN.findall(passage, 0, end)) for end in (found.start, found.end))
     return start + min(before, through - 1), start + through - 1

@@ -20,7 +20,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 
 def plain(word: str) -> str:
-    """In lower case and without accents."""
+    """Return the word in lower case and without accents."""
     if word.isascii():
         return word.lower()
     letters = unicodedata.normalize("NFKD", word.casefold().translate(_UNDECOMPOSED))
@@ -32,7 +32,7 @@ def plain_phrase(text: str) -> str:
 
 
 def numbered(items: Iterable[Key]) -> tuple[list[Key], Indices]:
-    """The distinct items in the order of their first appearance, and each item's place there."""
+    """Return the distinct items in order of first appearance, and each item's index among them."""
     numbers: dict[Key, int] = defaultdict(count().__next__)
     ids = np.fromiter(map(numbers.__getitem__, items), dtype=np.int64)
     return list(numbers), ids

@@ -65,14 +65,15 @@ def text_of(kind: str) -> Coalesce:
 
 
 def read_texts(names: Sequence[str], document_ids: Sequence[int]) -> Texts:
-    found: dict[int, tuple[str, str]] = {}
+    texts, languages = dict[int, str](), dict[int, str]()
     for start in range(0, len(document_ids), BATCH):
         documents = Document.objects.filter(pk__in=document_ids[start : start + BATCH])
-        found |= {row[0]: row[1:] for row in documents.values_list("pk", "text", "language")}
-    if not found.keys() >= set(document_ids):
+        for pk, text, language in documents.values_list("pk", "text", "language"):
+            texts[pk], languages[pk] = text, language
+    if not texts.keys() >= set(document_ids):
         raise Refused("Some of this run's funds have been removed since. Start a new run.")
     return Texts(
-        list(names), [found[pk][0] for pk in document_ids], [found[pk][1] for pk in document_ids]
+        list(names), [texts[pk] for pk in document_ids], [languages[pk] for pk in document_ids]
     )
 
 

@@ -16,7 +16,7 @@ from kiidweb.runs.models import Fit, Run
 from kiidweb.runs.selectors.fits import fits_or_stand_ins
 from kiidweb.runs.selectors.outputs import Outputs, outputs_of
 from kiidweb.runs.selectors.ruled import rule_answers
-from kiidweb.runs.selectors.suggestions import Suggested, rank
+from kiidweb.runs.selectors.suggestions import Ranking, Suggested, rank
 from kiidweb.runs.selectors.together import together
 from kiidweb.taxonomy.models import Taxonomy
 
@@ -42,7 +42,7 @@ def classify(
     by_kind = {"policy": texts, "excerpt": excerpts or texts}
     predicted = predict((fit for fit in fits if fit.trained), by_kind.__getitem__, report)
     suggested = {
-        fit: [Suggested.of(r, fit, from_definition=r[0][0] in fit.guessed) for r in rank(*outputs)]
+        fit: [_as_suggested(ranking, fit) for ranking in rank(*outputs)]
         for fit, outputs in predicted.items()
     }
     for fit, claims in claimed_by_definitions(fits, texts, predicted, report).items():
@@ -54,6 +54,11 @@ def classify(
         bare = map(Unstored, texts.names, texts.policies, texts.languages)
         columns = _under_tables(reader, columns, inputs_for(reader, about or list(bare)))
     return _under_conditions(reader, columns, len(texts))
+
+
+def _as_suggested(ranking: Ranking, fit: Fit) -> Suggested | None:
+    likeliest, _ = ranking[0]
+    return Suggested.of(ranking, fit, from_definition=likeliest in fit.guessed)
 
 
 def _under_tables(

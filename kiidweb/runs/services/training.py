@@ -135,7 +135,8 @@ def _add_linear_part(folder: Path, snapshot: Snapshot, data: Dataset, words: lis
     outcome = Quick().fit(as_questions(data), Workspace(cache=OUTPUTS_CACHE))
     outcome.model.save(folder)
     for key, frozen in snapshot.taxonomies.items():
-        if (held_out := _held_out(key, data, outcome, words)[1]) is not None:
+        _, held_out = _held_out(key, data, outcome, words)
+        if held_out is not None:
             held_out.save(folder / linear_held_out_file(frozen.id))
 
 
