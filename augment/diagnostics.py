@@ -3,7 +3,7 @@
 A metric is None where there are too few texts to compute it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, fields
 from random import Random
 
@@ -35,7 +35,7 @@ class ClassMetrics:
     compactness_shift: float | None
     """M2: how much the samples raise the mean distance within the class."""
     leakage: float | None
-    """M4: the share of samples that lie nearer to another class's centroid."""
+    """M4: the share of samples that lie in another class."""
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,14 @@ class Diagnostics:
     across: dict[str, ClassMetrics]
     """The mean, median and p90 over the augmented classes."""
     labels: list[str]
-    """The order of the centroid distances."""
+    """The classes that have originals, in the order of the centroid distances."""
     before: Separation
     after: Separation
 
 
 def diagnose(space: Space) -> Diagnostics:
-    classes = {label: class_metrics(space, label) for label in space.originals.classes}
+    together, with_funds = space.originals + space.augments, list(space.originals.classes)
+    classes = {label: class_metrics(space, label) for label in together.classes}
     augmented = [classes[label] for label in space.augments.classes]
     columns = [[getattr(row, field.name) for row in augmented] for field in fields(ClassMetrics)]
     return Diagnostics(
@@ -83,15 +84,16 @@ def diagnose(space: Space) -> Diagnostics:
             "median": ClassMetrics(*(_percentile(column, 50) for column in columns)),
             "p90": ClassMetrics(*(_percentile(column, 90) for column in columns)),
         },
-        list(classes),
+        with_funds,
         separation(space.originals),
-        separation(space.originals + space.augments),
+        separation(together, without=classes.keys() - with_funds),
     )
 
 
 def class_metrics(space: Space, label: str) -> ClassMetrics:
     own = space.augments.labels == label
-    originals, augments = space.originals.classes[label], space.augments.vectors[own]
+    originals = space.originals.vectors[space.originals.labels == label]
+    augments = space.augments.vectors[own]
     drift = 1 - space.similarity[own]
     together = similarity_within(np.vstack([originals, augments])) if own.any() else None
     return ClassMetrics(
@@ -106,12 +108,14 @@ def class_metrics(space: Space, label: str) -> ClassMetrics:
         drift_p95=_percentile(drift, 95),
         # A distance is 1 − s, so the shift in distance is the opposite of the shift in similarity.
         compactness_shift=_difference(similarity_within(originals), together),
-        leakage=_mean(space.nearest_class[own] != label),
+        leakage=_mean(space.leaks[own]) if len(originals) else None,
     )
 
 
-def separation(cloud: Cloud) -> Separation:
-    distances = (1 - cloud.centroids @ cloud.centroids.T).clip(min=0).tolist()
+def separation(cloud: Cloud, without: Collection[str] = ()) -> Separation:
+    """`without` names classes to leave out of the distances between centroids."""
+    centroids = cloud.centroids[[label not in without for label in cloud.classes]]
+    distances = (1 - centroids @ centroids.T).clip(min=0).tolist()
     if not 1 < len(cloud.classes) < len(cloud.labels):
         return Separation(distances)
     return Separation(

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 
 from nlpaug.augmenter.word import RandomWordAug, ReservedAug, WordAugmenter
 
-from augment.facts import Word
+from augment.facts import PolicyWord
 from augment.synonyms import SYNONYMS, SYNONYMS_OF
 
-Edit = Callable[[Sequence[Word], float, random.Random], list[Word]]
+WordEdit = Callable[[Sequence[PolicyWord], float, random.Random], list[PolicyWord]]
 
 # nlpaug's own tokenizer would break "U.S." apart.
 _OPTIONS = {"tokenizer": str.split, "reverse_tokenizer": " ".join, "aug_max": sys.maxsize}
@@ -18,8 +18,8 @@ _OPTIONS = {"tokenizer": str.split, "reverse_tokenizer": " ".join, "aug_max": sy
 _STAND_IN = "\ue000"
 
 
-def _on_nlpaug(augmenter: WordAugmenter) -> Edit:
-    def edit(words: Sequence[Word], share: float, rng: random.Random) -> list[Word]:
+def _on_nlpaug(augmenter: WordAugmenter) -> WordEdit:
+    def edit(words: Sequence[PolicyWord], share: float, rng: random.Random) -> list[PolicyWord]:
         locked = {f"{_STAND_IN}{place}": word for place, word in enumerate(words) if word.locked}
         tokens = [f"{_STAND_IN}{i}" if word.locked else word.text for i, word in enumerate(words)]
         augmenter.aug_p, augmenter.stopwords = share, locked
@@ -30,21 +30,21 @@ def _on_nlpaug(augmenter: WordAugmenter) -> Edit:
             edited = " ".join(augmenter.augment(" ".join(tokens)))
         finally:
             random.setstate(state)
-        return [locked.get(token) or Word(token) for token in edited.split()]
+        return [locked.get(token) or PolicyWord(token) for token in edited.split()]
 
     return edit
 
 
-def insert(words: Sequence[Word], share: float, rng: random.Random) -> list[Word]:
+def insert(words: Sequence[PolicyWord], share: float, rng: random.Random) -> list[PolicyWord]:
     """Put synonyms of the text's own words at random places."""
     known = [word.text for word in words if not word.locked and word.text in SYNONYMS_OF]
     edited = list(words)
     for word in rng.sample(known, min(len(known), max(1, int(share * len(words))))):
-        edited.insert(rng.randint(0, len(edited)), Word(rng.choice(SYNONYMS_OF[word])))
+        edited.insert(rng.randint(0, len(edited)), PolicyWord(rng.choice(SYNONYMS_OF[word])))
     return edited
 
 
-EDITS: dict[str, Edit] = {
+EDITS: dict[str, WordEdit] = {
     "replace": _on_nlpaug(ReservedAug(SYNONYMS, **_OPTIONS)),
     "insert": insert,
     "swap": _on_nlpaug(RandomWordAug("swap", **_OPTIONS)),

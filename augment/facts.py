@@ -45,14 +45,14 @@ _WORD = re.compile(r"\S+")
 
 
 @dataclass(frozen=True)
-class Word:
+class PolicyWord:
     """A word, or a locked run of words, which is never changed or split."""
 
     text: str
     locked: bool = False
 
 
-def split_words(policy: str) -> list[Word]:
+def split_words(policy: str) -> list[PolicyWord]:
     """Split a policy into words, and lock the facts.
 
     A figure, bound or negation is locked together with the word that follows it.
@@ -65,14 +65,14 @@ def split_words(policy: str) -> list[Word]:
             first, end = bisect(starts, match.start()) - 1, bisect(starts, match.end())
             locked.update(range(first, end + reach))
 
-    words: list[Word] = []
+    words: list[PolicyWord] = []
     for is_locked, run in groupby(enumerate(text.split()), lambda word: word[0] in locked):
         texts = [word for _, word in run]
-        words += [Word(" ".join(texts), locked=True)] if is_locked else map(Word, texts)
+        words += [PolicyWord(" ".join(texts), locked=True)] if is_locked else map(PolicyWord, texts)
     return words
 
 
-def join_words(words: Sequence[Word]) -> str:
+def join_words(words: Sequence[PolicyWord]) -> str:
     return " ".join(word.text for word in words)
 
 

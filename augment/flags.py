@@ -8,13 +8,20 @@ from sklearn.feature_extraction.text import HashingVectorizer
 
 from augment.facts import changed_figures, changes_negation
 from augment.geometry import Space
+from augment.methods import Method
 from augment.samples import Sample
 
 LEAST_SIMILARITY = 0.8
+LEAST_SIMILARITY_TO_ANY = 0.5
+"""An invented fund is meant to leave its source, but should still resemble some real fund."""
 DUPLICATE_OVERLAP = 0.9
 """Jaccard index of two texts' word pairs."""
 
 _WORD_PAIRS = HashingVectorizer(token_pattern=r"\S+", ngram_range=(2, 2), binary=True, norm=None)
+
+
+Checks = dict["Flag", tuple[object, str]]
+"""For each flag, whether it is raised and the reason to show if so."""
 
 
 class Flag(StrEnum):
@@ -44,32 +51,21 @@ def flag_samples(
     readings: Sequence[str],
     guardrail: Callable[[Sample], str] = lambda sample: "",
 ) -> list[dict[Flag, str]]:
-    """Each sample's flags, with their reasons.
+    """Return each sample's flags, with their reasons.
 
-    `readings` are the classes that a model gives the samples; `guardrail` names a conflict, if any.
+    `readings` has the class that a model gives each sample, or a blank if it cannot tell.
+    `guardrail` describes a sample's conflict with a keyword, if it has one.
     """
     repeats = near_duplicates(samples)
     flagged = []
     for row, sample in enumerate(samples):
-        sources = [source.policy for source in sample.sources]
-        similarity, nearest = space.similarity[row], space.nearest_class[row]
-        changes = ", ".join(changed_figures(sample.text, sources))
+        own_checks = _invention_checks if sample.method.invents else _rewording_checks
         conflict = guardrail(sample)
-        checks = {
-            Flag.DRIFT: (
-                similarity < LEAST_SIMILARITY,
-                f"Only {similarity:.0%} similar to its source.",
-            ),
-            Flag.LEAK: (nearest != sample.label, f"Closer to {nearest} than to its own class."),
-            Flag.FIGURE: (changes, f"The sample {changes}."),
-            Flag.NEGATION: (
-                changes_negation(sample.text, sources),
-                "The sample adds or drops a negation.",
-            ),
+        checks = own_checks(sample, space, row) | {
             Flag.DUPLICATE: (row in repeats, "Nearly the same as a source or an earlier sample."),
             Flag.GUARDRAIL: (conflict, conflict),
             Flag.MODEL: (
-                readings[row] != sample.label,
+                readings[row] not in ("", sample.label),
                 f"A model classifies it as {readings[row]}.",
             ),
         }
@@ -77,18 +73,55 @@ def flag_samples(
     return flagged
 
 
+def _rewording_checks(sample: Sample, space: Space, row: int) -> Checks:
+    """A reworded policy must stay close to its source, and keep its facts."""
+    sources = [source.policy for source in sample.sources]
+    similarity, nearest = space.similarity[row], space.nearest_class[row]
+    changes = ", ".join(changed_figures(sample.text, sources))
+    return {
+        Flag.DRIFT: (
+            similarity < LEAST_SIMILARITY,
+            f"Only {similarity:.0%} similar to its source.",
+        ),
+        Flag.LEAK: (space.leaks[row], f"Closer to {nearest} than to its own class."),
+        Flag.FIGURE: (changes, f"The sample {changes}."),
+        Flag.NEGATION: (
+            changes_negation(sample.text, sources),
+            "The sample adds or drops a negation.",
+        ),
+    }
+
+
+def _invention_checks(sample: Sample, space: Space, row: int) -> Checks:
+    """An invented fund may change any fact, but must move towards its class."""
+    similarity = (space.originals.vectors @ space.augments.vectors[row]).max()
+    return {
+        Flag.DRIFT: (
+            similarity < LEAST_SIMILARITY_TO_ANY,
+            f"Only {similarity:.0%} similar to the nearest real policy.",
+        ),
+        Flag.LEAK: (
+            space.leaks[row],
+            f"No closer to {sample.label} than its source is, and nearest to "
+            f"{space.nearest_class[row]}.",
+        ),
+    }
+
+
 def near_duplicates(samples: Sequence[Sample]) -> set[int]:
     """The samples that nearly repeat a source, or an earlier sample, of their class."""
     found = set()
     for label in {sample.label for sample in samples}:
         rows = [row for row, sample in enumerate(samples) if sample.label == label]
-        sources = list({source.policy for row in rows for source in samples[row].sources})
+        # A swap of a single word is nearly the same as its source, and rightly so.
+        copied = (samples[row] for row in rows if samples[row].method is not Method.SWAP)
+        sources = list({source.policy for sample in copied for source in sample.sources})
         pairs = _WORD_PAIRS.transform(sources + [samples[row].text for row in rows])
         sizes = pairs.getnnz(axis=1)
         by_pair = pairs.T.tocsr()
         for place, row in enumerate(rows, start=len(sources)):
             shared = (pairs[place] @ by_pair).toarray()[0, :place]
             overlap = shared / np.maximum(1, sizes[place] + sizes[:place] - shared)
-            if overlap.max() >= DUPLICATE_OVERLAP:
+            if overlap.max(initial=0) >= DUPLICATE_OVERLAP:
                 found.add(row)
     return found

@@ -97,3 +97,22 @@ class Space:
         """For each augment, the class with the nearest centroid, from originals alone."""
         nearest = (self.augments.vectors @ self.originals.centroids.T).argmax(axis=1)
         return np.array(list(self.originals.classes))[nearest]
+
+    @cached_property
+    def leaks(self) -> NDArray[np.bool_]:
+        """Whether each augment lies in another class.
+
+        One that was made from a fund of another class keeps most of that fund's wording, so it
+        leaks only if it has also come no closer to its own class. It cannot be said to leak if its
+        class has no originals.
+        """
+        centroids = dict(zip(self.originals.classes, self.originals.centroids, strict=True))
+        leaks = self.nearest_class != self.augments.labels
+        for row in np.flatnonzero(leaks):
+            label, source = self.augments.labels[row], self.sources[row][0]
+            if label not in centroids:
+                leaks[row] = False
+            elif self.originals.labels[source] != label:
+                step = self.augments.vectors[row] - self.originals.vectors[source]
+                leaks[row] = step @ centroids[label] <= 0
+        return leaks

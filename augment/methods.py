@@ -4,6 +4,8 @@ from enum import StrEnum
 
 
 class Method(StrEnum):
+    SWAP = "swap"
+    DEFINITION = "definition"
     STA_AEDA = "sta+aeda"
     AEDA = "aeda"
     EDA = "eda"
@@ -14,9 +16,18 @@ class Method(StrEnum):
     GPT2 = "gpt2"
 
     @property
+    def invents(self) -> bool:
+        """Whether a sample is a new fund of another class than its source, with its own name."""
+        return self in (Method.SWAP, Method.DEFINITION)
+
+    @property
     def paraphrases(self) -> bool:
-        """Whether a provider rewrites the text. The other methods only add noise, offline."""
+        """Whether a provider rewords the source's policy."""
         return self in (Method.BACKTRANSLATION, Method.GPT1, Method.GPT2)
+
+    @property
+    def needs_provider(self) -> bool:
+        return self.paraphrases or self is Method.DEFINITION
 
     @property
     def noise(self) -> "Method":
@@ -25,12 +36,26 @@ class Method(StrEnum):
 
     @property
     def label(self) -> str:
-        names = {"backtranslation": "Back-translation", "gpt1": "GPT 1→1", "gpt2": "GPT 4→2"}
+        names = {
+            "swap": "Concept swap",
+            "definition": "From the definition",
+            "backtranslation": "Back-translation",
+            "gpt1": "GPT 1→1",
+            "gpt2": "GPT 4→2",
+        }
         return names.get(self, self.upper().replace("+", " + "))
 
     @property
     def description(self) -> str:
         return {
+            "swap": (
+                "Takes a fund of a large class and swaps the words that decide its class, in the "
+                "name and the policy. A technology fund becomes a utilities fund."
+            ),
+            "definition": (
+                "A language model writes new funds from a class's definition, in the languages "
+                "and styles of your own funds."
+            ),
             "sta+aeda": "Half of the samples come from STA, and half from AEDA.",
             "aeda": "Inserts punctuation at random places, and keeps every word.",
             "eda": "Replaces, inserts, swaps or deletes a few words.",

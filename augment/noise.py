@@ -7,7 +7,7 @@ from random import Random
 from augment import sta
 from augment.aeda import punctuate
 from augment.eda import EDITS
-from augment.facts import Word, join_words, split_words
+from augment.facts import PolicyWord, join_words, split_words
 from augment.methods import Method
 from augment.samples import Original, Sample, by_class, class_random
 
@@ -55,7 +55,9 @@ def _operations(augmenter: Method, mix: Method) -> list[str]:
     return ["insert", "swap"] if mix is Method.AEDA_EDA else [*EDITS]
 
 
-def _apply(operation: str, words: list[Word], roles: sta.Roles | None, rng: Random) -> list[Word]:
+def _apply(
+    operation: str, words: list[PolicyWord], roles: sta.Roles | None, rng: Random
+) -> list[PolicyWord]:
     if operation == "punctuate":
         return punctuate(words, rng)
     if operation == "positive selection":

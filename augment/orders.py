@@ -1,8 +1,8 @@
-"""The paraphrases that a plan needs, as orders to a provider."""
+"""The samples that a plan needs from a provider, as one order for each request."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import count, cycle, islice
 from math import ceil
 from random import Random
 
@@ -14,6 +14,17 @@ BLEND_SOURCES, BLEND_TEXTS = 4, 2
 
 
 @dataclass(frozen=True)
+class ClassDescription:
+    """What a language model is told about a class."""
+
+    name: str
+    taxonomy: str
+    definition: str
+    keywords: tuple[str, ...]
+    other_classes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Order:
     method: Method
     sources: tuple[Original, ...]
@@ -21,6 +32,12 @@ class Order:
     """Differs between paraphrases of one policy, so that each gets its own reply and cache entry.
     """
     pivot: str = ""
+    made_for: ClassDescription | None = None
+    """The class to invent a fund for. The source is then only an example of language and style."""
+
+    @property
+    def label(self) -> str:
+        return self.made_for.name if self.made_for else self.sources[0].label
 
 
 def place_orders(
@@ -31,6 +48,22 @@ def place_orders(
     for label, texts in wanted.items():
         endless = _orders(classes[label], method, seed, class_random(seed, label))
         orders += islice(endless, ceil(texts / BLEND_TEXTS) if method is Method.GPT2 else texts)
+    return orders
+
+
+def place_definition_orders(
+    originals: Sequence[Original], wanted: Mapping[ClassDescription, int], seed: int
+) -> list[Order]:
+    """Give each order a random fund as its example, so samples have the team's mix of languages."""
+    orders = []
+    for description, texts in wanted.items():
+        examples = class_random(seed, description.name).sample(
+            originals, min(texts, len(originals))
+        )
+        orders += [
+            Order(Method.DEFINITION, (fund,), 1000 * seed + turn, made_for=description)
+            for turn, fund in enumerate(islice(cycle(examples), texts))
+        ]
     return orders
 
 

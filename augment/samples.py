@@ -24,6 +24,7 @@ class Original:
     policy: str
     label: str
     language: str = "en"
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,14 @@ class Sample:
     sources: tuple[Original, ...]
     method: Method
     operation: str = ""
+    name: str = ""
+    """The name of an invented fund. A reworded policy has none, and keeps its source's name."""
+    made_for: str = ""
+    """The class of an invented fund. A reworded policy has none, and keeps its source's class."""
 
     @property
     def label(self) -> str:
-        return self.sources[0].label
+        return self.made_for or self.sources[0].label
 
 
 def by_class(originals: Iterable[Original]) -> dict[str, list[Original]]:

@@ -8,7 +8,7 @@ from random import Random
 
 import numpy as np
 
-from augment.facts import Word
+from augment.facts import PolicyWord
 from augment.geometry import centroid
 from augment.samples import Embed, Original, by_class
 
@@ -16,26 +16,26 @@ THINNING = 0.3
 """The share of the other words that positive selection leaves out."""
 
 
-class Role(StrEnum):
+class WordRole(StrEnum):
     GOLD = "gold"
     VENTURE = "venture"
     BONUS = "bonus"
     TRIVIAL = "trivial"
 
 
-Roles = Mapping[str, Role]
+Roles = Mapping[str, WordRole]
 
 _BY_CORRELATED_AND_SIMILAR = {
-    (True, True): Role.GOLD,
-    (True, False): Role.VENTURE,
-    (False, True): Role.BONUS,
-    (False, False): Role.TRIVIAL,
+    (True, True): WordRole.GOLD,
+    (True, False): WordRole.VENTURE,
+    (False, True): WordRole.BONUS,
+    (False, False): WordRole.TRIVIAL,
 }
 MAY_TOUCH = {
-    "replace": {Role.VENTURE, Role.BONUS},
-    "insert": {Role.BONUS},
-    "swap": {Role.TRIVIAL},
-    "delete": {Role.TRIVIAL},
+    "replace": {WordRole.VENTURE, WordRole.BONUS},
+    "insert": {WordRole.BONUS},
+    "swap": {WordRole.TRIVIAL},
+    "delete": {WordRole.TRIVIAL},
 }
 
 
@@ -84,18 +84,18 @@ def find_roles(
     return roles
 
 
-def steer(words: Sequence[Word], roles: Roles, edit: str) -> list[Word]:
+def steer(words: Sequence[PolicyWord], roles: Roles, edit: str) -> list[PolicyWord]:
     """Lock the words whose role keeps them from an edit."""
     return [
-        Word(word.text, word.locked or roles.get(bare(word.text)) not in MAY_TOUCH[edit])
+        PolicyWord(word.text, word.locked or roles.get(bare(word.text)) not in MAY_TOUCH[edit])
         for word in words
     ]
 
 
-def select_positive(words: Sequence[Word], roles: Roles, rng: Random) -> list[Word]:
+def select_positive(words: Sequence[PolicyWord], roles: Roles, rng: Random) -> list[PolicyWord]:
     """Keep the Gold words and thin out the rest."""
     return [
         word
         for word in words
-        if word.locked or roles.get(bare(word.text)) == Role.GOLD or rng.random() >= THINNING
+        if word.locked or roles.get(bare(word.text)) == WordRole.GOLD or rng.random() >= THINNING
     ]

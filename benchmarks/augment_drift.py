@@ -6,29 +6,19 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-import numpy as np
-
 from augment.diagnostics import COMPARED_PER_CLASS, compare
 from augment.flags import Flag, flag_samples
 from augment.geometry import Space
 from augment.methods import PUBLISHED_DRIFT, Method
 from augment.noise import make_noise
-from augment.samples import Original, by_class
+from augment.samples import by_class
 from augment.sta import find_roles
+from benchmarks.augment_samples import originals_of
 from benchmarks.reference import reference_funds
 from classifier.augment_trial import read_policies
-from classifier.constants import Fold
-from classifier.dataset import Dataset
 from classifier.encoders.embedding import embed
 
 OFFLINE = [Method.AEDA, Method.EDA, Method.STA, Method.AEDA_EDA, Method.STA_AEDA]
-
-
-def originals_of(data: Dataset, taxonomy: str) -> list[Original]:
-    """The training fold, with each fund's row as its id."""
-    target = data.targets[taxonomy]
-    rows = np.flatnonzero(target.learnable(data.within(Fold.TRAIN))).tolist()
-    return [Original(r, data.texts.policies[r], target.classes[target.labels[r]]) for r in rows]
 
 
 def main() -> None:

@@ -1,92 +1,152 @@
-"""The change in test macro-F1 from a batch of STA + AEDA, with its flagged samples left out."""
+"""How much a batch of augments changes macro-F1 on unseen houses.
+
+`make` writes the samples and their flags to a file. `fit` reads that file, and trains with and
+without them. It needs neither Django nor the network, so it can run on another machine.
+"""
 
 import argparse
-from collections import Counter
+import gzip
+import json
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from multiprocessing import get_context
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from augment.flags import flag_samples
-from augment.geometry import Space
 from augment.methods import Method
-from augment.noise import make_noise
-from augment.plan import make_plan
-from augment.samples import Embed
-from augment.sta import find_roles
-from benchmarks.augment_drift import originals_of
 from benchmarks.reference import TAXONOMIES, reference_funds
-from classifier.augment_trial import read_policies
 from classifier.constants import Fold
-from classifier.dataset import UNKNOWN, Augment, Dataset, Target
-from classifier.encoders.embedding import embed
-from classifier.intervals import paired_intervals
+from classifier.dataset import Augment, Dataset
+from classifier.features import FeatureStore
+from classifier.prior.guesses import guess_beside
 from classifier.recipes.base import Recipe, Workspace
 from classifier.recipes.quick import Quick
-from classifier.recipes.shared import Shared
 from classifier.scores import score
 
+HELD_OUT = 0.3
+"""The share of houses outside the test fold that stand in for it while settings are chosen."""
+NO_SAMPLES = "none"
 
-def with_share_of_labels(data: Dataset, taxonomy: str, share: float) -> Dataset:
-    """Forget labels outside the test fold at random, and leave out the funds that have none."""
-    target = data.targets[taxonomy]
-    kept = data.within(Fold.TEST) | (np.random.default_rng(0).random(len(data)) < share)
-    rows = np.flatnonzero(kept & (target.labels != UNKNOWN))
+Trial = dict[str, Any]
+"""The arguments of `scarce`, and under "samples" those of each method with their flags."""
+
+_funds = cache(reference_funds)
+
+
+def scarce(taxonomy: str, share: float, seed: int, on_test: bool) -> Dataset:
+    """Return the funds to score, and a random share of the other labelled funds."""
+    data, random = _funds(), np.random.default_rng(seed)
+    target, folds = data.targets[taxonomy], data.folds
+    usable = target.labelled
+    if not on_test:
+        usable = usable & ~data.within(Fold.TEST)
+        held_out = (random.random(data.groups.max() + 1) < HELD_OUT)[data.groups]
+        folds, share = np.where(held_out, Fold.TEST.value, folds), share / (1 - HELD_OUT)
+    rows = np.flatnonzero(
+        usable & ((folds == Fold.TEST.value) | (random.random(len(data)) < share))
+    )
     targets = {taxonomy: replace(target, labels=target.labels[rows])}
-    return Dataset(rows, data.texts.take(rows), data.groups[rows], data.folds[rows], targets)
+    return Dataset(rows, data.texts.take(rows), data.groups[rows], folds[rows], targets)
 
 
-def augmented(data: Dataset, taxonomy: str, vectors: Embed) -> tuple[Target, int]:
-    """The target with the unflagged samples, and how many were made."""
-    target, originals = data.targets[taxonomy], originals_of(data, taxonomy)
-    wanted = make_plan(Counter(fund.label for fund in originals), Method.STA_AEDA).noised
-    roles = find_roles(originals, wanted, vectors)
-    samples = list(make_noise(originals, wanted, Method.STA_AEDA, roles=roles, seed=0))
-    readings = read_policies(data, taxonomy, [sample.text for sample in samples])
-    flags = flag_samples(samples, Space.of(originals, samples, vectors), readings=readings)
-    augments = tuple(
-        Augment(sample.text, target.classes.index(sample.label), (sample.sources[0].id,))
-        for sample, raised in zip(samples, flags, strict=True)
-        if not raised
+def make(options: argparse.Namespace) -> None:
+    from benchmarks.augment_samples import flagged_samples  # It embeds texts, which `fit` need not.
+
+    trials = []
+    for taxonomy in options.taxonomy or ("asset", "sector"):
+        for seed in range(options.seeds):
+            case = {"taxonomy": taxonomy, "share": options.share, "seed": seed}
+            case["on_test"] = options.test
+            samples = {
+                method: flagged_samples(scarce(**case), method, seed, options.fill, options.cache)
+                for method in (Method.SWAP, Method.STA_AEDA)
+            }
+            trials.append({"case": case, "samples": samples})
+    options.file.write_bytes(gzip.compress(json.dumps(trials).encode()))
+
+
+def fit_one(recipe: Recipe, trial: Trial, arm: str) -> tuple[int, float, float]:
+    """Return the samples used, and macro-F1 of the recipe alone and beside the class meanings.
+
+    An arm is a method. "swap:20" uses only enough samples to fill each class to 20 funds.
+    """
+    data, taxonomy = scarce(**trial["case"]), trial["case"]["taxonomy"]
+    target, test = data.targets[taxonomy], data.within(Fold.TEST)
+    method, _, fill = arm.partition(":")
+    sizes, augments = target.sizes(data.within(Fold.TRAIN)), []
+    for sample in trial["samples"].get(method, ()):
+        label = target.classes.index(sample["label"])
+        sizes[label] += 1
+        if not sample["flags"] and sizes[label] <= int(fill or len(data)):
+            augments.append(Augment(sample["text"], label, (sample["row"],), name=sample["name"]))
+    data = replace(data, targets={taxonomy: replace(target, augments=tuple(augments))})
+    recipe = replace(recipe, seed=trial["case"]["seed"])
+    alone = recipe.fit(data, Workspace()).held_out[taxonomy][test]
+
+    matches = FeatureStore(data).matches(target)
+    assert matches is not None
+    served = guess_beside(matches[test], target.sizes(~test), alone).probabilities
+    first, second = (
+        score(target.labels[test], each.argmax(axis=1), target.adjacent).macro_f1
+        for each in (alone, served)
     )
-    return replace(target, augments=augments), len(samples)
+    return len(augments), first, second
 
 
-def compare(recipe: Recipe, data: Dataset, taxonomy: str, vectors: Embed) -> str:
-    test = data.within(Fold.TEST)
-    target, made = augmented(data, taxonomy, vectors)
-    before, after = (
-        recipe.fit(arm, Workspace()).held_out[taxonomy][test].argmax(axis=1)
-        for arm in (data, replace(data, targets={taxonomy: target}))
-    )
-    truth = target.labels[test]
-    start = score(truth, before, target.adjacent).macro_f1
-    gap = paired_intervals(truth, before, after, target.adjacent, data.groups[test])["macro_f1"]
-    return (
-        f"{data.within(Fold.TRAIN).sum():,} | {len(target.augments):,} of {made:,} | {start:.3f} "
-        f"| {start + gap.value:.3f} | {gap.value:+.3f} | {gap.low:+.3f} to {gap.high:+.3f}"
-    )
+def fit(options: argparse.Namespace) -> None:
+    trials = json.loads(gzip.decompress(options.file.read_bytes()))
+    arms = [NO_SAMPLES, *(options.arm or trials[0]["samples"])]
+    recipe = _recipe(options.recipe, options.encoder)
+    with ProcessPoolExecutor(options.jobs, get_context("spawn")) as pool:
+        submit = partial(pool.submit, fit_one, recipe)
+        futures = [[submit(trial, arm) for arm in arms] for trial in trials]
+        results = np.array([[future.result() for future in row] for row in futures])
+
+    print("| Recipe | Taxonomy | Samples | Used | Macro-F1 | Change | By seed | With meanings |")
+    print("|---|---|---|---|---|---|---|---|")
+    taxonomies = np.array([trial["case"]["taxonomy"] for trial in trials])
+    for taxonomy in dict.fromkeys(taxonomies):
+        own = results[taxonomies == taxonomy]
+        for column, arm in enumerate(arms):
+            (used, alone, served), changes = own[:, column].mean(axis=0), own[:, column] - own[:, 0]
+            by_seed = ", ".join(f"{change:+.3f}" for change in changes[:, 1])
+            print(
+                f"| `{recipe.name}` | {taxonomy} | {arm} | {used:.0f} | {alone:.3f} "
+                f"| {changes[:, 1].mean():+.3f} | {by_seed} | {served:.3f} |"
+            )
 
 
-def main() -> None:
+def _recipe(name: str, encoder: str | None) -> Recipe:
+    if name == "quick":
+        return Quick()
+    from classifier.recipes.shared import Shared  # It imports torch.
+
+    return Shared(encoder=encoder or Shared.encoder)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--recipe", choices=["quick", "shared"], default="quick")
-    parser.add_argument("--epochs", type=int, default=Shared.epochs)
-    parser.add_argument("--taxonomy", action="append", choices=TAXONOMIES)
-    parser.add_argument("--share", type=float, action="append", help="of the labels; 1 and 0.1")
-    parser.add_argument("--cache", type=Path, help="a folder that keeps embeddings")
-    options = parser.parse_args()
-    recipe = Quick() if options.recipe == "quick" else Shared(epochs=options.epochs)
-
-    data = reference_funds()
-    print("| Recipe | Taxonomy | Labels | Training funds | Samples used | Without | With ", end="")
-    print("| Change | 95% interval |\n|---|---|---|---|---|---|---|---|---|")
-    for share in options.share or (1, 0.1):
-        for taxonomy in options.taxonomy or TAXONOMIES:
-            some = with_share_of_labels(data, taxonomy, share)
-            row = compare(recipe, some, taxonomy, partial(embed, cache=options.cache))
-            print(f"| `{recipe.name}` | {taxonomy} | {share:.0%} | {row} |", flush=True)
+    steps = parser.add_subparsers(required=True)
+    first, second = steps.add_parser("make"), steps.add_parser("fit")
+    for step, run in ((first, make), (second, fit)):
+        step.add_argument("file", type=Path, help="a .json.gz file")
+        step.set_defaults(run=run)
+    first.add_argument("--taxonomy", action="append", choices=TAXONOMIES)
+    first.add_argument("--share", type=float, default=0.1, help="of the labels")
+    first.add_argument("--seeds", type=int, default=3)
+    first.add_argument("--fill", type=int, help="the class size that swaps fill up to")
+    first.add_argument("--test", action="store_true", help="score the test fold")
+    first.add_argument("--cache", type=Path, help="a folder that keeps embeddings")
+    second.add_argument("--recipe", choices=["quick", "shared"], default="quick")
+    second.add_argument("--encoder", help="a model's name or folder")
+    second.add_argument("--arm", action="append", help="such as swap, swap:20 or sta+aeda")
+    second.add_argument("--jobs", type=int, default=1, help="how many fits run at once")
+    options = parser.parse_args(arguments)
+    options.run(options)
 
 
 if __name__ == "__main__":

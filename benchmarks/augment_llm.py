@@ -8,11 +8,11 @@ from augment.geometry import Space
 from augment.methods import PUBLISHED_DRIFT, Method
 from augment.orders import BLEND_SOURCES, place_orders
 from augment.samples import by_class
-from benchmarks.augment_drift import originals_of
+from benchmarks.augment_samples import originals_of
 from benchmarks.reference import reference_funds
 from classifier.encoders.embedding import embed
-from kiidweb.augments.paraphrasing import make_paraphrases
 from kiidweb.augments.prompts import estimate_cost
+from kiidweb.augments.provider_samples import request_samples
 from kiidweb.providers.llm import LanguageModel
 from kiidweb.providers.meter import Meter
 
@@ -43,7 +43,7 @@ def main() -> None:
             key=os.environ.get("KIIDWEB_LLM_KEY", ""),
             timeout=300,
         )
-        made = make_paraphrases(orders, wanted, model, embed, concurrency=1)
+        made = request_samples(orders, wanted, model, embed, concurrency=1)
         drift = ""
         if made.samples:
             drift = f"{1 - Space.of(originals, made.samples, embed).similarity.mean():.3f}"

@@ -8,9 +8,10 @@ from time import perf_counter
 
 from augment.methods import Method
 from augment.noise import make_noise
-from augment.plan import make_plan
+from augment.plan import balance_to_median
 from augment.sta import find_roles
-from benchmarks.augment_drift import OFFLINE, originals_of
+from benchmarks.augment_drift import OFFLINE
+from benchmarks.augment_samples import originals_of
 from benchmarks.reference import reference_funds
 from classifier.encoders.embedding import embed
 
@@ -22,7 +23,7 @@ def main() -> None:
     options = parser.parse_args()
 
     originals = originals_of(reference_funds([options.taxonomy]), options.taxonomy)
-    wanted = make_plan(Counter(fund.label for fund in originals), Method.STA).noised
+    wanted = balance_to_median(Counter(fund.label for fund in originals), Method.STA).noised
     roles = find_roles(originals, wanted, partial(embed, cache=options.cache))
     print("| Method | Samples | Samples a second |\n|---|---|---|")
     for method in OFFLINE:

@@ -7,6 +7,8 @@ final figures.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal
 
 import numpy as np
@@ -16,6 +18,7 @@ from classifier.dataset import Dataset, Indices, Texts
 from classifier.errors import CannotTrain
 from classifier.features import FeatureStore
 from classifier.intervals import Interval, paired_intervals
+from classifier.recipes.base import Workspace
 from classifier.recipes.quick import Quick
 from classifier.scores import score
 
@@ -68,6 +71,7 @@ class AugmentTrial:
 def run_trial(
     data: Dataset, taxonomy: str, progress: Callable[[float], None] = lambda share: None
 ) -> AugmentTrial:
+    data = data.take(np.flatnonzero(~data.within(Fold.TEST)))
     target = data.targets[taxonomy]
     train = target.learnable(data.within(Fold.TRAIN))
     rows = np.flatnonzero(data.within(Fold.VALIDATION) & target.learnable(target.labelled))
@@ -76,17 +80,20 @@ def run_trial(
         raise CannotTrain("None of the samples can be trained on. Approve some first.")
     if not len(rows):
         raise CannotTrain("No validation house has a label yet. Label funds of more houses.")
+    without = replace(target, augments=())
+    if not without.learnable(data.within(Fold.TRAIN)).any():
+        raise CannotTrain("No model can be trained without the samples, so none can be compared.")
 
-    features = FeatureStore(data).features(target)
     arms = [(augmented, weighted) for augmented in (False, True) for weighted in (False, True)]
     predicted = {}
-    for done, (augmented, weighted) in enumerate(arms):
-        progress(done / len(arms))
-        learned = target if augmented else replace(target, augments=())
-        recipes = (Quick(seed=seed, weighted=weighted) for seed in SEEDS)
-        heads = (recipe.fit_head(data, learned, features, train) for recipe in recipes)
-        guesses = [head.logits(features.matrix[rows]).argmax(axis=1) for head in heads]
-        predicted[augmented, weighted] = np.concatenate(guesses)
+    with TemporaryDirectory() as folder:
+        work = Workspace(cache=Path(folder))  # All the fits share one reading of the texts.
+        for done, (augmented, weighted) in enumerate(arms):
+            progress(done / len(arms))
+            arm = replace(data, targets={taxonomy: target if augmented else without})
+            recipes = (Quick(seed=seed, weighted=weighted, inner_folds=0) for seed in SEEDS)
+            guesses = [recipe.fit(arm, work).held_out[taxonomy][rows] for recipe in recipes]
+            predicted[augmented, weighted] = np.concatenate(guesses).argmax(axis=1)
 
     # The predictions of all seeds are pooled. Resampling a house takes its rows from every seed.
     truth, groups = np.tile(target.labels[rows], len(SEEDS)), np.tile(data.groups[rows], len(SEEDS))

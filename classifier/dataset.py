@@ -66,6 +66,8 @@ class Augment:
     label: int
     sources: tuple[int, ...]
     paraphrase: bool = False
+    name: str = ""
+    """The name of an invented fund, which may be of another class than its sources."""
 
 
 @dataclass(frozen=True)
@@ -111,12 +113,18 @@ class Target:
         rows = self.labelled if among is None else self.labelled & among
         return np.bincount(self.labels[rows], minlength=len(self.classes))
 
+    def sizes_with_invented(self, among: Mask) -> Indices:
+        """Count each class's funds, and the invented funds that were made from rows of `among`."""
+        invented = [a.label for a in self.augments if a.name and among[list(a.sources)].all()]
+        added = np.bincount(np.array(invented, dtype=np.int64), minlength=len(self.classes))
+        return self.sizes(among) + added
+
     def learnable(self, among: Mask) -> Mask:
         """Return the rows of `among` to learn from.
 
         There are none unless two classes are big enough.
         """
-        big_enough = np.flatnonzero(self.sizes(among) >= FEWEST_TO_LEARN)
+        big_enough = np.flatnonzero(self.sizes_with_invented(among) >= FEWEST_TO_LEARN)
         return among & np.isin(self.labels, big_enough) & (len(big_enough) >= 2)
 
     def take(self, rows: Indices) -> Self:
@@ -165,9 +173,10 @@ class Dataset:
         return np.isin(self.folds, [fold.value for fold in folds])
 
     def augment_texts(self, target: Target) -> Texts:
-        """A target's augments, each under the name of its first source."""
+        """A target's augments, each under its own name or else that of its first source."""
         sources = self.texts.take(augment.sources[0] for augment in target.augments)
-        return replace(sources, policies=[augment.policy for augment in target.augments])
+        names = [a.name or name for a, name in zip(target.augments, sources.names, strict=True)]
+        return Texts(names, [augment.policy for augment in target.augments], sources.languages)
 
 
 def adjacency(classes: Sequence[str], links: Iterable[Iterable[str]]) -> Mask:

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.urls import reverse
 
-from kiidweb.augments.models import DRAWN_PER_CLASS, Batch, Sample, Status
+from kiidweb.augments.models import DRAWN_PER_CLASS, AugmentBatch, SampleStatus, StoredSample
 from kiidweb.core.charts import Chart, series_colour
 
 _AXES = {
@@ -14,10 +14,10 @@ _AXES = {
     "legend": {"y": 0, "yanchor": "top"},
 }
 _OUTLINE = {"color": "var(--ink)", "width": 1}
-_SYMBOLS: dict[str, str] = {Status.REJECTED: "triangle-up-open"}
+_SYMBOLS: dict[str, str] = {SampleStatus.REJECTED: "triangle-up-open"}
 
 
-def sample_map(batch: Batch) -> Chart:
+def sample_map(batch: AugmentBatch) -> Chart:
     rules = batch.taxonomy.rules
     samples = defaultdict(list)
     for sample in batch.samples.only("batch", "category", "point", "status", "similarity", "flags"):
@@ -39,7 +39,9 @@ def sample_map(batch: Batch) -> Chart:
         trace["customdata"] = [sample.get_absolute_url() for sample in own]
         triangles.append(trace | {"hovertext": [f"{label}\n{_describe(s)}" for s in own]})
     return Chart(
-        "Good samples lie close to the real funds of their own class",
+        "Invented funds lie between their sources and the real funds of their own class"
+        if batch.invents
+        else "Good samples lie close to the real funds of their own class",
         [*funds, *triangles, *centres],
         {**_AXES, "dragmode": "lasso"},
         height=540,
@@ -51,7 +53,7 @@ def sample_map(batch: Batch) -> Chart:
     )
 
 
-def centroid_map(batch: Batch) -> Chart:
+def centroid_map(batch: AugmentBatch) -> Chart:
     colours = _colours(batch)
     traces = [
         _trace(
@@ -72,7 +74,7 @@ def centroid_map(batch: Batch) -> Chart:
     return Chart(title, traces, _AXES, height=380, note=note)
 
 
-def _colours(batch: Batch) -> dict[str, str]:
+def _colours(batch: AugmentBatch) -> dict[str, str]:
     return {label: series_colour(i) for i, label in enumerate(sorted(batch.projection))}
 
 
@@ -94,7 +96,7 @@ def _trace(
     }
 
 
-def _describe(sample: Sample) -> str:
+def _describe(sample: StoredSample) -> str:
     facts = [sample.get_status_display(), *sample.flags]
     if sample.similarity is not None:
         facts.insert(1, f"{sample.similarity:.0%} similar to its source")

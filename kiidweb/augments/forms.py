@@ -5,7 +5,7 @@ from django import forms
 from augment.flags import Flag
 from augment.methods import Method
 from augment.plan import PARAPHRASES_PER_FUND
-from kiidweb.augments.models import METHODS, Status
+from kiidweb.augments.models import METHODS, SampleStatus
 from kiidweb.augments.selectors.plans import MOST_BUDGET, MOST_SAMPLES, MOST_SEED, BatchRequest
 from kiidweb.augments.services.decisions import LONGEST_EDIT
 from kiidweb.core.forms import LARGEST_ID, cleaned
@@ -14,7 +14,7 @@ from kiidweb.taxonomy.models import Taxonomy
 
 
 class PlanForm(forms.Form):
-    DEFAULTS = {"method": Method.STA_AEDA, "budget": PARAPHRASES_PER_FUND, "seed": 0}
+    DEFAULTS = {"method": Method.SWAP, "budget": PARAPHRASES_PER_FUND, "seed": 0}
 
     method = forms.TypedChoiceField(choices=METHODS, coerce=Method)
     budget = forms.IntegerField(label="Rewordings per fund", min_value=1, max_value=MOST_BUDGET)
@@ -31,7 +31,7 @@ class CapForm(forms.Form):
 
 
 class SampleFilter(forms.Form):
-    status = forms.ChoiceField(choices=[("", "Any"), *Status.choices], required=False)
+    status = forms.ChoiceField(choices=[("", "Any"), *SampleStatus.choices], required=False)
     flag = forms.ChoiceField(
         label="Flags",
         choices=[("", "With or without"), ("any", "Flagged"), ("none", "Unflagged")]
@@ -47,7 +47,7 @@ class SampleFilter(forms.Form):
 
 
 class SampleDecisionForm(forms.Form):
-    status = forms.TypedChoiceField(choices=Status, coerce=Status)
+    status = forms.TypedChoiceField(choices=SampleStatus, coerce=SampleStatus)
     seen_revision = forms.IntegerField()
     text = forms.CharField(max_length=LONGEST_EDIT, required=False)
 
@@ -60,7 +60,7 @@ class SampleDecisionForm(forms.Form):
 
 
 class SelectionForm(forms.Form):
-    status = forms.TypedChoiceField(choices=Status, coerce=Status)
+    status = forms.TypedChoiceField(choices=SampleStatus, coerce=SampleStatus)
     samples = forms.RegexField(
         r"^[0-9]{1,18}( [0-9]{1,18})*$",
         max_length=10 * MOST_SAMPLES,

@@ -4,16 +4,17 @@ Resuming follows this plan, so later labels and renames do not cause new paid re
 """
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from pydantic import TypeAdapter
 
 from augment.methods import Method
-from augment.orders import Order
+from augment.orders import ClassDescription, Order
 from augment.samples import Original
 from kiidweb.augments.selectors.plans import BatchRequest
-from kiidweb.augments.selectors.samples import TrainingFold
+from kiidweb.augments.selectors.samples import TrainingFold, live_key
+from kiidweb.taxonomy.rules import Rules
 
 
 @dataclass(frozen=True)
@@ -33,13 +34,15 @@ class FrozenPlan:
     paraphrased: dict[str, int]
     noised: dict[str, int]
     orders: list[FrozenOrder]
+    invented: dict[str, int] = field(default_factory=dict)
+    descriptions: dict[str, ClassDescription] = field(default_factory=dict)
 
     @classmethod
     def freeze(cls, proposal: BatchRequest) -> dict[str, Any]:
         keys, documents = proposal.fold.keys, proposal.fold.documents
         orders = [
             FrozenOrder(
-                keys[order.sources[0].label],
+                keys[order.label],
                 [(fund.id, documents[fund.id]) for fund in order.sources],
                 order.seed,
                 order.pivot,
@@ -51,6 +54,8 @@ class FrozenPlan:
             {keys[name]: count for name, count in proposal.plan.paraphrased.items()},
             {keys[name]: count for name, count in proposal.plan.noised.items()},
             orders,
+            {keys[name]: count for name, count in proposal.plan.invented.items()},
+            {keys[order.label]: order.made_for for order in proposal.orders if order.made_for},
         )
         return dict(TypeAdapter(cls).dump_python(plan, mode="json"))
 
@@ -60,7 +65,7 @@ class FrozenPlan:
 
     @property
     def samples(self) -> int:
-        return sum(self.paraphrased.values()) + sum(self.noised.values())
+        return sum(sum(kind.values()) for kind in (self.paraphrased, self.noised, self.invented))
 
     def standing_orders(
         self, method: Method, fold: TrainingFold, originals: list[Original]
@@ -71,21 +76,22 @@ class FrozenPlan:
             Order(
                 method,
                 tuple(
-                    Original(pk, funds[pk].policy, self.names[order.category], funds[pk].language)
-                    for pk, _ in order.sources
+                    replace(funds[pk], label=self.names[order.category]) for pk, _ in order.sources
                 ),
                 order.seed,
                 order.pivot,
+                self.descriptions.get(order.category),
             )
             for order in self.orders
-            if not fold.objection(order.category, order.sources) and order.sources[0][0] in funds
+            if not fold.objection(order.category, order.sources, method)
+            and order.sources[0][0] in funds
         ]
 
-    def noise_wanted(self, fold: TrainingFold) -> dict[str, int]:
-        """Return how many noised samples each class needs, by the class's current name."""
-        wanted: Counter[str] = Counter()
-        for key, count in self.noised.items():
-            category = fold.rules.resolve(key)
-            if category and (name := fold.rules.name_of(category.key)) in fold.sizes:
-                wanted[name] += count
-        return wanted
+
+def by_current_name(counts: dict[str, int], rules: Rules) -> dict[str, int]:
+    """Follow renames and merges since the plan was made, and leave out the retired classes."""
+    wanted: Counter[str] = Counter()
+    for key, count in counts.items():
+        if live := live_key(rules, key):
+            wanted[rules.name_of(live)] += count
+    return wanted

@@ -17,7 +17,7 @@ DRAWN_PER_CLASS = 150
 """How many real funds of each class are drawn on a batch's map."""
 
 
-class Batch(models.Model):
+class AugmentBatch(models.Model):
     """Samples that were made together.
 
     They are hidden until the batch is `ready`, and are trained on only when it is `switched_on`.
@@ -52,7 +52,8 @@ class Batch(models.Model):
 
     class Meta:
         ordering = ("-pk",)
-        verbose_name_plural = "batches"
+        db_table = "augments_batch"
+        verbose_name_plural = "augment batches"
 
     def __str__(self) -> str:
         return f"Batch {self.pk}: {self.get_method_display()}"
@@ -61,8 +62,12 @@ class Batch(models.Model):
         return reverse("augments:batch", args=[self.pk])
 
     @property
-    def paraphrases(self) -> bool:
-        return Method(self.method).paraphrases
+    def needs_provider(self) -> bool:
+        return Method(self.method).needs_provider
+
+    @property
+    def invents(self) -> bool:
+        return Method(self.method).invents
 
     @property
     def trial_result(self) -> "AugmentTrial | None":
@@ -77,7 +82,7 @@ class Batch(models.Model):
         return PUBLISHED_DRIFT.get(Method(self.method))
 
 
-class Status(models.TextChoices):
+class SampleStatus(models.TextChoices):
     PENDING = "pending", "To decide"
     APPROVED = "approved"
     REJECTED = "rejected"
@@ -86,8 +91,8 @@ class Status(models.TextChoices):
 class SampleDecision(models.Model):
     """An expert's decision on one or more samples, with their previous state for undo."""
 
-    batch = models.ForeignKey(Batch, models.CASCADE, related_name="decisions")
-    status = models.CharField(max_length=10, choices=Status)
+    batch = models.ForeignKey(AugmentBatch, models.CASCADE, related_name="decisions")
+    status = models.CharField(max_length=10, choices=SampleStatus)
     before = models.JSONField(help_text="Each sample's id, status and revision.")
     text_before = models.TextField(blank=True, help_text="Only for an edit.")
     by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
@@ -101,14 +106,15 @@ class SampleDecision(models.Model):
         return f"{self.by} {self.status} {len(self.before)}"
 
 
-class Sample(models.Model):
-    batch = models.ForeignKey(Batch, models.CASCADE, related_name="samples")
+class StoredSample(models.Model):
+    batch = models.ForeignKey(AugmentBatch, models.CASCADE, related_name="samples")
     category = models.CharField(max_length=MAX_NAME_LENGTH)
     # These are not foreign keys, because a sample is kept (but no longer used) when its source fund
     # is deleted.
     sources = models.JSONField(help_text="Pairs of fund id and document id, the nearest first.")
     method = models.CharField(max_length=20, choices=METHODS)
     operation = models.CharField(max_length=30, blank=True)
+    name = models.TextField(blank=True, help_text="Only an invented fund has a name of its own.")
     text = models.TextField()
     generated = models.TextField(help_text="The text before any edit.")
 
@@ -117,10 +123,11 @@ class Sample(models.Model):
     flagged = models.BooleanField(default=False)
     point = models.JSONField(default=list, help_text="Its place on the batch's map.")
 
-    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    status = models.CharField(max_length=10, choices=SampleStatus, default=SampleStatus.PENDING)
     revision = models.PositiveBigIntegerField(default=0, help_text="The id of its last decision.")
 
     class Meta:
+        db_table = "augments_sample"
         ordering = ("pk",)
 
     def __str__(self) -> str:
@@ -132,3 +139,7 @@ class Sample(models.Model):
     @property
     def fund_ids(self) -> list[int]:
         return [fund_id for fund_id, _ in self.sources]
+
+    @property
+    def is_invented(self) -> bool:
+        return Method(self.method).invents

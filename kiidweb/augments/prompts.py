@@ -1,7 +1,7 @@
-"""What a language model is asked for a paraphrase, and what that will cost."""
+"""What a language model is asked to write, and what that will cost."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from augment.methods import Method
 from augment.orders import Order
@@ -27,11 +27,21 @@ _TRANSLATE = (
     "You translate the investment policy of a fund into the language given in `into`, by name or"
     " ISO 639-1 code. Reply with the translation alone, as plain text."
 )
+_INVENT = (
+    "You invent an investment fund that clearly belongs to the given class of the given taxonomy,"
+    " and to none of the other classes. Write its name and its investment policy, in the language"
+    " given by its ISO 639-1 code, or else in that of the example. The example is the policy of an"
+    " unrelated fund: follow its style and length, but do not copy what it invests in. Describe"
+    " what the fund holds as a real fund would, without quoting the definition. Use no real fund's"
+    ' name. Reply with JSON alone: {"name": "…", "policy": "…"}.'
+)
+_INVENT_FORMAT = json_format("fund", name={"type": "string"}, policy={"type": "string"})
+NAME_TOKENS = 30
 _BLEND_FORMAT = json_format("policies", policies={"type": "array", "items": {"type": "string"}})
 
 
 @dataclass(frozen=True)
-class Cost:
+class ProviderCost:
     """The estimated cost of some orders, assuming that no reply is cached yet."""
 
     calls: int
@@ -43,6 +53,14 @@ class Cost:
 def prompt_of(order: Order) -> Prompt:
     """Return an order's prompt. For a back-translation, this is the first of its two."""
     policies, label = [source.policy for source in order.sources], order.sources[0].label
+    if order.made_for:
+        example = {"language": order.sources[0].language, "example": policies[0]}
+        return Prompt(
+            _INVENT,
+            {"class": asdict(order.made_for), **example},
+            estimate_tokens(policies[0]) + NAME_TOKENS,
+            {"seed": order.seed, "response_format": _INVENT_FORMAT},
+        )
     if order.method is Method.BACKTRANSLATION:
         return translation_prompt(policies[0], order.pivot)
     if order.method is Method.GPT1:
@@ -62,10 +80,12 @@ def translation_prompt(text: str, language: str) -> Prompt:
     return Prompt(_TRANSLATE + _KEEP_FACTS, data, 2 * estimate_tokens(text), {"temperature": 0})
 
 
-def estimate_cost(orders: Sequence[Order], *, by_deepl: bool = False) -> Cost:
+def estimate_cost(orders: Sequence[Order], *, by_deepl: bool = False) -> ProviderCost:
     calls = tokens = 0
     for order in orders:
         legs = 2 if order.pivot else 1
         each = estimate_tokens(order.sources[0].policy) if by_deepl else prompt_of(order).tokens
         calls, tokens = calls + legs, tokens + legs * each
-    return Cost(calls, tokens, len({source.id for order in orders for source in order.sources}))
+    return ProviderCost(
+        calls, tokens, len({source.id for order in orders for source in order.sources})
+    )

@@ -1,11 +1,16 @@
 from dataclasses import asdict, replace
-from functools import partial
 from typing import Any
 
-from classifier.augment_trial import read_policies, run_trial
-from classifier.dataset import Augment
-from kiidweb.augments.models import Batch
-from kiidweb.augments.selectors.samples import approved_samples, digest_of, live_batches
+from classifier.augment_trial import run_trial
+from classifier.dataset import Augment, Dataset
+from classifier.several import with_classes
+from kiidweb.augments.models import AugmentBatch
+from kiidweb.augments.selectors.samples import (
+    UsableSample,
+    approved_samples,
+    digest_of,
+    live_batches,
+)
 from kiidweb.augments.services.diagnostics import measure_batch
 from kiidweb.core.errors import Refused
 from kiidweb.core.storage import OUTPUTS_CACHE
@@ -13,6 +18,9 @@ from kiidweb.corpus.selectors.training_sets import training_set
 from kiidweb.jobs.handlers import job
 from kiidweb.jobs.models import JobQueue
 from kiidweb.jobs.progress import Progress
+from kiidweb.knowledge.meanings import meanings_of
+from kiidweb.knowledge.selectors import added_phrases
+from kiidweb.taxonomy.models import Taxonomy
 
 
 @job("Make a batch of augments", queue=JobQueue.TRAINING, isolated=True)
@@ -23,32 +31,23 @@ def generate(progress: Progress, *, batch_id: int, pay: bool = True) -> dict[str
 
     batch = _batch(batch_id)
     if not batch.ready:
-        share = 0.7 if batch.paraphrases else 0.1
+        share = 0.7 if batch.needs_provider else 0.1
         generate_samples(batch=batch, pay=pay, cache=OUTPUTS_CACHE, progress=progress, share=share)
-        _measure(batch, progress, start=share)
+        measure_batch(batch=batch, cache=OUTPUTS_CACHE, progress=progress, start=share)
     return {"batch": batch_id}
 
 
 @job("Measure edited samples", queue=JobQueue.TRAINING, isolated=True)
 def measure(progress: Progress, *, batch_id: int) -> None:
     if batch := live_batches().filter(pk=batch_id).first():
-        _measure(batch, progress, start=0)
+        measure_batch(batch=batch, cache=OUTPUTS_CACHE, progress=progress)
 
 
 @job("Measure whether a batch helps", queue=JobQueue.SCORING, isolated=True)
 def trial(progress: Progress, *, batch_id: int) -> dict[str, Any]:
     batch = _batch(batch_id)
-    key, data, samples = (
-        batch.taxonomy.key,
-        training_set(batch.taxonomy),
-        approved_samples(batch),
-    )
-    target, rows = data.targets[key], {int(fund_id): row for row, fund_id in enumerate(data.ids)}
-    augments = tuple(
-        Augment(s.policy, target.classes.index(s.category), tuple(rows[i] for i in s.fund_ids))
-        for s in samples
-    )
-    data = replace(data, targets={key: replace(target, augments=augments)})
+    key, samples = batch.taxonomy.key, approved_samples(batch)
+    data = _with_samples(batch.taxonomy, samples)
     found = run_trial(
         data, key, lambda share: progress(share, "Training with and without the batch")
     )
@@ -57,12 +56,23 @@ def trial(progress: Progress, *, batch_id: int) -> dict[str, Any]:
     return batch.trial
 
 
-def _batch(batch_id: int) -> Batch:
+def _batch(batch_id: int) -> AugmentBatch:
     if batch := live_batches().filter(pk=batch_id).first():
         return batch
     raise Refused("The batch has been deleted, or its taxonomy archived.")
 
 
-def _measure(batch: Batch, progress: Progress, *, start: float) -> None:
-    read = partial(read_policies, training_set(batch.taxonomy), batch.taxonomy.key)
-    measure_batch(batch=batch, read=read, cache=OUTPUTS_CACHE, progress=progress, start=start)
+def _with_samples(taxonomy: Taxonomy, samples: list[UsableSample]) -> Dataset:
+    """Return today's funds and labels, with these samples and what the classes mean."""
+    data, meanings = training_set(taxonomy), meanings_of(taxonomy)
+    target, rows = data.targets[taxonomy.key], {int(pk): row for row, pk in enumerate(data.ids)}
+    understood = (key for key in meanings if meanings[key].concepts)
+    classes = tuple(sorted({*target.classes, *understood, *(s.category for s in samples)}))
+    augments = tuple(
+        Augment(
+            s.policy, classes.index(s.category), tuple(rows[i] for i in s.fund_ids), name=s.name
+        )
+        for s in samples
+    )
+    target = replace(with_classes(target, classes), augments=augments, meanings=meanings)
+    return replace(data, targets={taxonomy.key: target}, knowledge=added_phrases())

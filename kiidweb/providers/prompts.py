@@ -16,7 +16,7 @@ def estimate_tokens(text: str) -> int:
     return ceil(len(text) / CHARACTERS_PER_TOKEN)
 
 
-def json_format(name: str, **properties: dict[str, Any]) -> dict[str, Any]:
+def json_format(name: str, /, **properties: dict[str, Any]) -> dict[str, Any]:
     """A `response_format` that asks for an object with exactly these properties."""
     schema = {
         "type": "object",

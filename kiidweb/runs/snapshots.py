@@ -48,10 +48,15 @@ class FrozenTaxonomy:
         """
         meanings = {key: Meaning.from_json(stored) for key, stored in self.meanings.items()}
         understood = [key for key in meanings if meanings[key].concepts and not self.multiple]
-        target = Target.of(self.labels, self.links, self.suppressed, also=understood)
+        also = [*understood, *(augment["category"] for augment in self.augments)]
+        target = Target.of(self.labels, self.links, self.suppressed, also=also)
         augments = (
             Augment(
-                a["policy"], target.classes.index(a["category"]), tuple(a["rows"]), a["paraphrase"]
+                a["policy"],
+                target.classes.index(a["category"]),
+                tuple(a["rows"]),
+                a["paraphrase"],
+                a.get("name", ""),
             )
             for a in self.augments
         )
@@ -145,10 +150,12 @@ def _freeze(taxonomy: Taxonomy, ids: list[int], folds: list[str]) -> FrozenTaxon
                 "category": sample.category,
                 "rows": [training_rows[fund_id] for fund_id in sample.fund_ids],
                 "paraphrase": sample.paraphrase,
+                **({"name": sample.name} if sample.name else {}),
             }
             for sample in usable_samples(taxonomy)
             # A source may have changed between one query and the next.
-            if all(i in training_rows and truth.get(i) == sample.category for i in sample.fund_ids)
+            if all(i in training_rows for i in sample.fund_ids)
+            and (sample.name or all(truth.get(i) == sample.category for i in sample.fund_ids))
         ],
     )
 

@@ -8,7 +8,7 @@ from augment.facts import changed_figures, changes_negation, split_words
 from augment.methods import Method
 from augment.noise import make_noise
 from augment.samples import Original
-from augment.sta import Role, bare, correlations, find_roles
+from augment.sta import WordRole, bare, correlations, find_roles
 
 FACTS = [
     "Russell 2000 Growth Index",
@@ -36,7 +36,7 @@ OFFLINE = [method for method in Method if not method.paraphrases]
 
 def noise(method, count=150, policy=POLICY, roles=None, seed=0):
     if roles is None:
-        roles = {bare(word): list(Role)[i % 4] for i, word in enumerate(policy.split())}
+        roles = {bare(word): list(WordRole)[i % 4] for i, word in enumerate(policy.split())}
     funds = [Original(1, policy, "Equity")]
     return list(make_noise(funds, {"Equity": count}, method, roles={"Equity": roles}, seed=seed))
 
@@ -86,10 +86,10 @@ def test_the_mixes_take_each_half_about_as_often_and_limit_eda():
 
 def test_sta_edits_each_word_only_as_its_role_allows():
     roles = {
-        "stocks": Role.GOLD,
-        "worldwide": Role.VENTURE,
-        "criteria": Role.BONUS,
-        "through": Role.TRIVIAL,
+        "stocks": WordRole.GOLD,
+        "worldwide": WordRole.VENTURE,
+        "criteria": WordRole.BONUS,
+        "through": WordRole.TRIVIAL,
     }
     gone, new = {}, {}
     for sample in noise(Method.STA, policy=" ".join(roles), roles=roles):
@@ -133,8 +133,8 @@ def test_the_two_medians_cut_words_into_four_roles():
 
     funds = [Original(1, "bullion zurich metal the", "Gold"), Original(2, "metal the", "Steel")]
     assert find_roles(funds, ["Gold"], embed)["Gold"] == {
-        "bullion": Role.GOLD,
-        "zurich": Role.VENTURE,
-        "metal": Role.BONUS,
-        "the": Role.TRIVIAL,
+        "bullion": WordRole.GOLD,
+        "zurich": WordRole.VENTURE,
+        "metal": WordRole.BONUS,
+        "the": WordRole.TRIVIAL,
     }

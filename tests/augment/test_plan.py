@@ -2,7 +2,7 @@ import pytest
 
 from augment.methods import Method
 from augment.orders import place_orders
-from augment.plan import balancing_target, make_plan
+from augment.plan import balance_to_median, balancing_target
 from augment.samples import Original
 from kiidweb.augments.prompts import estimate_cost
 
@@ -20,7 +20,7 @@ def test_the_target_is_the_smallest_size_at_or_above_the_median(sizes, target):
 
 
 def test_noise_fills_what_the_paraphrase_budget_leaves_and_no_real_label_is_dropped():
-    assert rows(make_plan(SIZES, Method.GPT1)) == [
+    assert rows(balance_to_median(SIZES, Method.GPT1)) == [
         ("Gold", 4, 20, 76),
         ("Cash", 40, 60, 0),
         ("Equity", 100, 0, 0),
@@ -29,12 +29,12 @@ def test_noise_fills_what_the_paraphrase_budget_leaves_and_no_real_label_is_drop
 
 
 def test_offline_methods_paraphrase_nothing():
-    plan = make_plan(SIZES, Method.EDA)
+    plan = balance_to_median(SIZES, Method.EDA)
     assert (plan.paraphrased, plan.noised) == ({}, {"Gold": 96, "Cash": 60})
 
 
 def test_three_pivots_give_three_back_translations_of_a_policy_at_most():
-    assert rows(make_plan(SIZES, Method.BACKTRANSLATION))[0] == ("Gold", 4, 12, 84)
+    assert rows(balance_to_median(SIZES, Method.BACKTRANSLATION))[0] == ("Gold", 4, 12, 84)
     orders = place_orders(GOLD, {"Gold": 18}, Method.BACKTRANSLATION, seed=0)
     assert len({(order.sources, order.pivot) for order in orders}) == 18
 

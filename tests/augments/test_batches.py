@@ -8,7 +8,7 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from classifier.recipes.quick import Quick
-from kiidweb.augments.models import Batch, Status
+from kiidweb.augments.models import AugmentBatch, SampleStatus
 from kiidweb.augments.selectors.samples import undecided_and_unflagged, usable_samples
 from kiidweb.augments.services.batches import delete_batch, switch_batch
 from kiidweb.augments.services.decisions import decide_sample, decide_samples, undo_decision
@@ -22,7 +22,7 @@ from tests.builders import demo_rows, edit, run_jobs, set_label
 
 
 def approve_all(batch, by):
-    decide_samples(batch=batch, samples=batch.samples.all(), status=Status.APPROVED, by=by)
+    decide_samples(batch=batch, samples=batch.samples.all(), status=SampleStatus.APPROVED, by=by)
 
 
 def in_use(taxonomy):
@@ -39,7 +39,7 @@ def test_the_command_fills_rare_classes_to_the_median_from_the_training_fold(fun
     for file in files:
         call_command("augment", "--taxonomy=region", "--method=aeda+eda", f"--output={file}")
     rows = list(csv.DictReader(files[0].read_text().splitlines()))
-    assert list(rows[0]) == ["source_ids", "label", "text", "similarity", "flags"]
+    assert list(rows[0]) == ["source_ids", "label", "text", "similarity", "flags", "name"]
     made = Counter(row["label"] for row in rows)
     assert made == {label: target - size for label, size in sizes.items() if size < target}
     assert all(regions[row["source_ids"]] == row["label"] for row in rows)
@@ -53,14 +53,14 @@ def test_a_dry_run_shows_the_cost_and_a_provider_stays_off_until_it_is_set_up(fu
     assert plan["calls"] == sum(row["paraphrased"] for row in plan["classes"]) > 0
     with pytest.raises(CommandError, match="An admin can set one up"):
         call_command("augment", "--taxonomy=Region", "--method=gpt1")
-    assert not Batch.objects.exists()
+    assert not AugmentBatch.objects.exists()
 
 
 def test_a_sample_trains_only_when_approved_and_switched_on(batch, region, user):
     with pytest.raises(Refused, match="Approve some first"):
         switch_batch(batch=batch, on=True)
     chosen = undecided_and_unflagged(batch.samples.all())
-    decide_samples(batch=batch, samples=chosen, status=Status.APPROVED, by=user("expert"))
+    decide_samples(batch=batch, samples=chosen, status=SampleStatus.APPROVED, by=user("expert"))
     assert not in_use(region)
     Job.objects.all().delete()
     switch_batch(batch=batch, on=True)
@@ -73,7 +73,7 @@ def test_a_sample_trains_only_when_approved_and_switched_on(batch, region, user)
 def test_a_pinned_model_has_no_samples_in_use(batch, region, user, signed_in):
     def region_row():
         rows = signed_in("expert").get(reverse("augments:list")).context["rows"]
-        return next((used, on) for taxonomy, *_, used, on in rows if taxonomy == region)
+        return next((row.in_use, row.switched_on) for row in rows if row.taxonomy == region)
 
     start_run(recipe=Quick(), taxonomies=[region], by=None)
     run_jobs(skip=["runs.refresh"])
@@ -125,12 +125,12 @@ def test_samples_follow_a_merge_and_leave_with_a_drop(batch, region, user):
 def test_undo_goes_back_step_by_step_and_spares_what_others_decided(batch, user):
     ann, ben = user("expert", "ann"), user("expert", "ben")
     first, second, third = batch.samples.all()[:3]
-    decide_sample(sample=first, status=Status.REJECTED, seen_revision=0, by=ann)
+    decide_sample(sample=first, status=SampleStatus.REJECTED, seen_revision=0, by=ann)
     approve_all(batch, ann)
     with pytest.raises(Stale, match="now “approved”"):
-        decide_sample(sample=second, status=Status.REJECTED, seen_revision=0, by=ben)
+        decide_sample(sample=second, status=SampleStatus.REJECTED, seen_revision=0, by=ben)
     seen = second.revision
-    decide_sample(sample=second, status=Status.REJECTED, seen_revision=seen, by=ben)
+    decide_sample(sample=second, status=SampleStatus.REJECTED, seen_revision=seen, by=ben)
 
     def statuses():
         return [sample.status for sample in batch.samples.filter(pk__lte=third.pk)]
@@ -161,7 +161,7 @@ def test_an_edit_is_measured_again_and_can_be_undone(batch, region, api):
 def test_a_sample_stays_text_on_its_page(batch, user, signed_in):
     sample, text = batch.samples.first(), "</textarea><b>bold</b>"
     decide_sample(
-        sample=sample, status=Status.APPROVED, text=text, seen_revision=0, by=user("expert")
+        sample=sample, status=SampleStatus.APPROVED, text=text, seen_revision=0, by=user("expert")
     )
     page = signed_in("expert").get(batch.get_absolute_url())
     assert "&lt;b&gt;bold" in page.text

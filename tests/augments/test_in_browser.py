@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from kiidweb.augments.models import Batch
+from kiidweb.augments.models import AugmentBatch
 from kiidweb.runs.selectors.fits import active_fit
 from kiidweb.runs.snapshots import Snapshot
 from tests.builders import run_jobs
@@ -31,7 +31,7 @@ def test_from_a_plan_to_a_run_that_used_the_approved_samples(region, page_as):
     page.keyboard.press("Control+Enter")
     expect(cards.nth(2)).to_have_attribute("data-status", "approved")
     expect(cards.nth(2)).to_contain_text("edited")
-    batch = Batch.objects.get()
+    batch = AugmentBatch.objects.get()
     assert [s.status for s in batch.samples.all()[:3]] == ["approved", "rejected", "approved"]
     page.get_by_role("button", name=re.compile(r"Approve all \d+ unflagged")).click()
     expect(page.get_by_role("button", name="Approve all 0 unflagged")).to_be_disabled()

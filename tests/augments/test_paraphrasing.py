@@ -13,7 +13,7 @@ from augment.orders import place_orders
 from augment.rewrites import Defect
 from augment.samples import Original
 from classifier.encoders.embedding import embed
-from kiidweb.augments.paraphrasing import make_paraphrases
+from kiidweb.augments.provider_samples import request_samples
 from kiidweb.core.storage import OUTPUTS_CACHE
 from kiidweb.providers import meter as metering
 from kiidweb.providers.faults import Fault, Halted
@@ -68,7 +68,7 @@ def deepl(server, meter):
 def run(provider, method=Method.GPT1, count=4, funds=FUNDS, **options):
     wanted = {"Metals": count}
     orders = place_orders(funds, wanted, method, seed=0)
-    return make_paraphrases(
+    return request_samples(
         orders,
         wanted,
         provider,

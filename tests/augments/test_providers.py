@@ -7,7 +7,7 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.urls import reverse
 
-from kiidweb.augments.models import Batch
+from kiidweb.augments.models import AugmentBatch
 from kiidweb.corpus.models import Fund
 from kiidweb.jobs.execution import claim, execute
 from kiidweb.jobs.models import Job
@@ -25,7 +25,7 @@ def order(client, **options):
     """Order a batch, and run its job whatever the end."""
     made = client.post(BATCHES, {"taxonomy": "Region", "method": "gpt1", "budget": 1, **options})
     execute(claim(made.data["job"]))
-    return Batch.objects.get(pk=made.data["id"])
+    return AugmentBatch.objects.get(pk=made.data["id"])
 
 
 def test_only_training_policies_and_class_names_leave_the_machine(funds, llm, api):
@@ -120,7 +120,7 @@ def test_the_command_run_again_pays_only_for_the_rest(funds, llm):
     command = ("augment", "--taxonomy=Region", "--method=gpt1", "--budget=1")
     with pytest.raises(CommandError, match="cap of 1,000"):
         call_command(*command, "--token-cap=1000")
-    change_labels_and_names(stopped := Batch.objects.get())
+    change_labels_and_names(stopped := AugmentBatch.objects.get())
     call_command(*command)
     assert len(llm.requests) == len(stopped.plan["orders"])
 
@@ -207,4 +207,4 @@ def test_a_batch_goes_only_to_the_provider_in_the_plan_that_was_seen(region, llm
     Providers.objects.update(llm_model="other")
     assert browser.post(address, asked).status_code == 409
     assert api("expert").post(BATCHES, asked | {"taxonomy": "Region"}).status_code == 409
-    assert not Batch.objects.exists()
+    assert not AugmentBatch.objects.exists()

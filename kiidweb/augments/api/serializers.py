@@ -3,7 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from augment.plan import PARAPHRASES_PER_FUND
-from kiidweb.augments.models import METHODS, Batch, Sample, Status
+from kiidweb.augments.models import METHODS, AugmentBatch, SampleStatus, StoredSample
 from kiidweb.augments.selectors.plans import MOST_BUDGET, MOST_SAMPLES, MOST_SEED
 from kiidweb.augments.services.decisions import LONGEST_EDIT
 from kiidweb.core.forms import LARGEST_ID
@@ -11,11 +11,11 @@ from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.providers.models import MOST_TOKENS
 
 
-class AugmentBatchSerializer(serializers.ModelSerializer[Batch]):
+class AugmentBatchSerializer(serializers.ModelSerializer[AugmentBatch]):
     taxonomy = serializers.CharField(source="taxonomy.name")
 
     class Meta:
-        model = Batch
+        model = AugmentBatch
         fields = (
             *("id", "taxonomy", "method", "seed", "budget", "created_at", "job", "ready"),
             *("switched_on", "planned", "destination", "token_cap", "tokens", "calls", "faults"),
@@ -23,19 +23,19 @@ class AugmentBatchSerializer(serializers.ModelSerializer[Batch]):
         )
 
 
-class AugmentSampleSerializer(serializers.ModelSerializer[Sample]):
+class AugmentSampleSerializer(serializers.ModelSerializer[StoredSample]):
     label = serializers.SerializerMethodField()  # type: ignore[assignment]
     funds = serializers.ListField(source="fund_ids", child=serializers.IntegerField())
     flags = serializers.DictField(child=serializers.CharField())
 
     class Meta:
-        model = Sample
+        model = StoredSample
         fields = (
             *("id", "batch", "label", "funds", "method", "operation", "text", "similarity"),
-            *("flags", "status", "revision"),
+            *("flags", "status", "revision", "name"),
         )
 
-    def get_label(self, sample: Sample) -> str:
+    def get_label(self, sample: StoredSample) -> str:
         return str(sample.batch.taxonomy.rules.follow(sample.category) or sample.category)
 
 
@@ -70,6 +70,7 @@ class AugmentClassPlanSerializer(serializers.Serializer[Any]):
     real = serializers.IntegerField()
     paraphrased = serializers.IntegerField()
     noised = serializers.IntegerField()
+    invented = serializers.IntegerField()
 
 
 class AugmentPlanSerializer(serializers.Serializer[Any]):
@@ -93,14 +94,14 @@ class AugmentUnflaggedSerializer(serializers.Serializer[Any]):
 
 
 class AugmentSelectionSerializer(serializers.Serializer[Any]):
-    status = serializers.ChoiceField(Status.choices)
+    status = serializers.ChoiceField(SampleStatus.choices)
     samples = serializers.ListField(
         child=serializers.IntegerField(min_value=1, max_value=LARGEST_ID), max_length=MOST_SAMPLES
     )
 
 
 class AugmentDecisionSerializer(serializers.Serializer[Any]):
-    status = serializers.ChoiceField(Status.choices)
+    status = serializers.ChoiceField(SampleStatus.choices)
     seen_revision = serializers.IntegerField(min_value=0, max_value=LARGEST_ID)
     text = serializers.CharField(max_length=LONGEST_EDIT, required=False)
 

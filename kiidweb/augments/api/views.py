@@ -10,7 +10,7 @@ from augment.methods import Method
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.augments.api import serializers as shapes
-from kiidweb.augments.models import Batch, Sample, Status
+from kiidweb.augments.models import AugmentBatch, SampleStatus, StoredSample
 from kiidweb.augments.selectors.plans import BatchRequest
 from kiidweb.augments.selectors.samples import (
     live_batches,
@@ -38,7 +38,7 @@ def _proposal(given: dict[str, Any]) -> BatchRequest:
 
 
 @requires(Role.EXPERT)
-class BatchViewSet(viewsets.ReadOnlyModelViewSet[Batch]):
+class BatchViewSet(viewsets.ReadOnlyModelViewSet[AugmentBatch]):
     """Batches of extra training samples for rare classes."""
 
     queryset = live_batches()
@@ -85,7 +85,7 @@ class BatchViewSet(viewsets.ReadOnlyModelViewSet[Batch]):
         """Approve the undecided samples that have no flag."""
         batch, given = self.get_object(), validated(shapes.AugmentUnflaggedSerializer, request)
         chosen, by = undecided_and_unflagged(batch.samples.all(), **given), user_of(request)
-        count = decide_samples(batch=batch, samples=chosen, status=Status.APPROVED, by=by)
+        count = decide_samples(batch=batch, samples=chosen, status=SampleStatus.APPROVED, by=by)
         return Response({"changed": count})
 
     @extend_schema(request=shapes.AugmentSelectionSerializer, responses=CHANGED)
@@ -122,7 +122,7 @@ class BatchViewSet(viewsets.ReadOnlyModelViewSet[Batch]):
 
 
 @requires(Role.EXPERT)
-class SampleViewSet(viewsets.ReadOnlyModelViewSet[Sample]):
+class SampleViewSet(viewsets.ReadOnlyModelViewSet[StoredSample]):
     """Samples, each with its sources, similarity and flags."""
 
     queryset = visible_samples().prefetch_related("batch__taxonomy")

@@ -12,18 +12,20 @@ from django.db.models.functions import Coalesce
 from augment.methods import Method
 from augment.samples import Original
 from classifier.constants import FEWEST_TO_LEARN, Fold
-from kiidweb.augments.models import Batch, Sample, Status
-from kiidweb.corpus.models import Document
+from kiidweb.augments.models import AugmentBatch, SampleStatus, StoredSample
+from kiidweb.corpus.models import Document, Label
 from kiidweb.corpus.selectors.labels import trusted
 from kiidweb.taxonomy.models import Taxonomy
+from kiidweb.taxonomy.rules import Rules
 
 
-class Usable(NamedTuple):
+class UsableSample(NamedTuple):
     id: int
     policy: str
     category: str
     fund_ids: list[int]
     paraphrase: bool
+    name: str
 
 
 class TrainingFold:
@@ -31,95 +33,121 @@ class TrainingFold:
 
     def __init__(self, taxonomy: Taxonomy, among: Collection[int] | None = None) -> None:
         self.rules = taxonomy.rules
-        labels = trusted(taxonomy).filter(fund__fold=Fold.TRAIN)
+        labels = training_labels(taxonomy)
         if among is not None:
             labels = labels.filter(fund__in=among)
-        rows = labels.values_list("fund", "category", Coalesce("fund__policy", "fund__excerpt"))
+        text = Coalesce("fund__policy", "fund__excerpt")
+        rows = labels.values_list("fund", "category", text, "fund__name")
         self.classes: dict[int, str] = {}
         self.documents: dict[int, int] = {}
-        for fund_id, key, document_id in rows.order_by("fund"):
-            if (category := self.rules.resolve(key)) and category.is_live:
-                self.classes[fund_id], self.documents[fund_id] = category.key, document_id
-        self.keys = {self.rules.name_of(key): key for key in set(self.classes.values())}
+        self.names: dict[int, str] = {}
+        for fund_id, key, document_id, name in rows.order_by("fund"):
+            if live := live_key(self.rules, key):
+                self.classes[fund_id], self.documents[fund_id] = live, document_id
+                self.names[fund_id] = name
+        keys = {*self.classes.values(), *(category.key for category in self.rules.classes)}
+        self.keys = {self.rules.name_of(key): key for key in keys}
         by_name = Counter(map(self.rules.name_of, self.classes.values()))
         self.sizes = {name: size for name, size in by_name.items() if size >= FEWEST_TO_LEARN}
         self.too_small = {name: size for name, size in by_name.items() if size < FEWEST_TO_LEARN}
 
     def originals(self) -> list[Original]:
-        """The funds of the classes that are large enough to learn, labelled by class name."""
+        """Return the funds of the classes that are large enough to learn, labelled by name."""
         texts = Document.objects.only("text", "language").in_bulk(self.documents.values())
         return [
-            Original(fund_id, text.text, name, text.language)
+            Original(fund_id, text.text, name, text.language, self.names[fund_id])
             for fund_id, key in self.classes.items()
             if (name := self.rules.name_of(key)) in self.sizes
             and (text := texts.get(self.documents[fund_id]))
         ]
 
-    def objection(self, category: str, sources: Sequence[Sequence[int]]) -> str:
-        """Why a sample of this class and these sources can no longer be used; blank if it can."""
-        current = self.rules.resolve(category)
+    def objection(self, category: str, sources: Sequence[Sequence[int]], method: str) -> str:
+        """Return why a sample can no longer be used, or a blank if it can."""
+        current, is_invented = live_key(self.rules, category), Method(method).invents
+        if is_invented and not current:
+            return "The class that this sample was made for has been split or dropped."
         for fund_id, document_id in sources:
             if fund_id not in self.classes:
                 return (
                     "A fund that this sample was made from is no longer a labelled training fund."
                 )
-            if current is None or self.classes[fund_id] != current.key:
+            # An invented fund takes its wording from its source, but not its class.
+            if not is_invented and self.classes[fund_id] != current:
                 return "A fund that this sample was made from has been relabelled."
             if self.documents[fund_id] != document_id:
                 return "A fund that this sample was made from has a new text."
         return ""
 
 
-def usable_samples(taxonomy: Taxonomy) -> list[Usable]:
+def training_labels(taxonomy: Taxonomy) -> QuerySet[Label]:
+    return trusted(taxonomy).filter(fund__fold=Fold.TRAIN)
+
+
+def live_key(rules: Rules, key: str) -> str:
+    """Return the class that a stored key means today, or a blank if it was split or dropped."""
+    category = rules.resolve(key)
+    return category.key if category and category.is_live else ""
+
+
+def usable_samples(taxonomy: Taxonomy) -> list[UsableSample]:
     """Return the samples that recipes train on.
 
     They are approved, their batch is switched on, and their source funds have not changed.
     """
     return _still_usable(
-        taxonomy, Sample.objects.filter(batch__taxonomy=taxonomy, batch__switched_on=True)
+        taxonomy, StoredSample.objects.filter(batch__taxonomy=taxonomy, batch__switched_on=True)
     )
 
 
-def approved_samples(batch: Batch) -> list[Usable]:
+def approved_samples(batch: AugmentBatch) -> list[UsableSample]:
     """What a batch would add to training if it were switched on."""
     return _still_usable(batch.taxonomy, batch.samples.all())
 
 
-def _still_usable(taxonomy: Taxonomy, samples: QuerySet[Sample]) -> list[Usable]:
-    approved = list(samples.filter(status=Status.APPROVED).defer("flags", "point"))
+def _still_usable(taxonomy: Taxonomy, samples: QuerySet[StoredSample]) -> list[UsableSample]:
+    approved = list(samples.filter(status=SampleStatus.APPROVED).defer("flags", "point"))
     if not approved:
         return []
     fold = TrainingFold(taxonomy)
     return [
-        Usable(s.pk, s.text, fold.classes[s.fund_ids[0]], s.fund_ids, Method(s.method).paraphrases)
+        UsableSample(
+            s.pk,
+            s.text,
+            live_key(fold.rules, s.category),
+            s.fund_ids,
+            Method(s.method).paraphrases,
+            s.name,
+        )
         for s in approved
-        if not fold.objection(s.category, s.sources)
+        if not fold.objection(s.category, s.sources, s.method)
     ]
 
 
-def digest_of(samples: Sequence[Usable]) -> str:
+def digest_of(samples: Sequence[UsableSample]) -> str:
     """Return a hash of the samples, to tell whether they have changed since a trial."""
     return sha256(repr(samples).encode()).hexdigest()
 
 
-def live_batches() -> QuerySet[Batch]:
-    batches = Batch.objects.filter(taxonomy__state=Taxonomy.State.LIVE)
+def live_batches() -> QuerySet[AugmentBatch]:
+    batches = AugmentBatch.objects.filter(taxonomy__state=Taxonomy.State.LIVE)
     return batches.select_related("taxonomy", "job", "by").defer("plan", "roles", "projection")
 
 
-def visible_samples() -> QuerySet[Sample]:
-    return Sample.objects.filter(batch__ready=True, batch__taxonomy__state=Taxonomy.State.LIVE)
+def visible_samples() -> QuerySet[StoredSample]:
+    return StoredSample.objects.filter(
+        batch__ready=True, batch__taxonomy__state=Taxonomy.State.LIVE
+    )
 
 
 def undecided_and_unflagged(
-    samples: QuerySet[Sample], *, noised_only: bool = False
-) -> QuerySet[Sample]:
-    samples = samples.filter(status=Status.PENDING, flagged=False, similarity__isnull=False)
-    paraphrasing = [method for method in Method if method.paraphrases]
-    return samples.exclude(method__in=paraphrasing) if noised_only else samples
+    samples: QuerySet[StoredSample], *, noised_only: bool = False
+) -> QuerySet[StoredSample]:
+    samples = samples.filter(status=SampleStatus.PENDING, flagged=False, similarity__isnull=False)
+    others = [method for method in Method if method.paraphrases or method.invents]
+    return samples.exclude(method__in=others) if noised_only else samples
 
 
-def with_flag(samples: QuerySet[Sample], flag: str) -> QuerySet[Sample]:
+def with_flag(samples: QuerySet[StoredSample], flag: str) -> QuerySet[StoredSample]:
     """Filter samples by a flag's name, by "any" or by "none". A blank keeps them all."""
     if flag in ("any", "none"):
         return samples.filter(flagged=flag == "any")
@@ -135,7 +163,7 @@ class SampleTally:
     with_flags: int
 
 
-def tally(batch: Batch) -> SampleTally:
-    counts = {status.value: Count("pk", filter=Q(status=status)) for status in Status}
+def tally(batch: AugmentBatch) -> SampleTally:
+    counts = {status.value: Count("pk", filter=Q(status=status)) for status in SampleStatus}
     flagged = Count("pk", filter=Q(flagged=True))
     return SampleTally(**batch.samples.aggregate(made=Count("pk"), with_flags=flagged, **counts))

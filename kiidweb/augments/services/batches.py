@@ -4,7 +4,7 @@ from django.db import transaction
 
 from kiidweb.accounts.models import User
 from kiidweb.augments.frozen_plans import FrozenPlan
-from kiidweb.augments.models import Batch
+from kiidweb.augments.models import AugmentBatch
 from kiidweb.augments.selectors.plans import BatchRequest
 from kiidweb.augments.selectors.samples import approved_samples
 from kiidweb.augments.signals import augments_changed
@@ -21,9 +21,9 @@ def start_batch(
     proposal: BatchRequest,
     token_cap: int | None = None,
     seen_destination: str | None = None,
-    like: Batch | None = None,
+    like: AugmentBatch | None = None,
     by: User | None,
-) -> Batch:
+) -> AugmentBatch:
     """Create a batch and start its job. Without a `token_cap`, the admin's limit applies.
 
     `seen_destination` is the provider in the plan that the expert was shown, if they saw one.
@@ -33,7 +33,7 @@ def start_batch(
         raise Refused(proposal.obstacle)
     if proposal.destination and seen_destination is not None:
         check_destination(seen_destination, proposal.destination)
-    batch = Batch.objects.create(
+    batch = AugmentBatch.objects.create(
         taxonomy=proposal.taxonomy,
         method=proposal.method,
         seed=proposal.seed,
@@ -49,7 +49,7 @@ def start_batch(
 
 
 @transaction.atomic
-def resume_batch(*, batch: Batch, token_cap: int | None, by: User) -> Job:
+def resume_batch(*, batch: AugmentBatch, token_cap: int | None, by: User) -> Job:
     """Resume a stopped batch. Without a token cap, it uses only the replies already paid for."""
     lock(batch)
     if batch.ready or _is_running(batch.job):
@@ -58,7 +58,7 @@ def resume_batch(*, batch: Batch, token_cap: int | None, by: User) -> Job:
 
 
 @transaction.atomic
-def start_trial(*, batch: Batch, by: User) -> Job:
+def start_trial(*, batch: AugmentBatch, by: User) -> Job:
     _need_approved_samples(batch)
     title, key = f"Measure whether batch {batch.pk} helps", f"augments.trial {batch.pk}"
     batch.trial_job = enqueue("augments.trial", by=by, title=title, key=key, batch_id=batch.pk)
@@ -67,7 +67,7 @@ def start_trial(*, batch: Batch, by: User) -> Job:
 
 
 @transaction.atomic
-def switch_batch(*, batch: Batch, on: bool) -> None:
+def switch_batch(*, batch: AugmentBatch, on: bool) -> None:
     if on:
         _need_approved_samples(batch)
     batch.switched_on = on
@@ -76,7 +76,7 @@ def switch_batch(*, batch: Batch, on: bool) -> None:
 
 
 @transaction.atomic
-def delete_batch(*, batch: Batch) -> None:
+def delete_batch(*, batch: AugmentBatch) -> None:
     """Delete a batch. Runs keep the samples that they trained on, and paid replies stay cached."""
     lock(batch)
     if batch.switched_on:
@@ -86,16 +86,16 @@ def delete_batch(*, batch: Batch) -> None:
     batch.delete()
 
 
-def lock(batch: Batch) -> None:
+def lock(batch: AugmentBatch) -> None:
     """Wait for whoever else is changing the batch, and then read it again."""
-    batch.refresh_from_db(from_queryset=Batch.objects.select_for_update())
+    batch.refresh_from_db(from_queryset=AugmentBatch.objects.select_for_update())
 
 
 def announce_change() -> None:
-    transaction.on_commit(lambda: augments_changed.send(sender=Batch))
+    transaction.on_commit(lambda: augments_changed.send(sender=AugmentBatch))
 
 
-def _generate(batch: Batch, token_cap: int | None, by: User | None) -> Job:
+def _generate(batch: AugmentBatch, token_cap: int | None, by: User | None) -> Job:
     if token_cap:
         check_token_cap(token_cap)
         batch.token_cap = token_cap
@@ -107,7 +107,7 @@ def _generate(batch: Batch, token_cap: int | None, by: User | None) -> Job:
     return batch.job
 
 
-def _need_approved_samples(batch: Batch) -> None:
+def _need_approved_samples(batch: AugmentBatch) -> None:
     if not approved_samples(batch):
         raise Refused(f"{batch} has no approved sample that can be used. Approve some first.")
 

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from kiidweb.accounts.models import User
-from kiidweb.augments.models import Batch, Sample, Status
+from kiidweb.augments.models import AugmentBatch, SampleStatus, StoredSample
 from kiidweb.augments.services.batches import announce_change, lock
 from kiidweb.core.errors import Refused, Stale
 from kiidweb.jobs.services import enqueue
@@ -15,7 +15,9 @@ LONGEST_EDIT = 100_000
 
 
 @transaction.atomic
-def decide_samples(*, batch: Batch, samples: QuerySet[Sample], status: Status, by: User) -> int:
+def decide_samples(
+    *, batch: AugmentBatch, samples: QuerySet[StoredSample], status: SampleStatus, by: User
+) -> int:
     """Give some of a batch's samples a status, as one step to undo. Returns how many changed."""
     lock(batch)
     if not batch.ready:
@@ -25,13 +27,13 @@ def decide_samples(*, batch: Batch, samples: QuerySet[Sample], status: Status, b
 
 @transaction.atomic
 def decide_sample(
-    *, sample: Sample, status: Status, text: str = "", seen_revision: int, by: User
+    *, sample: StoredSample, status: SampleStatus, text: str = "", seen_revision: int, by: User
 ) -> None:
     """Approve or reject one sample, and replace its text if a new one is given.
 
     Raises `Stale` if someone else has decided the sample since `seen_revision`.
     """
-    batch, row = sample.batch, Sample.objects.filter(pk=sample.pk)
+    batch, row = sample.batch, StoredSample.objects.filter(pk=sample.pk)
     lock(batch)
     sample.refresh_from_db()
     if sample.revision != seen_revision:
@@ -49,7 +51,7 @@ def decide_sample(
 
 
 @transaction.atomic
-def undo_decision(*, batch: Batch, by: User) -> int:
+def undo_decision(*, batch: AugmentBatch, by: User) -> int:
     """Take back a person's last decision, except on samples that others have decided since."""
     lock(batch)
     decision = batch.decisions.filter(by=by, undone=False).first()
@@ -73,7 +75,11 @@ def undo_decision(*, batch: Batch, by: User) -> int:
 
 
 def _record(
-    batch: Batch, samples: QuerySet[Sample], status: Status, by: User, text_before: str = ""
+    batch: AugmentBatch,
+    samples: QuerySet[StoredSample],
+    status: SampleStatus,
+    by: User,
+    text_before: str = "",
 ) -> int:
     before = list(samples.values_list("pk", "status", "revision"))
     if before:
@@ -86,6 +92,6 @@ def _record(
     return len(before)
 
 
-def _rewrite(batch: Batch, samples: QuerySet[Sample], text: str) -> None:
+def _rewrite(batch: AugmentBatch, samples: QuerySet[StoredSample], text: str) -> None:
     if samples.update(text=text, similarity=None, flags={}, flagged=False):
         enqueue("augments.measure", key=f"augments.measure {batch.pk}", batch_id=batch.pk)

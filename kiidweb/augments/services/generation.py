@@ -11,15 +11,15 @@ from django.db import transaction
 
 from augment.methods import Method
 from augment.noise import make_noise
-from augment.samples import Embed
-from augment.samples import Sample as Made
+from augment.samples import Embed, Sample
 from augment.sta import find_roles
 from classifier.encoders.embedding import embed
-from kiidweb.augments.frozen_plans import FrozenPlan
-from kiidweb.augments.models import Batch, Sample
-from kiidweb.augments.paraphrasing import make_paraphrases
+from kiidweb.augments.frozen_plans import FrozenPlan, by_current_name
+from kiidweb.augments.models import AugmentBatch, StoredSample
+from kiidweb.augments.provider_samples import request_samples
 from kiidweb.augments.selectors.plans import BatchRequest
 from kiidweb.augments.selectors.samples import TrainingFold
+from kiidweb.augments.swaps.making import make_swaps
 from kiidweb.core.bulk import batches, delete_rows
 from kiidweb.core.errors import Refused
 from kiidweb.jobs.progress import Progress
@@ -32,7 +32,7 @@ SOURCE_CHANGED = "its source has changed"
 
 
 def generate_samples(
-    *, batch: Batch, pay: bool, cache: Path, progress: Progress, share: float
+    *, batch: AugmentBatch, pay: bool, cache: Path, progress: Progress, share: float
 ) -> None:
     """Make and store a batch's samples, reporting progress from 0 up to `share`."""
     method = Method(batch.method)
@@ -46,42 +46,61 @@ def generate_samples(
     made = []
     if plan.orders:
         watch = progress.checking_between(0, paid)
-        made = _paraphrase(batch, plan, today, pay=pay, cache=cache, report=watch)
-    wanted, roles = plan.noise_wanted(fold), {}
-    if wanted and method.noise in (Method.STA, Method.STA_AEDA):
-        report = partial(progress, paid, "Finding the words that identify each class")
-        roles = find_roles(originals, wanted, _embedder(cache, report))
-    progress(share, "Making lightly edited samples")
-    made += make_noise(originals, wanted, method.noise, roles=roles, seed=batch.seed)
+        made = _from_provider(batch, plan, today, pay=pay, cache=cache, report=watch)
+    if method is Method.SWAP:
+        progress(0, "Swapping concepts")
+        wanted = by_current_name(plan.invented, fold.rules)
+        for sample in make_swaps(originals, wanted, today.rare_classes.planner, batch.seed):
+            made.append(sample)
+            progress(share * len(made) / plan.samples, "Swapping concepts")
+    noised, roles = by_current_name(plan.noised, fold.rules), {}
+    if wanted := {name: count for name, count in noised.items() if name in fold.sizes}:
+        if method.noise in (Method.STA, Method.STA_AEDA):
+            report = partial(progress, paid, "Finding the words that identify each class")
+            roles = find_roles(originals, wanted, _embedder(cache, report))
+        progress(share, "Making lightly edited samples")
+        made += make_noise(originals, wanted, method.noise, roles=roles, seed=batch.seed)
     if not made:
-        raise Refused("No sample could be made: the policies are too short, or have changed.")
+        raise Refused(
+            "No sample could be made, because the training funds have changed or their policies "
+            "do not suit this method. Try another method."
+        )
 
     batch.roles = {fold.keys[name]: words for name, words in roles.items()}
     batch.planned = plan.samples
     batch.save(update_fields=["roles", "planned"])
-    _store(batch, made, fold, progress)
+    # A provider's samples have the class names of the plan, and swaps have those of today.
+    keys = {name: key for key, name in plan.names.items()} if plan.orders else fold.keys
+    _store(batch, made, fold, keys, progress)
 
 
 def _embedder(cache: Path, report: Callable[[], None]) -> Embed:
     return partial(embed, model=settings.EMBEDDING_MODEL, cache=cache, progress=lambda _: report())
 
 
-def _store(batch: Batch, made: list[Made], fold: TrainingFold, progress: Progress) -> None:
-    def category(sample: Made) -> str:
-        return fold.classes[sample.sources[0].id]
+def _store(
+    batch: AugmentBatch,
+    made: list[Sample],
+    fold: TrainingFold,
+    keys: dict[str, str],
+    progress: Progress,
+) -> None:
+    def category(sample: Sample) -> str:
+        return keys[sample.label] if sample.made_for else fold.classes[sample.sources[0].id]
 
     delete_rows(batch.samples.all())
     by_name = sorted(made, key=lambda sample: fold.rules.name_of(category(sample)))
     for some in batches(by_name, ROWS_AT_ONCE):
         with transaction.atomic():
             progress.confirm()
-            Sample.objects.bulk_create(
-                Sample(
+            StoredSample.objects.bulk_create(
+                StoredSample(
                     batch=batch,
                     category=category(sample),
                     sources=[[fund.id, fold.documents[fund.id]] for fund in sample.sources],
                     method=sample.method,
                     operation=sample.operation,
+                    name=sample.name,
                     text=sample.text,
                     generated=sample.text,
                 )
@@ -89,15 +108,15 @@ def _store(batch: Batch, made: list[Made], fold: TrainingFold, progress: Progres
             )
 
 
-def _paraphrase(
-    batch: Batch,
+def _from_provider(
+    batch: AugmentBatch,
     plan: FrozenPlan,
     today: BatchRequest,
     *,
     pay: bool,
     cache: Path,
     report: Callable[[float, str], None],
-) -> list[Made]:
+) -> list[Sample]:
     providers = today.providers
     cap = min(batch.token_cap, providers.token_cap) if pay and batch.token_cap else None
     meter = Meter(REPLIES, cap=cap, tokens=batch.tokens, calls=batch.calls)
@@ -116,14 +135,14 @@ def _paraphrase(
             batch.save(update_fields=["tokens", "calls"])
 
     def save_and_report(share: float) -> None:
-        report(share, f"Paraphrasing, {meter.tokens:,} tokens so far")
+        report(share, f"Writing samples, {meter.tokens:,} tokens so far")
         save_spending()
 
     orders = plan.standing_orders(today.method, today.fold, today.originals)
     try:
-        made = make_paraphrases(
+        made = request_samples(
             orders,
-            {plan.names[key]: count for key, count in plan.paraphrased.items()},
+            {plan.names[key]: count for key, count in (plan.paraphrased | plan.invented).items()},
             provider,
             _embedder(cache, lambda: None),
             concurrency=providers.concurrency,

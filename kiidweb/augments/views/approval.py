@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.augments import forms
-from kiidweb.augments.models import Batch, Sample, Status
+from kiidweb.augments.models import AugmentBatch, SampleStatus, StoredSample
 from kiidweb.augments.selectors.cards import cards_of
 from kiidweb.augments.selectors.samples import (
     live_batches,
@@ -70,7 +70,9 @@ def approve_unflagged(request: HttpRequest, pk: int) -> HttpResponse:
     chosen = undecided_and_unflagged(
         _filtered(request, batch), noised_only="noised_only" in request.POST
     )
-    count = decide_samples(batch=batch, samples=chosen, status=Status.APPROVED, by=user_of(request))
+    count = decide_samples(
+        batch=batch, samples=chosen, status=SampleStatus.APPROVED, by=user_of(request)
+    )
     return _done(request, batch, "Approved", count)
 
 
@@ -91,25 +93,25 @@ def undo(request: HttpRequest, pk: int) -> HttpResponse:
     return _done(request, batch, "Undid your last decision on", count)
 
 
-def _filter(request: HttpRequest, batch: Batch) -> forms.SampleFilter:
+def _filter(request: HttpRequest, batch: AugmentBatch) -> forms.SampleFilter:
     keys = batch.samples.order_by("category").values_list("category", flat=True).distinct()
     return forms.SampleFilter(request.GET, [(k, batch.taxonomy.rules.name_of(k)) for k in keys])
 
 
-def _filtered(request: HttpRequest, batch: Batch) -> QuerySet[Sample]:
+def _filtered(request: HttpRequest, batch: AugmentBatch) -> QuerySet[StoredSample]:
     """Return the samples that match the filter in the URL's query string."""
     chosen = cleaned(_filter(request, batch))
     equal = {field: chosen[field] for field in ("status", "category") if chosen[field]}
     return with_flag(batch.samples.filter(**equal), chosen["flag"])
 
 
-def _bulk_counts(samples: QuerySet[Sample]) -> dict[str, Any]:
+def _bulk_counts(samples: QuerySet[StoredSample]) -> dict[str, Any]:
     return {
         "unflagged": undecided_and_unflagged(samples).count(),
         "noised": undecided_and_unflagged(samples, noised_only=True).count(),
     }
 
 
-def _done(request: HttpRequest, batch: Batch, verb: str, count: int) -> HttpResponse:
+def _done(request: HttpRequest, batch: AugmentBatch, verb: str, count: int) -> HttpResponse:
     messages.success(request, f"{verb} {count:,} sample{pluralize(count)}.")
     return redirect(came_from(request) or batch)

@@ -11,7 +11,7 @@ from classifier.augment_trial import FEWEST_FUNDS
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.augments import charts, forms
-from kiidweb.augments.models import Batch
+from kiidweb.augments.models import AugmentBatch
 from kiidweb.augments.selectors.samples import approved_samples, digest_of, live_batches, tally
 from kiidweb.augments.services.batches import delete_batch, resume_batch, start_trial, switch_batch
 from kiidweb.core.forms import cleaned
@@ -19,11 +19,11 @@ from kiidweb.core.refusals import came_from
 from kiidweb.providers.models import Providers
 
 
-def ready_batch(pk: int) -> Batch:
+def ready_batch(pk: int) -> AugmentBatch:
     return get_object_or_404(live_batches(), pk=pk, ready=True)
 
 
-def render_tab(request: HttpRequest, batch: Batch, tab: str, **context: Any) -> HttpResponse:
+def render_tab(request: HttpRequest, batch: AugmentBatch, tab: str, **context: Any) -> HttpResponse:
     context |= {"batch": batch, "tab": tab, "tally": tally(batch)}
     return render(request, f"augments/{tab}.html", context)
 
@@ -39,7 +39,7 @@ def diagnostics(request: HttpRequest, pk: int) -> HttpResponse:
         "diagnostics",
         sample_map=charts.sample_map(batch),
         centroid_map=charts.centroid_map(batch),
-        classes=[(label, found["classes"][label]) for label in found["labels"]],
+        classes=sorted(found["classes"].items()),
         distances=[
             (label, [(was, now - was) for was, now in zip(old, new, strict=True)])
             for label, old, new in zip(found["labels"], before, after, strict=True)
@@ -82,7 +82,7 @@ def switch(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(came_from(request) or batch)
 
 
-def render_unfinished(request: HttpRequest, batch: Batch) -> HttpResponse:
+def render_unfinished(request: HttpRequest, batch: AugmentBatch) -> HttpResponse:
     context = {"batch": batch, "most_tokens": max(Providers.load().token_cap - batch.tokens, 1)}
     return render(request, "augments/unfinished.html", context)
 

@@ -4,13 +4,13 @@ from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from augment.methods import Method
-from augment.plan import make_plan
+from augment.plan import FEW_FUNDS
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.augments import forms
-from kiidweb.augments.models import Status
-from kiidweb.augments.selectors.samples import TrainingFold, live_batches, usable_samples
+from kiidweb.augments.models import SampleStatus
+from kiidweb.augments.selectors.overview import overview
+from kiidweb.augments.selectors.samples import live_batches
 from kiidweb.augments.services.batches import start_batch
 from kiidweb.core.forms import cleaned, posted
 from kiidweb.taxonomy.selectors import live_taxonomies
@@ -18,14 +18,9 @@ from kiidweb.taxonomy.selectors import live_taxonomies
 
 @requires(Role.EXPERT)
 def taxonomies(request: HttpRequest) -> HttpResponse:
-    rows = []
-    for taxonomy in live_taxonomies().annotate(batch_count=Count("batches")):
-        plan = make_plan(TrainingFold(taxonomy).sizes, Method.STA_AEDA)
-        rare = [row for row in plan.classes if row.noised]
-        fit = taxonomy.fits.filter(is_active=True).first()
-        in_use = sum(about["augments"] for about in fit.classes.values()) if fit else 0
-        rows.append((taxonomy, plan, rare, fit, in_use, len(usable_samples(taxonomy))))
-    return render(request, "augments/list.html", {"rows": rows})
+    rows = overview()
+    context = {"rows": rows, "promising": [row for row in rows if row.promising], "few": FEW_FUNDS}
+    return render(request, "augments/list.html", context)
 
 
 @requires(Role.EXPERT)
@@ -42,7 +37,7 @@ def plan(request: HttpRequest, pk: int) -> HttpResponse:
         )
         return redirect(batch)
     counted = live_batches().annotate(
-        made=Count("samples"), approved=Count("samples", Q(samples__status=Status.APPROVED))
+        made=Count("samples"), approved=Count("samples", Q(samples__status=SampleStatus.APPROVED))
     )
     context = {
         "taxonomy": taxonomy,

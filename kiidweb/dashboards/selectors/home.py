@@ -9,7 +9,7 @@ from django.template.defaultfilters import pluralize
 from kiidweb.accounts.models import User
 from kiidweb.accuracy.selectors import open_samples, to_check, to_settle
 from kiidweb.approvals.selectors import to_approve
-from kiidweb.augments.models import Status
+from kiidweb.augments.models import SampleStatus
 from kiidweb.augments.selectors.samples import visible_samples
 from kiidweb.autoaccept.models import AutoAcceptPolicy
 from kiidweb.core.links import link
@@ -157,7 +157,7 @@ def _conflicts() -> Iterator[Task]:
 
 
 def _samples() -> Iterator[Task]:
-    pending = visible_samples().filter(status=Status.PENDING).values_list("batch")
+    pending = visible_samples().filter(status=SampleStatus.PENDING).values_list("batch")
     for batch, count in pending.annotate(Count("pk")).order_by("batch"):
         words = "augmented sample needs approval,augmented samples need approval"
         yield Task(count, words, link("augments:batch", batch))

@@ -6,7 +6,7 @@ from django.core.management import CommandParser
 from augment.methods import Method
 from kiidweb.augments.api.serializers import AugmentPlanSerializer
 from kiidweb.augments.forms import CapForm, PlanForm
-from kiidweb.augments.models import Batch
+from kiidweb.augments.models import AugmentBatch
 from kiidweb.augments.selectors.plans import BatchRequest
 from kiidweb.augments.selectors.samples import tally
 from kiidweb.augments.services.batches import start_batch
@@ -17,7 +17,7 @@ from kiidweb.corpus.selectors.history import first_codes
 from kiidweb.jobs.execution import run_here
 from kiidweb.taxonomy.selectors import get_taxonomy
 
-COLUMNS = ("source_ids", "label", "text", "similarity", "flags")
+COLUMNS = ("source_ids", "label", "text", "similarity", "flags", "name")
 
 
 class Command(KiidwebCommand):
@@ -62,9 +62,10 @@ class Command(KiidwebCommand):
 
 
 def _describe(proposal: BatchRequest) -> str:
-    lines = ["   real  paraphrased  noised  class"]
+    lines = ["   real  paraphrased  noised  invented  class"]
     for row in proposal.plan.classes:
-        lines.append(f"{row.real:7,}  {row.paraphrased:11,}  {row.noised:6,}  {row.label}")
+        samples = f"{row.paraphrased:11,}  {row.noised:6,}  {row.invented:8,}"
+        lines.append(f"{row.real:7,}  {samples}  {row.label}")
     if (cost := proposal.cost).calls:
         lines.append(
             f"{cost.calls:,} calls and about {cost.tokens:,} tokens, which send the policies of "
@@ -73,7 +74,7 @@ def _describe(proposal: BatchRequest) -> str:
     return "\n".join([*lines, proposal.obstacle]).rstrip()
 
 
-def _write(batch: Batch, path: Path) -> None:
+def _write(batch: AugmentBatch, path: Path) -> None:
     codes = first_codes()
     rows = (
         (
@@ -82,6 +83,7 @@ def _write(batch: Batch, path: Path) -> None:
             sample.text,
             sample.similarity and round(sample.similarity, 4),
             " ".join(sorted(sample.flags)),
+            sample.name,
         )
         for sample in batch.samples.all()
     )

@@ -1,0 +1,1 @@
+"""Concept swap, which joins what `classifier` knows to what `augment` can write. No Django."""

@@ -1,0 +1,190 @@
+"""Samples of another class than their source: concept swap, and writing from a definition."""
+
+import csv
+import json
+
+import pytest
+from django.core.management import call_command
+from django.urls import reverse
+
+from augment.methods import Method
+from classifier.constants import Fold
+from classifier.encoders.examples import Examples, every_label
+from classifier.recipes.quick import Quick
+from kiidweb.augments.models import AugmentBatch, SampleStatus
+from kiidweb.augments.selectors.plans import BatchRequest
+from kiidweb.augments.selectors.samples import usable_samples
+from kiidweb.augments.services.batches import start_batch, start_trial, switch_batch
+from kiidweb.augments.services.decisions import decide_samples
+from kiidweb.corpus.models import Document, Fund
+from kiidweb.runs.services.runs import start_run
+from kiidweb.runs.snapshots import Snapshot
+from kiidweb.taxonomy.edits import Add, Merge, Rename
+from kiidweb.taxonomy.selectors import get_taxonomy
+from kiidweb.taxonomy.structure import AllowSeveral, Split
+from tests.builders import add_funds, edit, run_jobs, set_label, undo_edit
+from tests.providers.servers import completion, data_of
+
+ENGLISH = "The fund invests in the shares of {} companies. It holds {} of them for several years."
+FRENCH = "Le fonds investit dans des actions de sociétés {}. Il en détient {} pendant des années."
+
+
+def fund(number, policy, name, sector):
+    return {
+        "fund_id": f"F{number}",
+        "name": f"House{number} {name} Fund",
+        "company": f"House {number}",
+        "policy": policy,
+        "language": "fr" if policy.startswith("Le") else "en",
+        "Sector": sector,
+        "Asset": "Equity" if number % 2 else "Bond",
+    }
+
+
+@pytest.fixture
+def sector(db):
+    """Technology and health care have funds, and utilities have none."""
+    kinds = [("technology", "Technology", ENGLISH), ("health care", "Health Care", ENGLISH)]
+    kinds.append(("technologiques", "Technology", FRENCH))
+    rows = []
+    for number in range(24):
+        words, name, policy = kinds[number % 3]
+        rows.append(fund(number, policy.format(words, 20 + 7 * number), name, name))
+    folds = [Fold.TRAIN] * 18 + [Fold.VALIDATION] * 3 + [Fold.TEST] * 3
+    for added, fold in zip(add_funds(rows), folds, strict=True):
+        Fund.objects.filter(pk=added.pk).update(fold=fold)
+    edit("Sector", Add("Utilities", definition="Suppliers of power and heat."))
+    return get_taxonomy("Sector")
+
+
+def make(method=Method.SWAP):
+    batch = start_batch(proposal=BatchRequest(get_taxonomy("Sector"), method, 5, 0), by=None)
+    run_jobs(skip=["runs.refresh"])
+    batch.refresh_from_db()
+    return batch
+
+
+def switch_on(batch, by):
+    decide_samples(batch=batch, samples=batch.samples.all(), status=SampleStatus.APPROVED, by=by)
+    switch_batch(batch=batch, on=True)
+
+
+def classes_in_use():
+    taxonomy = get_taxonomy("Sector")
+    return {taxonomy.rules.name_of(sample.category) for sample in usable_samples(taxonomy)}
+
+
+def test_the_command_makes_funds_for_a_class_that_has_none(sector, tmp_path):
+    file = tmp_path / "samples.csv"
+    call_command("augment", "--taxonomy=Sector", "--method=swap", f"--output={file}")
+    rows = list(csv.DictReader(file.read_text().splitlines()))
+    utilities = [row for row in rows if row["label"] == "Utilities"]
+    assert len(utilities) == 12  # As many as the largest class has.
+    assert all(int(row["source_ids"][1:]) < 18 for row in rows)
+    for row in utilities:
+        said = f"{row['name']} {row['text']}".lower()
+        assert "technolog" not in said
+        assert "health" not in said
+        assert ("collectivités" if "le fonds" in said else "utilit") in row["name"].lower()
+        assert not {"figure", "negation", "drift"} & set(row["flags"].split())
+
+
+def test_a_model_learns_a_class_from_samples_alone_and_other_taxonomies_do_not(sector, user):
+    switch_on(batch := make(), user("expert"))
+    data = Snapshot.take([sector, get_taxonomy("Asset")]).dataset()
+    examples = Examples.of(data, every_label(data, data.within(Fold.TRAIN)))
+    sizes = {taxonomy: sum(sizes) for taxonomy, sizes in examples.sizes().items()}
+    assert sizes == {sector.key: 18 + batch.samples.count(), get_taxonomy("Asset").key: 18}
+    assert set(batch.samples.values_list("name", flat=True)) <= set(examples.texts.names)
+
+    start_run(recipe=Quick(), taxonomies=[sector], by=None)
+    run_jobs(skip=["runs.refresh"])
+    learned = sector.fits.get(is_active=True).classes[sector.rules.find("Utilities")]
+    assert (learned["funds"], learned["augments"]) == (0, 12)
+
+
+def test_a_sample_is_not_used_once_its_source_leaves_the_training_fold(sector, user):
+    switch_on(batch := make(), user("expert"))
+    sample = batch.samples.first()
+    source = Fund.objects.get(pk=sample.fund_ids[0])
+    set_label(source, "Sector", "Health Care")
+    assert sample.pk in {each.id for each in usable_samples(sector)}
+    Fund.objects.filter(pk=source.pk).update(fold=Fold.TEST)
+    frozen = Snapshot.take([sector]).taxonomies[sector.key]
+    assert frozen.augments
+    assert sample.pk not in {augment["id"] for augment in frozen.augments}
+
+
+def test_samples_follow_their_class_through_a_rename_a_merge_a_split_and_undo(sector, user):
+    switch_on(make(), user("expert"))
+    edit("Sector", Rename("Utilities", "Power"))
+    assert classes_in_use() == {"Power", "Health Care"}
+    edit("Sector", Split("Power", ("Water", "Electricity")))
+    assert classes_in_use() == {"Health Care"}
+    undo_edit("Sector")
+    edit("Sector", Merge(("Power", "Health Care"), "Defensive"))
+    assert classes_in_use() == {"Defensive"}
+    undo_edit("Sector")
+    assert classes_in_use() == {"Power", "Health Care"}
+
+
+def test_a_taxonomy_with_several_classes_per_fund_takes_samples_too(sector, user):
+    edit("Sector", AllowSeveral(True))
+    switch_on(make(), user("expert"))
+    start_run(recipe=Quick(), taxonomies=[get_taxonomy("Sector")], by=None)
+    run_jobs(skip=["runs.refresh"])
+    learned = sector.fits.get(is_active=True).classes[sector.rules.find("Utilities")]
+    assert learned["augments"] == 12
+
+
+def test_the_lab_lists_the_classes_that_may_gain_until_they_have_samples(sector, user, signed_in):
+    browser = signed_in("expert")
+    page = browser.get(reverse("augments:list")).text
+    assert "Samples are likely to help these classes" in page
+    assert "Utilities · 0" in page
+    assert "Technology · " not in page
+
+    switch_on(batch := make(), user("expert"))
+    start_trial(batch=batch, by=user("expert"))
+    run_jobs(skip=["runs.refresh"])
+    assert "No class is likely to gain" in browser.get(reverse("augments:list")).text
+    assert batch.samples.first().name in browser.get(batch.get_absolute_url()).text
+    assert "Utilities" in browser.get(reverse("augments:diagnostics", args=[batch.pk])).text
+    assert "Too few funds to tell" in browser.get(reverse("augments:trial", args=[batch.pk])).text
+
+
+def test_the_plan_names_the_classes_that_concept_swap_has_no_words_for(sector, signed_in):
+    edit("Sector", Add("Zzyzx"))
+    page = signed_in("expert").get(reverse("augments:plan", args=[sector.pk])).text
+    assert "Concept swap has no words for these small classes: Zzyzx." in " ".join(page.split())
+
+
+def invent(body):
+    data, number = data_of(body), body["seed"]
+    english = "The fund buys shares of {} firms that supply power and heat, and its size is {}."
+    french = "Le fonds achète des actions de sociétés ({}) qui fournissent de la chaleur, soit {}."
+    policy = (french if data["language"] == "fr" else english).format(data["class"]["name"], number)
+    return completion(json.dumps({"name": f"New {data['class']['name']}", "policy": policy}))
+
+
+def test_a_provider_writes_from_the_definition_in_the_teams_languages(sector, llm):
+    llm.answer = invent
+    batch = make(Method.DEFINITION)
+    asked = [data_of(body) for body in llm.requests]
+    utilities = [data for data in asked if data["class"]["name"] == "Utilities"]
+    assert {data["class"]["definition"] for data in utilities} == {"Suppliers of power and heat."}
+    assert {data["language"] for data in utilities} == {"en", "fr"}
+    training = Document.objects.filter(fund__fold=Fold.TRAIN).values_list("text", flat=True)
+    assert {data["example"] for data in asked} <= set(training)
+    samples = batch.samples.filter(category=sector.rules.find("Utilities"))
+    assert [sample.name for sample in samples] == ["New Utilities"] * 12
+    assert not any("figure" in sample.flags for sample in samples)
+    assert make(Method.DEFINITION).tokens == 0
+
+
+def test_a_reply_in_the_wrong_language_or_with_no_name_is_discarded(sector, llm):
+    german = "Der Fonds kauft Aktien von Unternehmen, die Haushalte mit Strom und Wärme versorgen."
+    replies = [{"name": "Strom", "policy": german}, {"name": " ", "policy": german}]
+    llm.script, llm.answer = [completion(json.dumps(reply)) for reply in replies], invent
+    make(Method.DEFINITION)
+    assert AugmentBatch.objects.get().faults == {"in another language": 1, "malformed": 1}
