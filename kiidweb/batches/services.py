@@ -25,6 +25,7 @@ from kiidweb.batches.selectors import (
 )
 from kiidweb.batches.signals import batch_finished
 from kiidweb.core.bulk import batches, insert_rows
+from kiidweb.core.compiled import compiled_once
 from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Regrouping
 from kiidweb.corpus.selectors.proposals import team
@@ -138,8 +139,13 @@ def delete_batch(*, batch: Batch) -> None:
     batch.delete()
 
 
+@compiled_once
+def _any_batch() -> QuerySet[Any]:
+    return Batch.objects.values_list("pk")[:1]
+
+
 def request_batch_check() -> None:
-    if Batch.objects.exists():
+    if _any_batch():
         debounce(CHECK_BATCHES, quiet=3, at_most=60)
 
 

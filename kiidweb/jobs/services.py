@@ -8,9 +8,11 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from kiidweb.accounts.models import User
+from kiidweb.core.compiled import Parameter, compiled_once
 from kiidweb.core.errors import Refused
 from kiidweb.jobs.handlers import handler_for
 from kiidweb.jobs.models import Job
@@ -63,17 +65,23 @@ def start_job(kind: str, arguments: dict[str, Any], *, here: bool, **fields: Any
     return job
 
 
+@compiled_once
+def _times_of_queued(key: Parameter) -> QuerySet[Any]:
+    return Job.objects.filter(key=key, state=Job.State.QUEUED).values_list("created_at", "due_at")[
+        :1
+    ]
+
+
 def debounce(kind: str, *, quiet: float, at_most: float) -> None:
     """Schedule a job for when calls stop for `quiet` seconds, or `at_most` after the first."""
     due = timezone.now() + timedelta(seconds=quiet)
-    waiting = Job.objects.filter(key=kind, state=Job.State.QUEUED)
-    for asked_at, due_at in waiting.values_list("created_at", "due_at")[:1]:
+    for asked_at, due_at in _times_of_queued(kind):
         due = min(due, asked_at + timedelta(seconds=at_most))
         if due_at < timezone.now() + ABOUT_TO_START:
             due = due_at
         elif abs(due - due_at) < ABOUT_TO_START and connection.get_autocommit():
             return  # A busy team would otherwise write this row with every save.
-        if waiting.update(due_at=due):
+        if Job.objects.filter(key=kind, state=Job.State.QUEUED).update(due_at=due):
             return
     new_job(kind, {}, key=kind, due_at=due).save()
 

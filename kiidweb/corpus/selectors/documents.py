@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
 from django.db.models import QuerySet
 
 from kiidweb.core.bulk import batches
+from kiidweb.core.compiled import Parameter, compiled_once
 from kiidweb.core.errors import Refused
 from kiidweb.corpus.document_order import counting, rank_of, series_of
 from kiidweb.corpus.models import Document, Fund, Label, LabelEvent, LanguageOrder
@@ -46,12 +48,11 @@ def sources_of(passages: Mapping[str, int | None], *, fund_id: int) -> dict[str,
     """
     if not passages:
         return {}
-    documents = Document.objects.values_list("pk", "fund__policy", "text")
-    rows = list(documents.filter(fund=fund_id))
+    rows = _texts_of(fund_id)
     if not {pk for pk, _, _ in rows}.issuperset(passages.values()):
         # A label that came with a merge or a split cites the other fund's document.
         cited = LabelEvent.objects.filter(fund=fund_id).values("evidence_document")
-        rows += documents.filter(pk__in=cited)
+        rows += Document.objects.filter(pk__in=cited).values_list("pk", "fund__policy", "text")
     sources = {}
     for passage, named in passages.items():
         having = [
@@ -108,3 +109,8 @@ def _newest_version(source: Document, documents: list[Document]) -> Document | N
         if (each.kind, series_of(each)) == (source.kind, series_of(source))
         and each.created_at >= source.created_at
     )
+
+
+@compiled_once
+def _texts_of(fund_id: Parameter) -> QuerySet[Any]:
+    return Document.objects.filter(fund=fund_id).values_list("pk", "fund__policy", "text")

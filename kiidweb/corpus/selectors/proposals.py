@@ -1,8 +1,11 @@
 """Changes that wait for a second person, and those that came back."""
 
+from typing import Any
+
 from django.db.models import Q, QuerySet
 
 from kiidweb.accounts.models import Role, User
+from kiidweb.core.compiled import Parameter, compiled_once
 from kiidweb.corpus.models import Changeset, Fund, Proposal, ReviewPolicy
 from kiidweb.taxonomy.models import Taxonomy
 
@@ -11,11 +14,23 @@ State = Proposal.State
 
 def policies() -> dict[int, ReviewPolicy]:
     """Return the review policies that experts have set, by taxonomy id."""
-    return ReviewPolicy.objects.in_bulk()
+    return {policy.pk: policy for policy in _policies()}
+
+
+@compiled_once
+def _policies() -> QuerySet[Any]:
+    return ReviewPolicy.objects.all()
 
 
 def open_proposals() -> QuerySet[Proposal]:
     return _current().filter(state=State.OPEN)
+
+
+@compiled_once
+def proposed_taxonomies(changeset_id: Parameter) -> QuerySet[Any]:
+    """Return the name of each taxonomy in which a changeset's change waits for approval."""
+    proposals = Proposal.objects.filter(changeset=changeset_id, state=State.OPEN)
+    return proposals.values_list("taxonomy__name")
 
 
 def returned_proposals(user: User | None = None) -> QuerySet[Proposal]:

@@ -2,9 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
 
 from kiidweb.core.bulk import among
+from kiidweb.core.compiled import Parameter, compiled_once
 from kiidweb.corpus.deciding import NO_CIRCUMSTANCES, NOTHING_STORED, Reading, Stored
 from kiidweb.corpus.derivation import NO_OUTCOME, Methodology
 from kiidweb.corpus.fund_inputs import FundInputs, FundLabel, Master, ShareClassRow
@@ -42,9 +45,7 @@ class Reader(Methodology):
         `given` holds labels that are not saved, by fund id and taxonomy id, to see their effect.
         """
         stored: dict[int, dict[int, Stored]] = {fund_id: {} for fund_id in fund_ids}
-        for fund_id, taxonomy_id, *label in Label.objects.filter(
-            fund__in=among(stored)
-        ).values_list("fund", "taxonomy", "category", "source", "revision"):
+        for fund_id, taxonomy_id, *label in _labels(stored):
             stored[fund_id][taxonomy_id] = Stored._make(label)
         funds = self.inputs_of(stored) if self.has_tables else {}
         found = {}
@@ -65,11 +66,9 @@ class Reader(Methodology):
         share_classes, labels = defaultdict(list), defaultdict(list)
         for row in (rows := share_class_rows(fund_ids)):
             share_classes[row.fund].append(row)
-        stored = Label.objects.filter(fund__in=among(share_classes)).exclude(category="")
-        for fund_id, taxonomy_id, key, source in stored.values_list(
-            "fund", "taxonomy", "category", "source"
-        ):
-            labels[fund_id].append(FundLabel(taxonomy_id, key, source))
+        for fund_id, taxonomy_id, key, source, _ in _labels(share_classes):
+            if key:
+                labels[fund_id].append(FundLabel(taxonomy_id, key, source))
         of_rules = self._rule_inputs(rows, depth) if self.has_rules else ()
         return {
             pk: FundInputs(own, tuple(sorted(labels[pk])), *of_rules)
@@ -121,10 +120,7 @@ class Effect(NamedTuple):
 
 def share_class_rows(fund_ids: Collection[int]) -> list[ShareClassRow]:
     """The share classes of these funds, oldest first, without those that an import still stages."""
-    rows = ShareClass.objects.filter(fund__in=among(fund_ids)).values_list(
-        "pk", "fund", "code", "isin", "name", "fund__house", "fund__state", "lifecycle"
-    )
-    return [row for row in map(ShareClassRow._make, rows) if row.fund_state != Fund.State.STAGED]
+    return list(map(ShareClassRow._make, _share_classes(fund_ids)))
 
 
 def effects_of(reader: Reader, fund: FundInputs, given: Mapping[int, Stored]) -> list[Effect]:
@@ -140,3 +136,17 @@ def effects_between(reader: Reader, fund: FundInputs, changed: FundInputs) -> li
         for pk in reader.by_id
     )
     return [effect for effect in effects if effect.changes_answer]
+
+
+@compiled_once
+def _share_classes(fund_ids: Parameter) -> QuerySet[Any]:
+    rows = ShareClass.objects.filter(fund__in=fund_ids).exclude(fund__state=Fund.State.STAGED)
+    return rows.values_list(
+        "pk", "fund", "code", "isin", "name", "fund__house", "fund__state", "lifecycle"
+    )
+
+
+@compiled_once
+def _labels(fund_ids: Parameter) -> QuerySet[Any]:
+    labels = Label.objects.filter(fund__in=fund_ids)
+    return labels.values_list("fund", "taxonomy", "category", "source", "revision")

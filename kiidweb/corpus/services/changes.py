@@ -10,11 +10,14 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from kiidweb.core.bulk import batches, one_instant
+from kiidweb.core.compiled import compiled_once
 from kiidweb.corpus.actions import Action, Causes
 from kiidweb.corpus.fund_inputs import ShareClassRow
 from kiidweb.corpus.models import Cause, Fund, Grounds, Proposal
@@ -53,7 +56,7 @@ class OpenAction:
     @cached_property
     def taxonomies(self) -> list[Taxonomy]:
         """The live and the archived ones."""
-        return list(visible_taxonomies())
+        return _visible_taxonomies()
 
     @cached_property
     def reader(self) -> Reader:
@@ -194,3 +197,8 @@ def _return_proposals_of_merged_funds() -> None:
         decided_at=timezone.now(),
         comment="The share classes of this fund now belong to another fund. Make the change there.",
     )
+
+
+@compiled_once
+def _visible_taxonomies() -> QuerySet[Any]:
+    return visible_taxonomies()

@@ -9,12 +9,14 @@ publish more in the same transaction calls `stage_labels`, and then `publish_lab
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
 
 from kiidweb.accounts.models import User
-from kiidweb.core.bulk import among, batches, delete_rows, insert_rows
+from kiidweb.core.bulk import batches, delete_rows, insert_rows
+from kiidweb.core.compiled import Parameter, compiled_once
 from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.actions import Action
 from kiidweb.corpus.models import UNSTATED, Changeset, Fund, Label, LabelEvent, Source
@@ -72,7 +74,7 @@ def record_labels(
     approved_by: User | None = None,
 ) -> Changeset:
     """Record a person's decisions: all of them or, if someone else decided since, none."""
-    changeset = Changeset(kind=kind, by=by, approved_by=approved_by)
+    changeset = Changeset(kind=kind, by=by, approved_by=approved_by, state=State.PUBLISHED)
     with changing(Action.of(changeset)) as change:
         fund_ids = {decision.fund_id for decision in decisions}
         change.relabel(fund_ids)
@@ -82,6 +84,7 @@ def record_labels(
         if len({decision.place for decision in decisions}) < len(decisions):
             raise Refused("A fund can have only one answer in a taxonomy.")
         _check_conditions(decisions, reader)
+        changeset.at = timezone.now()  # The funds' locks may have taken a while.
         changeset.save()
         events = list(_events(changeset, decisions, reader.by_id))
         if len(events) < len(decisions):
@@ -139,6 +142,10 @@ def publish_labels(*, changeset: Changeset) -> int:
         fund_ids = set(changeset.events.values_list("fund", flat=True).distinct())
         change.relabel(fund_ids)
         _drop_overtaken_events(changeset)
+        changeset.state, changeset.at = State.PUBLISHED, timezone.now()
+        staged = Changeset.objects.filter(pk=changeset.pk, state=State.STAGED)
+        if not staged.update(state=changeset.state, at=changeset.at):
+            raise Stale("These changes were applied already.")
         return publish(changeset, change, fund_ids)
 
 
@@ -162,9 +169,7 @@ def note_merged_repeats(*, taxonomy: Taxonomy, fund_ids: Collection[int]) -> Non
 def _events(
     changeset: Changeset, decisions: Sequence[Decision], taxonomies: Mapping[int, Taxonomy]
 ) -> Iterator[tuple[object, ...]]:
-    labels = Label.objects.filter(fund__in=among({d.fund_id for d in decisions})).values_list(
-        "fund", "taxonomy", "revision", "category", "source", "event__merged_version"
-    )
+    labels = _current_labels({decision.fund_id for decision in decisions})
     current = {
         (fund_id, pk): _Stored(revision, category, source, merged_version)
         for fund_id, pk, revision, category, source, merged_version in labels
@@ -212,3 +217,10 @@ def _drop_overtaken_events(changeset: Changeset) -> None:
         fund=OuterRef("fund"), taxonomy=OuterRef("taxonomy"), revision__gte=OuterRef("revision")
     )
     changeset.events.filter(Exists(newer), changeset__state=State.STAGED).delete()
+
+
+@compiled_once
+def _current_labels(fund_ids: Parameter) -> QuerySet[Any]:
+    return Label.objects.filter(fund__in=fund_ids).values_list(
+        "fund", "taxonomy", "revision", "category", "source", "event__merged_version"
+    )

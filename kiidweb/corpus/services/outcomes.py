@@ -2,9 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
 
 from kiidweb.core.bulk import among, insert_rows
+from kiidweb.core.compiled import Parameter, compiled_once
 from kiidweb.core.lifecycle import LIVE, Lifecycle
 from kiidweb.corpus.actions import Causes
 from kiidweb.corpus.derivation import NO_OUTCOME, Methodology, Outcomes
@@ -178,9 +181,13 @@ def _is_same_decision(before: OutcomeValue, after: OutcomeValue) -> bool:
 
 def _stored_outcomes(share_class_ids: Iterable[int]) -> dict[int, dict[int, StoredOutcome]]:
     found: dict[int, dict[int, StoredOutcome]] = defaultdict(dict)
-    rows = Outcome.objects.filter(share_class__in=among(share_class_ids)).values_list(
-        "share_class", "taxonomy", "pk", "fund", "cause", *OutcomeValue._fields
-    )
-    for share_class, taxonomy, pk, fund, cause, *value in rows:
+    for share_class, taxonomy, pk, fund, cause, *value in _outcome_rows(share_class_ids):
         found[share_class][taxonomy] = StoredOutcome(pk, fund, cause, OutcomeValue._make(value))
     return found
+
+
+@compiled_once
+def _outcome_rows(share_class_ids: Parameter) -> QuerySet[Any]:
+    return Outcome.objects.filter(share_class__in=share_class_ids).values_list(
+        "share_class", "taxonomy", "pk", "fund", "cause", *OutcomeValue._fields
+    )

@@ -1,12 +1,12 @@
 """Making a changeset's staged events the current labels, with all that has to go with that."""
 
 from collections.abc import Collection
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
-from django.utils import timezone
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from kiidweb.core.bulk import among
+from kiidweb.core.compiled import Parameter, compiled_once
 from kiidweb.core.errors import Stale
 from kiidweb.corpus.actions import STANDING_REASONS
 from kiidweb.corpus.models import Changeset, Fund, Label, LabelEvent
@@ -36,11 +36,10 @@ def _check_no_undo_crossed(undoing: Changeset) -> None:
 
 
 def publish(changeset: Changeset, change: OpenAction, fund_ids: Collection[int]) -> int:
-    """Publish staged events. The caller has locked the funds, and dropped any stale events."""
-    changeset.state, changeset.at = State.PUBLISHED, timezone.now()
-    staged = Changeset.objects.filter(pk=changeset.pk, state=State.STAGED)
-    if not staged.update(state=changeset.state, at=changeset.at):
-        raise Stale("These changes were applied already.")
+    """Make a changeset's events the current labels, and return their number.
+
+    The caller has locked the funds, dropped any stale events and marked the changeset as published.
+    """
     if changeset.undoes_id:
         standing = Changeset.objects.filter(pk=changeset.undoes_id, state=State.PUBLISHED)
         if not standing.update(state=State.UNDONE):
@@ -68,8 +67,7 @@ def publish(changeset: Changeset, change: OpenAction, fund_ids: Collection[int])
 
 def _refuse_merged_funds(fund_ids: Collection[int]) -> None:
     """Refuse labels on a merged fund. It has no share classes, so they would never be delivered."""
-    merged = Fund.every.filter(pk__in=among(fund_ids), state=Fund.State.MERGED)
-    for name in merged.values_list("name", flat=True)[:1]:
+    for (name,) in _names_of_merged(fund_ids):
         raise Stale(
             f"“{name}” is now part of another fund, so nothing was saved. Make the change there."
         )
@@ -101,12 +99,21 @@ def _note_grounds(changeset: Changeset, change: OpenAction) -> None:
                 why=f"{action.why} {reason}".strip(), evidence=evidence, approved_by=approver or ""
             )
         return
-    explained = ~Q(reason="") | ~Q(evidence="")
-    if changeset.kind == Kind.AUTO:
-        explained |= Q(category="")
-    for fund_id, pk, key, reason, evidence in changeset.events.filter(explained).values_list(
-        "fund", "taxonomy", "category", "reason", "evidence"
-    ):
+    for fund_id, pk, key, reason, evidence in _events_with_own_grounds(changeset.pk):
         is_withdrawn = changeset.kind == Kind.AUTO and not key
         why = reason or (STANDING_REASONS[Kind.WITHDRAW] if is_withdrawn else action.why)
         causes[fund_id, pk] = action._replace(why=why, evidence=evidence)
+
+
+@compiled_once
+def _names_of_merged(fund_ids: Parameter) -> QuerySet[Any]:
+    return Fund.every.filter(pk__in=fund_ids, state=Fund.State.MERGED).values_list("name")[:1]
+
+
+@compiled_once
+def _events_with_own_grounds(changeset_id: Parameter) -> QuerySet[Any]:
+    is_withdrawn = Q(changeset__kind=Kind.AUTO, category="")
+    events = LabelEvent.every.filter(
+        ~Q(reason="", evidence="") | is_withdrawn, changeset=changeset_id
+    )
+    return events.values_list("fund", "taxonomy", "category", "reason", "evidence")

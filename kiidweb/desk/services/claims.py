@@ -39,6 +39,7 @@ CLAIM = """
             ELSE REPLACE(review_claim.tabs, excluded.tabs, '') END
     WHERE review_claim.until <= %(now)s OR review_claim.user_id = excluded.user_id
 """
+RELEASE = "DELETE FROM review_claim WHERE fund_id = %s AND user_id = %s"
 
 
 class DeskTab(NamedTuple):
@@ -155,7 +156,8 @@ def release_from_tab(*, desk: DeskTab, fund_ids: Collection[int]) -> None:
 
 
 def release_claim(*, user: User, fund_id: int) -> None:
-    Claim.objects.filter(user=user, fund=fund_id).delete()
+    with connection.cursor() as cursor:
+        cursor.execute(RELEASE, [fund_id, user.pk])
 
 
 def bring_back_skipped(*, queue: ReviewQueue, user: User) -> None:

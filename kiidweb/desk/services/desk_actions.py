@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from kiidweb.accounts.models import User
 from kiidweb.batches.services import request_batch_check
+from kiidweb.core.compiled import Parameter, compiled_once
 from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.models import Changeset, Fund, Label, Source
 from kiidweb.corpus.selectors.documents import sources_of
@@ -39,7 +42,7 @@ def save_action(*, sent: Save, by: User) -> DeskAction:
     """Record all of an action or none of it. An action that is sent again is not repeated."""
     lock_funds({sent.fund, *(answer.fund for answer in sent.answers)})
     fund = _fund(sent.fund)
-    for saved in DeskAction.objects.filter(token=sent.token):
+    for saved in _saved_actions(sent.token):
         return saved
     if sent.queue == EXPERT.key and not by.can(EXPERT.role):
         raise Refused("Only an expert can answer a question that was sent to an expert.")
@@ -86,13 +89,23 @@ def save_action(*, sent: Save, by: User) -> DeskAction:
     return desk_action
 
 
+@compiled_once
+def _funds(fund_id: Parameter) -> QuerySet[Any]:
+    return Fund.every.filter(pk=fund_id).only("state", "policy", "excerpt", "changed_at")
+
+
 def _fund(fund_id: int) -> Fund:
-    fund = Fund.every.only("state", "policy", "excerpt", "changed_at").filter(pk=fund_id).first()
+    fund: Fund | None = next(iter(_funds(fund_id)), None)
     if fund is None or fund.state == Fund.State.STAGED:
         raise Refused("This fund has been removed.")
     if fund.state == Fund.State.MERGED:
         raise Stale("This fund has been merged into another since you looked.")
     return fund
+
+
+@compiled_once
+def _saved_actions(token: Parameter) -> QuerySet[Any]:
+    return DeskAction.objects.filter(token=token)
 
 
 def _decisions(sent: Save, by: User) -> list[Decision]:

@@ -9,8 +9,8 @@ from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.autoaccept.models import AutoAcceptPolicy
 from kiidweb.core.forms import cleaned
-from kiidweb.corpus.models import Fund, Proposal
-from kiidweb.corpus.selectors.proposals import open_proposals
+from kiidweb.corpus.models import Fund
+from kiidweb.corpus.selectors.proposals import open_proposals, proposed_taxonomies
 from kiidweb.corpus.selectors.readings import Reader
 from kiidweb.desk import messages
 from kiidweb.desk.forms import DeskForm
@@ -112,12 +112,9 @@ def save(request: HttpRequest) -> HttpResponse:
     A blind check never does, because that would tell the analyst that the two answers differ.
     """
     action = save_action(sent=messages.Save.read(request.body), by=user_of(request))
-    if action.changeset_id and action.queue not in BlindCheck.Kind.values:
-        proposals = Proposal.objects.filter(
-            changeset=action.changeset_id, state=Proposal.State.OPEN
-        )
-        if names := list(proposals.values_list("taxonomy__name", flat=True)):
-            return JsonResponse({"proposed": names}, status=202)
+    may_tell = action.changeset_id and action.queue not in BlindCheck.Kind.values
+    if may_tell and (proposed := proposed_taxonomies(action.changeset_id)):
+        return JsonResponse({"proposed": [name for (name,) in proposed]}, status=202)
     return HttpResponse(status=204)
 
 

@@ -1,7 +1,11 @@
 """Drawing funds for a second opinion, and dropping the checks that have lapsed."""
 
 import random
+from typing import Any
 
+from django.db.models import QuerySet
+
+from kiidweb.core.compiled import compiled_once
 from kiidweb.corpus.models import LabelEvent
 from kiidweb.review.models import BlindCheck, DeskAction, ReviewSettings
 from kiidweb.review.selectors.blind_checks import open_checks, with_unchanged_label
@@ -11,9 +15,14 @@ def set_second_opinion_share(*, share: float) -> None:
     ReviewSettings.change(second_opinion_share=share)
 
 
+@compiled_once
+def _second_opinion_share() -> QuerySet[Any]:
+    return ReviewSettings.objects.values_list("second_opinion_share")
+
+
 def draw_second_opinions(*, desk_action: DeskAction) -> None:
     """With the configured probability, send a fund's first answers to a colleague to check."""
-    if random.random() >= ReviewSettings.current().second_opinion_share:
+    if not any(random.random() < share for (share,) in _second_opinion_share()):
         return
     events = LabelEvent.objects.filter(
         changeset=desk_action.changeset, fund=desk_action.fund, previous=""
