@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kiidweb.corpus.derivation import NO_OUTCOME, Methodology, Outcomes
+from kiidweb.corpus.fact_wording import with_unit, wording_of
 from kiidweb.corpus.models import Conflict, OutcomeValue, Source
 from kiidweb.readers.pdf.sentences import sentence_around
 from kiidweb.taxonomy.cells import NO_VALUE, Cell, ClassCell, InputValue, PhraseCell
@@ -79,13 +80,13 @@ def explain_rule(
 
 def _matched(heading: str, cell: Cell, value: InputValue) -> str:
     if not value.text:
-        return f"{heading} is blank"
+        return f"{wording_of(heading).title} is blank"
     if not isinstance(cell, PhraseCell):
-        return f"{heading} is “{value.text[:LONGEST_VALUE]}”"
+        return f"{wording_of(heading).title} is “{with_unit(heading, value.text)[:LONGEST_VALUE]}”"
     if place := cell.place_in(value.text):
         return f"the {heading} has “{' '.join(value.text[slice(*place)].split())}”"
     if len(phrases := (*cell.phrases, *cell.wildcards)) > MOST_PHRASES:
-        return f"the {heading} has none of the {len(phrases)} phrases that the rule excludes"
+        return f"the {heading} has no excluded phrase"
     lacking = " or ".join(f"“{each}”" for each in phrases)
     return f"the {heading} does not have {lacking}" if lacking else f"it has a {heading}"
 

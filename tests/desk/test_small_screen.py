@@ -149,3 +149,16 @@ def test_the_pdf_takes_the_place_of_the_text_and_facts_are_corrected_there(pdfs,
     expect(page.get_by_role("list", name="Facts")).to_contain_text("Date: 2025-03-15")
     assert stored() == {"document_type": "KIID", "date": "2025-03-15"}
     expect(page.locator(".option:has(:checked)")).to_contain_text("Bond")
+
+    press(page, "u")
+    expect(page.get_by_role("list", name="Facts")).to_contain_text("Date: 2025-03-14")
+    assert stored() == {}
+
+
+def test_the_classes_after_the_ninth_are_picked_by_a_letter(db, page):
+    add_funds([{"policy": POLICY}])
+    add_taxonomy("sector", *(f"Sector {n:02}" for n in range(1, 19)))
+    open_desk(page)
+    for key, picked in (("9", "Sector 09"), ("b", "Sector 10"), ("z", "Sector 18")):
+        press(page, key)
+        expect(page.locator(".option:has(:checked)")).to_have_text(key.upper() + picked)

@@ -70,10 +70,12 @@ class DeskCard:
     @property
     def facts(self) -> list[tuple[str, str]]:
         """The title and the value of each, such as "Holding period" and "3 years"."""
-        named = ((own.attribute.name, own.texts) for own in self.attributes)
+        named = {own.attribute.name: own.texts for own in self.attributes}
+        if named.get("benchmark_index") == named.get("benchmark"):
+            named.pop("benchmark_index", None)
         return [
             (wording_of(name).title, " · ".join(with_unit(name, text) for text in texts))
-            for name, texts in named
+            for name, texts in named.items()
         ]
 
     @property

@@ -26,7 +26,8 @@ from kiidweb.taxonomy.scheme import Scheme
 
 RUNNERS_UP = 2
 NEGLIGIBLE = 0.02
-NUMBER_KEYS = 9
+CLASS_KEYS = 18
+"""How many keys pick a class: 1 to 9, and nine letters. `row.js` lists them."""
 GIVEN_BY = {
     "person": "decided",
     "import": "imported",
@@ -108,12 +109,12 @@ class CardQuestion:
 
     @cached_property
     def options(self) -> list[Option]:
-        """The classes that have a number key, each with how sure the model is."""
+        """The classes that have a key, each with how sure the model is."""
         shown = self._several() if self.rules.multiple else self._one()
         for opinion in self.opinions:
             for part in () if opinion.category == UNSTATED_CLASS else opinion.category.parts:
                 shown.setdefault(part, opinion.source)
-        if len(self.rules.outline) <= NUMBER_KEYS and not (self.split or self.rules.multiple):
+        if len(self.rules.outline) <= CLASS_KEYS and not (self.split or self.rules.multiple):
             shown |= {category: "" for category in self.rules.outline if category not in shown}
         chosen = (self.preselected.parts or [self.preselected]) if self.preselected else []
         return [Option(c.key, c.name, note, c in chosen) for c, note in shown.items()]
@@ -131,7 +132,9 @@ class CardQuestion:
             return f"press / to {pick}"
         if best and best.parent:
             return f"{best.parent.category} is likely: {pick}"
-        return f"weak guess: {pick}" if best and best.is_weak else pick
+        # A suggestion from a definition has to be picked however sure it is, and has a badge.
+        is_unsure = best and best.is_weak and not best.from_definition
+        return f"weak guess: {pick}" if is_unsure else pick
 
     def _legend(self, explained: bool) -> str:
         """What the highlights mean while this row has the focus."""
@@ -197,7 +200,7 @@ class CardQuestion:
             parent = [best.parent] if best.parent else []
             choices = [(best.category, best.confidence), *likely, *parent]
             shown |= {category: how_sure(confidence) for category, confidence in choices}
-        elif self.split and len(heirs := self.rules.heirs(self.split)) <= NUMBER_KEYS:
+        elif self.split and len(heirs := self.rules.heirs(self.split)) <= CLASS_KEYS:
             shown = dict.fromkeys(heirs, "")
         return shown
 
@@ -207,7 +210,7 @@ class CardQuestion:
         likely = [best.category, *(choice.category for choice in best.runners_up)] if best else []
         answers = [self.label, *likely]
         parts = [part for answer in answers if answer for part in answer.parts]
-        shown = dict.fromkeys([*parts, *(classes if len(classes) < NUMBER_KEYS else ())], "")
+        shown = dict.fromkeys([*parts, *(classes if len(classes) < CLASS_KEYS else ())], "")
         shown[self.rules.combine([])] = ""
         if best:
             shown[(best.category.parts or [best.category])[-1]] = how_sure(best.confidence)

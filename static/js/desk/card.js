@@ -100,8 +100,8 @@ export class Card {
     this.focus(open.find((row) => goesOn || (!this.row.multiple && !wereOpen.includes(row))));
   }
 
-  pickNumber(number) {
-    this.pick(this.row?.inputs.find((input) => input.nextSibling.textContent === number)?.value);
+  pickByKey(key) {
+    this.pick(this.row?.inputs.find((input) => input.nextSibling.textContent === key.toUpperCase())?.value);
   }
 
   leave() {
@@ -232,7 +232,7 @@ export class Card {
     }
     const saving = this.answers().length;
     this.part("confirm-text").textContent = saving ? `Save ${saving} answer${saving > 1 ? "s" : ""}` : "Next fund";
-    this.part("legend").textContent = focused?.legend ?? "";
+    this.part("legend").textContent = focused?.fromDefinition && focused.label ? "" : (focused?.legend ?? "");
     const category = focused?.chosen ?? focused?.classOf(focused.suggested);
     const saysMore = category?.definition || category?.above?.length;
     this.part("definition").textContent = saysMore ? [pathOf(category), category.definition].filter(Boolean).join(": ") : "";

@@ -8,7 +8,7 @@ import { Outbox } from "./outbox.js";
 import { leavePlace, takePlace } from "./place.js";
 import { progressText } from "./progress.js";
 import { request, tab } from "./requests.js";
-import { UNSTATED } from "./row.js";
+import { CLASS_KEYS, UNSTATED } from "./row.js";
 
 const desk = document.getElementById("desk");
 const undoButton = document.getElementById("undo");
@@ -183,7 +183,7 @@ const move = (steps) => () => cards.card?.move(steps);
 const scroll = (direction) => cards.card?.documents.scrollByPage(direction);
 bindKeys({
   ...clicking("Enter", ..."/0nxwsceadurpfv?"),
-  ...Object.fromEntries([..."123456789"].map((key) => [key, () => cards.card?.pickNumber(key)])),
+  ...Object.fromEntries(CLASS_KEYS.map((key) => [key, () => cards.card?.pickByKey(key)])),
   ArrowDown: move(1),
   ArrowUp: move(-1),
   PageDown: () => scroll(1),

@@ -5,7 +5,8 @@ import { copyOf } from "./requests.js";
 export const UNSTATED = "UNSTATED";
 const NONE = "(none)";
 const JOIN = ";";
-const NUMBER_KEYS = 9;
+/** The keys that pick a class. After the digits come the letters that the desk has no other use for. */
+export const CLASS_KEYS = [..."123456789bhilmqtyz"];
 /** The answers that go with no other, even where a fund may have several classes. */
 const ALONE = [UNSTATED, NONE];
 
@@ -33,14 +34,13 @@ export class Row {
   static #picks = 0;
 
   /** `fund` is how the fund stands in the taxonomy, as `Row.for_script` has it. */
-  constructor(taxonomy, { options, flags, opinions, remark, settled, disputed, fromDefinition, ...fund }) {
+  constructor(taxonomy, { options, flags, opinions, remark, settled, disputed, ...fund }) {
     Object.assign(this, taxonomy, fund);
     const element = (this.element = copyOf("row"));
     element.role = this.multiple ? "group" : "radiogroup";
     element.ariaLabel = element.querySelector("h3").textContent = this.name;
     element.toggleAttribute("data-settled", settled);
     if (!disputed) element.querySelector("[data-disputed]").remove();
-    if (!fromDefinition) element.querySelector("[data-from-definition]").remove();
     for (const [key, name, note, checked] of options) this.#addOption(key, name, note).checked = checked;
     this.stored = { label: this.source === "rule" ? "" : this.label, status: this.status, options, asks: this.asks };
     this.guess = this.label ? undefined : this.chosen?.key;
@@ -120,8 +120,10 @@ export class Row {
 
   /** Show what the rules and the category table make of the answers on the screen. */
   showEffect({ key, applies, follows, isLabel, isPerson, notes, choices, dropsLabel }) {
+    // The box under the questions may show the same sentence already.
+    const quoted = (quote) => (!quote || this.passages.some(({ text }) => text === quote) ? "" : make("q", "", quote));
     this.notes.replaceChildren(
-      ...notes.map(([text, quote, warns]) => make(warns ? "p" : "small", warns ? "flag" : "opinion", `${text} `, quote && make("q", "", quote))),
+      ...notes.map(([text, quote, warns]) => make(warns ? "p" : "small", warns ? "flag" : "opinion", `${text} `, quoted(quote))),
     );
     if (this.remark) this.remark.hidden = follows;
     this.dropsLabel = dropsLabel;
@@ -137,14 +139,14 @@ export class Row {
     this.#check(key);
   }
 
-  /** Give the number keys to the chosen category, and then to those that fit. */
+  /** Give the keys to the chosen category, and then to those that fit. */
   #offer(chosen, choices) {
     const notes = new Map(this.stored.options.map(([key, , note]) => [key, note]));
     const suggested = [...notes.keys()].filter((key) => choices.includes(key));
-    const keys = new Set([chosen, ...suggested, ...(choices.length <= NUMBER_KEYS ? choices : [])]);
+    const keys = new Set([chosen, ...suggested, ...(choices.length <= CLASS_KEYS.length ? choices : [])]);
     this.element.querySelector(".options").replaceChildren();
-    for (const key of [...keys].filter(Boolean).slice(0, NUMBER_KEYS)) this.#addOption(key, undefined, notes.get(key));
-    if (!this.label && choices.length > NUMBER_KEYS) this.status = `${choices.length} fit: press / to see them`;
+    for (const key of [...keys].filter(Boolean).slice(0, CLASS_KEYS.length)) this.#addOption(key, undefined, notes.get(key));
+    if (!this.label && choices.length > CLASS_KEYS.length) this.status = `${choices.length} fit: press / to see them`;
     else if (!this.label) this.status = choices.length ? "pick one of those that fit" : "none fits";
   }
 
@@ -170,6 +172,7 @@ export class Row {
   }
 
   draw() {
+    this.element.querySelector("[data-from-definition]").hidden = !this.fromDefinition || Boolean(this.label);
     const state = this.element.querySelector("[data-state]");
     const saves = this.answer !== undefined;
     const verb = this.answer === "" ? "cleared" : !this.label ? "saved" : this.chosen?.key === this.label ? "confirmed" : "changed";
@@ -194,9 +197,10 @@ export class Row {
 
   #addOption(key, name = this.classOf(key).name, note = "") {
     const option = copyOf("option");
-    const [input, number, shownName, shownNote] = option.children;
+    const [input, shortcut, shownName, shownNote] = option.children;
     Object.assign(input, { type: this.multiple ? "checkbox" : "radio", name: `t${this.taxonomy}`, value: key });
-    number.textContent = key === UNSTATED ? 0 : this.inputs.filter(({ value }) => value !== UNSTATED).length + 1;
+    const place = this.inputs.filter(({ value }) => value !== UNSTATED).length;
+    shortcut.textContent = key === UNSTATED ? 0 : CLASS_KEYS[place]?.toUpperCase();
     shownName.textContent = name;
     Object.assign(shownNote, { textContent: note, hidden: !note });
     option.title = pathOf(this.classOf(key));

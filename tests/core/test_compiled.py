@@ -1,0 +1,18 @@
+from kiidweb.accounts.models import User
+from kiidweb.core.compiled import compiled_once
+
+
+def test_a_compiled_query_is_built_once_and_reads_each_calls_own_arguments(user):
+    ann, ben, eva = user("analyst", "ann"), user("analyst", "ben"), user("expert", "eva")
+    builds = []
+
+    @compiled_once
+    def users(ids, role):
+        builds.append(role)
+        return User.objects.filter(role=role, is_active=True, pk__in=ids).order_by("pk")
+
+    assert users([ann.pk, ben.pk, eva.pk], "analyst") == [ann, ben]
+    assert users({ben.pk}, "analyst") == [ben]
+    assert users([], "analyst") == users([ann.pk], "' OR '1' = '1") == []
+    [found] = users([eva.pk], "expert")
+    assert (found.username, found.date_joined, len(builds)) == ("eva", eva.date_joined, 1)
