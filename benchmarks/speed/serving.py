@@ -24,7 +24,7 @@ def confirm_and_next(bench: Bench) -> Iterator[Figure]:
         np.mean(costs[name], axis=0) for name in ("confirm and next", "empty signed-in page")
     )
     work = f"Confirm and next, in {ours[1]:.0f} queries"
-    yield Figure(work, ours[0] / 1000, "an empty signed-in page", empty[0] / 1000, "2.5×")
+    yield Figure(work, ours[0] / 1000, "an empty signed-in page", empty[0] / 1000, "2×")
 
 
 def correction_to_suggestions(bench: Bench) -> Iterator[Figure]:

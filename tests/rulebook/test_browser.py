@@ -111,7 +111,9 @@ def test_the_desk_shows_what_a_pick_does_and_saves_only_the_pick(categorised, pa
     asset.get_by_role("radio", name="Bond").click()
     expect(category.locator(".option span")).to_have_text(["Short bonds", "Long bonds"])
     asset.get_by_role("radio", name="Mixed").click()
-    expect(profile).to_contain_text("Rule “Few shares”: asset is “Mixed”, equity_max is “20”.")
+    expect(profile).to_contain_text(
+        "Rule “Few shares”: asset is “Mixed”, Maximum in equities is “20%”."
+    )
     expect(category.get_by_role("radio", name="Cautious funds")).to_be_checked()
 
     category.click()

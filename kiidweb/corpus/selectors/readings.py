@@ -28,7 +28,7 @@ class Reader(Methodology):
     """Reads funds under the live taxonomies, or under copies that carry other rules."""
 
     def __init__(self, taxonomies: Sequence[Taxonomy] | None = None) -> None:
-        super().__init__(live_taxonomies() if taxonomies is None else taxonomies)
+        super().__init__(_live_taxonomies() if taxonomies is None else taxonomies)
 
     def inputs_of(self, fund_ids: Collection[int]) -> dict[int, FundInputs]:
         """Return each fund's inputs by id.
@@ -150,3 +150,8 @@ def _share_classes(fund_ids: Parameter) -> QuerySet[Any]:
 def _labels(fund_ids: Parameter) -> QuerySet[Any]:
     labels = Label.objects.filter(fund__in=fund_ids)
     return labels.values_list("fund", "taxonomy", "category", "source", "revision")
+
+
+@compiled_once
+def _live_taxonomies() -> QuerySet[Any]:
+    return live_taxonomies()

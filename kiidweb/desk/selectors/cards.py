@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from django.db.models import QuerySet
 from django.utils.safestring import SafeString, mark_safe
 
 from classifier.terms.glossary import Glossary
+from kiidweb.core.compiled import Parameter, compiled_once
 from kiidweb.core.difference import DiffPart
 from kiidweb.corpus.fact_wording import with_unit, wording_of
 from kiidweb.corpus.models import RULE, Document, Fund, Source
@@ -118,9 +120,7 @@ def cards_of(claims: Sequence[ClaimedFund]) -> list[DeskCard]:
     marks, passages = evidence_of(asked)
     attributes, glossary = attributes_of(ids), current_glossary()
     comments = _by_fund(Comment.objects.filter(fund__in=ids).select_related("desk_action__user"))
-    documents = _by_fund(
-        Document.objects.filter(fund__in=ids).defer("text").order_by("version", "pk")
-    )
+    documents = _by_fund(_documents(ids))
 
     def card(claimed: ClaimedFund, fund: Fund) -> DeskCard:
         change = last_change(fund) if fund.changed_at and not claimed.queue.blind else None
@@ -140,6 +140,11 @@ def cards_of(claims: Sequence[ClaimedFund]) -> list[DeskCard]:
         )
 
     return [card(claimed, funds[claimed.fund_id]) for claimed in claims]
+
+
+@compiled_once
+def _documents(fund_ids: Parameter) -> QuerySet[Any]:
+    return Document.objects.filter(fund__in=fund_ids).defer("text").order_by("version", "pk")
 
 
 def _by_fund(rows: Iterable[OfFund]) -> dict[int, list[OfFund]]:

@@ -2,10 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
 
 from classifier.dataset import Texts
 from classifier.evidence import ClassClaim
+from kiidweb.core.compiled import Parameter, compiled_once
 from kiidweb.corpus.models import Fund, Label
 from kiidweb.desk.selectors.rows import CardQuestion
 from kiidweb.runs.selectors.evidence import quotes, telling_words
@@ -65,11 +68,15 @@ def _of_labels(asked: Mapping[Fund, Sequence[CardQuestion]]) -> Iterator[tuple[F
     }
     if not labels:
         return
-    cited = Label.objects.filter(fund__in=asked).exclude(event__evidence="")
-    stored = cited.values_list("fund", "taxonomy", "event__evidence", "event__evidence_document")
-    for fund_id, taxonomy_id, text, document in stored:
+    for fund_id, taxonomy_id, text, document in _cited(fund.pk for fund in asked):
         if text and (label := labels.get((fund_id, taxonomy_id))):
             fund, key = label
             is_here = all(line in fund.document.text for line in text.splitlines())
             where = fund.document.pk if is_here else document
             yield fund, taxonomy_id, Passage(key, text, where, "Stored with the label")
+
+
+@compiled_once
+def _cited(fund_ids: Parameter) -> QuerySet[Any]:
+    cited = Label.objects.filter(fund__in=fund_ids).exclude(event__evidence="")
+    return cited.values_list("fund", "taxonomy", "event__evidence", "event__evidence_document")

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import connection, transaction
 from django.db.models import Q, QuerySet, Value
@@ -13,10 +13,11 @@ from django.db.models.functions import Replace
 from django.utils import timezone
 
 from kiidweb.accounts.models import User
+from kiidweb.core.compiled import Parameter, compiled_once
 from kiidweb.corpus.models import Fund
 from kiidweb.desk.selectors.queue_items import Items, ReviewQueue
 from kiidweb.desk.selectors.queues import AUDIT, EXPERT, MINE, SECOND, UNSURE
-from kiidweb.review.models import Claim, DeskAction
+from kiidweb.review.models import BlindCheck, Claim, DeskAction
 from kiidweb.review.selectors.blind_checks import checks_for, held_checks, open_checks
 from kiidweb.review.selectors.waiting import live_claims, open_referrals
 from kiidweb.review.services.sightings import note_seen
@@ -79,7 +80,7 @@ def claim_next(
 
     def take(sources: Iterable[ReviewQueue], most: int) -> list[ClaimedFund]:
         for source in sources:
-            if source.blind and not open_checks().filter(kind=source.key).exists():
+            if source.blind and not _any_open_check(source.key):
                 continue
             for items in source.items(desk.user, taxonomy):
                 if taken := _take(items, source, desk, holding, most):
@@ -166,6 +167,11 @@ def bring_back_skipped(*, queue: ReviewQueue, user: User) -> None:
     _set_aside(user).filter(queue__in=keys).update(aside_until=None)
 
 
+@compiled_once
+def _any_open_check(kind: Parameter) -> QuerySet[Any]:
+    return open_checks().filter(kind=kind).values_list("pk")[:1]
+
+
 def _mixed_in(queue: ReviewQueue) -> tuple[ReviewQueue, ...]:
     return (AUDIT, SECOND) if queue in (UNSURE, MINE) else ()
 
@@ -177,8 +183,10 @@ def _free(items: Items, queue: ReviewQueue, desk: DeskTab) -> Items:
         _set_aside(user).filter(queue=queue.key),
     ]
     if queue is not EXPERT and not queue.blind:
+        obstacles.append(open_referrals())
         # Someone who is to check a label blind must not come across it first.
-        obstacles += [open_referrals(), checks_for(user)]
+        if any(map(_any_open_check, BlindCheck.Kind.values)):
+            obstacles.append(checks_for(user))
     return items.filter(*(~Q(fund_id__in=rows.values("fund")) for rows in obstacles))
 
 
