@@ -1,3 +1,5 @@
+from django.utils import timezone
+
 from kiidweb.accounts.models import User
 from kiidweb.core.compiled import compiled_once
 
@@ -14,5 +16,7 @@ def test_a_compiled_query_is_built_once_and_reads_each_calls_own_arguments(user)
     assert users([ann.pk, ben.pk, eva.pk], "analyst") == [ann, ben]
     assert users({ben.pk}, "analyst") == [ben]
     assert users([], "analyst") == users([ann.pk], "' OR '1' = '1") == []
+    eva.last_login = timezone.now()
+    eva.save()
     [found] = users([eva.pk], "expert")
-    assert (found.username, found.date_joined, len(builds)) == ("eva", eva.date_joined, 1)
+    assert (found.username, found.last_login, len(builds)) == ("eva", eva.last_login, 1)
