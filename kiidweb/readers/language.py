@@ -31,14 +31,14 @@ def language_of(text: str) -> str:
 
 
 def _is_plainly_english(sample: str) -> bool:
-    """Most policies are, and the identifier is by far the slowest step of an import."""
+    """Recognise English by its common words, which is much faster than the identifier."""
     words = sample.split()
     english = list(filter(_ENGLISH.__contains__, words))
     return len(set(english)) >= 2 and 10 * len(english) >= len(words)
 
 
 def language_code(stated: str) -> str:
-    """`en` for "EN" or "en-GB", and blank for what is not such a code."""
+    """Return `en` for "EN" or "en-GB", and a blank for anything that is not a known code."""
     code = stated.lower().replace("_", "-").partition("-")[0]
     return code if code in LANGUAGES else ""
 

@@ -22,7 +22,10 @@ _AMOUNT = re.compile(r"\d[\d.,]*")
 
 
 def differs_in_substance(old: str, new: str, language: str = "", *, scanned: bool = False) -> bool:
-    """`scanned` says that one of them came by OCR, whose slips are no change."""
+    """Return whether two versions of a policy say something different.
+
+    With `scanned`, one of them was read by OCR, and likely misreadings do not count as changes.
+    """
     wording = wording_of(language)
     before, after = _statements(old, wording), _statements(new, wording)
     if "".join(map("".join, before)) == "".join(map("".join, after)):
@@ -118,7 +121,7 @@ def _words(sentence: str, wording: Wording) -> Iterator[str]:
 
 
 def _is_about_costs(plain: str, wording: Wording) -> bool:
-    """It gives the costs a figure. "After fees, at least 80% is in equities" does not."""
+    """Return whether a sentence gives a figure for costs, and does not only mention them."""
     figure = wording.pattern(r"\b<<costs>>\b[^.,;%]{0,40}?\d[\d.,]* ?%")
     aside = wording.pattern(r"\b<<net_of>>(?: [\w']+){0,4} <<costs>>\b")
     return bool(figure.search(plain)) and not (

@@ -52,7 +52,10 @@ def read_pdf(name: str, content: bytes) -> PdfResult:
 def _in_order(
     sources: Iterator[tuple[float, Unread]], processes: int
 ) -> Iterator[tuple[float, list[PdfResult]]]:
-    """Only a few files wait for a process at a time, so that a large zip is never all in memory."""
+    """Read the files in several processes, and yield the results in the files' order.
+
+    Only a few files are queued at a time, so that a large zip is never all in memory.
+    """
     if processes == 1:
         yield from ((done, _read(source)) for done, source in sources)
         return

@@ -38,7 +38,7 @@ def ongoing_costs(pages: list[Page], wording: Wording, *, is_kid: bool) -> list[
 
 
 def costs_of_class(designation: str, pages: list[Page], wording: Wording) -> Fact | None:
-    """From a KIID's table with a column for each share class."""
+    """Read the ongoing costs from a KIID's table that has a column for each share class."""
     head = wording.pattern(rf"(?:<<share_class>>:? )?{re.escape(folded(designation))}")
     return agreed(
         fact

@@ -31,7 +31,11 @@ class _Limit(NamedTuple):
 
 
 def equity_range(sentences: list[Sentence], wording: Wording) -> dict[str, Fact | None]:
-    """A floor on the fund's main kind of equities is a floor on all. A cap on one kind is not."""
+    """Return the facts `equity_min` and `equity_max` that the sentences state.
+
+    A minimum for the fund's main kind of equities is also a minimum for all equities. A maximum for
+    one kind says nothing about the others.
+    """
     equity = wording.pattern(r"\b<<equity>>\b")
     share = wording.pattern("%|[23]/|<<two_thirds>>|<<three_quarters>>")
     limits = [
@@ -81,25 +85,25 @@ def _limits(sentence: Sentence, wording: Wording) -> Iterator[_Limit]:
         asset = _asset_after(after, wording)
         free = match.end() + (asset.end() if asset else 0)
         if asset:
-            around = after[: asset.start()], after[asset.end() :]
+            leading, trailing = after[: asset.start()], after[asset.end() :]
         elif (asset := _asset_before(before, wording)) and _is_whole("", after, wording):
-            adjective = " ".join(before[: asset.start()].split()[-1:])
-            around = adjective, re.sub(r"[,:()]", " ", before[asset.end() :])
+            leading = " ".join(before[: asset.start()].split()[-1:])
+            trailing = re.sub(r"[,:()]", " ", before[asset.end() :])
         else:
             continue
         clause = clause_before(plain, match.start(), wording)
         is_aside = wording.pattern(r"\b(?:<<not_allocation>>|<<of_which>>|<<former>>)\b")
-        if not asset["equity"] or is_aside.search(f"{before[-45:]} {around[0]}"):
+        if not asset["equity"] or is_aside.search(f"{before[-45:]} {leading}"):
             continue
         low, high = _bounds(match, before, after, clause, wording)
         is_shared = wording.pattern(
             r",? <<and>>(?:/\w+)? (?:<<glue>> )*(?!<<equity_like>>)<<other_assets>>\b"
         )
-        if low and is_shared.match(around[1]):
+        if low and is_shared.match(trailing):
             continue  # "At least 70% in equities and bonds" may all be in bonds.
         if max(abs(low or 0), high or 0) <= HIGHEST:
-            exposure = wording.pattern(r"\b<<exposure>>\b").search(f"{before} {around[0]}")
-            yield _Limit(low, high, bool(exposure), _is_whole(*around, wording), sentence)
+            exposure = wording.pattern(r"\b<<exposure>>\b").search(f"{before} {leading}")
+            yield _Limit(low, high, bool(exposure), _is_whole(leading, trailing, wording), sentence)
 
 
 def _assets(wording: Wording) -> re.Pattern[str]:
@@ -107,7 +111,7 @@ def _assets(wording: Wording) -> re.Pattern[str]:
 
 
 def _asset_after(after: str, wording: Wording) -> re.Match[str] | None:
-    """As in "70% of its assets in shares"."""
+    """Find the asset that follows a percentage, as in "70% of its assets in shares"."""
     asset = _assets(wording).search(after)
     if not asset or wording.pattern(r"[,;)]|\b<<and>>\b(?! indire)").search(
         after, 0, asset.start()
@@ -119,7 +123,10 @@ def _asset_after(after: str, wording: Wording) -> re.Match[str] | None:
 
 
 def _asset_before(before: str, wording: Wording) -> re.Match[str] | None:
-    """As in "its exposure to equities is 70%". A list of several assets is no equity limit."""
+    """Find the asset before a percentage, as in "its exposure to equities is 70%".
+
+    Returns None if the percentage follows a list of different assets.
+    """
     assets = list(_assets(wording).finditer(before, before.rfind(";") + 1))
     is_alone = all(asset["equity"] for asset in assets[-2:])
     return assets[-1] if assets and is_alone else None

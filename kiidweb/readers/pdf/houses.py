@@ -37,7 +37,11 @@ _ROLES = frozenset({*_ROLE_BEFORE, *_ROLE_AFTER})
 
 
 def house_candidates(header: str, text: str, wording: Wording) -> list[Candidate]:
-    """`header` has a paragraph on each line. The whole `text` is asked if that is not enough."""
+    """Return the possible names of the fund's house.
+
+    `header` has a paragraph on each line. The whole `text` is searched only if the header does not
+    settle the name.
+    """
     mentions = list(_mentions(header, wording))
     found = _candidates(mentions, header, text)
     if not chosen(found):

@@ -119,7 +119,7 @@ def _indices(sentence: Sentence, fund: str, wording: Wording) -> list[_Index]:
 
 
 def _trimmed(name: str, wording: Wording) -> str:
-    """Without the first words of the next sentence, where no full stop came between."""
+    """Remove the start of the next sentence from a name that no full stop ended."""
     name = _AFTER_INDEX.sub("", name)
     opening = wording.pattern(r" (?!a\b)(?:<<determiner>>(?: |$)|(?:ex|&|l)$)").search(folded(name))
     return name[: opening.start() if opening else None].strip(" -–")

@@ -166,5 +166,5 @@ def page_with(text: str, pages: list[Page]) -> int:
 
 
 def matches_in(pages: list[Page], pattern: re.Pattern[str]) -> Iterator[tuple[re.Match[str], Page]]:
-    """In the pages' `folded` text."""
+    """Yield each match in the pages' `folded` text, with its page."""
     return ((match, page) for page in pages for match in pattern.finditer(page.folded))

@@ -104,13 +104,16 @@ def _plain(text: str) -> str:
 
 
 def composed(text: str) -> str:
-    """Without ligatures or separate accents."""
+    """Return the text with ligatures spelt out, and accents joined to their letters."""
     text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
     return unicodedata.normalize("NFC", text)
 
 
 def _is_bullet(word: Word, alphabet: int) -> bool:
-    """`alphabet` counts the different characters that the page prints in the word's font."""
+    """Return whether a word is a bullet.
+
+    `alphabet` is the number of different characters that the page prints in the word's font.
+    """
     if len(word.text) > 1:
         return False
     if _SYMBOL_FONT.search(word.font):

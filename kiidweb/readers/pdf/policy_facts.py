@@ -17,7 +17,10 @@ _VALUE = re.compile(r"""[«"“„] ?([^«»"“”]+?) ?[»"”“]|([^.;(«"�
 
 
 def policy_facts(policy: str, fund: str, wording: Wording, about: str = "") -> dict[str, Fact]:
-    """`about` is what else the document says of the product, such as its legal type."""
+    """Return the facts that a policy states, by name.
+
+    `about` is what else the document says about the product, such as its legal type.
+    """
     sentences = sentences_in(policy)
     product = sentences + sentences_in(about)
     benchmark = benchmark_in(product, fund, wording)
@@ -32,7 +35,7 @@ def policy_facts(policy: str, fund: str, wording: Wording, about: str = "") -> d
 
 
 def facts_in_text(policy: str, language: str = "") -> dict[str, Fact]:
-    """All that a policy states when it comes without its document, from a sheet or a person."""
+    """Return the facts in a policy that came without its PDF, from a sheet or a person."""
     wording = wording_of(language or language_of(policy))
     found = {
         "hedged": hedged_by_policy(policy, wording),
@@ -42,7 +45,7 @@ def facts_in_text(policy: str, language: str = "") -> dict[str, Fact]:
 
 
 def _stated_class(sentences: list[Sentence], wording: Wording) -> Fact | None:
-    """A class of a regulator's or an association's list, or else the whole value of the label."""
+    """Find the stated classification: a class from an official list, or else the label's value."""
     label = wording.pattern(r"\b<<classification>>(?!\w)(?: \([^)]*\))?(?P<colon> ?:)? ?")
     known = wording.pattern(r"""(?:[^.:]{0,25}\. |\w{1,4} )??[«"“„]? ?\b(<<known_class>>)(?!\w)""")
     no_class = wording.pattern(r"<<none>>\b|.*(?:\d|<<sfdr>>|\b<<article>>)")

@@ -79,7 +79,7 @@ def _about_umbrella(pages: list[Page], wording: Wording) -> dict[str, Fact]:
 
 
 def _lines_around_objectives(pages: list[Page]) -> list[Line]:
-    """Only the pages near an objective are laid out."""
+    """Return the lines of the pages near an investment objective. Other pages are skipped."""
     wanted: set[int] = set()
     for index, page in enumerate(pages):
         openings = (line.partition(":")[0].strip() for line in page.text.splitlines())

@@ -115,7 +115,7 @@ class Extract:
         return replace(self, house=chosen(houses), candidates=self.candidates | {"house": houses})
 
     def offered(self) -> dict[str, list[dict[str, Any]]]:
-        """As JSON, the candidates for each field that stayed blank."""
+        """Return the candidates for each field that stayed blank, as JSON values."""
         return {
             name: [{"value": each.value, "support": each.reasons} for each in candidates]
             for name, candidates in self.candidates.items()

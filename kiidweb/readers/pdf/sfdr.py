@@ -15,7 +15,7 @@ _LISTED_BEFORE = re.compile(r"\b[689](?:,| \w{1,5}) (?:\S+ ?){0,2}$")
 
 
 def sfdr_article(texts: Iterable[tuple[str, int]], wording: Wording) -> Fact | None:
-    """From texts, each with its page."""
+    """Find the article in some texts, each given with its page number, if they all agree."""
     found = []
     for text, page in texts:
         for digit in _DIGIT.finditer(text):
@@ -41,7 +41,7 @@ def _is_of_sfdr(before: str, after: str, wording: Wording) -> bool:
 
 
 def _is_the_funds_own(plain: str, start: int, end: int, wording: Wording) -> bool:
-    """Not if the sentence denies it, or is about the funds that this one holds."""
+    """Return False if the sentence denies the article, or is about funds that this one holds."""
     clause = clause_before(plain, start, wording)
     if wording.pattern(r"\b<<held_funds>>\b[^;]{0,90}$|%[^.,;:]{0,60}$").search(clause):
         return False

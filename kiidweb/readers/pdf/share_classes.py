@@ -42,7 +42,11 @@ def facts_of_class(name: str, header: str, policy: str, wording: Wording) -> dic
 
 
 def _designation(name: str, header: str, wording: Wording) -> Fact | None:
-    """From the end of the name, else after a label such as "Class", else from a line of its own."""
+    """Find the share class's designation.
+
+    It is looked for at the end of the name, then after a label such as "Class", and then on a line
+    of its own.
+    """
     if tail := designation_in_name(name, wording):
         return Fact(tail, name)
     lines = header.splitlines()
@@ -111,7 +115,10 @@ def hedged_by_title(titles: list[str], wording: Wording) -> Fact | None:
 
 
 def hedged_by_policy(policy: str, wording: Wording) -> Fact | None:
-    """Only a sentence about this share class counts. Most funds may hedge their portfolio."""
+    """Return whether the policy says that this share class is hedged, or None if it is silent.
+
+    Sentences about hedging the portfolio do not count, because most funds may do that.
+    """
     for sentence in _about_class_hedging(policy, wording):
         match = wording.pattern(r"\b<<hedging>>\b").search(sentence.plain)
         if match and not wording.pattern(r"\b<<may>>\b").search(sentence.plain, 0, match.start()):
@@ -131,7 +138,7 @@ def _shows_no_hedging(titles: list[str], header: str, policy: str, wording: Word
 
 
 def _without_strategy(name: str, wording: Wording) -> str:
-    """In "Interest Rate Hedged Bond Fund", the word is about the fund and not about a class."""
+    """Cut a name after a "hedged" that describes the fund, as in "Rate Hedged Bond Fund"."""
     of_currency = wording.pattern(rf"\b(?:{_CURRENCY.lower()})[ -]\(?<<hedged>>|<<hedged>>\W*$")
     word = wording.pattern(r"\b<<hedged>>\b").search(folded(name))
     return name[word.end() :] if word and not of_currency.search(folded(name)) else name

@@ -37,7 +37,7 @@ class TextLayer(NamedTuple):
 
     @property
     def transform(self) -> str:
-        """In SVG, from the lines' places to the picture's."""
+        """The SVG transform from the lines' coordinates to the picture's."""
         across, down = self.shown_size
         back = f"translate({-self.width / 2} {-self.height / 2})"
         return f"translate({across / 2} {down / 2}) rotate({self.turn}) {back}"
@@ -56,7 +56,7 @@ def layer_of(page: Page) -> TextLayer:
 
 
 def read_layer(content: bytes, number: int) -> TextLayer:
-    """From the text that the PDF stores. Empty for a page that it lacks."""
+    """Return the text that the PDF stores for a page. It is empty if there is no such page."""
     with opened(content) as document:
         has_page = 1 <= number <= len(document)
         return layer_of(Page(document, number)) if has_page else TextLayer(1, 1, 0, [])

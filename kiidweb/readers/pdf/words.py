@@ -64,7 +64,7 @@ def stored_text(textpage: pdfium.PdfTextPage) -> str:
 
 
 def plain_text(stored: str) -> str:
-    """Without control characters or typographers' hyphens."""
+    """Replace control characters with spaces, and typographic hyphens with plain ones."""
     lines = stored.replace("\r\n", "\n").replace(_LINE_END_HYPHEN, "-\n")
     return _HYPHENS.sub("-", re.sub(r"[\x00-\x09\x0b-\x1f]", " ", lines))
 

@@ -88,7 +88,7 @@ def _starts_suffix(words: list[str], index: int) -> bool:
 
 
 def _is_named_class(words: list[str], end: int) -> bool:
-    """In "… Fund Legacy Class", no code follows, so the word before "Class" is its name."""
+    """Return whether the word before "Class" names the class, as in "… Fund Legacy Class"."""
     return (
         2 < end < len(words)
         and words[end - 2] in ("fund", "portfolio")

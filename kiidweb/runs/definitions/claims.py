@@ -58,7 +58,7 @@ def claimed_by_definitions(
 
 
 def lacks_its_encoder(fit: Fit) -> bool:
-    """Whether the fit has classes that only an encoder can guess, and that is not here."""
+    """Return whether the fit has classes that need an encoder which is not on this machine."""
     meanings = list(meanings_of(fit.taxonomy).values())
     wanted = needs_definitions(fit) and needs_encoder(meanings) and not fit.taxonomy.rules.multiple
     return wanted and not any(on_disk(_encoder_for(language)) for language in ("en", "other"))
@@ -95,7 +95,7 @@ def _claims(
 
 
 def _combination(keys: Sequence[str], matches: Matches) -> Ranking:
-    """Where a fund may have several classes: all those that it matches more than half."""
+    """Return the ranking for a multi-label taxonomy: every class that matches more than half."""
     sure = MOST_SURE * float(np.maximum(matches, 1 - matches).prod())
     chosen = (key for key, match in zip(keys, matches, strict=True) if match > 0.5)
     return [(joined(chosen), round(sure, 4))]

@@ -50,7 +50,7 @@ def needs_definitions(fit: Fit) -> bool:
 
 
 def classes_to_guess(fit: Fit) -> set[str]:
-    """The keys of the classes that the fit has neither learned nor a prior for."""
+    """Return the keys of the classes that the fit has not learned and has no prior for."""
     rules = fit.taxonomy.rules
     covered = {
         rules.resolve(key)
@@ -66,9 +66,10 @@ def can_learn(taxonomy: Taxonomy) -> bool:
 
 
 def suggest_without_labels_now() -> None:
-    """For a command, which may have no worker: suggest where there is nothing to train on yet.
+    """Make suggestions from definitions now, for the taxonomies that have too few labels.
 
-    It is for a methodology's classes. Those that only a file's labels brought wait for `train`.
+    Commands call this because no worker may be running. It covers classes from a methodology. A
+    taxonomy whose classes came only from a file's labels waits for `train`.
     """
     waiting = [
         taxonomy.pk

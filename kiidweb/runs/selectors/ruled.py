@@ -25,7 +25,10 @@ BLANK = Category("", "")
 def ruled_suggestions(
     reader: Reader, fund_ids: Collection[int], *, with_runners_up: bool = True
 ) -> dict[tuple[int, int], Suggested]:
-    """By fund id and taxonomy id."""
+    """Return the suggestions to show, by fund id and taxonomy id.
+
+    They are the models' own, adjusted to the rules, the category tables and the conditions.
+    """
     with_runners_up = with_runners_up or reader.has_categories
     found = suggestions_for(fund_ids, active_fits(), with_runners_up=with_runners_up)
     if reader.has_tables and found:
@@ -46,7 +49,7 @@ def ruled_suggestions(
 def fitting_suggestions(
     reader: Reader, funds: Mapping[int, FundInputs], own: Mapping[tuple[int, int], Suggested]
 ) -> dict[tuple[int, int], Suggested]:
-    """The models' own suggestions, made to go with the rules and the category tables."""
+    """Return the models' own suggestions, adjusted to the rules and the category tables."""
     by_fund: dict[int, dict[int, Suggested]] = defaultdict(dict)
     for (fund_id, pk), suggested in own.items():
         by_fund[fund_id][pk] = suggested
@@ -60,7 +63,7 @@ def fitting_suggestions(
 
 
 def likely_ruled_out(taxonomy: Taxonomy, fund: str = "pk") -> Q:
-    """The funds for which `ruled_suggestions` gives a condition's answer in this taxonomy."""
+    """Select the funds to which the taxonomy does not apply, going by labels and suggestions."""
     if not taxonomy.rules.applies_when:
         return NO_FUND
     reader, fits = Reader(), active_fits()
@@ -83,17 +86,17 @@ def likely_ruled_out(taxonomy: Taxonomy, fund: str = "pk") -> Q:
 
 
 def _answers() -> QuerySet[Outcome]:
-    """The funds' outcomes that leave no room for a suggestion."""
+    """Return the funds' outcomes that are already decided, and so need no suggestion."""
     return Outcome.objects.filter(for_fund=True).exclude(source="")
 
 
 def rule_answers(
     reader: Reader, suggestions: Mapping[int, Suggested], answers: Mapping[int, str]
 ) -> Iterable[tuple[int, Suggested]]:
-    """What takes the place of one fund's suggestions, by taxonomy id.
+    """Yield the answers that conditions give in place of one fund's suggestions, by taxonomy id.
 
-    A ruling taxonomy speaks by its class key in `answers` or, with none, by its suggestion, and
-    the condition's answer is as sure as that is.
+    A condition reads a taxonomy's class key in `answers` or, if it has none, its suggestion. The
+    condition's answer is as confident as what it read.
     """
     believed: dict[str, str] = {}
     guesses: dict[str, Suggested] = {}

@@ -109,7 +109,7 @@ def _share_of(rules: Rules, suggested: Suggested, classes: tuple[Category, ...])
 
 
 def _inputs(methodology: Methodology, pk: int, guessed: set[int]) -> tuple[int, ...]:
-    """The guesses from which a table's class may follow: those that it reads, or its category."""
+    """Return the ids of the taxonomies in `guessed` that a table reads to decide this one."""
     scheme, key = methodology.scheme, methodology.by_id[pk].key
     categories = (other for other, table in scheme.category_tables.items() if key in table.columns)
     ids = (methodology.ids[other] for other in (*scheme.upstream(key), *categories))
@@ -124,7 +124,7 @@ def _by_table(
     rests_on: tuple[int, ...],
     own: Suggestions,
 ) -> Suggested:
-    """It is as sure as the least sure of the guesses that it rests on."""
+    """Return a table's class as a suggestion, as confident as its least confident input."""
     row, outcomes = next(
         (row, outcomes)
         for row, outcomes in methodology.outcomes(fund)

@@ -38,7 +38,7 @@ def fund_rankings(
 
 
 def learned_from(fit: Fit, ids: Sequence[int]) -> set[int]:
-    """Those of the funds that had a label when the fit was trained, and were never held out."""
+    """Return the funds that had a label when the fit was trained, and were never held out."""
     wanted = np.setdiff1d(ids, _rewritten(fit, ids))
     for held_out in _held_out(fit):
         wanted = np.setdiff1d(wanted, held_out.of_funds(wanted).ids)
@@ -60,6 +60,6 @@ def _held_out(fit: Fit) -> Iterator[HeldOut]:
 
 
 def _rewritten(fit: Fit, ids: Sequence[int]) -> list[int]:
-    """The funds whose text is newer than the run, so that it was not trained on."""
+    """Return the funds whose text is newer than the run, and so was not trained on."""
     among = Document.objects.filter(fund__gte=min(ids, default=0), fund__lte=max(ids, default=0))
     return list(among.filter(created_at__gt=fit.run.created_at).values_list("fund", flat=True))

@@ -41,12 +41,12 @@ _FOLDING = _Folding(zip(map(ord, "’‘ʼ´`ςº"), "'''''σ°", strict=True))
 
 
 def folded(text: str) -> str:
-    """In lower case and without accents, with every character still in its place."""
+    """Return the text in lower case and without accents, with each character at the same index."""
     return text.translate(_FOLDING)
 
 
 def letters(text: str) -> str:
-    """The text with all that varies between two printings of it taken out."""
+    """Return only the text's `folded` letters, which are the same however it was typeset."""
     return text.translate(_LETTERS)
 
 
