@@ -37,7 +37,7 @@ class Phrasebook:
     """Whether a modifier stands before its noun, stands after it, or is known by its ending."""
     terms: Mapping[str, str]
     sentences: Mapping[str, Sequence[str]]
-    """Sentences that state a concept, listed under the concept or under its facet."""
+    """Sentences that state a concept, listed under the concept, its family or its facet."""
     small_words: str = ""
     """Articles, prepositions and other words that a modifier cannot describe."""
     articles: Mapping[str, str] = field(default_factory=dict)
@@ -56,18 +56,26 @@ class Phrasebook:
     def terms_for(self, concept: str, otherwise: Sequence[str] = ()) -> list[WordForms]:
         """Return the ways to write a concept. `otherwise` has phrases for one not listed here."""
         if concept not in self.terms:
-            return [self._term(phrase) for phrase in otherwise]
+            return [self.term(phrase) for phrase in otherwise]
         entries = self.terms[concept].split(";")
-        return [self._term(*map(str.strip, entry.split("|"))) for entry in entries]
+        return [self.term(*map(str.strip, entry.split("|"))) for entry in entries]
+
+    def term(self, noun: str, modifier: str = "", title: str = "") -> WordForms:
+        """Return a noun's forms, deriving those that are not given."""
+        bare = self._bare(noun)
+        if self.modifier == "before":
+            modifier = modifier or bare
+            return WordForms(noun, modifier, title or _capitalised(modifier))
+        if self.modifier == "after" and noun:
+            modifier = self._contracted(f"{self.of} {noun}")
+        return WordForms(noun, modifier, title or _capitalised(bare))
 
     def statements(self, concept: str, facet: str, term: WordForms) -> list[str]:
         """Return whole sentences that say that a fund has the concept."""
         forms = {**term._asdict(), "words": term.title.lower()}
-        templates = self.sentences.get(concept) or self.sentences.get(facet)
-        return [
-            self._contracted(template.format(**forms))
-            for template in templates or self.sentences["theme"]
-        ]
+        keys = (concept, concept.partition(":")[0], facet, "theme")
+        templates = next(self.sentences[key] for key in keys if key in self.sentences)
+        return [self._contracted(template.format(**forms)) for template in templates]
 
     def substitute(self, text: str, start: int, end: int, term: WordForms) -> Replacement | None:
         """Put a term in place of some words, or return None if it has no form that fits there."""
@@ -105,8 +113,8 @@ class Phrasebook:
         return start, after.end() if after and after[1].lower() in nouns else end
 
     def is_filler(self, text: str) -> bool:
-        """Whether a text holds nothing but punctuation and small words."""
-        return self._small_words.issuperset(re.findall(r"\w+", text.lower()))
+        """Whether a text holds nothing but commas, dashes and small words."""
+        return self._small_words.issuperset(re.findall(r"\w+|[()]", text.lower()))
 
     @cached_property
     def _small_words(self) -> frozenset[str]:
@@ -149,15 +157,6 @@ class Phrasebook:
         for pattern, replacement in self.contractions:
             words = re.sub(pattern, replacement, words)
         return words
-
-    def _term(self, noun: str, modifier: str = "", title: str = "") -> WordForms:
-        bare = self._bare(noun)
-        if self.modifier == "before":
-            modifier = modifier or bare
-            return WordForms(noun, modifier, title or _capitalised(modifier))
-        if self.modifier == "after" and noun:
-            modifier = self._contracted(f"{self.of} {noun}")
-        return WordForms(noun, modifier, title or _capitalised(bare))
 
     def _bare(self, noun: str) -> str:
         first = re.match(r"\w+[' ]", noun)

@@ -19,8 +19,11 @@ LEAST_KEPT = 0.4
 """The share of a policy's characters that must be left for the fund to be a useful source."""
 LONGEST_LIST_GAP = 8
 """In characters, between the items of a list such as "software, internet and media"."""
+SHORTEST_HOUSE = 3
+"""In characters. The initials in "J O Hambro" are not share classes."""
 ALSO_STATED = 0.3
 """The chance that a policy which already names its new concept also gets a sentence about it."""
+_KIND_OF_FUND = re.compile(r" (?:Fund|ETF)$", re.I)
 _END_OF_TITLE = re.compile(
     r"(?<= )(?:(?i:Index|Fund|Fond[so]|ETF|Portfolio|Class|Acc|Inc|SICAV)|[A-Z]{1,2}|EUR|USD|GBP)"
     r"(?=[ ,]|$)"
@@ -70,6 +73,8 @@ class FacetChange:
     """The facet's concepts that speak against it, and are replaced."""
     qualifies: frozenset[str] = frozenset()
     """What the new concept can describe: a sector describes "companies"."""
+    own_words: tuple[str, ...] = ()
+    """The only words to write, for a class that is narrower than its concept, such as Vietnam."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +95,9 @@ class Swap:
         return book is not None and all(self.options(change, book) for change in self.changes)
 
     def options(self, change: FacetChange, book: Phrasebook) -> list["ChosenWords"]:
+        if change.own_words:
+            terms = map(book.term, change.own_words)
+            return [ChosenWords(change, change.concepts[0], term) for term in terms]
         return [
             ChosenWords(change, concept, term)
             for concept in change.concepts
@@ -117,11 +125,20 @@ def swap_concepts(fund: MarkedFund, swap: Swap, rng: Random) -> Sample | None:
     choices = [rng.choice(swap.options(change, book)) for change in swap.changes]
     name = _new_name(fund.name, swap, choices, book)
     sentences = _new_sentences(fund.sentences, swap, choices, book, rng)
-    if name is None or sentences is None:
+    if name is None or sentences is None or _repeats_old_name(fund.name.text, name, sentences):
         return None
     return Sample(
         " ".join(sentences), (fund.original,), Method.SWAP, name=name, made_for=swap.label
     )
+
+
+def _repeats_old_name(old: str, new: str, sentences: Sequence[str]) -> bool:
+    """Whether a word that had to leave the name is still in a title, such as that of an index."""
+
+    def titles(text: str) -> set[str]:
+        return set(re.findall(r"(?<= )[A-Z]\w{3,}", text))
+
+    return not (titles(old) - titles(new)).isdisjoint(titles(" ".join(sentences)))
 
 
 def _new_sentences(
@@ -230,20 +247,25 @@ def _new_name(
             return None
         if any(_cannot_stay(mention, choice.change) for choice in choices):
             return None
+    if len(old) > 1 and min(mention.start for mention in old) == 0:
+        return None  # In "Canada Life Global Fund", the first place is part of the house's name.
     titles = [choice.term.title for choice in choices]
     titles += [f"ex {term.title}" for c in swap.excluded for term in book.terms_for(c)[:1]]
     title = " ".join(titles).upper() if name.text.isupper() else " ".join(titles)
 
     text = name.text
     for mention in old:
-        text = text[: mention.start] + " " * (mention.end - mention.start) + text[mention.end :]
+        # The gazetteer's "Retail ETF" ends in a word that stays.
+        ending = _KIND_OF_FUND.search(text, mention.start, mention.end)
+        end = ending.start() if ending else mention.end
+        text = text[: mention.start] + " " * (end - mention.start) + text[end:]
     place = min(mention.start for mention in old) if old else _place_for_a_title(name)
     return " ".join(f"{text[:place]} {title} {text[place:]}".split())
 
 
 def _place_for_a_title(name: MarkedText) -> int:
     """Return the place before "Equity", "Fund" or the share class, but after the house's name."""
-    after_house = len(name.text.partition(" ")[0])
+    after_house = max(SHORTEST_HOUSE, len(name.text.partition(" ")[0]))
     places = [m.start for m in name.mentions if m.concepts & {"asset:equity", "asset:bond"}]
     places += [word.start() for word in _END_OF_TITLE.finditer(name.text)]
     return min((place for place in places if place > after_house), default=len(name.text))

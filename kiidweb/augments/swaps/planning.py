@@ -2,12 +2,19 @@
 
 import tomllib
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from augment.swap import FacetChange, Swap
-from classifier.prior.facets import Facet, answers_a_facet, facet_of, family_of, narrowest
+from augment.swap import FacetChange, MarkedText, Swap
+from classifier.prior.facets import (
+    ANY_COUNTRY,
+    Facet,
+    answers_a_facet,
+    facet_of,
+    family_of,
+    narrowest,
+)
 from classifier.prior.matching import Claims, claimed_concepts
 from classifier.prior.meanings import Meanings
 from classifier.prior.profiles import all_concepts
@@ -23,7 +30,7 @@ class SwapPlanner:
     meanings: Meanings
     """By class name."""
     gazetteer: Gazetteer
-    own_words: Sequence[str] = ()
+    added_phrases: Sequence[str] = ()
     """The phrases that experts added, as they typed them."""
 
     def swaps_into(self, label: str, sources: Collection[str]) -> dict[str, Swap]:
@@ -67,6 +74,7 @@ class SwapPlanner:
     def _swap(self, source: str, label: str) -> Swap:
         has, wants = self._claims[source], self._claims[label]
         changes = [self._change(label, facet) for facet in self._unmet(source, label)]
+        changes = self._with_theme_for_sector(changes)
         keys = [key for change in changes for key in (change.facet, *change.concepts)]
         clashes = self._named(entry for key in keys for entry in KINDS["clashes"].get(key, ()))
         # "Small European companies" must lose its size to become a fund of the class "Japan".
@@ -82,7 +90,7 @@ class SwapPlanner:
         varieties = KINDS["varieties"].get(" ".join(sorted(meant, reverse=True)), ())
         concepts += [concept for concept in varieties if concept in accepted]
         if facet.usual:
-            rivals = {c for c in self._concepts if answers_a_facet(c) or c == "place:country"}
+            rivals = {c for c in self._concepts if answers_a_facet(c) or c == ANY_COUNTRY}
         else:  # A fund can have several themes or strategies, so only other classes' are rivals.
             rivals = {c for claims in self._claims.values() for c in claims.get(facet, ())}
         return FacetChange(
@@ -91,7 +99,30 @@ class SwapPlanner:
             accepted,
             frozenset(c for c in rivals - accepted - INCIDENTAL if facet_of(c) == facet),
             frozenset(KINDS["qualifies"].get(facet.name, ())),
+            self._own_words(label, accepted),
         )
+
+    def _own_words(self, label: str, concepts: frozenset[str]) -> tuple[str, ...]:
+        """Return the words of a class's name, if its concepts alone would not tell it apart."""
+        meaning, name = self.meanings[label], self._names[label]
+        twins = [other for other in self.meanings.values() if other.concepts == meaning.concepts]
+        has_twin = sum(twin.excluded == meaning.excluded for twin in twins) > 1
+        return tuple(
+            name.text[mention.start : mention.end]
+            for mention in name.mentions
+            if mention.concepts & concepts and (has_twin or ANY_COUNTRY in mention.concepts)
+        )
+
+    def _with_theme_for_sector(self, changes: list[FacetChange]) -> list[FacetChange]:
+        """ "Water" names both a theme and the sector of ecology, so it is all that is written."""
+        by_facet = {change.facet: change for change in changes}
+        if (sector := by_facet.get("sector")) and (theme := by_facet.get("theme")):
+            phrases = self.gazetteer.phrases.values()
+            if any({theme.concepts[0], sector.concepts[0]} <= set(named) for named in phrases):
+                rivals = sector.rivals | theme.rivals | set(sector.concepts)
+                both = replace(theme, rivals=rivals)
+                return [both, *(change for change in changes if change not in (sector, theme))]
+        return changes
 
     def _named(self, entries: Iterable[str]) -> frozenset[str]:
         wanted = set(entries)
@@ -107,10 +138,15 @@ class SwapPlanner:
         return dict(zip(self.meanings, claims, strict=True))
 
     @cached_property
+    def _names(self) -> dict[str, MarkedText]:
+        marked = mark(list(self.meanings), self.gazetteer, are_names=True)
+        return dict(zip(self.meanings, marked, strict=True))
+
+    @cached_property
     def _phrases(self) -> Mapping[str, list[str]]:
         """The words for each concept in the experts' phrases and in the names of the classes."""
         phrases: dict[str, list[str]] = {}
-        for passage in mark([*self.own_words, *self.meanings], self.gazetteer):
+        for passage in [*mark(self.added_phrases, self.gazetteer), *self._names.values()]:
             for mention in passage.mentions:
                 for concept in mention.concepts:
                     words = passage.text[mention.start : mention.end]
