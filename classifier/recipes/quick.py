@@ -29,6 +29,11 @@ PLENTY = 20_000
 """From this many training funds, cross-validation uses only two folds, to keep a refit short."""
 HOUSE_DISCOUNT = 0.3
 """A house's funds of one class are worded alike, so ten of them weigh as much as five."""
+INVENTED_WEIGHT = 0.03
+"""The weight of an invented fund, beside the average real one, if the prior understands its class.
+
+It repeats what the prior knows, so at full weight the same evidence would count twice.
+"""
 MANY, PASSES = 2000, 3
 """From MANY funds, the solver makes only PASSES passes, and the fits run in parallel."""
 BATCH = 5000
@@ -155,11 +160,17 @@ class Quick(Recipe):
         funds, augments = np.flatnonzero(rows), [target.augments[i] for i in used]
         labels = np.append(target.labels[funds], [a.label for a in augments]).astype(np.int64)
         sources = np.append(funds, [a.sources[0] for a in augments]).astype(np.int64)
+        understood = understood_among(target.classes, target.meanings)
+        counts_fully = np.ones(len(labels), dtype=bool)
+        counts_fully[len(funds) :] = [not (a.name and understood[a.label]) for a in augments]
+        importance = np.full(len(labels), INVENTED_WEIGHT)
+        groups = data.groups[sources[counts_fully]]
+        importance[counts_fully] = self._importance(labels[counts_fully], groups)
         passes = PASSES if len(labels) >= MANY else 1000
         svm = LinearSVC(C=self.c, dual=True, tol=0.1, max_iter=passes, random_state=self.seed)
         seen = features.matrix[np.concatenate([funds, len(rows) + used])]
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            svm.fit(seen, labels, self._importance(labels, data.groups[sources]))
+            svm.fit(seen, labels, importance)
 
         # With two classes there is one row of coefficients, which is for the second class.
         signs = np.array([-1, 1]) if len(svm.classes_) == 2 else 1

@@ -154,3 +154,8 @@ def test_the_gazetteer_reads_every_term_of_a_phrasebook_as_its_concept(language)
             if concept not in read and not blend <= read:
                 misread.append((concept, term))
     assert not misread
+
+
+def test_a_range_of_years_is_replaced_by_that_of_the_new_class():
+    policy = "It buys bonds that are issued by firms. The average maturity is 8 to 10 years."
+    assert swapped("Over 7 years", "1-3 years", "Alpha Bond", policy)[1].endswith("is 1-3 years.")

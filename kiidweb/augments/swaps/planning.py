@@ -20,6 +20,7 @@ from classifier.prior.meanings import Meanings
 from classifier.prior.profiles import all_concepts
 from classifier.prior.understanding import INCIDENTAL
 from classifier.reading.gazetteer import Gazetteer
+from classifier.reading.stated_ranges import YEARS
 from kiidweb.augments.swaps.marking import mark
 
 KINDS = tomllib.loads(Path(__file__).with_name("kinds_of_fund.toml").read_text("utf-8"))
@@ -151,4 +152,7 @@ class SwapPlanner:
                 for concept in mention.concepts:
                     words = passage.text[mention.start : mention.end]
                     phrases.setdefault(concept, []).append(words)
+        for label, meaning in self.meanings.items():
+            if all(family_of(concept) == YEARS for concept in meaning.concepts):
+                phrases |= {concept: [label] for concept in meaning.concepts}
         return phrases
