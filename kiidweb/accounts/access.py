@@ -80,7 +80,7 @@ class AccessMiddleware(MiddlewareMixin):
     ) -> HttpResponse | None:
         access = declared_access(view, request.method or "")
         if access is None:
-            return refuse(request, "This address is closed to everyone.", 403)
+            return refuse(request, "No role has access to this address.", 403)
         least = access.least_role(request.method or "")
         if least is None:
             return None

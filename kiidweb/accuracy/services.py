@@ -43,7 +43,7 @@ def draw_sample(*, release: Release, size: int, by: User | None) -> AccuracySamp
     taxonomy that does not apply, which would inflate the accuracy.
     """
     if not 1 <= size <= LARGEST_SIZE:
-        raise Refused(f"A sample has from 1 to {LARGEST_SIZE:,} classes.")
+        raise Refused(f"A sample must have between 1 and {LARGEST_SIZE:,} classes.")
     if not selectors.sampling_is_possible():
         raise Refused("A blind check needs a second person with the analyst role or a higher one.")
     population = {
@@ -99,7 +99,7 @@ def settle(*, item: SampledClass, classes: Sequence[str], comment: str, by: User
     """
     sample = _locked(item.sample)
     if item not in selectors.disputed(sample):
-        raise Stale("That class has no open disagreement.")
+        raise Stale("That class has no disagreement left to settle.")
     if item not in selectors.to_settle(sample, by):
         raise Refused("You decided or checked this class, so another expert has to settle it.")
     item.refresh_from_db()

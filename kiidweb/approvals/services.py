@@ -85,7 +85,7 @@ def approve(*, proposal_ids: Collection[int], by: User) -> list[int]:
 def send_back(*, proposal_ids: Collection[int], comment: str, by: User) -> list[int]:
     """Returns the ids of all that went back: these, and those that go together with them."""
     if not comment.strip():
-        raise Refused("Say why you return it, so that its author knows what to mend.")
+        raise Refused("Say why you return it, so that its author knows what to correct.")
     proposals = _open(proposal_ids, by)
     ids = [proposal.pk for proposal in proposals]
     Proposal.objects.filter(pk__in=ids).update(
@@ -120,7 +120,7 @@ def undo_decision(*, proposal_ids: Collection[int], by: User) -> None:
         pk__in=[each.pk for each in _with_linked(every_return, proposal_ids)]
     )
     if returned.exclude(ended_by=None).exists():
-        raise Stale("Its author has decided again since, so it stays returned.")
+        raise Stale("Its author has made a newer decision, so the return cannot be undone.")
     reopen_outcomes(proposals=decided.filter(state=State.APPROVED, source=RULE), by=by)
     for approval in Changeset.objects.filter(pk__in=decided.values("ended_by")):
         if undo_labels(changeset=approval, by=by).stayed.exists():
@@ -137,7 +137,7 @@ def _open(proposal_ids: Collection[int], by: User) -> list[Proposal]:
     _lock(proposal_ids)
     proposals = _with_linked(open_proposals(), proposal_ids)
     if not {proposal.pk for proposal in proposals}.issuperset(proposal_ids):
-        raise Stale("A proposal was decided, replaced or withdrawn since you looked. Look again.")
+        raise Stale("A proposal was decided, replaced or withdrawn meanwhile. Reload the page.")
     if any(proposal.changeset.by_id == by.pk for proposal in proposals):
         raise Refused("Someone else has to approve or return your change.")
     return proposals

@@ -124,7 +124,7 @@ def _save_policies(request: HttpRequest) -> HttpResponse:
         asked = cleaned(form)
         share = (asked.pop("approve_first_percent") or 0) / 100
         services.set_review_policy(taxonomy=policy.taxonomy, approve_first_share=share, **asked)
-    messages.success(request, "Saved. It holds for every change from now on.")
+    messages.success(request, "Saved. These rules apply to every change from now on.")
     return redirect("approvals:policies")
 
 

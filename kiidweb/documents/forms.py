@@ -19,7 +19,9 @@ class CompletionForm(FactsForm):
 
     name = forms.CharField(max_length=LONGEST_NAME)
     house = forms.CharField(max_length=LONGEST_NAME, required=False)
-    isins = forms.CharField(label="ISINs", required=False, help_text="With spaces between them.")
+    isins = forms.CharField(
+        label="ISINs", required=False, help_text="Separate several ISINs with spaces."
+    )
     policy = forms.CharField(max_length=CELL_CHARACTERS, widget=forms.Textarea({"rows": 12}))
     document_type = forms.ChoiceField(
         label="Type", choices=[(t.value, t.value) for t in DocumentType]

@@ -145,7 +145,7 @@ def rereading_preview(request: HttpRequest, pk: int) -> HttpResponse:
 def languages(request: HttpRequest) -> HttpResponse:
     given = re.findall(r"[^\s,;]+", request.POST.get("languages", ""))
     order.set_language_order(languages=given, by=user_of(request))
-    messages.success(request, "Saved. Funds that have a translation follow in a moment.")
+    messages.success(request, "Saved. Funds with texts in several languages are being updated.")
     return redirect("documents:documents")
 
 
@@ -153,7 +153,7 @@ def languages(request: HttpRequest) -> HttpResponse:
 @require_POST
 def choose(request: HttpRequest) -> HttpResponse:
     order.follow_order(by=user_of(request))
-    messages.success(request, "These funds will read their KID or KIID in a moment.")
+    messages.success(request, "These funds will use their KID or KIID in a moment.")
     return redirect("documents:documents")
 
 

@@ -64,7 +64,7 @@ class DraftedTaxonomies:
             try:
                 self.take(edit)
             except Refused as refusal:
-                raise Refused(f"The edit “{edit}” no longer fits. {refusal}") from refusal
+                raise Refused(f"The edit “{edit}” can no longer be applied. {refusal}") from refusal
         self.check()
 
     @property

@@ -33,7 +33,9 @@ def added_phrases() -> dict[str, list[str]]:
 def get_phrase(text: str) -> Phrase:
     if phrase := Phrase.objects.filter(key=plain_phrase(text)).first():
         return phrase
-    raise Refused(f"Nobody has added “{text}”. To silence a built-in phrase, give it no meaning.")
+    raise Refused(
+        f"Nobody has added “{text}”. To have a built-in phrase ignored, add it without a meaning."
+    )
 
 
 def gazetteer() -> Gazetteer:

@@ -31,7 +31,7 @@ def phrases(request: HttpRequest) -> HttpResponse:
 def add(request: HttpRequest) -> HttpResponse:
     given = cleaned(PhraseForm(request.POST))
     phrase = set_phrase(text=given["text"], meanings=given["means"].split(","), by=user_of(request))
-    messages.success(request, f"{phrase}. The suggestions follow in a moment.")
+    messages.success(request, f"{phrase}. Suggestions will be updated shortly.")
     return redirect("knowledge:phrases")
 
 
@@ -51,8 +51,12 @@ def correct(request: HttpRequest, pk: int) -> HttpResponse:
     given = cleaned(ClassCorrectionForm(request.POST))
     name, means = given["category"], given["means"]
     correct_class(taxonomy=taxonomy, name=name, means=means, by=user_of(request))
-    done = f"“{name}” now means “{means}”." if means else f"“{name}” is read from its own wording."
-    messages.success(request, f"{done} The suggestions follow in a moment.")
+    done = (
+        f"“{name}” now means “{means}”."
+        if means
+        else f"“{name}” is understood from its name and definition again."
+    )
+    messages.success(request, f"{done} Suggestions will be updated shortly.")
     return redirect("workshop:meanings", pk)
 
 
@@ -62,5 +66,5 @@ def catch_all(request: HttpRequest, pk: int) -> HttpResponse:
     taxonomy = get_object_or_404(live_taxonomies(), pk=pk)
     name = cleaned(CatchAllForm(request.POST))["category"]
     set_catch_all(taxonomy=taxonomy, name=name, by=user_of(request))
-    messages.success(request, "The catch-all class is saved. The suggestions follow in a moment.")
+    messages.success(request, "The catch-all class is saved. Suggestions will be updated shortly.")
     return redirect("workshop:meanings", pk)

@@ -58,7 +58,7 @@ class ClientForm(forms.Form):
         label="ISINs",
         required=False,
         widget=forms.Textarea({"rows": 6}),
-        help_text="Paste a list, or rows from a sheet. A title and other columns are passed over.",
+        help_text="Paste a list, or rows from a sheet. A title and other columns are ignored.",
     )
     all_funds = forms.BooleanField(
         label="Send all funds instead, including those added later", required=False
@@ -71,10 +71,13 @@ class ClientForm(forms.Form):
     )
     style = forms.ChoiceField(label="Write classes as", choices=ClientProfile.Style.choices)
     language = forms.ChoiceField(
-        label="Names in",
+        label="Language of the names",
         required=False,
-        choices=lambda: [("", "Our own wording"), *((code, code) for code in class_languages())],
-        help_text="A class with no code, or no name in that language, goes by its own name.",
+        choices=lambda: [
+            ("", "Our own class names"),
+            *((code, code) for code in class_languages()),
+        ],
+        help_text="A class with no code, or no name in that language, keeps our own name.",
     )
 
     def __init__(self, data: QueryDict | None, client: ClientProfile | None = None) -> None:

@@ -110,8 +110,8 @@ def test_a_draft_that_no_longer_fits_waits_and_says_why(signed_in):
     its_day_comes()
     release("create", "April")
     assert file_of("April")["F5"]["asset"] == "Bond"
-    assert "no longer fits. “Mid”" in shown()["obstacle"]
-    assert "no longer fits" in signed_in("expert").get("/").text
+    assert "can no longer be applied. “Mid”" in shown()["obstacle"]
+    assert "can no longer be applied" in signed_in("expert").get("/").text
 
     undo_edit("size")
     release("create", "April b")  # No worker has run.

@@ -27,7 +27,7 @@ HOUSE_WAS_SEEN = (
     "The model that predicted them had learned from their house: a split column divides the house, "
     "or it was merged with another since."
 )
-LABELLED_SINCE = "They were labelled after the model was trained. They count after its next refit."
+LABELLED_SINCE = "They were labelled after the model was trained. They count once it is retrained."
 PINNED_BEFORE = (
     "They were labelled after the pinned model was trained. Unpin the model to use them."
 )

@@ -48,7 +48,11 @@ def set_notation(*, attribute: Attribute, notation: str, by: User | None) -> Non
     """Say how a column is written, and read its ambiguous values again in that way."""
     choices = NOTATIONS.get(ValueType(attribute.type), ())
     if notation not in choices:
-        hint = f"Choose {' or '.join(choices)}." if choices else "It holds no numbers or dates."
+        hint = (
+            f"Choose {' or '.join(choices)}."
+            if choices
+            else "That column holds no numbers or dates."
+        )
         raise Refused(f"“{attribute}” cannot have the notation “{notation[:40]}”. {hint}")
     why = f"The notation of {attribute} was set to {notation}."
     with changing(Action(Cause.PERSON, by, why)) as change:

@@ -90,7 +90,7 @@ def expert_tasks(user: User) -> list[Task]:
         _queue(queues.EXPERT, user, "fund has a question for you,funds have a question for you"),
         Task(
             sum(bool(obstacle(draft)) for draft in due_drafts()),
-            "draft is due but no longer fits,drafts are due but no longer fit",
+            "draft is due but can no longer be applied,drafts are due but can no longer be applied",
             link("drafts:list"),
         ),
         *_conflicts(),

@@ -130,7 +130,7 @@ def as_found(queued: QueuedDocument) -> Completion:
 
 def _lock(queued: QueuedDocument) -> None:
     if not QueuedDocument.objects.waiting().select_for_update(of=["self"]).filter(pk=queued.pk):
-        raise Stale("That document has left the queue.")
+        raise Stale("That document is no longer in the queue.")
 
 
 def _import(queued: QueuedDocument, save: Callable[[Recorder], Fund], by: User | None) -> Fund:

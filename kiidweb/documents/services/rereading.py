@@ -67,7 +67,7 @@ def apply_rereading(
     Returns the import that records them, so that they can be undone, or None if there were none.
     """
     if job.kind != REREAD or job.state != Job.State.DONE or not job.result:
-        raise Refused("That reading has not finished, so it has no corrections to make.")
+        raise Refused("The PDFs have not all been read again, so there are no corrections yet.")
     memory = SheetMemory()
     chosen = [each for each in job.result["funds"] if fund_ids is None or each["id"] in fund_ids]
     batch = Import(kind=Import.Kind.REREADING, name="Stored PDFs, read again", by=by)

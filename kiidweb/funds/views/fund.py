@@ -101,7 +101,7 @@ def correct(request: HttpRequest, pk: int) -> HttpResponse:
             form = FundCorrectionForm(typed | untouched | seen)
             form.add_error(None, str(refusal))
         else:
-            messages.success(request, "Saved. Suggestions follow in a moment.")
+            messages.success(request, "Saved. Suggestions will be updated shortly.")
             return redirect(fund)
     return render(request, "funds/correct.html", {"fund": fund, "form": form})
 

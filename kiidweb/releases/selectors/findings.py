@@ -31,7 +31,7 @@ KINDS = {
     "unapproved": FindingKind("Unapproved", "The last approved class is released."),
     "contradictory": FindingKind(
         "Contradictory",
-        "The label goes against a condition or the category table, so it is not released.",
+        "The label contradicts a condition or the category table, so it is not released.",
     ),
     "exception": FindingKind(
         "Exception to a rule",
@@ -41,7 +41,7 @@ KINDS = {
         "No category", "No category fits its classes, so the cell is released empty."
     ),
     "guardrail": FindingKind(
-        "Against a keyword", "The label is released, though a keyword points elsewhere."
+        "Against a keyword", "The label is released, although a keyword suggests another class."
     ),
     "split": FindingKind("In a split class", "The class from before the split is released."),
     "changed text": FindingKind(

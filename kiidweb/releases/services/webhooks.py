@@ -31,7 +31,7 @@ def add_webhook(*, url: str, events: Iterable[str]) -> Webhook:
 
     events = sorted(set(events))
     if not events or not set(events) <= set(Webhook.Event.values):
-        raise Refused(f"Choose its events among {', '.join(Webhook.Event.values)}.")
+        raise Refused(f"Choose the webhook's events from: {', '.join(Webhook.Event.values)}.")
     if not is_callable(url):
         raise Refused("Enter a complete address that begins with https:// or http://.")
     return Webhook.objects.create(url=url, events=events)

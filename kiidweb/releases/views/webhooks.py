@@ -24,7 +24,9 @@ def webhook_list(request: HttpRequest) -> HttpResponse:
         except Refused as refusal:
             form.add_error("url", str(refusal))
         else:
-            messages.success(request, "Added. Give its secret to the system that it calls.")
+            messages.success(
+                request, "The webhook is added. Enter its secret in the receiving system."
+            )
             return redirect("releases:webhooks")
     calls = WebhookCall.objects.select_related("webhook")
     context = {
@@ -39,7 +41,7 @@ def webhook_list(request: HttpRequest) -> HttpResponse:
 @require_POST
 def test(request: HttpRequest, pk: int) -> HttpResponse:
     send_test(webhook=get_object_or_404(Webhook, pk=pk))
-    messages.success(request, "A test is on its way. The log shows its answer.")
+    messages.success(request, "A test call is being sent. The log will show the answer.")
     return redirect("releases:webhooks")
 
 

@@ -74,7 +74,7 @@ def activate(*, fit: Fit, by: User | None, pin: bool = True) -> list[Job]:
         raise Refused(fit.note)
     if not fit.run.weights_file:
         raise Refused(
-            f"The weights of {fit.run} have been pruned to save disk space. Train that recipe "
+            f"The weights of {fit.run} have been deleted to save disk space. Train that recipe "
             "again."
         )
     return roll_out(fits=[fit], forced=True, pins=pin, by=by)
