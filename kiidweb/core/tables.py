@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from traceback import clear_frames
-from typing import IO, Self
+from typing import IO
 
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
@@ -35,20 +35,11 @@ EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
 class Percentage(float):
     """A number that reads as a percentage, in a workbook or as text."""
 
-    digits: int
-
-    def __new__(cls, value: float, digits: int = 1) -> Self:
-        share = super().__new__(cls, value)
-        share.digits = digits
-        return share
+    number_format = "0.0%"
+    """Excel's format for the same digits."""
 
     def __str__(self) -> str:
-        return f"{self:.{self.digits}%}"
-
-    @property
-    def number_format(self) -> str:
-        """Excel's format for the same digits."""
-        return f"{0:.{self.digits}%}"
+        return f"{self:.1%}"
 
 
 def format_of(path: Path) -> str:

@@ -71,7 +71,7 @@ def test_each_role_has_its_own_home(graded, signed_in, user):
     assert "Next delivery Overdue" in manager
     assert f"Urgent March has missed its due date of {batch.due:%-d %B %Y}, with 1 fund" in manager
     assert "Waiting for you" not in manager
-    assert "March has 1 fund, of which 0 are done." in report_of(signed_in("manager"))[0]
+    assert "The batch “March” has 1 fund, and 0 are done." in report_of(signed_in("manager"))[0]
 
 
 def test_the_report_gives_the_latest_release_and_its_changes_by_cause(graded, signed_in, user):
@@ -80,7 +80,7 @@ def test_the_report_gives_the_latest_release_and_its_changes_by_cause(graded, si
     edit("style", edits.Rename("Growth & value", "Blend"))
     release("<b>Łódź & Únor", user("expert"))
     text, sheets = report_of(signed_in("manager"))
-    assert "13 values differ between January and <b>Łódź & Únor." in text
+    assert "13 values differ between the releases January and <b>Łódź & Únor." in text
     assert sheets["Changes"][5:] == [["The class was renamed", 12, 12], ["A person decided", 1, 1]]
 
 
@@ -154,7 +154,7 @@ def test_a_figure_has_one_value_on_every_page_and_in_the_report(suggested_funds,
             found(f"Right {share}", scores),
             found(f"overview: {share}", page("dashboards:errors", taxonomy=asset.pk)),
             found(rf"Asset class \d+ {share}", page("dashboards:run", run.pk)),
-            found(rf"Run {run.pk} \(quick\) .*?automatic {share}", page("dashboards:runs")),
+            found(rf"Run {run.pk} \(quick\) .*?automatic Compare {share}", page("dashboards:runs")),
             found(f"Asset class {share}", report),
         ],
         "asset macro-F1": [
@@ -173,4 +173,4 @@ def test_a_figure_has_one_value_on_every_page_and_in_the_report(suggested_funds,
     }
     assert {name: values for name, values in figures.items() if len(set(values)) > 1} == {}
     assert 0 < int(figures["waiting"][0]) < Fund.objects.count()
-    assert figures["need no analyst"][0] != "0%"
+    assert figures["need no analyst"][0] != "0.0%"

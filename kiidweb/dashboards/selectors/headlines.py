@@ -41,7 +41,7 @@ def _next_delivery(tally: BatchTally) -> Headline:
         value, tone = "Overdue" if tally.is_overdue else "Late", "error"
     is_due = "was due" if tally.is_overdue else "is due"
     detail = (
-        f"{batch} {is_due} on {long_date(batch.due)}, with {counted(tally.left, 'fund')} to go."
+        f"“{batch}” {is_due} on {long_date(batch.due)}, with {counted(tally.left, 'fund')} to go."
     )
     if tally.expected:
         detail += f" It is expected on {long_date(tally.expected)}."
@@ -97,5 +97,5 @@ def _work_saved(overview: Overview) -> list[Headline]:
         if savings.bottleneck:
             taxonomy, funds = savings.bottleneck
             detail += f" {counted(funds, 'still needs,still need')} an analyst for “{taxonomy}”."
-    value = MISSING if savings.share is None else Percentage(savings.share, digits=0)
+    value = MISSING if savings.share is None else Percentage(savings.share)
     return [Headline("Funds that need no analyst", value, detail, link("autoaccept:auto_accept"))]

@@ -78,7 +78,7 @@ class TeamReport:
             detail = "No release has had a sample of its funds checked yet."
             return Headline(title, "Not measured", detail, url="")
         detail = (
-            f"In a blind check of {counted(overall.judged, 'class,classes')} of "
+            f"In a blind check of {counted(overall.judged, 'class,classes')} of release "
             f"{self.accuracy.sample.release}. The likely range is {percent(overall.low, 1)} to "
             f"{percent(overall.high, 1)}."
         )

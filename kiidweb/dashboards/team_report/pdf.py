@@ -105,7 +105,7 @@ def _details(report: TeamReport) -> list[Flowable]:
     if history := report.overview.batch_history:
         tally = history.tally
         funds = counted(tally.total, "fund")
-        done = f"{tally.batch} has {funds}, of which {counted(tally.done, 'is,are')} done."
+        done = f"The batch “{tally.batch}” has {funds}, and {counted(tally.done, 'is,are')} done."
         progress = Section(
             "Progress to the due date", f"{done} The due date is {long_date(tally.batch.due)}."
         )

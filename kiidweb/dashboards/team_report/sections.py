@@ -117,7 +117,7 @@ def audit(audits: Sequence[Audit]) -> Section:
         return Section(title, "Auto-accept has never been switched on.")
     explanation = (
         "Analysts label a random sample of the suggestions that were accepted automatically, "
-        "without seeing them. Auto-accept pauses if they find more errors than its target allows."
+        "without seeing them. Auto-accept pauses if they find more errors than the target allows."
     )
     header = "Taxonomy", "Status", "Labels accepted", "Target", "Labels checked", "Found right"
     rows = [
@@ -159,7 +159,8 @@ def changes(release: Release) -> Section:
         )
     cells = pd.DataFrame(changes_between(previous, release))
     explanation = (
-        f"{counted(len(cells), 'value differs,values differ')} between {previous} and {release}."
+        f"{counted(len(cells), 'value differs,values differ')} between "
+        f"the releases {previous} and {release}."
     )
     if cells.empty:
         return Section(title, explanation)
@@ -173,12 +174,16 @@ def changes(release: Release) -> Section:
 
 def delivered_accuracy(accuracy: Accuracy) -> Section:
     explanation = (
-        f"Classes of {accuracy.sample.release} were drawn at random and decided again by someone "
-        "who had no part in them and did not see them. An expert settled each disagreement. The "
-        "likely range is a 95% confidence interval. Left out are "
-        f"{accuracy.unverifiable:,} that the documents do not decide, and {accuracy.unchecked:,} "
-        "that nobody checked."
+        f"A random sample of the classes in release {accuracy.sample.release} was decided again, "
+        "by colleagues who did not see what was delivered. An expert settled each disagreement. "
+        "The likely range is a 95% confidence interval, so it is wide where few were judged."
     )
+    if accuracy.unverifiable:
+        left_out = counted(accuracy.unverifiable, "class is,classes are")
+        explanation += f" {left_out} left out because the fund's documents give no answer."
+    if accuracy.unchecked:
+        left_out = counted(accuracy.unchecked, "class is,classes are")
+        explanation += f" {left_out} left out because the sample was finished early."
     by_source = (each._replace(name=f"From {each.name.lower()}") for each in accuracy.by_source)
     rows = [
         (name, judged, share(value), share(low), share(high))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from math import ceil
+from textwrap import wrap
 from typing import IO, Any
 
 from xlsxwriter import Workbook
@@ -15,6 +16,7 @@ from kiidweb.dashboards.team_report.sections import Cell, Section
 HEADER_ROW = 4
 SHEET_WIDTH = 120
 """The total width of a sheet's columns, in characters."""
+INDENT = 2
 LINE_HEIGHT = 15
 A4 = 9
 TITLE = {"bold": True, "font_size": 16}
@@ -78,6 +80,10 @@ def _add_sheet(book: Workbook, report: TeamReport, section: Section) -> Workshee
             style = book.add_format(BODY | aligned | {"num_format": number_format})
             write_cell(sheet, row, column, cell, style)
 
+    # Nor does every spreadsheet program fit a row's height to its wrapped cells.
+    for row, values in enumerate(section.rows, HEADER_ROW + 1):
+        sheet.set_row(row, LINE_HEIGHT * max(map(_lines_needed, values, widths)))
+
     sheet.hide_gridlines(2)
     sheet.freeze_panes(HEADER_ROW + 1, 0)
     sheet.set_paper(A4)
@@ -86,6 +92,10 @@ def _add_sheet(book: Workbook, report: TeamReport, section: Section) -> Workshee
     sheet.repeat_rows(HEADER_ROW)
     sheet.set_footer("&L&A&RPage &P of &N")
     return sheet
+
+
+def _lines_needed(cell: Cell, width: float) -> int:
+    return max(1, len(wrap(cell, int(width) - INDENT))) if isinstance(cell, str) else 1
 
 
 def _add_chart(
