@@ -12,6 +12,7 @@ from kiidweb.autoaccept.selectors.status import AutoAcceptStatus
 from kiidweb.batches.models import Batch
 from kiidweb.corpus.models import Fund
 from kiidweb.runs.selectors.fits import active_fit
+from kiidweb.runs.services.runs import request_refresh
 from kiidweb.taxonomy.selectors import get_taxonomy
 from tests.autoaccept.test_promise import ASSET, demo, learn
 from tests.builders import add_funds, label_of, set_label
@@ -32,6 +33,14 @@ def test_the_page_says_how_many_more_labels_it_takes_and_one_button_queues_them(
     queued = Fund.objects.filter(pk__in=Batch.objects.get().items.values("fund"))
     assert len(queued) == offered
     assert not any(label_of(fund, ASSET) for fund in queued)
+
+
+def test_no_more_labels_are_asked_for_while_the_first_model_is_being_trained(db):
+    add_funds(demo(ASSET))
+    request_refresh()
+    status = AutoAcceptStatus.of(get_taxonomy(ASSET))
+    assert "first model is still being trained" in status.why_not
+    assert (status.more_labels, status.advice) == (0, "")
 
 
 def test_labels_that_were_not_used_are_counted_by_their_reason(db):

@@ -20,12 +20,14 @@ from kiidweb.corpus.selectors.outcomes import fund_outcomes, has_outcome
 from kiidweb.corpus.selectors.readings import Reader
 from kiidweb.corpus.selectors.training_sets import read_texts, text_of
 from kiidweb.runs.models import Fit
+from kiidweb.runs.selectors.first_model import first_model_is_coming
 from kiidweb.runs.selectors.fits import active_fit, current_held_out
 from kiidweb.runs.selectors.outputs import linear_part
 from kiidweb.runs.selectors.suggestions import Suggested, suggestions_for
 from kiidweb.taxonomy.models import Taxonomy
 
 NO_MODEL = "There is no model yet, or too few labels to judge it by."
+STILL_TRAINING = "The first model is still being trained. Look again when that job is done."
 NO_HOUSES = (
     "The model has not been tested on other houses, so its accuracy on a new house is unknown. A "
     f"test needs funds of at least six unrelated houses, {FEWEST_HOUSES} of them with labels. "
@@ -158,7 +160,8 @@ class AcceptanceRule:
 
     def _tested(self, precision: float) -> Self:
         if not (held_out := current_held_out(self.taxonomy)):
-            return replace(self, why_not=NO_MODEL)
+            is_coming = first_model_is_coming(self.taxonomy)
+            return replace(self, why_not=STILL_TRAINING if is_coming else NO_MODEL)
         record = on_other_houses(held_out)
         if (houses := len(np.unique(record.groups))) < FEWEST_HOUSES:
             return replace(self, record=record, why_not=NO_HOUSES)

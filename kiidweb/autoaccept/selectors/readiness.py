@@ -7,7 +7,7 @@ from typing import Self
 from django.db.models import Exists, OuterRef
 
 from classifier.outlook import Outlook, Unlabelled, choose_funds, missing_suggestions, outlook
-from kiidweb.autoaccept.selectors.acceptance import AcceptanceRule, candidates
+from kiidweb.autoaccept.selectors.acceptance import STILL_TRAINING, AcceptanceRule, candidates
 from kiidweb.autoaccept.selectors.track_record import unused_labels
 from kiidweb.core.bulk import among
 from kiidweb.corpus.models import Fund
@@ -37,6 +37,16 @@ class Readiness:
     @classmethod
     def of(cls, rule: AcceptanceRule, precision: float) -> Self:
         record, rules = rule.record, rule.taxonomy.rules
+        if rule.why_not == STILL_TRAINING:
+            return cls(
+                used=0,
+                unused={},
+                accuracy=None,
+                outlook=Outlook(),
+                fund_ids=[],
+                houses=[],
+                short_classes=[],
+            )
         ahead = outlook(record, precision, without_any_class=rule.stands_alone)
         missing = missing_suggestions(record)
         chosen = _funds_to_label(rule, ahead.more_labels, missing) if ahead.more_labels else []
