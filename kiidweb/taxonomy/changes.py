@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from kiidweb.taxonomy.rules import Category, Keyword, Rules
+from kiidweb.taxonomy.tables import MASTER, DecisionRule
 
 
 def changes(before: Rules, after: Rules) -> list[str]:
@@ -45,11 +46,18 @@ def _decision_table(before: Rules, after: Rules) -> Iterator[str]:
     for name, rule in now.items():
         if rule != was.get(name):
             verb = "Changed" if name in was else "Added"
-            where = f"where {rule.where}" if rule.cells else "for all other funds"
-            yield f"{verb} the rule “{name}”: {after.name_of(rule.gives)}, {where}"
+            yield f"{verb} the rule “{name}”: {_effect_of(rule, after)}"
     yield from (f"Removed the rule “{name}”" for name in was if name not in now)
     if [name for name in now if name in was] != [name for name in was if name in now]:
         yield "Changed the order of the rules"
+
+
+def _effect_of(rule: DecisionRule, rules: Rules) -> str:
+    if rule.gives == MASTER:
+        gives, unconditional = "the master fund's class", "for every feeder fund"
+    else:
+        gives, unconditional = rules.name_of(rule.gives), "for all other funds"
+    return f"{gives}, where {rule.where}" if rule.cells else f"{gives}, {unconditional}"
 
 
 def _category_table(before: Rules, after: Rules) -> Iterator[str]:

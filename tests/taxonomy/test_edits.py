@@ -6,6 +6,7 @@ from kiidweb.taxonomy import edits
 from kiidweb.taxonomy.changes import changes
 from kiidweb.taxonomy.imported_classes import carry_over, with_imported, without_imported
 from kiidweb.taxonomy.rules import MAX_CLASSES, Rules
+from kiidweb.taxonomy.table_edits import SetRule
 
 SIZES = with_imported(Rules(), ["Small", "Large", "Mid", "Other"])
 
@@ -142,4 +143,10 @@ def test_two_versions_are_compared_in_sentences():
         "Added “Smid”",
         "Linked “Big” and “Mid”",
         "Pointed “VIX” to “Other”",
+    ]
+
+
+def test_a_rule_for_feeder_funds_is_described_in_words():
+    assert changes(SIZES, after(SetRule("Feeder", "(master)"))) == [
+        "Added the rule “Feeder”: the master fund's class, for every feeder fund"
     ]

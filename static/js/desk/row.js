@@ -172,7 +172,8 @@ export class Row {
   }
 
   draw() {
-    this.element.querySelector("[data-from-definition]").hidden = !this.fromDefinition || Boolean(this.label);
+    const isDecided = Boolean(this.label) || this.status === "by a rule";
+    this.element.querySelector("[data-from-definition]").hidden = !this.fromDefinition || isDecided;
     const state = this.element.querySelector("[data-state]");
     const saves = this.answer !== undefined;
     const verb = this.answer === "" ? "cleared" : !this.label ? "saved" : this.chosen?.key === this.label ? "confirmed" : "changed";
