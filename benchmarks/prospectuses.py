@@ -1,27 +1,28 @@
 """Long documents: the three large strategies of SEC summary prospectuses.
 
-The defaults are a size for two CPU cores. With a GPU, name the real one in --longformer.
+The long encoders need a GPU, or many hours.
 """
 
 import argparse
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.longformer_stand_in import fill_longformer
 from benchmarks.reference import DATA, as_dataset, read_rows
 from benchmarks.training_runs import measure
 from classifier.dataset import Dataset
+from classifier.encoders.hub import MINILM, MODERNBERT
 from classifier.recipes.base import Recipe
 from classifier.recipes.best import Best
 from classifier.recipes.published import Longformer
 from classifier.recipes.quick import Quick
 from classifier.recipes.routed import Routed
+from classifier.recipes.shared import Shared
 
-RUNS = ("linear", "best", "512", "longformer", "routed")
+WHOLE = 1_000_000
+"""More words than any document has."""
 
 
 def prospectuses() -> Dataset:
@@ -36,49 +37,47 @@ def prospectuses() -> Dataset:
     )
 
 
-def recipes(longformer: str, options: argparse.Namespace) -> dict[str, Recipe]:
-    size = {"epochs": options.epochs, "rate": options.rate}
-    whole = Longformer(encoder=longformer, window=options.window, accumulate=2, **size)
+def recipes(options: argparse.Namespace) -> dict[str, Recipe]:
+    size = {"epochs": options.epochs} if options.epochs else {}
+    best = Best(encoder=options.encoder, **size)
+    alone = Shared(encoder=options.encoder, **size)
+    long = Longformer(encoder=options.long_encoder, rate=options.rate, **size)
     return {
-        "linear": Quick(),
-        "best": Best(minutes=options.minutes),
-        "512": replace(whole, window=512),
-        "longformer": whole,
-        "routed": Routed(long_encoder=longformer, long_window=options.window, **size),
+        "quick": Quick(),
+        "best": best,
+        "best-whole": replace(best, words=WHOLE),
+        "shared": replace(alone, words=best.words),
+        "shared-whole": alone,
+        "longformer": long,
+        "longformer-512": replace(long, window=512),
+        "routed": Routed(encoder=options.encoder, long_encoder=options.long_encoder, **size),
     }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--run", action="append", choices=RUNS)
-    parser.add_argument("--longformer", help="default: one filled from DistilRoBERTa")
-    parser.add_argument("--layers", type=int, default=2, help="of DistilRoBERTa's six")
-    parser.add_argument("--window", type=int, default=1536)
-    parser.add_argument("--epochs", type=int, default=3)
-    parser.add_argument("--rate", type=float, default=1e-4)
-    parser.add_argument("--minutes", type=float, default=30, help="the budget of best")
+    parser.add_argument("--run", action="append", help="a row of the table; the default is all")
+    parser.add_argument("--encoder", default=MINILM)
+    parser.add_argument("--long-encoder", default=MODERNBERT)
+    parser.add_argument("--epochs", type=int, help="the default is each recipe's own")
+    parser.add_argument("--rate", type=float, default=Longformer.rate, help="of longformer")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep and resume the fits")
     options = parser.parse_args()
 
-    data = prospectuses()
+    data, runs = prospectuses(), recipes(options)
     print(dict(Counter(data.folds.tolist())), "\n")
     print("| Run | macro-F1 | 95% interval | accuracy | cost | notes |\n|---|---|---|---|---|---|")
-    with TemporaryDirectory() as folder:
-        longformer = options.longformer or fill_longformer(
-            "distilbert/distilroberta-base", Path(folder), layers=options.layers
+    for name in options.run or runs:
+        run = measure(runs[name], data, options.keep and options.keep / name, fit_only=True)
+        test, details = run.test("strategy"), run.outcome.details
+        f1 = test.intervals()["macro_f1"]
+        epochs = [f"{details['epochs']} epochs."] if "epochs" in details else []
+        notes = " ".join(epochs + details.get("notes", []))
+        print(
+            f"| {name} | {f1.value:.3f} | {f1.low:.2f} to {f1.high:.2f} "
+            f"| {np.mean(test.correct):.3f} | {run.cost} | {notes} |",
+            flush=True,
         )
-        for name in options.run or RUNS:
-            recipe = recipes(str(longformer), options)[name]
-            run = measure(recipe, data, options.keep and options.keep / name, fit_only=True)
-            test, details = run.test("strategy"), run.outcome.details
-            f1 = test.intervals()["macro_f1"]
-            epochs = [f"{details['epochs']} epochs."] if "epochs" in details else []
-            notes = " ".join(epochs + details.get("notes", []))
-            print(
-                f"| {name} | {f1.value:.3f} | {f1.low:.2f} to {f1.high:.2f} "
-                f"| {np.mean(test.correct):.3f} | {run.cost} | {notes} |",
-                flush=True,
-            )
 
 
 if __name__ == "__main__":

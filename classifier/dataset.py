@@ -172,6 +172,14 @@ class Dataset:
     def within(self, *folds: Fold) -> Mask:
         return np.isin(self.folds, [fold.value for fold in folds])
 
+    def labelled_only(self, rows: Mask) -> Self:
+        """The same funds, of which only `rows` keep their labels."""
+        targets = {
+            taxonomy: replace(target, labels=np.where(rows, target.labels, UNKNOWN), unstated=())
+            for taxonomy, target in self.targets.items()
+        }
+        return replace(self, targets=targets)
+
     def augment_texts(self, target: Target) -> Texts:
         """A target's augments, each under its own name or else that of its first source."""
         sources = self.texts.take(augment.sources[0] for augment in target.augments)

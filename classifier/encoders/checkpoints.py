@@ -1,6 +1,9 @@
 """A fit's state after its last whole epoch, in one file that is replaced atomically."""
 
 import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
@@ -39,3 +42,13 @@ def load_checkpoint(path: Path, optimiser: torch.optim.Optimizer) -> tuple[Weigh
     state = {int(parameter): moments for parameter, moments in parts.items()}
     optimiser.load_state_dict({**optimiser.state_dict(), "state": state})
     return weights, lowest, curve
+
+
+@contextmanager
+def written_at_once(folder: Path) -> Iterator[tuple[Path, Path]]:
+    """Yield a place to save a model, which becomes `folder` at the end, and its checkpoint file."""
+    unfinished = folder.with_name(f"{folder.name}.unfinished")
+    unfinished.mkdir(parents=True, exist_ok=True)
+    yield unfinished / "saved", unfinished / "checkpoint.safetensors"
+    (unfinished / "saved").rename(folder)
+    shutil.rmtree(unfinished)

@@ -50,6 +50,26 @@ class Examples:
     def __len__(self) -> int:
         return len(self.texts)
 
+    def __add__(self, other: "Examples") -> "Examples":
+        labels = np.concatenate([self.labels, other.labels])
+        return Examples(self.texts + other.texts, labels, self.targets)
+
+    def take(self, rows: Indices) -> "Examples":
+        return Examples(self.texts.take(rows), self.labels[rows], self.targets)
+
+    def sample(self, count: int, random: np.random.Generator) -> "Examples":
+        """Draw up to `count` distinct examples. One of a rare class is likelier to be drawn."""
+        rarest = np.min(
+            [
+                np.append(sizes, len(self))[column]
+                for sizes, column in zip(self.sizes().values(), self.labels.T, strict=True)
+            ],
+            axis=0,
+        )
+        chances = rarest**-0.5
+        size = min(count, len(self))
+        return self.take(random.choice(len(self), size, replace=False, p=chances / chances.sum()))
+
     def sizes(self) -> dict[str, list[int]]:
         """How many examples each class has."""
         return {
@@ -71,8 +91,8 @@ def every_label(data: Dataset, among: Mask) -> dict[str, TrainingRows]:
     }
 
 
-def validating(data: Dataset, choices: Mapping[str, TrainingRows], among: Mask) -> Examples:
-    """Return validation examples: the funds of `among` whose class occurs in the training rows."""
+def of_taught_classes(data: Dataset, choices: Mapping[str, TrainingRows], among: Mask) -> Examples:
+    """Return the examples of `among` whose class occurs in the training rows."""
     labels = {taxonomy: data.targets[taxonomy].labels for taxonomy in choices}
     taught = {t: np.isin(labels[t], labels[t][choice.rows]) for t, choice in choices.items()}
     return Examples.of(

@@ -1,5 +1,6 @@
 """Finding an encoder's files, on the Hugging Face hub or in a local folder."""
 
+import json
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
@@ -14,6 +15,7 @@ MPNET = "sentence-transformers/all-mpnet-base-v2"
 ROBERTA = "FacebookAI/roberta-base"
 MULTILINGUAL_ROBERTA = "FacebookAI/xlm-roberta-base"
 LONGFORMER = "allenai/longformer-base-4096"
+MODERNBERT = "answerdotai/ModernBERT-base"
 DEFAULT_ENCODERS = (MINILM, DEEP_MINILM, MULTILINGUAL_MINILM)
 """What the product uses unless it is told otherwise."""
 
@@ -47,6 +49,12 @@ def on_disk(encoder: str) -> Path | None:
 def fetch(encoders: Iterable[str] = DEFAULT_ENCODERS) -> dict[str, Path]:
     """Download encoders ahead, for a machine that will have no network."""
     return {encoder: locate(encoder) for encoder in encoders}
+
+
+def fills_words(encoder: str) -> bool:
+    """Whether the encoder comes with the layers that masked-language pretraining needs."""
+    config = json.loads((locate(encoder) / "config.json").read_text())
+    return any(name.endswith("ForMaskedLM") for name in config.get("architectures") or ())
 
 
 def _is_complete(folder: Path) -> bool:

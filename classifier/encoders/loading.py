@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer
 from transformers.utils import logging
 
 from classifier.encoders.hardware import device, freeze, narrow_activations
@@ -18,12 +18,16 @@ logging.disable_progress_bar()
 
 
 def open_encoder(
-    folder: Path, window: int | None = None, cuts: bool = False
+    folder: Path, window: int | None = None, cuts: bool = False, *, fills_words: bool = False
 ) -> tuple[Any, WindowTokenizer]:
-    """The encoder in `folder`, and a tokenizer whose window is no wider than the encoder allows."""
+    """Return the encoder in `folder`, and a tokenizer whose window is no wider than it allows.
+
+    With `fills_words`, the encoder comes inside its masked-language model.
+    """
+    kind = AutoModelForMaskedLM if fills_words else AutoModel
     try:
         tokenizer = AutoTokenizer.from_pretrained(folder, split_special_tokens=True)
-        encoder = AutoModel.from_pretrained(folder, dtype=torch.float32)
+        model = kind.from_pretrained(folder, dtype=torch.float32)
     except Exception as error:
         reason = str(error).partition("\n")[0]
         raise CannotTrain(f"The encoder in {folder} cannot be opened: {reason}") from error
@@ -32,16 +36,17 @@ def open_encoder(
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise CannotTrain(f"The encoder in {folder} has no tokenizer: copy its whole folder.")
 
+    encoder = model.base_model
     window = window_for(_context(encoder), window)
     if device().type == "cpu" and window <= SHORT_CONTEXT:
         # On a CPU, the backward pass of fused attention is slower than both passes of plain
         # attention.
-        encoder.set_attn_implementation("eager")
+        model.set_attn_implementation("eager")
     if getattr(encoder, "pooler", None):
         encoder.pooler = None
     narrow_activations(encoder)
     try:
-        return encoder.to(device()).eval(), WindowTokenizer(tokenizer, window, cuts)
+        return model.to(device()).eval(), WindowTokenizer(tokenizer, window, cuts)
     except torch.OutOfMemoryError:
         raise CannotTrain(f"The GPU has too little memory for the encoder in {folder}.") from None
 

@@ -37,9 +37,7 @@ def measure_pace(tuning: Tuning, examples: Examples, work: "Workspace") -> Pace:
     random = np.random.default_rng(0)
     rows = random.permutation(len(examples))[:SAMPLE]
     trainer = tuning.trainer(examples)
-    sample = trainer.read(
-        Examples(examples.texts.take(rows), examples.labels[rows], examples.targets)
-    )
+    sample = trainer.read(examples.take(rows))
     varied = [tuning.schedule.vary(tokenized, random) for tokenized in sample.tokenized_texts]
     steps = tuning.schedule.steps(varied, random)
 

@@ -25,6 +25,8 @@ class Schedule:
     batch: int
     accumulate: int = 1
     """The number of batches in one optimiser step."""
+    peak: float = 1.0
+    """The share of both rates that the warm-up reaches. A fit that carries on needs less."""
     patience: int | None = None
     """Stop after this many epochs with no lower loss, and go back to the lowest."""
     dropout: bool = False
@@ -39,8 +41,8 @@ class Schedule:
     def rate_factor(self, done: float) -> float:
         """Linear warm-up, then cosine decay, by the share of all steps that is done."""
         if done < WARM_UP:
-            return done / WARM_UP
-        return (1 + cos(pi * (done - WARM_UP) / (1 - WARM_UP))) / 2
+            return self.peak * done / WARM_UP
+        return self.peak * (1 + cos(pi * (done - WARM_UP) / (1 - WARM_UP))) / 2
 
     def steps(
         self, tokenized_texts: Sequence[TokenizedText], random: np.random.Generator
@@ -85,3 +87,8 @@ class Curve:
     @property
     def epochs_since_lowest(self) -> int:
         return len(self.watched) - 1 - int(np.argmin(self.watched)) if self.watched else 0
+
+
+def suitable_rate(hidden: int) -> float:
+    """Return a learning rate: 1.5e-4 for MiniLM, 4e-5 for a base model, 2e-5 for a large one."""
+    return 1.5e-4 * min(1, 384 / hidden) ** 2

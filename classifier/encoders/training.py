@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,9 +12,9 @@ from torch.nn.functional import cross_entropy
 from classifier.dataset import UNKNOWN, Indices
 from classifier.encoders.checkpoints import Weights, load_checkpoint, save_checkpoint
 from classifier.encoders.examples import Examples
-from classifier.encoders.hardware import device, gradient_scaler
-from classifier.encoders.network import TOO_LITTLE_MEMORY, Network, on_device
-from classifier.encoders.schedule import Curve, Schedule
+from classifier.encoders.hardware import describe, device, gradient_scaler
+from classifier.encoders.network import TOO_LITTLE_MEMORY, on_device
+from classifier.encoders.schedule import Curve, Schedule, suitable_rate
 from classifier.encoders.windows import TokenizedText, WindowTokenizer, windows_of
 from classifier.errors import CannotTrain
 
@@ -33,8 +34,10 @@ class TrainingSet:
 
 
 class Trainer:
+    """Trains a `Network`. A subclass may train anything else with an `encoder` and a `top`."""
+
     def __init__(
-        self, network: Network, tokenizer: WindowTokenizer, schedule: Schedule, class_sizes: Indices
+        self, network: Any, tokenizer: WindowTokenizer, schedule: Schedule, class_sizes: Indices
     ) -> None:
         self.network, self.tokenizer, self.schedule = network, tokenizer, schedule
         self.logit_adjustment = schedule.balance * on_device(class_sizes).clamp(min=1).log()
@@ -43,7 +46,7 @@ class Trainer:
         # them, so they are frozen by default.
         network.encoder.get_input_embeddings().requires_grad_(schedule.train_embeddings)
         self.weights = {name: p for name, p in network.named_parameters() if p.requires_grad}
-        rate = schedule.rate or _suitable_rate(network.encoder.config.hidden_size)
+        self.rate = schedule.rate or suitable_rate(network.encoder.config.hidden_size)
         groups = [
             {
                 "params": [
@@ -52,7 +55,7 @@ class Trainer:
                 "peak": peak,
                 "weight_decay": WEIGHT_DECAY * decays,
             }
-            for part, peak in ((network.encoder, rate), (network.top, schedule.head_rate))
+            for part, peak in ((network.encoder, self.rate), (network.top, schedule.head_rate))
             for decays in (True, False)
         ]
         self.optimiser = torch.optim.AdamW(groups, fused=True)
@@ -139,15 +142,12 @@ class Trainer:
 
     def _try_update(self, loss: float) -> bool:
         """Move the weights along their gradients; False if memory ran out."""
-        if not np.isfinite(loss):
-            raise CannotTrain(
-                "Training stopped, because its loss is no longer a finite number. If this happens "
-                "within the first steps, the encoder fails on this device or in its precision: try "
-                "another encoder, or the CPU. If it happens later, lower the learning rate."
-            )
         try:
             self.scaler.unscale_(self.optimiser)
-            torch.nn.utils.clip_grad_norm_(self.weights.values(), 1.0, foreach=True)
+            norm = torch.nn.utils.clip_grad_norm_(self.weights.values(), 1.0, foreach=True)
+            # In fp16, the scaler skips a step whose gradients overflow, and then scales them down.
+            if not np.isfinite(loss) or not (self.scaler.is_enabled() or norm.isfinite()):
+                raise CannotTrain(self._why_the_loss_is_lost())
             self.scaler.step(self.optimiser)
         except torch.OutOfMemoryError:
             # Adam creates a weight's moments at its first step. If memory ran out halfway, it would
@@ -160,13 +160,31 @@ class Trainer:
         self.scaler.update()
         return True
 
+    def _why_the_loss_is_lost(self) -> str:
+        config = self.network.encoder.config
+        usual = suitable_rate(config.hidden_size)
+        stopped = "Training stopped, because its loss or its gradients are no longer finite."
+        if self.rate > 2 * usual:
+            return (
+                f"{stopped} The learning rate of {self.rate:g} is high for this encoder. Train "
+                f"again with about {usual:.2g}."
+            )
+        elsewhere = (
+            "Update torch and the GPU's driver, or set CUDA_VISIBLE_DEVICES=-1 to train on the CPU"
+            if device().type == "cuda"
+            else "Download the encoder again"
+        )
+        return (
+            f"{stopped} The learning rate of {self.rate:g} is a usual one, so the likely cause is "
+            f"that this {config.model_type} encoder fails with torch {torch.__version__} on "
+            f"{describe()}. {elsewhere}. If that does not help, choose another encoder."
+        )
+
     def _passes(self, tokenized_texts: Sequence[TokenizedText]) -> Iterator[slice]:
         start, tokens = 0, 0
         for end, tokenized in enumerate(tokenized_texts):
             tokens += tokenized.size
-            if end > start and (
-                tokens > self.tokens_per_pass or end - start == self.schedule.batch
-            ):
+            if end > start and tokens > self.tokens_per_pass:
                 yield slice(start, end)
                 start, tokens = end, tokenized.size
         yield slice(start, None)
@@ -202,8 +220,3 @@ class Trainer:
             cross_entropy(head, truth, ignore_index=UNKNOWN, reduction="sum")
             for head, truth in zip(heads, labels.T, strict=True)
         )
-
-
-def _suitable_rate(hidden: int) -> float:
-    """Return a learning rate: 1.5e-4 for MiniLM, 4e-5 for a base model, 2e-5 for a large one."""
-    return 1.5e-4 * min(1, 384 / hidden) ** 2

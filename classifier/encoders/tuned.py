@@ -4,7 +4,7 @@ import json
 import shutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -15,6 +15,7 @@ from classifier.constants import Fold
 from classifier.dataset import Dataset, Indices, Probabilities, Texts
 from classifier.encoders.cache import NamedText, Outputs, cached_outputs
 from classifier.encoders.windows import SEPARATORS, WindowTokenizer
+from classifier.sentence_selection import SentenceSelector
 
 if TYPE_CHECKING:
     from classifier.recipes.base import Workspace
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 CARD_FILE = "card.json"
 TOP_FILE = "heads.safetensors"
 TOKENIZER_FILE = "tokenizer.json"
+SELECTOR_FOLDER = "selector"
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,12 @@ class TunedEncoder:
     @property
     def classes(self) -> dict[str, tuple[str, ...]]:
         return {taxonomy: tuple(head.classes) for taxonomy, head in self.card.heads.items()}
+
+    @cached_property
+    def selector(self) -> SentenceSelector | None:
+        """What shortens a long policy. Without one, the encoder is given the whole policy."""
+        folder = self.folder / SELECTOR_FOLDER
+        return SentenceSelector.load(folder) if folder.exists() else None
 
     def predict(self, texts: Texts, work: "Workspace") -> dict[str, Probabilities]:
         logits = self.logits(texts, work)
@@ -140,9 +148,9 @@ class TunedEncoder:
 
     def _compute(self, texts: Sequence[NamedText], progress: Callable[[float], None]) -> Outputs:
         network, tokenizer = _warm(self.folder, self.card.version)
-        tokenized_texts = tokenizer.read(
-            [name for name, _ in texts], [policy for _, policy in texts]
-        )
+        names, policies = zip(*texts, strict=True)
+        chosen = self.selector.shorten(policies) if self.selector else policies
+        tokenized_texts = tokenizer.read(names, chosen)
         return network.score(tokenizer, tokenized_texts, progress).cpu().numpy()
 
 

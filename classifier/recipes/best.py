@@ -8,45 +8,43 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
-from safetensors.numpy import load_file, save_file
 
 from classifier.blending import Blend, successors
 from classifier.constants import Fold
-from classifier.dataset import UNKNOWN, Dataset, Indices, Probabilities, Texts
+from classifier.dataset import UNKNOWN, Dataset, Probabilities, Texts
 from classifier.encoders.tuned import TunedEncoder
 from classifier.linear import LinearModel
 from classifier.recipes.base import FitResult, Workspace
-from classifier.recipes.budget import within_budget
+from classifier.recipes.budget import Budget
 from classifier.recipes.encoding import (
     EncoderRecipe,
     Estimate,
-    predict_rows,
     stage,
     with_folders,
 )
+from classifier.recipes.every_label import seconds_of_later_folds, train_on_every_label
 from classifier.recipes.quick import Quick
 from classifier.recipes.shared import Shared
+from classifier.recipes.trained_encoder import (
+    ENCODER_FOLDER,
+    TrainedEncoder,
+)
 
-ENCODER_FOLDER = "encoder"
 BLENDS_FILE = "blends.json"
-TAUGHT_FILE = "taught.safetensors"
-
-Taught = Mapping[str, Indices]
-"""Per taxonomy, two rows: the ids of the encoder's training funds, and their labels then."""
 
 
 @dataclass(frozen=True)
 class BlendedModel:
     """An encoder blended with a linear model.
 
-    A taxonomy with no blend uses only the linear model. `taught` is None in a refit, which does not
-    retrain the encoder.
+    A taxonomy with no blend uses only the linear model. `trained` is None in a refit, which does
+    not retrain the encoder.
     """
 
     linear: LinearModel
     encoder: TunedEncoder
     blends: Mapping[str, Blend]
-    taught: Taught | None = None
+    trained: TrainedEncoder | None = None
 
     @property
     def classes(self) -> dict[str, tuple[str, ...]]:
@@ -68,9 +66,8 @@ class BlendedModel:
         (folder / BLENDS_FILE).write_text(
             json.dumps({t: asdict(b) for t, b in self.blends.items()})
         )
-        if self.taught:
-            self.encoder.save(folder / ENCODER_FOLDER)
-            save_file(dict(self.taught), folder / TAUGHT_FILE)
+        if self.trained:
+            self.trained.save(folder)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,23 +82,19 @@ class Best(EncoderRecipe):
     epochs: int | None = None
     rate: float | None = None
     mixup: bool = False
+    words: int = 160
+    pretrain: int | None = None
 
     def fit(self, data: Dataset, work: Workspace) -> FitResult:
         work = with_folders(work)
         plan = self.plan(data, stage(work, 0, 0))
-        share = 0.97 * plan.training_share(data)
-        encoder = plan.tune(data, stage(work, 0, share))
-        train = data.within(Fold.TRAIN)
-        taught = {
-            t: np.stack([data.ids[train], data.targets[t].labels[train]]) for t in encoder.classes
-        }
-        model, held_out = self._blend(data, encoder, taught, stage(work, share, 1))
-        details = _describe(model, plan.details(encoder, data))
-        return FitResult(replace(model, taught=taught), held_out, details)
+        trained, curves = train_on_every_label(plan, data, stage(work, 0, 0.98))
+        model, held_out = self._blend(data, trained, stage(work, 0.98, 1))
+        details = _describe(model, plan.details(trained.encoder, data) | {"curves": curves})
+        return FitResult(replace(model, trained=trained), held_out, details)
 
     def refit(self, data: Dataset, origin: Path, work: Workspace) -> FitResult:
-        encoder = TunedEncoder.load(origin / ENCODER_FOLDER)
-        model, held_out = self._blend(data, encoder, load_file(origin / TAUGHT_FILE), work)
+        model, held_out = self._blend(data, TrainedEncoder.load(origin), work)
         notes = [
             "The linear model was retrained on the current labels. The encoder was not retrained."
         ]
@@ -115,16 +108,17 @@ class Best(EncoderRecipe):
         )
 
     def estimate(self, data: Dataset, work: Workspace) -> Estimate:
-        return self.plan(data, stage(with_folders(work), 0, 0.5)).estimate(
-            data, stage(work, 0.5, 1)
-        )
+        plan = self.plan(data, stage(with_folders(work), 0, 0.5))
+        pace = plan.pace(data, stage(work, 0.5, 1))
+        seconds = plan.seconds(data, pace) + seconds_of_later_folds(plan, data, pace)
+        return Estimate(seconds, plan.summary, pace.hardware)
 
     def plan(self, data: Dataset, work: Workspace) -> Shared:
         """Choose the encoder and epochs that fit the time budget.
 
         Timings vary, so the choice is saved for when the run is repeated or resumed.
         """
-        wanted = Shared(seed=self.seed, rate=self.rate, mixup=self.mixup)
+        wanted = Shared(seed=self.seed, rate=self.rate, mixup=self.mixup, words=self.words)
         texts = wanted.examples(data)[0].texts
         question = json.dumps([asdict(self), len(data), texts.policies, data.texts.languages])
         name = f"plan-{sha256(question.encode()).hexdigest()[:32]}.json"
@@ -132,9 +126,8 @@ class Best(EncoderRecipe):
         if remembered := next((place for place in places if place.exists()), None):
             plan = Shared(**json.loads(remembered.read_text()))
         else:
-            plan = within_budget(
-                wanted, data, work, minutes=self.minutes, encoder=self.encoder, epochs=self.epochs
-            )
+            budget = Budget(self.minutes, self.encoder, self.epochs, self.pretrain)
+            plan = budget.plan(wanted, data, work)
         for place in places:
             place.parent.mkdir(parents=True, exist_ok=True)
             place.with_suffix(".part").write_text(json.dumps(asdict(plan)))
@@ -142,35 +135,32 @@ class Best(EncoderRecipe):
         return plan
 
     def _blend(
-        self, data: Dataset, encoder: TunedEncoder, taught: Taught, work: Workspace
+        self, data: Dataset, trained: TrainedEncoder, work: Workspace
     ) -> tuple[BlendedModel, dict[str, Probabilities]]:
         """Fit the linear part, and weigh it against the encoder on the validation houses.
 
-        Where the encoder has seen a fund's group, the held-out prediction is the linear part's.
+        Where the encoder has no fair score for a fund, the linear part's is the held-out one.
         """
         quick = Quick(seed=self.seed).fit(data, stage(work, 0, 0.4))
         assert isinstance(quick.model, LinearModel)
-        encoder = _hiding_as(quick.model, encoder)
-        seen = np.isin(data.ids, np.concatenate([ids for ids, _ in taught.values()]))
-        unseen = data.within(Fold.VALIDATION, Fold.TEST) & ~np.isin(data.groups, data.groups[seen])
-        encoded = predict_rows(encoder, data, unseen, stage(work, 0.4, 1))
+        encoder = _hiding_as(quick.model, trained.encoder)
+        encoded = replace(trained, encoder=encoder).held_out(data, stage(work, 0.4, 1))
 
         blends, held_out = {}, dict(quick.held_out)
         for taxonomy in (taxonomy for taxonomy in held_out if taxonomy in encoded):
             target, linear = data.targets[taxonomy], held_out[taxonomy]
-            ids, labels = taught[taxonomy]
+            ids, labels = trained.taught[taxonomy]
             _, then, now = np.intersect1d(ids, data.ids, return_indices=True)
             blend = Blend(
                 successors(encoder.classes[taxonomy], labels[then], target, target.labels[now])
             )
-            both = unseen & ~np.isnan(linear[:, 0])
+            both = ~np.isnan(encoded[taxonomy][:, 0] + linear[:, 0])
             rows = both & target.labelled & data.within(Fold.VALIDATION)
             texts = data.texts.take(np.flatnonzero(rows))
             blend = blend.proven(encoded[taxonomy][rows], linear[rows], target.labels[rows], texts)
             both &= blend.covers(data.texts)
             linear[both] = blend.predict(encoded[taxonomy][both], linear[both])
-            # Lower the encoder's share, because the final linear model has learned from more labels
-            # than the one that it was weighed against.
+            # The encoder's share falls as the linear part learns labels that the encoder never saw.
             behind = min(np.sum(labels != UNKNOWN) / target.labelled.sum(), 1)
             blends[taxonomy] = replace(blend, share=blend.share * float(behind) ** 0.5)
         return BlendedModel(quick.model, encoder, blends), held_out

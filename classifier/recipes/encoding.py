@@ -2,7 +2,7 @@
 
 import atexit
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -78,21 +78,25 @@ def fine_tune(
     key: str,
 ) -> TunedEncoder:
     """Fit under the checkpoint folder `key`, reporting progress and the loss curve as it grows."""
-    epochs, shown = tuning.schedule.epochs, 0
+    work.progress(0.0, "Opening the encoder")
+    report = reporter(work, f"Training {name}", tuning.schedule.epochs)
+    return tuning.fit(
+        training, validation, name=name, folder=checkpoints(work) / key, report=report
+    )
+
+
+def reporter(work: Workspace, activity: str, epochs: int) -> Callable[[float, Curve], None]:
+    """Return what a trainer calls at every step, with the epochs done and the curve so far."""
+    shown = 0
 
     def report(done: float, curve: Curve) -> None:
         nonlocal shown
-        work.progress(
-            done / epochs, f"Training {name}: epoch {min(int(done) + 1, epochs)} of {epochs}"
-        )
+        work.progress(done / epochs, f"{activity}: epoch {min(int(done) + 1, epochs)} of {epochs}")
         if shown != (points := len(curve.steps) + len(curve.training)):
             shown = points
             work.publish({"curves": [asdict(curve)]})
 
-    work.progress(0.0, f"Opening {tuning.encoder}")
-    return tuning.fit(
-        training, validation, name=name, folder=checkpoints(work) / key, report=report
-    )
+    return report
 
 
 def predict_rows(
@@ -109,15 +113,19 @@ def predict_rows(
 def describe_reading(encoder: TunedEncoder, data: Dataset) -> Mapping[str, Any]:
     """The details that say what became of texts longer than the encoder's window."""
     card = encoder.card
+    details = {"hardware": card.hardware, "texts_cut": 0, "texts_windowed": 0}
+    if selector := encoder.selector:
+        shortened = sum(map(selector.is_long, data.texts.policies))
+        note = (
+            f"In texts longer than {selector.words:,} words, the encoder read only the sentences "
+            f"that bear most on the taxonomies: {shortened:,} of {len(data):,}."
+        )
+        return {**details, "texts_shortened": shortened, "notes": [note]}
     longer = int(np.sum(encoder.lengths(data.texts) > card.window))
     fate = "cut there, as published" if card.published else "read whole, in several windows"
-    return {
-        "hardware": card.hardware,
-        "texts_cut": longer if card.published else 0,
-        "texts_windowed": 0 if card.published else longer,
-        "notes": [
-            f"Texts longer than {card.window:,} tokens were {fate}: {longer:,} of {len(data):,}."
-            if longer
-            else f"No text was cut: all fit a window of {card.window:,} tokens."
-        ],
-    }
+    note = (
+        f"Texts longer than {card.window:,} tokens were {fate}: {longer:,} of {len(data):,}."
+        if longer
+        else f"No text was cut: all fit a window of {card.window:,} tokens."
+    )
+    return {**details, "texts_cut" if card.published else "texts_windowed": longer, "notes": [note]}

@@ -33,8 +33,8 @@ def median_balanced(data: Dataset, target: Target, among: Mask, seed: int) -> Tr
         data.texts.policies[int(row)]: row for row in np.flatnonzero(among & target.labelled)
     }
     rows = target.learnable(np.isin(np.arange(len(data)), list(distinct.values())))
-    sizes = target.sizes(rows)
-    goal = median_high(sizes[sizes > 0].tolist() or [0])
+    sizes, counts = target.sizes(rows), target.sizes_with_invented(rows)
+    goal = median_high(counts[counts > 0].tolist() or [0])
     offered, augments = random.permutation(target.augments_within(rows)), []
     for label, size in enumerate(sizes):
         rows[random.permutation(np.flatnonzero(rows & (target.labels == label)))[goal:]] = False

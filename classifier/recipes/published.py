@@ -9,7 +9,7 @@ import numpy as np
 
 from classifier.constants import Fold
 from classifier.dataset import Dataset, Probabilities, Texts
-from classifier.encoders.examples import Examples, TrainingRows, validating
+from classifier.encoders.examples import Examples, TrainingRows, of_taught_classes
 from classifier.encoders.hub import LONGFORMER, ROBERTA
 from classifier.encoders.pace import measure_pace
 from classifier.encoders.schedule import Schedule
@@ -162,7 +162,7 @@ class Roberta(EncoderRecipe):
         encoder = fine_tune(
             self._tuning(),
             Examples.of(data, choices),
-            validating(data, choices, data.within(Fold.VALIDATION) & ~seen),
+            of_taught_classes(data, choices, data.within(Fold.VALIDATION) & ~seen),
             after(work, curves),
             name=f"{taxonomy}, final fit" if final else f"{taxonomy}, rate {self.rate:g}",
             key=f"fit-{len(curves)}",

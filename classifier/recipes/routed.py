@@ -9,7 +9,7 @@ import numpy as np
 
 from classifier.constants import Fold
 from classifier.dataset import Dataset, Probabilities, Texts
-from classifier.encoders.hub import LONGFORMER, MINILM, locate
+from classifier.encoders.hub import MINILM, MODERNBERT, locate
 from classifier.encoders.tuned import TunedEncoder
 from classifier.recipes.base import FitResult, Workspace
 from classifier.recipes.encoding import (
@@ -81,7 +81,7 @@ class Routed(EncoderRecipe):
     name: ClassVar[str] = "routed"
 
     encoder: str = MINILM
-    long_encoder: str = LONGFORMER
+    long_encoder: str = MODERNBERT
     window: int = 512
     long_window: int = 3072
     threshold: float = 0.7

@@ -21,6 +21,8 @@ LIMITS = {
     **dict.fromkeys(["drop_tokens", "drop_names", "threshold"], SHARE),
     **dict.fromkeys(["window", "long_window"], WINDOW),
     **dict.fromkeys(["encoder", "long_encoder"], ENCODER),
+    "words": Field(ge=20, le=1_000_000),
+    "pretrain": Field(ge=0, le=1000),
     "minutes": Field(gt=0, le=7 * 24 * 60),
     "seed": Field(ge=0, lt=2**32),
     "c": Field(gt=0, le=1000),

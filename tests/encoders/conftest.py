@@ -5,7 +5,7 @@ from tests.encoders.tiny import tiny_encoder
 
 @pytest.fixture(scope="session")
 def encoders(tmp_path_factory):
-    from benchmarks.longformer_stand_in import fill_longformer
+    from tests.encoders.longformer_stand_in import fill_longformer
 
     folder = tmp_path_factory.mktemp("encoders")
     made = {kind: tiny_encoder(kind, folder / kind) for kind in ("bert", "roberta", "modernbert")}

@@ -17,6 +17,7 @@ from classifier.recipes.base import Workspace
 from classifier.recipes.best import Best
 from classifier.recipes.quick import Quick
 from classifier.recipes.shared import Shared
+from classifier.recipes.trained_encoder import TrainedEncoder
 from tests.encoders.tiny import accuracy, tiny_funds
 
 
@@ -105,6 +106,55 @@ def test_the_encoder_is_not_graded_on_houses_that_became_test_houses(fitted):
     np.testing.assert_array_equal(blended.held_out["asset"][:4], linear.held_out["asset"][:4])
 
 
+def test_the_serving_encoder_learns_wording_that_only_the_test_houses_use(encoders):
+    data = tiny_funds(480)
+    tested = data.within(Fold.TEST)
+    reworded = [
+        policy.replace("deposits", "time " * 5).replace("bonds", "range " * 5)
+        for policy in data.texts.policies
+    ]
+    policies = np.where(tested, reworded, data.texts.policies).tolist()
+    data = relabelled(replace(data, texts=replace(data.texts, policies=policies)), lambda _, c: c)
+    recipe = Best(encoder=encoders["bert"], rate=1e-2, epochs=2)
+    trained, target = recipe.fit(data, Workspace()).model.trained, data.targets["asset"]
+
+    rows = np.flatnonzero(tested & (target.labels != target.classes.index("Equity")))
+    served = trained.encoder.predict(data.texts.take(rows), Workspace())["asset"]
+    graded = trained.held_out(data, Workspace())["asset"][rows]
+    right = [np.mean(each.argmax(axis=1) == target.labels[rows]) for each in (served, graded)]
+    assert right[0] > right[1] + 0.2
+
+
+def test_a_refit_grades_the_encoder_by_what_it_said_before_it_learned_a_house(fitted):
+    data, recipe, origin, work, outcome = fitted
+    refit = recipe.refit(data, origin, work)
+    np.testing.assert_array_equal(refit.held_out["asset"], outcome.held_out["asset"])
+
+
+def test_an_earlier_score_is_not_used_for_a_new_text_or_a_house_that_joined_another(fitted):
+    data, _, origin, work, _ = fitted
+    validation, test = 2, 5
+    policies = list(data.texts.policies)
+    policies[4 * validation] = "the fund seeks shares"
+    changed = replace(
+        data,
+        texts=replace(data.texts, policies=policies),
+        groups=np.where(data.groups == test, 0, data.groups),
+    )
+    scores = [TrainedEncoder.load(origin).held_out(d, work)["asset"] for d in (data, changed)]
+    lost = np.flatnonzero(np.isnan(scores[1][:, 0]) & ~np.isnan(scores[0][:, 0]))
+    assert lost.tolist() == [4 * validation, *range(4 * test, 4 * test + 4)]
+
+
+def test_a_house_that_came_after_the_training_is_graded_by_the_serving_encoder(fitted):
+    data, _, origin, work, outcome = fitted
+    new = data.groups == 5
+    later = replace(data, ids=data.ids + 1000 * new)
+    served = outcome.model.encoder.predict(data.texts, work)["asset"]
+    held_out = TrainedEncoder.load(origin).held_out(later, work)["asset"]
+    np.testing.assert_allclose(held_out[new], served[new], atol=1e-6)
+
+
 def test_the_blend_leans_on_the_part_that_knows():
     random = np.random.default_rng(0)
     truth = random.integers(3, size=500)
@@ -149,27 +199,31 @@ def test_an_estimate_comes_from_a_trial_and_grows_with_the_work(encoders):
 
 
 @pytest.mark.parametrize(
-    ("language", "minutes", "encoder", "epochs"),
+    ("language", "minutes", "encoder", "epochs", "pretrain"),
     [
-        ("en", 300, hub.ROBERTA, 6),
-        ("en", 30, hub.DEEP_MINILM, 6),
-        ("en", 20, hub.DEEP_MINILM, 4),
-        ("en", 15, hub.MINILM, 6),
-        ("en", 5, hub.MINILM, 2),
-        ("en", 0.1, hub.MINILM, 1),
-        ("it", 30, hub.MULTILINGUAL_MINILM, 6),
+        ("en", 1000, hub.ROBERTA, 6, 15),
+        ("en", 300, hub.ROBERTA, 6, 5),
+        ("en", 180, hub.ROBERTA, 6, 0),
+        ("en", 100, hub.DEEP_MINILM, 6, 0),
+        ("en", 35, hub.DEEP_MINILM, 4, 0),
+        ("en", 25, hub.MINILM, 6, 0),
+        ("en", 12, hub.MINILM, 2, 0),
+        ("en", 0.1, hub.MINILM, 1, 0),
+        ("it", 30, hub.MULTILINGUAL_MINILM, 6, 0),
     ],
 )
 def test_the_plan_fits_the_budget_and_the_languages(
-    monkeypatch, language, minutes, encoder, epochs
+    monkeypatch, language, minutes, encoder, epochs, pretrain
 ):
-    # 2,400 training funds at 20 a second make an epoch of two minutes.
+    # At 20 texts a second, an epoch of the 2,400 training funds takes 120 s, and one of pretraining
+    # 150 s. Learning the validation and test houses takes 320 s.
     monkeypatch.setattr(Shared, "pace", lambda *_: Pace(0.05, 0, "a slow machine"))
     monkeypatch.setattr(budget, "_is_available", lambda encoder: True)
+    monkeypatch.setattr(hub, "fills_words", lambda encoder: encoder == hub.ROBERTA)
     data = tiny_funds(3600)
     data.texts.languages[:400] = [language] * 400
     plan = Best(minutes=minutes).plan(data, Workspace())
-    assert (plan.encoder, plan.epochs) == (encoder, epochs)
+    assert (plan.encoder, plan.epochs, plan.pretrain) == (encoder, epochs, pretrain)
 
 
 def test_the_same_run_keeps_its_plan_when_the_machine_is_busier(monkeypatch, tmp_path):

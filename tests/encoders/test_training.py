@@ -146,3 +146,19 @@ def test_running_out_of_memory_in_scoring_halves_the_batch(encoders, monkeypatch
     most = 0
     with pytest.raises(CannotTrain, match="too little memory"):
         score()
+
+
+@pytest.mark.parametrize(
+    ("rate", "advice"),
+    [
+        (0.5, "0.5 is high for this encoder. Train again with about 0.00015"),
+        (1e-5, "this bert encoder fails with torch"),
+    ],
+)
+def test_lost_gradients_stop_the_run_and_name_the_likely_cause(encoders, rate, advice):
+    training, _ = Shared.examples(tiny_funds(24))
+    schedule = Schedule(epochs=1, rate=rate, head_rate=rate, batch=4)
+    trainer = Tuning(encoder=encoders["bert"], schedule=schedule).trainer(training)
+    next(iter(trainer.weights.values())).register_hook(lambda gradient: gradient * np.nan)
+    with pytest.raises(CannotTrain, match=advice):
+        trainer.step(trainer.read(training), 0.5, np.random.default_rng(0))

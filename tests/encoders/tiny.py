@@ -15,14 +15,16 @@ WORDS = [*SPECIAL.values(), *FILLER, *(word for clues in CLUES.values() for word
 CONTEXT = 64
 
 
-def tiny_encoder(kind, folder, words=WORDS):
+def tiny_encoder(kind, folder, words=WORDS, fills_words=False):
     import torch
     from tokenizers import Tokenizer, models, pre_tokenizers
-    from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
+    from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, PreTrainedTokenizerFast
 
+    words = [*words, *["<mask>"] * fills_words]
     tokenizer = Tokenizer(models.WordLevel({w: i for i, w in enumerate(words)}, "<unk>"))
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
     special = {f"{role}_token": token for role, token in SPECIAL.items()}
+    special |= {"mask_token": "<mask>"} if fills_words else {}
     PreTrainedTokenizerFast(tokenizer_object=tokenizer, **special).save_pretrained(folder)
     config = AutoConfig.for_model(
         kind,
@@ -37,7 +39,7 @@ def tiny_encoder(kind, folder, words=WORDS):
         pad_token_id=1,
     )
     torch.manual_seed(0)
-    encoder = AutoModel.from_config(config)
+    encoder = (AutoModelForMaskedLM if fills_words else AutoModel).from_config(config)
     # Words must outweigh positions, as they do after pretraining.
     encoder.get_input_embeddings().weight.data *= 10
     encoder.save_pretrained(folder)
