@@ -72,6 +72,8 @@ def multiply(database_url: str, times: int) -> None:
             f"FROM corpus_search, generate_series(1, {times - 1}) AS copy"
         )
         database.execute("CREATE INDEX ON corpus_search USING gin (words)")
+        # The triggers were off, so any saved census lacks the copies.
+        database.execute("UPDATE corpus_changedfund SET stamp = stamp + 1")
         database.execute("VACUUM ANALYZE")
 
 

@@ -149,7 +149,8 @@ class _HeldOutSuggestions:
 def _proven_classes(predicted: Indices, houses: Indices, n_classes: int) -> Mask:
     """Return which classes have been suggested often enough, in enough houses, to be accepted."""
     suggestions = np.bincount(predicted, minlength=n_classes)
-    among = np.bincount(np.unique([predicted, houses], axis=1)[0], minlength=n_classes)
+    pairs = np.flatnonzero(np.bincount(houses * n_classes + predicted))
+    among = np.bincount(pairs % n_classes, minlength=n_classes)
     return (suggestions >= FEWEST_SUGGESTIONS) & (among >= FEWEST_HOUSES)
 
 

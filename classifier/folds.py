@@ -108,21 +108,25 @@ def _with_owners_on_one_side(members: Sequence[FundToAssign]) -> Sequence[FundTo
     return [replace(m, split=Fold.TRAIN) if m.owner in trained else m for m in members]
 
 
-def houses_held_out(groups: Sequence[str], held_out_in: Indices) -> Indices:
+def houses_held_out(names: Sequence[str], groups: Indices, held_out_in: Indices) -> Indices:
     """Number each fund's house, giving -1 if only part of the house was held out with the fund.
 
-    `groups` are today's groups, and `held_out_in` are those that the model was fitted with.
+    `groups` are today's, as places in `names`. `held_out_in` are those that the model was fitted
+    with.
     """
-    parts = defaultdict(set)
-    for group, part in zip(groups, held_out_in.tolist(), strict=True):
-        parts[group].add(part)
-    numbers = {
-        group: number
-        for number, group in enumerate(parts)
-        if group and not group.startswith((BY_TEXT, NO_HOUSE)) and len(parts[group]) == 1
-        if not (group.endswith(IN_TEST) and group.removesuffix(IN_TEST) in parts)
-    }
-    return np.array([numbers.get(group, -1) for group in groups], dtype=np.int64)
+    one_part = np.zeros(len(names), dtype=np.int64)
+    one_part[groups] = held_out_in
+    is_divided = np.bincount(groups[held_out_in != one_part[groups]], minlength=len(names)) > 0
+    present = {names[group] for group in np.flatnonzero(np.bincount(groups)).tolist()}
+    is_house = np.array(
+        [
+            name in present
+            and not (name == "" or name.startswith((BY_TEXT, NO_HOUSE)))
+            and not (name.endswith(IN_TEST) and name.removesuffix(IN_TEST) in present)
+            for name in names
+        ]
+    )
+    return np.where(is_house & ~is_divided, np.arange(len(names)), -1)[groups]
 
 
 def _join(members: Sequence[FundToAssign], *, by_house: bool) -> list[str]:

@@ -11,7 +11,7 @@ from kiidweb.accounts.models import Role
 from kiidweb.autoaccept.forms import TargetPrecisionForm
 from kiidweb.autoaccept.selectors.acceptance import AcceptancePreview
 from kiidweb.autoaccept.selectors.audit import audits
-from kiidweb.autoaccept.selectors.policies import accepted_labels, last_withdrawal, policy_of
+from kiidweb.autoaccept.selectors.policies import count_accepted, last_withdrawal, policy_of
 from kiidweb.autoaccept.selectors.readiness import Readiness
 from kiidweb.autoaccept.selectors.savings import forecast, savings_so_far
 from kiidweb.autoaccept.services.acceptance import (
@@ -33,7 +33,7 @@ def promises(request: HttpRequest) -> HttpResponse:
     trial = TargetPrecisionForm(request.GET)
     context = {
         "promises": [
-            (p, accepted_labels(p.taxonomy).count(), last_withdrawal(p))
+            (p, count_accepted(p.taxonomy), last_withdrawal(p))
             for p in map(policy_of, live_taxonomies())
         ],
         "savings": savings_so_far(),

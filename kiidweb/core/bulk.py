@@ -54,15 +54,15 @@ def among(ids: Iterable[int]) -> RawSQL:
     return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(list(ids))])
 
 
-def ids_in(rows: QuerySet[Any], column: str = "pk") -> set[int]:
-    """Return the ids in a column.
-
-    They are fetched as one string, which is several times faster than one row for each id.
-    """
+def joined(column: str) -> Aggregate:
+    """The numbers in a column as one string with commas, which is fetched faster than rows are."""
     function = "string_agg" if connection.vendor == "postgresql" else "group_concat"
     template = "%(function)s(CAST(%(expressions)s AS text), ',')"
-    joined = Aggregate(column, function=function, template=template, output_field=TextField())
-    return set(json.loads(f"[{rows.aggregate(ids=joined)['ids'] or ''}]"))
+    return Aggregate(column, function=function, template=template, output_field=TextField())
+
+
+def ids_in(rows: QuerySet[Any], column: str = "pk") -> set[int]:
+    return set(json.loads(f"[{rows.aggregate(ids=joined(column))['ids'] or ''}]"))
 
 
 def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

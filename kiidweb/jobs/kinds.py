@@ -8,6 +8,7 @@ HANDLERS = {
     "augments.generate": "kiidweb.augments.tasks.generate",
     "augments.measure": "kiidweb.augments.tasks.measure",
     "augments.trial": "kiidweb.augments.tasks.trial",
+    "corpus.census": "kiidweb.corpus.tasks.census",
     "corpus.imports.preview": "kiidweb.transfer.tasks.preview",
     "corpus.imports.apply": "kiidweb.transfer.tasks.apply",
     "corpus.imports.undo": "kiidweb.transfer.tasks.undo",
@@ -38,7 +39,7 @@ HANDLERS = {
 }
 
 PERIODIC_CHECKS = {
-    "bulk": ["kiidweb.transfer.watching.look", "kiidweb.drafts.tasks.queue_due_drafts"]
+    "bulk": ["kiidweb.transfer.watching.look", "kiidweb.drafts.tasks.queue_due_drafts", "kiidweb.corpus.tasks.queue_census"]
 }
 """For each queue, the functions that its worker calls periodically to start automatic work."""
 

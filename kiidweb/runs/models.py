@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from classifier.combinations import class_counts
-from classifier.constants import FEWEST_TO_LEARN
+from classifier.constants import FEWEST_TO_LEARN, Fold
 from kiidweb.core.options import known_options
 from kiidweb.core.storage import fetch_folder
 from kiidweb.corpus.models import Fund
@@ -146,12 +146,12 @@ class Fit(models.Model):
     def suggests_from_definitions(self) -> bool:
         return self.suggestions.filter(from_definition=True).exists()
 
-    def held_out(self) -> "HeldOut | None":
-        """Return the held-out predictions saved at training.
+    def held_out(self, fold: Fold | None = None) -> "HeldOut | None":
+        """Return the held-out predictions saved at training, of all folds or of one.
 
         The arrays are shared: do not change them.
         """
-        return _load_held_out(self.held_out_file) if self.held_out_file else None
+        return _load_held_out(self.held_out_file, fold) if self.held_out_file else None
 
 
 class Rollout(models.Model):
@@ -198,7 +198,9 @@ class Suggestion(models.Model):
 
 
 @lru_cache(maxsize=32)
-def _load_held_out(name: str) -> "HeldOut":
+def _load_held_out(name: str, fold: Fold | None) -> "HeldOut":
     from classifier.held_out import HeldOut  # Loads NumPy.
 
+    if fold:
+        return _load_held_out(name, None).within(fold)
     return HeldOut.load(fetch_folder(name) / HELD_OUT_FILE)

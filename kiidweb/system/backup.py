@@ -32,7 +32,7 @@ from kiidweb.system.backup_format import (
     tables,
 )
 
-REBUILDABLE = ("exports/",)
+REBUILDABLE = ("census/", "exports/")
 ROWS_AT_ONCE = 200
 
 

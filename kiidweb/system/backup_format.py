@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-NOT_BACKED_UP = ("jobs.Worker",)
+NOT_BACKED_UP = ("jobs.Worker", "corpus.ChangedFund")
 
 Table = type[models.Model]
 
@@ -30,7 +30,7 @@ def is_ours(app_label: str) -> bool:
 
 
 def tables(registry: Apps = apps) -> list[Table]:
-    """Return the tables to back up. Sessions, sign-in attempts and workers are left out."""
+    """Return the tables to back up. Sessions, workers and the census are among those left out."""
     return [
         table
         for table in registry.get_models(include_auto_created=True)

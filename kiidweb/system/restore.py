@@ -22,6 +22,7 @@ from kiidweb.core.bulk import insert_rows
 from kiidweb.core.commands import migrate
 from kiidweb.core.errors import Refused
 from kiidweb.corpus import search_index
+from kiidweb.corpus.census import triggers
 from kiidweb.jobs.models import Job
 from kiidweb.releases.services.feed import restart_feed
 from kiidweb.system.backup_format import (
@@ -166,6 +167,7 @@ def _empty_tables_at(migrations: list[tuple[str, str]]) -> Iterator[Apps]:
             is_ours(each.app_label) for each, _ in plan if (each.app_label, each.name) not in needed
         ):
             search_index.create(using=connection.alias)
+            triggers.create(using=connection.alias, plan=wanted)
 
 
 def _drop_our_tables() -> None:
@@ -180,6 +182,7 @@ def _drop_our_tables() -> None:
             "Restore into a new data folder or database."
         )
     search_index.drop(using=connection.alias, plan=applied)
+    triggers.drop(using=connection.alias, plan=applied)
     with connection.schema_editor() as editor:
         for table in registry.get_models():
             if is_ours(table._meta.app_label) and table._meta.managed and not table._meta.proxy:

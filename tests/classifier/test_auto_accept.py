@@ -102,7 +102,8 @@ def test_answers_ruled_from_a_wrong_class_use_up_the_promise():
 
 def test_only_a_house_that_was_held_out_whole_counts_as_tested():
     groups = ["a", "a", "a:test", "b:test", "joined", "joined", "~1f", "text:2e"]
-    tested = houses_held_out(groups, np.array([0, 0, 1, 2, 3, 4, 5, 6])) >= 0
+    names, places = np.unique(groups, return_inverse=True)
+    tested = houses_held_out(names.tolist(), places, np.array([0, 0, 1, 2, 3, 4, 5, 6])) >= 0
     assert tested.tolist() == [True, True, False, True, False, False, False, False]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from classifier.audit import AuditSample
 from kiidweb.autoaccept.models import AutoAcceptPolicy
-from kiidweb.autoaccept.selectors.policies import accepted_labels
+from kiidweb.autoaccept.selectors.policies import count_accepted
 from kiidweb.corpus.selectors.outcomes import ruled_out
 from kiidweb.review.models import BlindCheck
 from kiidweb.review.selectors.blind_checks import answered_checks, open_checks, with_unchanged_label
@@ -37,7 +37,7 @@ def audits(accepted: Mapping[Taxonomy, int] | None = None) -> list[Audit]:
             policy=policy,
             accepted=accepted[policy.taxonomy]
             if policy.taxonomy in accepted
-            else accepted_labels(policy.taxonomy).count(),
+            else count_accepted(policy.taxonomy),
             waiting=waiting.filter(taxonomy=policy.taxonomy).count(),
             sample=audit_sample(policy),
         )

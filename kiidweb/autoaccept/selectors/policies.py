@@ -17,6 +17,17 @@ def accepted_labels(taxonomy: Taxonomy) -> QuerySet[Label]:
     )
 
 
+def count_accepted(taxonomy: Taxonomy) -> int:
+    """How many labels `accepted_labels` finds."""
+    from kiidweb.corpus.census.current import Census, how_many  # Loads NumPy.
+
+    census = Census()
+    accepted = census.outcomes(taxonomy).where(
+        lambda outcome: outcome.source == Source.MODEL and outcome.status in ANSWERED
+    )
+    return how_many(accepted & census.live)
+
+
 def policy_of(taxonomy: Taxonomy) -> AutoAcceptPolicy:
     """Return a taxonomy's policy, or an unsaved default one if no expert has set any."""
     return AutoAcceptPolicy.objects.filter(taxonomy=taxonomy).first() or AutoAcceptPolicy(

@@ -4,14 +4,12 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from django.db.models import Exists, F, OuterRef, Q
-
 from kiidweb.autoaccept.selectors.acceptance import AcceptanceRule, candidates
-from kiidweb.core.bulk import ids_in
-from kiidweb.corpus.models import RULE, Fund, Label, LabelEvent, Outcome, Source
-from kiidweb.corpus.selectors.outcomes import open_fund_ids
+from kiidweb.corpus.census.columns import LabelFacts
+from kiidweb.corpus.census.current import Census, how_many
+from kiidweb.corpus.models import RULE, Source
 from kiidweb.corpus.selectors.readings import Reader, Stored
-from kiidweb.review.selectors.waiting import lacking
+from kiidweb.review.selectors.waiting_counts import lacking_funds
 from kiidweb.taxonomy.models import Taxonomy
 
 SAMPLED_FUNDS = 2000
@@ -37,29 +35,40 @@ class Savings:
         )
 
 
-def savings_so_far(still_open: Mapping[str, set[int]] | None = None) -> Savings:
+def savings_so_far() -> Savings:
     """Of the funds that came without all their labels, those that rules and the model finished.
 
-    An audit that agrees with the model takes nothing away from that. `still_open` is the
-    result of `open_fund_ids` for all live funds, where the caller already has it.
+    An audit that agrees with the model takes nothing away from that.
     """
-    reader, live = Reader(), ids_in(Fund.objects.all())
-    labels = Label.objects.filter(taxonomy__in=reader.taxonomies)
-    agreeing = LabelEvent.every.filter(previous_source=Source.MODEL, previous=F("category"))
-    by_model = ids_in(labels.filter(Q(source=Source.MODEL) | Q(event__in=agreeing)), "fund")
+    reader, census = Reader(), Census()
+    labels = [census.labels(taxonomy) for taxonomy in reader.taxonomies]
+    automatic = census.any_of(each.where(_is_the_models) for each in labels)
     if reader.has_rules:
         # What merely follows from a category that came in a file is no work saved.
-        ruled = Outcome.objects.filter(source=RULE, is_decision=False).exclude(rule="")
-        by_model |= ids_in(ruled, "fund")
-    decided = labels.filter(source=Source.PERSON, event__previous_source__in=["", Source.MODEL])
-    still_open = still_open or open_fund_ids(reader.taxonomies, Fund.objects.all())
-    need_someone = ids_in(decided.exclude(event__in=agreeing), "fund").union(*still_open.values())
-    held_back = {
-        t: len(still_open[t.key].difference(*map(still_open.__getitem__, _awaited(reader, t.key))))
-        for t in reader.taxonomies
-    }
-    funds = live & (by_model | need_someone)
-    return Savings(len(funds), len(funds - need_someone), held_back)
+        automatic |= census.any_of(
+            outcomes.where(lambda o: o.source == RULE and o.matches_a_rule and not o.is_decision)
+            for outcomes in map(census.outcomes, reader.taxonomies)
+        )
+    still_open = {taxonomy.key: census.open_in(taxonomy) for taxonomy in reader.taxonomies}
+    decided = (each.where(_took_an_analyst) for each in labels)
+    need_someone = census.any_of([*decided, *still_open.values()])
+    held_back = {}
+    for taxonomy in reader.taxonomies:
+        waits_above = census.any_of(still_open[key] for key in _awaited(reader, taxonomy.key))
+        held_back[taxonomy] = how_many(still_open[taxonomy.key] & ~waits_above)
+    funds = census.live & (automatic | need_someone)
+    return Savings(how_many(funds), how_many(funds & ~need_someone), held_back)
+
+
+def _is_the_models(label: LabelFacts) -> bool:
+    """Whether the model gave the label, or someone only agreed with the model's."""
+    agrees = label.previous_source == Source.MODEL and label.repeats_previous
+    return label.source == Source.MODEL or agrees
+
+
+def _took_an_analyst(label: LabelFacts) -> bool:
+    is_first = label.source == Source.PERSON and label.previous_source in ("", Source.MODEL)
+    return is_first and not _is_the_models(label)
 
 
 def _awaited(reader: Reader, key: str) -> set[str]:
@@ -72,11 +81,13 @@ def forecast(precisions: Mapping[Taxonomy, float]) -> Savings:
 
     Past a few thousand funds it is worked out on an even sample.
     """
-    reader = Reader()
-    accepted = Label.objects.filter(fund=OuterRef("pk"), source=Source.MODEL)
-    unfinished = Fund.objects.filter(lacking(reader.taxonomies) | Q(Exists(accepted)))
-    ids = list(unfinished.order_by("pk").values_list("pk", flat=True))
-    sample = ids[:: 1 + len(ids) // SAMPLED_FUNDS]
+    reader, census = Reader(), Census()
+    accepted = census.any_of(
+        census.labels(taxonomy).where(lambda label: label.source == Source.MODEL)
+        for taxonomy in reader.taxonomies
+    )
+    [ids] = (lacking_funds(census, reader.taxonomies) | (accepted & census.live)).nonzero()
+    sample = ids[:: 1 + len(ids) // SAMPLED_FUNDS].tolist()
     answers = {
         fund_id: {pk: Stored() for pk, r in readings.items() if r.stored.source == Source.MODEL}
         for fund_id, readings in reader.of_funds(sample).items()

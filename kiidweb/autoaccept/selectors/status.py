@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from kiidweb.autoaccept.selectors.acceptance import AcceptancePreview
-from kiidweb.autoaccept.selectors.policies import accepted_labels, policy_of
+from kiidweb.autoaccept.selectors.policies import count_accepted, policy_of
 from kiidweb.autoaccept.selectors.readiness import Readiness
 from kiidweb.taxonomy.models import Taxonomy
 
@@ -37,7 +37,7 @@ class AutoAcceptStatus:
             enabled=policy.enabled,
             paused=policy.is_paused,
             promise=float(policy.percent),
-            accepted=accepted_labels(taxonomy).count(),
+            accepted=count_accepted(taxonomy),
             waiting=preview.waiting,
             would_accept=preview.share,
             why_not=preview.rule.why_not,

@@ -10,7 +10,11 @@ from classifier.constants import BY_TEXT
 from classifier.familiarity import Familiarity
 from classifier.folds import FEWEST_GROUPS, NO_HOUSE, houses_held_out
 from classifier.held_out import HeldOut
-from kiidweb.core.bulk import among
+from kiidweb.corpus.census.columns import GROUPS
+from kiidweb.corpus.census.current import Census, how_many
+from kiidweb.corpus.selectors.ground_truth import ground_truth_column
+from kiidweb.corpus.models import Changeset
+from kiidweb.core.bulk import among, ids_in
 from kiidweb.corpus.models import Document, Fund
 from kiidweb.corpus.selectors.labels import ground_truth, trusted
 from kiidweb.runs.models import Fit
@@ -37,34 +41,33 @@ TRAINED_ON = "The model was trained on them. Only the quick and best recipes pre
 
 def on_other_houses(held_out: HeldOut) -> HeldOut:
     """The rows that were predicted without any fund of their house, with a group per house."""
-    groups = dict(Fund.objects.values_list("pk", "group"))
-    houses = houses_held_out([groups.get(pk, "") for pk in held_out.ids.tolist()], held_out.groups)
+    census = Census()
+    groups = census.column(GROUPS).only(census.live).take(held_out.ids)
+    houses = houses_held_out(groups.values, groups.codes.astype(np.int64), held_out.groups)
     return replace(held_out, groups=houses).take(np.flatnonzero(houses >= 0))
 
 
 def unused_labels(taxonomy: Taxonomy, fit: Fit | None, record: HeldOut | None) -> dict[str, int]:
     """How many of today's labelled funds are not in the record, by the reason."""
-    unused = ground_truth(taxonomy).keys() - set(record.ids.tolist() if record else ())
-    if not (unused and fit and fit.trained):
+    census = Census()
+    labelled = census.among(ground_truth_column(taxonomy).codes.nonzero()[0])
+    unused = labelled & ~census.among(record.ids if record else ())
+    if not (unused.any() and fit and fit.trained):
         return {}
-    held_out = fit.held_out()
-    predicted = set(held_out.ids.tolist() if held_out else ())
-    newer = trusted(taxonomy).filter(changeset__at__gt=fit.run.created_at)
-    labelled_since = set(newer.values_list("fund", flat=True))
-
-    def reason(fund_id: int, group: str) -> str:
-        if group.startswith(BY_TEXT):
-            return TOO_FEW_HOUSES
-        if group.startswith(NO_HOUSE):
-            return NO_HOUSE_KNOWN
-        if fund_id in predicted:
-            return HOUSE_WAS_SEEN
-        if fund_id in labelled_since:
-            return PINNED_BEFORE if fit.is_pinned else LABELLED_SINCE
-        return NOT_HELD_OUT if fit.run.configured_recipe.refits else TRAINED_ON
-
-    funds = Fund.objects.filter(pk__in=among(unused)).values_list("pk", "group")
-    return dict(Counter(reason(*fund) for fund in funds).most_common())
+    groups, held_out = census.column(GROUPS), fit.held_out()
+    later = Changeset.objects.filter(at__gt=fit.run.created_at)
+    labelled_since = ids_in(trusted(taxonomy).filter(changeset__in=later), "fund")
+    reasons = {
+        TOO_FEW_HOUSES: groups.where(lambda group: group.startswith(BY_TEXT)),
+        NO_HOUSE_KNOWN: groups.where(lambda group: group.startswith(NO_HOUSE)),
+        HOUSE_WAS_SEEN: census.among(held_out.ids if held_out else ()),
+        PINNED_BEFORE if fit.is_pinned else LABELLED_SINCE: census.among(labelled_since),
+        NOT_HELD_OUT if fit.run.configured_recipe.refits else TRAINED_ON: unused,
+    }
+    counts = Counter[str]()
+    for reason, funds in reasons.items():  # The first reason that holds for a fund counts.
+        counts[reason], unused = how_many(unused & funds), unused & ~funds
+    return dict((+counts).most_common())
 
 
 def familiarity_of(fit: Fit) -> Familiarity:

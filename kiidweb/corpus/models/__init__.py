@@ -1,5 +1,6 @@
 from kiidweb.corpus.models.approvals import Proposal, ReviewPolicy
 from kiidweb.corpus.models.attributes import Attribute, AttributeValue
+from kiidweb.corpus.models.census import GENERATION, ChangedFund
 from kiidweb.corpus.models.clients import ClientProfile, FrozenProfile, Profile
 from kiidweb.corpus.models.corrections import Correction
 from kiidweb.corpus.models.documents import LanguageOrder, RecognisedPage
@@ -23,6 +24,7 @@ from kiidweb.corpus.models.releases import Cause, Grounds, Release, ReleasedRow,
 
 __all__ = [
     "ANSWERED",
+    "GENERATION",
     "LIFECYCLE",
     "NOT_APPLICABLE",
     "RULE",
@@ -33,6 +35,7 @@ __all__ = [
     "Cause",
     "CauseRecord",
     "CellChange",
+    "ChangedFund",
     "Changeset",
     "ClientProfile",
     "Conflict",

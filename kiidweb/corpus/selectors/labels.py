@@ -4,26 +4,22 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 
 from kiidweb.corpus.models import (
     ANSWERED,
-    RULE,
     UNSTATED,
     Changeset,
     Fund,
     Label,
     LabelEvent,
-    Outcome,
     Source,
     Status,
 )
 from kiidweb.corpus.precedence import may_replace
 from kiidweb.corpus.selectors.outcomes import fund_outcomes, has_outcome, ruled_out
-from kiidweb.corpus.selectors.previews import previewed_outcomes
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Category, Rules
-from kiidweb.taxonomy.selectors import live_taxonomies
 
 
 def labels_of(fund_ids: Iterable[int]) -> dict[tuple[int, int], Label]:
@@ -112,14 +108,6 @@ def trusted(taxonomy: Taxonomy) -> QuerySet[Label]:
     return labels
 
 
-def implied(taxonomy: Taxonomy) -> QuerySet[Outcome]:
-    """Live funds' classes that a person's or a file's category fixes. Models learn these too."""
-    if not any(taxonomy.key in other.rules.category_columns for other in live_taxonomies()):
-        return Outcome.objects.none()
-    fixed = fund_outcomes(taxonomy).filter(is_decision=True, source=RULE, status=Status.DECIDED)
-    return fixed.filter(fund__state=Fund.State.LIVE)
-
-
 def labelled_fund_ids() -> set[int]:
     """The funds to which people gave any label."""
     labels = Label.objects.filter(source__in=[Source.PERSON, Source.IMPORT]).exclude(category="")
@@ -127,30 +115,18 @@ def labelled_fund_ids() -> set[int]:
 
 
 def ground_truth(taxonomy: Taxonomy, rules: Rules | None = None) -> dict[int, str]:
-    """What models train on and are scored against: each fund's class key, by fund id.
+    """What models train on and are scored against: each fund's class key, by fund id."""
+    from kiidweb.corpus.selectors.ground_truth import ground_truth_column  # Loads NumPy.
 
-    With other `rules` than the taxonomy's own, it is what an edit would make of today's labels.
-    """
-    rules, rows = rules or taxonomy.rules, dict(trusted(taxonomy).values_list("fund", "category"))
-    rows |= dict(implied(taxonomy).values_list("fund", "category"))
-    if rules != taxonomy.rules:
-        for fund_id, outcomes in previewed_outcomes(taxonomy.with_rules(rules)):
-            outcome = outcomes.get(taxonomy.pk)
-            is_decision = outcome and outcome.is_decision
-            rows[fund_id] = outcome.label or outcome.category if outcome and is_decision else ""
-    resolved = {key: answer.key for key in set(rows.values()) if (answer := rules.resolve(key))}
-    return {fund_id: resolved[key] for fund_id, key in rows.items() if key in resolved}
+    return ground_truth_column(taxonomy, rules).as_dict()
 
 
 def answer_sizes(taxonomy: Taxonomy) -> Counter[Category]:
     """How many funds each answer has to learn from."""
-    sizes = Counter[Category]()
-    given = trusted(taxonomy).values_list("category").annotate(Count("fund"))
-    fixed = implied(taxonomy).values_list("category").annotate(Count("fund"))
-    for key, count in (*given, *fixed):
-        if answer := taxonomy.rules.resolve(key):
-            sizes[answer] += count
-    return sizes
+    from kiidweb.corpus.selectors.ground_truth import ground_truth_column  # Loads NumPy.
+
+    counts, resolve = ground_truth_column(taxonomy).counts(), taxonomy.rules.resolve
+    return Counter({answer: funds for key, funds in counts.items() if (answer := resolve(key))})
 
 
 def class_sizes(taxonomy: Taxonomy) -> dict[str, int]:

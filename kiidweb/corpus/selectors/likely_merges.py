@@ -1,26 +1,30 @@
 """Houses, and funds, that may be one. Nothing is merged until an expert says so."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from itertools import combinations, pairwise
+from collections.abc import Iterator
+from itertools import chain, combinations, groupby
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models.functions import Coalesce, Lower
 from rapidfuzz import fuzz, process
-from rapidfuzz.distance import Prefix
 
 from classifier.folds import house_family
+from kiidweb.core.bulk import among, batches
+from kiidweb.core.coded_columns import Integers, Mask
+from kiidweb.corpus.census.columns import HOUSES, NAME_HASHES, TEXT_HASHES
+from kiidweb.corpus.census.current import Census
 from kiidweb.corpus.models import DistinctFunds, Fund, HouseChange, Regrouping
 from kiidweb.corpus.models.houses import house_key
 from kiidweb.corpus.selectors.houses import HouseEntry, Ties, houses
-from kiidweb.readers.sheets.share_classes import fund_key
 
 LARGEST_HOUSES = 4000
 ALIKE = 90
 MOST_PAIRS = 500
 NEAR = 50
+TEMPLATE_FROM = 6
+"""A text that so many funds have is a template, and no sign that they are one fund."""
+SAME_TEXT = "They have the same text, and one name contains the other."
+SAME_NAME = "Their names differ only in a share class's suffix."
 _TRADE_WORDS = frozenset(
     """asset assets management managers manager mgmt am im investment investments investors invest
     fund funds gestion advisors advisers company group the and""".split()
@@ -93,15 +97,13 @@ class _FundRow(NamedTuple):
     pk: int
     name: str
     house: str
-    digest: str | None
+    has_text: bool
 
 
 def proposed_funds() -> list[FundProposal]:
     """Funds of one house whose names say that they are share classes of each other."""
-    ties = Ties()
-    funds = Fund.every.filter(state__in=[Fund.State.LIVE, Fund.State.WAITING])
-    digest = Coalesce("policy__digest", "excerpt__digest")
-    ordered = funds.order_by(Lower("name"), "pk").values_list("pk", "name", "house", digest)
+    ties, census = Ties(), Census()
+    in_use = census.in_state(Fund.State.LIVE, Fund.State.WAITING)
     splits = Regrouping.objects.filter(kind=Regrouping.Kind.SPLIT, undone=False)
     apart = {
         *map(frozenset, DistinctFunds.objects.values_list("fund", "other")),
@@ -109,47 +111,90 @@ def proposed_funds() -> list[FundProposal]:
     }
     found: dict[frozenset[int], tuple[int, int, str]] = {}
 
-    def related(one: _FundRow, other: _FundRow) -> bool:
-        written = [row.house for row in (one, other) if row.house]
-        groups = {ties.lineage(house_key(house))[-1] for house in written}
-        return len(groups) < 2 or len(set(map(house_family, written))) < 2
-
-    for one, other, why in _alike_funds(list(map(_FundRow._make, ordered)), related):
+    for one, other, why in chain(
+        _same_text(census, in_use, ties), _same_name(census, in_use, ties)
+    ):
         if (pair := frozenset((one.pk, other.pk))) not in apart:
-            first, second = sorted((one, other), key=lambda row: (not row.digest, row.pk))
+            first, second = sorted((one, other), key=lambda row: (not row.has_text, row.pk))
             found.setdefault(pair, (first.pk, second.pk, why))
         if len(found) == MOST_PAIRS:
             break
     loaded = Fund.every.in_bulk({pk for pair in found for pk in pair})
-    return [FundProposal(loaded[one], loaded[other], why) for one, other, why in found.values()]
+    proposals = [
+        FundProposal(loaded[one], loaded[other], why) for one, other, why in found.values()
+    ]
+    return sorted(proposals, key=lambda each: (each.why != SAME_TEXT, each.fund.name.lower()))
 
 
-def _alike_funds(
-    by_name: list[_FundRow], related: Callable[[_FundRow, _FundRow], bool]
-) -> Iterable[tuple[_FundRow, _FundRow, str]]:
-    by_text = defaultdict(list)
-    for row in by_name:
-        by_text[row.digest].append(row)
-    # A text that many funds have is a template.
-    for rows in (rows for digest, rows in by_text.items() if digest and 1 < len(rows) < 6):
+def _same_text(
+    census: Census, in_use: Mask, ties: Ties
+) -> Iterator[tuple[_FundRow, _FundRow, str]]:
+    texts = census.column(TEXT_HASHES).codes
+    sharing = _how_often(texts, in_use & (texts != 0))
+    for rows in _grouped(texts, (sharing > 1) & (sharing < TEMPLATE_FROM)):
         for one, other in combinations(rows, 2):
             names = one.name.casefold(), other.name.casefold()
             if (
                 _numbers(names[0]) == _numbers(names[1])
                 and fuzz.token_set_ratio(*names) == 100
-                and related(one, other)
+                and _related(one, other, ties)
             ):
-                yield one, other, "They have the same text, and one name contains the other."
-    alike = by_name[:1]  # the neighbours so far whose names differ only in a suffix
-    for last, row in pairwise(by_name):
-        names = last.name.casefold(), row.name.casefold()
-        # The cheap test first: a suffix is the lesser part of a name.
-        begin_alike = 2 * Prefix.similarity(*names) >= min(map(len, names))
-        if not begin_alike or fund_key(last.name) != fund_key(row.name):
-            alike = []
-        elif first := next((each for each in alike[-NEAR:] if related(each, row)), None):
-            yield first, row, "Their names differ only in a share class's suffix."
-        alike.append(row)
+                yield one, other, SAME_TEXT
+
+
+def _same_name(
+    census: Census, in_use: Mask, ties: Ties
+) -> Iterator[tuple[_FundRow, _FundRow, str]]:
+    """Only the funds whose hashes show a namesake in a related house are read and compared."""
+    names, houses = census.column(NAME_HASHES).codes.astype(np.int64), census.column(HOUSES)
+    named = in_use & (names != 0)
+    families = houses.map(lambda house: house.family).codes
+    groups = houses.map(lambda house: ties.lineage(house.key)[-1]).codes
+    has_namesake = (_how_often(names + families, named) > 1) | (
+        _how_often(names + groups, named) > 1
+    )
+    if (without_house := named & (houses.codes == 0)).any():  # Any house may be theirs.
+        has_namesake |= _how_often(names, named & np.isin(names, names[without_house])) > 1
+    for rows in _grouped(names, has_namesake):
+        for place, row in enumerate(rows):
+            earlier = rows[max(place - NEAR, 0) : place]
+            if first := next((each for each in earlier if _related(each, row, ties)), None):
+                yield first, row, SAME_NAME
+
+
+def _how_often(hashes: Integers, funds: Mask) -> Integers:
+    """For each of these funds, how many of them have its hash. For the other funds, 0."""
+    counts = np.zeros(len(hashes), dtype=np.int64)
+    _, which, sizes = np.unique(hashes[funds], return_inverse=True, return_counts=True)
+    counts[funds] = sizes[which]
+    return counts
+
+
+def _grouped(hashes: Integers, funds: Mask) -> Iterator[list[_FundRow]]:
+    """Yield the funds of each hash, sorted by name. They are read only as far as they are used."""
+    [ids] = funds.nonzero()
+    rows = chain.from_iterable(
+        map(_rows, batches(ids[np.argsort(hashes[ids])].tolist(), 2 * MOST_PAIRS))
+    )
+    for _, group in groupby(rows, lambda row: hashes[row.pk]):
+        yield sorted(group, key=lambda row: (row.name.lower(), row.pk))
+
+
+def _rows(ids: list[int]) -> list[_FundRow]:
+    funds = Fund.every.filter(pk__in=among(ids))
+    found = {
+        pk: _FundRow(pk, name, house, bool(policy or excerpt))
+        for pk, name, house, policy, excerpt in funds.values_list(
+            "pk", "name", "house", "policy", "excerpt"
+        )
+    }
+    return [found[pk] for pk in ids if pk in found]
+
+
+def _related(one: _FundRow, other: _FundRow, ties: Ties) -> bool:
+    written = [row.house for row in (one, other) if row.house]
+    groups = {ties.lineage(house_key(house))[-1] for house in written}
+    return len(groups) < 2 or len(set(map(house_family, written))) < 2
 
 
 def _numbers(text: str) -> list[str]:

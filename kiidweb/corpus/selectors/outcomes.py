@@ -10,8 +10,8 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from kiidweb.core.bulk import among, ids_in
-from kiidweb.corpus.models import ANSWERED, NOT_APPLICABLE, Fund, Outcome, OutcomeValue, Status
+from kiidweb.core.bulk import among
+from kiidweb.corpus.models import ANSWERED, NOT_APPLICABLE, Outcome, OutcomeValue, Status
 from kiidweb.readers.sheets.records import UNSTATED_SOURCE
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Rules
@@ -39,15 +39,6 @@ def ruled_out(taxonomy: Taxonomy, fund: str = "pk") -> Q:
 def open_in(taxonomy: Taxonomy) -> Q:
     """For a query of funds: those that still wait for an answer."""
     return ~has_outcome(taxonomy, status__in=SETTLED)
-
-
-def open_fund_ids(taxonomies: Iterable[Taxonomy], funds: QuerySet[Fund]) -> dict[str, set[int]]:
-    """By taxonomy key, those of `funds` that `open_in` finds. It is faster for many funds."""
-    ids = ids_in(funds)
-    return {
-        taxonomy.key: ids - ids_in(fund_outcomes(taxonomy).filter(status__in=SETTLED), "fund")
-        for taxonomy in taxonomies
-    }
 
 
 def outcomes_of(share_class_ids: Iterable[int]) -> dict[int, dict[int, OutcomeValue]]:

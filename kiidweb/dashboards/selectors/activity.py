@@ -1,7 +1,7 @@
 """What analysts decided, day by day. Imports, bulk edits and what was undone do not count."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from math import ceil
@@ -12,6 +12,8 @@ from django.db.models import Exists, F, Max, OuterRef, QuerySet
 from django.utils import timezone
 
 from kiidweb.batches.selectors import FEWEST_FOR_A_PACE
+from kiidweb.core.coded_columns import Mask
+from kiidweb.corpus.census.current import Census, how_many
 from kiidweb.corpus.models import Changeset, Fund, LabelEvent
 from kiidweb.dashboards.selectors.coverage import in_language
 from kiidweb.taxonomy.models import Taxonomy
@@ -62,16 +64,22 @@ def decisions(
     return events.filter(fund__in=in_language(Fund.every.all(), language)) if language else events
 
 
-def throughput_of(waiting_ids: Collection[int], language: str = "") -> Throughput:
-    return Throughput(Counter(finishing_days(waiting_ids, language).values()), len(waiting_ids))
+def throughput_of(taxonomies: Sequence[Taxonomy], language: str = "") -> Throughput:
+    census = Census()
+    waiting = census.any_of(map(census.open_in, taxonomies)) & census.live_in(language)
+    return Throughput(Counter(finishing_days(waiting, language).values()), how_many(waiting))
 
 
-def finishing_days(waiting_ids: Collection[int], language: str = "") -> dict[int, date]:
+def finishing_days(waiting: Mask, language: str = "") -> dict[int, date]:
     """By fund id, the day on which an analyst finished the fund, within the last 30 days."""
     events = decisions(_days_ago(THROUGHPUT_DAYS), _days_ago(0), language=language)
     answers = events.filter(previous="").values_list("fund").annotate(Max("changeset__at"))
     zone = timezone.get_current_timezone()
-    return {fund: at.astimezone(zone).date() for fund, at in answers if fund not in waiting_ids}
+    return {
+        fund: at.astimezone(zone).date()
+        for fund, at in answers
+        if not waiting.take(fund, mode="clip")
+    }
 
 
 def overruling_of(taxonomy: Taxonomy, language: str = "") -> list[OverrulingRate]:

@@ -5,16 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import Count, Q, QuerySet
-from django.db.models.functions import Coalesce
+from django.db.models import QuerySet
 
 from kiidweb.core.links import link
+from kiidweb.corpus.census.columns import FUNDS, LANGUAGE, OutcomeFacts
+from kiidweb.corpus.census.current import Census, how_many
 from kiidweb.corpus.deciding import BY_PEOPLE
-from kiidweb.corpus.models import ANSWERED, NOT_APPLICABLE, RULE, Fund, Outcome, Source, Status
-from kiidweb.corpus.selectors.outcomes import fund_outcomes
+from kiidweb.corpus.models import ANSWERED, NOT_APPLICABLE, RULE, Fund, Source, Status
 from kiidweb.taxonomy.models import Taxonomy
-
-LANGUAGE = Coalesce("policy__language", "excerpt__language")
 
 
 @dataclass(frozen=True)
@@ -24,18 +22,29 @@ class Coverage:
     taxonomy: Taxonomy
     language: str
     funds: int
-    by_source: Counter[str]
-    """The funds that have an answer, which may be "the text does not say", by who gave it."""
-    not_applicable: int
+    outcomes: Counter[OutcomeFacts]
+
+    @cached_property
+    def by_source(self) -> Counter[str]:
+        """The funds that have an answer, which may be "the text does not say", by who gave it."""
+        found = Counter(dict.fromkeys((*Source.values, RULE), 0))
+        for outcome, funds in self.outcomes.items():
+            if outcome.status in ANSWERED:
+                found[outcome.source] += funds
+        return found
+
+    @cached_property
+    def not_applicable(self) -> int:
+        return sum(funds for each, funds in self.outcomes.items() if each.status in NOT_APPLICABLE)
 
     @cached_property
     def sizes(self) -> Counter[str]:
         """By class key, how many labels a model may learn from."""
-        sizes, outcomes = Counter[str](), of_live_funds(fund_outcomes(self.taxonomy), self.language)
-        labels = outcomes.filter(status=Status.DECIDED, source__in=BY_PEOPLE)
-        for key, count in labels.values_list("category").annotate(Count("fund")):
-            if answer := self.taxonomy.rules.resolve(key):
-                sizes.update({part.key: count for part in answer.parts})
+        sizes = Counter[str]()
+        for outcome, funds in self.outcomes.items():
+            is_label = outcome.status == Status.DECIDED and outcome.source in BY_PEOPLE
+            if is_label and (answer := self.taxonomy.rules.resolve(outcome.category)):
+                sizes.update({part.key: funds for part in answer.parts})
         return sizes
 
     @property
@@ -72,27 +81,12 @@ def share_done(done: int, total: int) -> float | None:
 
 
 def coverage_of(taxonomies: Sequence[Taxonomy], language: str = "") -> list[Coverage]:
-    total = in_language(Fund.objects.all(), language).count()
-    # Filtered counts read the index once, where GROUP BY would have to sort every outcome.
-    counts = {
-        source: Count("fund", filter=Q(source=source, status__in=ANSWERED))
-        for source in (*Source.values, RULE)
-    }
-    counts["not_applicable"] = Count("fund", filter=Q(status__in=NOT_APPLICABLE))
-    found = []
-    for taxonomy in taxonomies:
-        counted = of_live_funds(fund_outcomes(taxonomy), language).aggregate(**counts)
-        not_applicable = counted.pop("not_applicable")
-        found.append(Coverage(taxonomy, language, total, Counter(counted), not_applicable))
-    return found
-
-
-def of_live_funds(outcomes: QuerySet[Outcome], language: str) -> QuerySet[Outcome]:
-    if language:
-        return outcomes.filter(fund__in=in_language(Fund.objects.all(), language))
-    # Leaving out the few funds that are not live is much faster than joining the many that are.
-    others = Fund.every.exclude(state=Fund.State.LIVE)
-    return outcomes.exclude(fund__in=others) if others.exists() else outcomes
+    census = Census()
+    funds = census.live_in(language)
+    return [
+        Coverage(taxonomy, language, how_many(funds), census.outcomes(taxonomy).counts(funds))
+        for taxonomy in taxonomies
+    ]
 
 
 def in_language(funds: QuerySet[Fund], language: str) -> QuerySet[Fund]:
@@ -101,5 +95,6 @@ def in_language(funds: QuerySet[Fund], language: str) -> QuerySet[Fund]:
 
 def languages() -> list[str]:
     """The language codes of the live funds, the commonest first."""
-    counts = Fund.objects.values_list(LANGUAGE).annotate(funds=Count("pk")).order_by("-funds")
-    return [code for code, _ in counts if code]
+    census = Census()
+    counts = census.column(FUNDS).map(lambda fund: fund.language or "").counts(census.live)
+    return [code for code, _ in counts.most_common()]

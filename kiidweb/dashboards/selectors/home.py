@@ -13,13 +13,14 @@ from kiidweb.augments.models import SampleStatus
 from kiidweb.augments.selectors.samples import visible_samples
 from kiidweb.autoaccept.models import AutoAcceptPolicy
 from kiidweb.core.links import link
+from kiidweb.corpus.census.current import Census
 from kiidweb.corpus.selectors.proposals import returned_proposals
 from kiidweb.desk.selectors import queues
 from kiidweb.desk.selectors.overrulings import unread_overrulings
 from kiidweb.desk.selectors.questions import unread_answers
 from kiidweb.drafts.selectors import due_drafts, obstacle
 from kiidweb.review.models import DeskAction
-from kiidweb.review.selectors.waiting import waiting_funds
+from kiidweb.review.selectors.waiting_counts import lacking_funds
 from kiidweb.runs.selectors.fits import active_fits
 from kiidweb.taxonomy.selectors import live_taxonomies
 from kiidweb.transfer.models import QueuedDocument
@@ -128,7 +129,7 @@ def next_step(user: User) -> SetupStep | None:
         text = "The suggestions are ready. Confirm or correct a few, and the model learns from you."
         return SetupStep(text, "Open the desk", link("desk:desk"))
     is_untried = user.is_expert and not AutoAcceptPolicy.objects.exists()
-    if is_untried and waiting_funds(list(live_taxonomies())).exists():
+    if is_untried and lacking_funds(Census(), list(live_taxonomies())).any():
         text = "See how many funds the model could finish by itself, at an accuracy that you set."
         return SetupStep(text, "Try auto-accept", link("autoaccept:auto_accept"))
     return None

@@ -3,12 +3,8 @@
 from collections import Counter
 from typing import NamedTuple
 
-from django.db.models import Count
-
-from kiidweb.corpus.models import Fund
-from kiidweb.corpus.selectors.labels import readable
-from kiidweb.corpus.selectors.outcomes import ruled_out
-from kiidweb.dashboards.selectors.coverage import in_language
+from kiidweb.corpus.census.current import Census
+from kiidweb.corpus.selectors.ground_truth import label_keys
 from kiidweb.runs.selectors.grades import ENOUGH_TO_JUDGE, Grade
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Category
@@ -29,7 +25,7 @@ class LevelRow(NamedTuple):
 
 
 def rolled_up(taxonomy: Taxonomy, level: int, grade: Grade | None, language: str) -> list[LevelRow]:
-    rules, funds = taxonomy.rules, in_language(Fund.objects.all(), language)
+    rules, census = taxonomy.rules, Census()
 
     def ancestors(key: str | None) -> set[Category]:
         """The answer's class and its ancestors, from the top of the hierarchy to `level`."""
@@ -37,9 +33,7 @@ def rolled_up(taxonomy: Taxonomy, level: int, grade: Grade | None, language: str
         return {c for part in answer.parts for c in rules.path(part)[:level]} if answer else set()
 
     sizes, tested, right = Counter[Category](), Counter[Category](), Counter[Category]()
-    labels = readable(taxonomy).filter(fund__in=funds).values_list("category")
-    ruled = rules.otherwise, funds.filter(ruled_out(taxonomy)).count()
-    for key, count in [*labels.annotate(Count("fund")), ruled]:
+    for key, count in label_keys(census, taxonomy).counts(census.live_in(language)).items():
         sizes.update(dict.fromkeys(ancestors(key), count))
     if grade:
         keys, pairs = grade.test.classes, zip(grade.test.truth, grade.test.predicted, strict=True)

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, lru_cache
 
-from django.db.models import Count, Max
+from django.db.models import Max
 from django.utils import timezone
 
 from classifier.combinations import class_counts
 from kiidweb.autoaccept.selectors.savings import Savings, savings_so_far
 from kiidweb.core.links import link
-from kiidweb.corpus.models import CauseRecord, Changeset, Document, Fund, Outcome
-from kiidweb.corpus.selectors.outcomes import open_fund_ids
+from kiidweb.corpus.census.current import Census, ChangeLog, how_many
+from kiidweb.corpus.models import Changeset, Fund
 from kiidweb.dashboards.selectors.activity import Throughput, throughput_of
-from kiidweb.dashboards.selectors.coverage import Coverage, coverage_of, in_language, languages
+from kiidweb.dashboards.selectors.coverage import Coverage, coverage_of, languages
 from kiidweb.dashboards.selectors.deciders import decisions_by_month
 from kiidweb.dashboards.selectors.trend import Trend, trend_of
 from kiidweb.runs.models import Fit
@@ -83,6 +83,10 @@ class Totals:
     language: str
 
     @cached_property
+    def census(self) -> Census:
+        return Census()
+
+    @cached_property
     def taxonomies(self) -> list[Taxonomy]:
         return list(live_taxonomies())
 
@@ -96,32 +100,28 @@ class Totals:
 
     @cached_property
     def live_funds(self) -> int:
-        return in_language(Fund.objects.all(), self.language).count()
+        return how_many(self.census.live_in(self.language))
 
     @cached_property
     def without_document(self) -> int:
         """The funds that have no text yet. They have no language either."""
-        return 0 if self.language else Fund.every.filter(state=Fund.State.WAITING).count()
+        return 0 if self.language else how_many(self.census.in_state(Fund.State.WAITING))
 
     @cached_property
     def throughput(self) -> Throughput:
-        return throughput_of(set().union(*self._open_funds.values()), self.language)
+        return throughput_of(self.taxonomies, self.language)
 
     @cached_property
     def savings(self) -> Savings | None:
-        return None if self.language else savings_so_far(self._open_funds)
+        return None if self.language else savings_so_far()
 
     @cached_property
     def decisions_by_month(self) -> dict[date, Counter[str]]:
-        return decisions_by_month(self.language)
+        return decisions_by_month(row.coverage for row in self.rows)
 
     @cached_property
     def languages(self) -> list[str]:
         return languages()
-
-    @cached_property
-    def _open_funds(self) -> dict[str, set[int]]:
-        return open_fund_ids(self.taxonomies, in_language(Fund.objects.all(), self.language))
 
 
 def current_totals(language: str) -> Totals:
@@ -134,17 +134,11 @@ def _totals_of(language: str, data_version: Hashable) -> Totals:
 
 
 def _data_version() -> Hashable:
-    """A value that is quick to read, and that changes whenever any of the totals may have.
-
-    Causes are counted because PostgreSQL may commit one with a lower id after one with a higher.
-    """
+    """A value that is quick to read, and that changes whenever any of the totals may have."""
     return (
         timezone.localdate(),
-        tuple(CauseRecord.objects.aggregate(Count("pk"), Max("at")).values()),
-        *(rows.aggregate(last=Max("pk"))["last"] for rows in (Outcome.objects, Changeset.objects)),
-        Document.objects.order_by("-pk").values_list("pk", flat=True).first(),
-        Fund.objects.count(),
-        Fund.every.filter(state=Fund.State.WAITING).count(),
+        ChangeLog.read().version,
+        Changeset.objects.aggregate(last=Max("pk"))["last"],
         tuple(live_taxonomies().values_list("pk", "name", "version")),
         tuple(Fit.objects.filter(is_active=True).values_list("pk", "activated_at", "is_pinned")),
     )

@@ -8,8 +8,8 @@ from django.shortcuts import get_object_or_404, render
 
 from kiidweb.accounts.access import requires
 from kiidweb.accounts.models import Role
-from kiidweb.core.bulk import ids_in
 from kiidweb.core.forms import cleaned
+from kiidweb.corpus.census.current import Census
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.selectors.history import answer_name
 from kiidweb.dashboards.charts import (
@@ -36,7 +36,7 @@ from kiidweb.dashboards.selectors.tables import MATRIX_VIEWS, class_scores, conf
 from kiidweb.dashboards.selectors.totals import TaxonomyRow
 from kiidweb.dashboards.selectors.trend import trend_of
 from kiidweb.review.selectors.blind_checks import agreements
-from kiidweb.review.selectors.waiting import waiting_funds
+from kiidweb.review.selectors.waiting_counts import lacking_funds
 from kiidweb.runs.selectors.fits import active_fit
 from kiidweb.runs.selectors.grades import Grade
 from kiidweb.taxonomy.selectors import live_taxonomies, visible_taxonomies
@@ -117,7 +117,7 @@ def decision_list(request: HttpRequest) -> HttpResponse:
     if asked["overruled"]:
         events = overruled(events)
     else:
-        days = finishing_days(ids_in(waiting_funds(list(live_taxonomies()))))
+        days = finishing_days(lacking_funds(Census(), list(live_taxonomies())))
         finished = [fund for fund, day in days.items() if day == asked["day"]]
         events = events.filter(previous="", fund__in=finished)
     events = events.select_related("fund", "taxonomy", "changeset__by").order_by("-pk")

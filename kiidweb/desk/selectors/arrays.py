@@ -15,10 +15,11 @@ from pydantic_core import from_json
 
 from classifier.dataset import UNKNOWN, Indices, Mask, Probabilities, Target, adjacency
 from kiidweb.core.bulk import BATCH
+from kiidweb.corpus.census.current import Census
 from kiidweb.corpus.models import Fund, Source
 from kiidweb.corpus.selectors.labels import reconfirmed
 from kiidweb.corpus.selectors.outcomes import ruled_out
-from kiidweb.review.selectors.waiting import lacking
+from kiidweb.review.selectors.waiting_counts import lacking_funds
 from kiidweb.runs.models import Fit
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Category
@@ -69,7 +70,7 @@ class TaxonomyArrays:
         names = tuple(answer.name for answer in answers)
         target = Target(names, np.where(by_model, UNKNOWN, labels), adjacency(keys, rules.links))
         checked = np.isin(ids, list(reconfirmed(taxonomy).values_list("fund", flat=True)))
-        waiting = _among(ids, lacking([taxonomy]))
+        waiting = lacking_funds(Census(), [taxonomy]).take(ids, mode="clip")
         return cls(taxonomy, answers, target, labels, waiting, checked, revisions, probabilities)
 
     @property

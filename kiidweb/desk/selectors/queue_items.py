@@ -10,21 +10,28 @@ from django.db.models import Exists, F, IntegerField, OuterRef, Q, QuerySet, Tex
 from django.db.models.functions import Coalesce, Concat
 from django.utils.formats import date_format
 
+from kiidweb.batches.models import BatchItem
 from kiidweb.accounts.models import Role, User
 from kiidweb.batches.selectors import needs_work, reopened_items, unfinished_batches
+from kiidweb.core.bulk import among
+from kiidweb.core.coded_columns import Mask
 from kiidweb.core.lifecycle import LIVE
+from kiidweb.corpus.census.current import Census
 from kiidweb.corpus.models import NOT_APPLICABLE, Fund, Label, Outcome, Proposal
 from kiidweb.corpus.selectors.outcomes import has_outcome
 from kiidweb.corpus.selectors.proposals import returned_proposals
 from kiidweb.desk.models import QueueItem
 from kiidweb.review.selectors.blind_checks import checks_for
 from kiidweb.review.selectors.fresh_looks import due_a_fresh_look
-from kiidweb.review.selectors.waiting import open_referrals, proposed, to_decide
+from kiidweb.review.selectors.waiting import open_referrals, proposed
+from kiidweb.review.selectors.waiting_counts import funds_to_decide
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.selectors import live_taxonomies
 
 Items = QuerySet[Any]
 """Ordered rows that have a `fund_id`, a `taxonomy_id` or None, and a `reason`."""
+FIRST_UNRANKED = 1000
+"""A query for so many funds is quick, and nearly always finds one that is free."""
 
 
 @dataclass(frozen=True)
@@ -39,11 +46,15 @@ class ReviewQueue:
     reconfirms: bool = False
     """Whether the queue questions an existing label, so that Enter confirms that label."""
     hidden_when_empty: bool = False
+    counter: Callable[[Taxonomy | None], int] | None = None
+    """Counts the queue's funds, where its last query is too large to be counted quickly."""
 
     def items(self, user: User, taxonomy: Taxonomy | None = None) -> Iterator[Items]:
         return self.sources(self, user, taxonomy)
 
     def count(self, user: User, taxonomy: Taxonomy | None = None) -> int:
+        if self.counter:
+            return self.counter(taxonomy)
         *_, every = self.items(user, taxonomy)
         return every.order_by().values("fund_id").distinct().count()
 
@@ -61,8 +72,18 @@ def ranked(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterato
 
 def unsure(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterator[Items]:
     yield from ranked(queue, user, taxonomy)
-    waiting = Fund.objects.filter(to_decide([taxonomy] if taxonomy else list(live_taxonomies())))
-    yield as_items(waiting.order_by("pk"), taxonomy, "This fund still lacks a label.")
+    [ids] = _to_decide(taxonomy).nonzero()
+    for some in (ids[:FIRST_UNRANKED], ids) if len(ids) > FIRST_UNRANKED else (ids,):
+        waiting = Fund.objects.filter(pk__in=among(some.tolist())).order_by("pk")
+        yield as_items(waiting, taxonomy, "This fund still lacks a label.")
+
+
+def count_unsure(taxonomy: Taxonomy | None) -> int:
+    return int(_to_decide(taxonomy).sum())
+
+
+def _to_decide(taxonomy: Taxonomy | None) -> Mask:
+    return funds_to_decide(Census(), [taxonomy] if taxonomy else list(live_taxonomies()))
 
 
 def changed(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterator[Items]:
@@ -95,7 +116,10 @@ def mine(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterator[
     reason = "This fund needs work again, although its batch is finished."
     yield as_items(Fund.objects.filter(reopened).order_by("pk"), taxonomy, reason)
     every |= reopened
-    yield as_items(Fund.objects.filter(every).order_by("pk"), taxonomy, queue.purpose)
+    # The database can look these up by index, where `every` alone makes it test each fund.
+    given = BatchItem.objects.filter(analyst=user).values("fund").order_by()
+    funds = Fund.objects.filter(every, pk__in=given.union(returned.values("fund").order_by()))
+    yield as_items(funds.order_by("pk"), taxonomy, queue.purpose)
 
 
 def _returned(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterator[Items]:

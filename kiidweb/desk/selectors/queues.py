@@ -21,6 +21,7 @@ UNSURE = ReviewQueue(
     "Least sure",
     "Funds that lack a label. Those that the model is least sure of come first.",
     queue_items.unsure,
+    counter=queue_items.count_unsure,
 )
 LEARNING = ReviewQueue(
     "learning",

@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from kiidweb.accounts.models import User
-from kiidweb.corpus.models import UNSTATED, Fund, Proposal, Status
+from kiidweb.corpus.models import UNSTATED, Proposal, Status
 from kiidweb.corpus.selectors.history import UNSTATED_NAME
 from kiidweb.corpus.selectors.outcomes import NO_FUND, has_outcome, open_in
 from kiidweb.corpus.selectors.readings import Reader
@@ -27,7 +27,7 @@ def answer_of(rules: Rules, key: str | None) -> Category | None:
 
 def lacking(taxonomies: Sequence[Taxonomy]) -> Q:
     """For a query of funds: those that still lack an answer in any of these taxonomies."""
-    return reduce(or_, (_unanswered(*each) for each in _with_rulings(taxonomies)), NO_FUND)
+    return reduce(or_, (_unanswered(*each) for each in with_rulings(taxonomies)), NO_FUND)
 
 
 def _unanswered(taxonomy: Taxonomy, rulings: Sequence[Taxonomy]) -> Q:
@@ -36,7 +36,7 @@ def _unanswered(taxonomy: Taxonomy, rulings: Sequence[Taxonomy]) -> Q:
     return reduce(and_, map(invert, unstated), open_in(taxonomy))
 
 
-def _with_rulings(taxonomies: Sequence[Taxonomy]) -> list[tuple[Taxonomy, list[Taxonomy]]]:
+def with_rulings(taxonomies: Sequence[Taxonomy]) -> list[tuple[Taxonomy, list[Taxonomy]]]:
     """Each taxonomy with those whose answers decide whether it applies."""
     if not any(taxonomy.rules.applies_when for taxonomy in taxonomies):
         return [(taxonomy, []) for taxonomy in taxonomies]
@@ -55,14 +55,10 @@ def to_decide(taxonomies: Sequence[Taxonomy]) -> Q:
     if not Proposal.objects.filter(state=Proposal.State.OPEN).exists():
         return lacking(taxonomies)
     undecided = NO_FUND
-    for taxonomy, rulings in _with_rulings(taxonomies):
+    for taxonomy, rulings in with_rulings(taxonomies):
         awaits_approval = reduce(or_, map(proposed, [taxonomy, *rulings]))
         undecided |= _unanswered(taxonomy, rulings) & ~awaits_approval
     return undecided
-
-
-def waiting_funds(taxonomies: Sequence[Taxonomy]) -> QuerySet[Fund]:
-    return Fund.objects.filter(lacking(taxonomies))
 
 
 def open_referrals() -> QuerySet[Comment]:

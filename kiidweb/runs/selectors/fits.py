@@ -3,10 +3,11 @@ from dataclasses import replace
 import numpy as np
 from django.db.models import QuerySet
 
+from classifier.constants import Fold
 from classifier.dataset import UNKNOWN, adjacency
 from classifier.held_out import HeldOut
 from kiidweb.core.errors import Refused
-from kiidweb.corpus.selectors.labels import ground_truth
+from kiidweb.corpus.selectors.ground_truth import ground_truth_column
 from kiidweb.runs.models import Fit, Run
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Rules
@@ -51,7 +52,9 @@ def get_run(run_id: int) -> Run:
     return run
 
 
-def current_held_out(taxonomy: Taxonomy, rules: Rules | None = None) -> HeldOut | None:
+def current_held_out(
+    taxonomy: Taxonomy, rules: Rules | None = None, fold: Fold | None = None
+) -> HeldOut | None:
     """The active fit's held-out predictions, against today's labels and rules or those given.
 
     Its classes are all the live ones, in their order, then any combinations and split classes.
@@ -59,18 +62,17 @@ def current_held_out(taxonomy: Taxonomy, rules: Rules | None = None) -> HeldOut 
     """
     rules = rules or taxonomy.rules
     fit = active_fit(taxonomy)
-    if fit is None or (frozen := fit.held_out()) is None or not rules.classes:
+    if fit is None or (frozen := fit.held_out(fold)) is None or not rules.classes:
         return None
-    labels = ground_truth(taxonomy, rules)
-    classes = tuple(answer.key for answer in rules.answers({*frozen.classes, *labels.values()}))
-    index: dict[str | None, int] = {key: column for column, key in enumerate(classes)}
-    probabilities = np.zeros((len(frozen), len(classes)), dtype=np.float32)
+    labels = ground_truth_column(taxonomy, rules)
+    classes = tuple(answer.key for answer in rules.answers({*frozen.classes, *labels.counts()}))
+    index = {key: column for column, key in enumerate(classes)}
+    becomes = np.zeros((len(frozen.classes), len(classes)), dtype=np.float32)
     for column, key in enumerate(frozen.classes):
         if category := rules.resolve(key):
-            probabilities[:, index[category.key]] += frozen.probabilities[:, column]
-    truth = np.array(
-        [index.get(labels.get(pk), UNKNOWN) for pk in frozen.ids.tolist()], dtype=np.int64
-    )
+            becomes[column, index[category.key]] = 1
+    probabilities = frozen.probabilities.astype(np.float32, copy=False) @ becomes
+    truth = labels.take(frozen.ids).numbers(lambda key: index.get(key, UNKNOWN))
     current = replace(
         frozen,
         classes=classes,
@@ -79,7 +81,7 @@ def current_held_out(taxonomy: Taxonomy, rules: Rules | None = None) -> HeldOut 
         probabilities=probabilities,
         multiple=rules.multiple,
     )
-    return current.take(truth != UNKNOWN)
+    return current.take(truth != UNKNOWN) if UNKNOWN in truth else current
 
 
 def _active() -> QuerySet[Fit]:

@@ -48,9 +48,9 @@ class Grade:
 
     @cached_property
     def test(self) -> HeldOut:
-        held_out = current_held_out(self.fit.taxonomy) if self.regraded else self.fit.held_out()
-        assert held_out is not None
-        test = held_out.within(Fold.TEST)
+        fit, fold = self.fit, Fold.TEST
+        test = current_held_out(fit.taxonomy, fold=fold) if self.regraded else fit.held_out(fold)
+        assert test is not None
         return test.take(test.languages == self.language) if self.language else test
 
     @cached_property
@@ -130,9 +130,9 @@ def has_links(funds: HeldOut) -> bool:
 
 
 def fold_of(fit: Fit, fold: Fold) -> HeldOut:
-    held_out = fit.held_out()
+    held_out = fit.held_out(fold)
     assert held_out is not None
-    return held_out.within(fold)
+    return held_out
 
 
 def class_names(fit: Fit) -> dict[str, str]:

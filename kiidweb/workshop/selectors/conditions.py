@@ -4,13 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from django.db.models import Count, OuterRef
 from pydantic import BaseModel
 
 from kiidweb.core.spelling import spelling_key
+from kiidweb.corpus.census.current import Census
+from kiidweb.corpus.deciding import BY_PEOPLE
 from kiidweb.corpus.derivation import NO_OUTCOME
-from kiidweb.corpus.models import NOT_APPLICABLE, Fund, Source, Status
-from kiidweb.corpus.selectors.labels import trusted
+from kiidweb.corpus.models import NOT_APPLICABLE, Fund, Status
+from kiidweb.corpus.selectors.ground_truth import trusted_keys
 from kiidweb.corpus.selectors.outcomes import fund_outcomes
 from kiidweb.corpus.selectors.previews import previewed_outcomes
 from kiidweb.corpus.selectors.readings import Reader
@@ -162,11 +163,14 @@ def _described(
 
 
 def _tables(taxonomy: Taxonomy, rulers: Sequence[Taxonomy]) -> Iterator[tuple[Taxonomy, Table]]:
-    own = taxonomy.labels.filter(fund=OuterRef("fund"), source__in=[Source.PERSON, Source.IMPORT])
+    census = Census()
+    own = census.labels(taxonomy).map(
+        lambda each: each.category if each.source in BY_PEOPLE else ""
+    )
     for ruler in rulers:
         table: Table = defaultdict(Counter)
-        labels = trusted(ruler).annotate(own=own.values("category"))
-        for key, answer, funds in labels.values_list("category", "own").annotate(Count("fund")):
+        pairs = trusted_keys(census, ruler).paired_with(own).counts()
+        for (key, answer), funds in sorted(pairs.items()):
             if category := ruler.rules.resolve(key):
                 table[category][taxonomy.rules.resolve(answer)] += funds
         yield ruler, table

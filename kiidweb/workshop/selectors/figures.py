@@ -1,16 +1,18 @@
 """The figures of each class: its funds, its houses, and how often the model gets it right."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 
-from django.db.models import Count
+import numpy as np
 from pydantic import BaseModel, Field
 
 from classifier.constants import FEWEST_TO_LEARN
 from classifier.held_out import HeldOut
-from kiidweb.corpus.models import UNSTATED, Fund
-from kiidweb.corpus.selectors.labels import class_sizes, readable
-from kiidweb.corpus.selectors.outcomes import ruled_out
+from kiidweb.core.coded_columns import Mask
+from kiidweb.corpus.census.columns import HOUSES
+from kiidweb.corpus.census.current import Census, how_many
+from kiidweb.corpus.models import UNSTATED
+from kiidweb.corpus.selectors.ground_truth import label_keys
+from kiidweb.corpus.selectors.labels import class_sizes
 from kiidweb.runs.selectors.fits import active_fit, current_held_out
 from kiidweb.runs.selectors.grades import ENOUGH_TO_JUDGE, Grade
 from kiidweb.taxonomy.classes import listed
@@ -103,10 +105,10 @@ def needs_refit(taxonomy: Taxonomy, rules: Rules) -> bool:
 
 
 def stored_counts(taxonomy: Taxonomy) -> dict[str, int]:
-    """Count the live funds that are labelled with each key, without following merges or drops."""
-    labels = taxonomy.labels.filter(fund__state=Fund.State.LIVE)
-    counts = labels.exclude(category__in=["", UNSTATED]).values_list("category")
-    return dict(counts.annotate(Count("fund")))
+    """How many live funds are labelled with each key, before any rule."""
+    census = Census()
+    counts = census.labels(taxonomy).map(lambda label: label.category).counts(census.live)
+    return {key: funds for key, funds in counts.items() if key != UNSTATED}
 
 
 def keys_in_use(taxonomy: Taxonomy) -> set[str]:
@@ -114,14 +116,7 @@ def keys_in_use(taxonomy: Taxonomy) -> set[str]:
 
 
 def class_figures(taxonomy: Taxonomy, predictions: HeldOut | None) -> list[ClassFigures]:
-    rules = taxonomy.rules
-    funds: Counter[str] = Counter()
-    houses = defaultdict(set)
-    for key, house, count in _funds_by_house(taxonomy):
-        answer = rules.resolve(key)
-        for counted in {c.key for part in answer.parts for c in rules.path(part)} if answer else ():
-            funds[counted] += count
-            houses[counted].add(house)
+    rules, (funds, houses) = taxonomy.rules, _funds_and_houses(taxonomy)
     scores = predictions.class_scores() if predictions else {}
     tested = grade.test.class_scores() if (grade := Grade.today(active_fit(taxonomy))) else {}
     to_learn_from = class_sizes(taxonomy)
@@ -136,7 +131,7 @@ def class_figures(taxonomy: Taxonomy, predictions: HeldOut | None) -> list[Class
             definition=c.definition,
             former_names=rules.former_names(c.key),
             funds=funds[c.key],
-            houses=len(houses[c.key] - {""}),
+            houses=houses[c.key],
             tested=tested[c.key].funds if c.key in tested else 0,
             right=round(tested[c.key].funds * tested[c.key].recall) if c.key in tested else 0,
             f1=scores[c.key].f1 if c.key in scores else None,
@@ -146,11 +141,18 @@ def class_figures(taxonomy: Taxonomy, predictions: HeldOut | None) -> list[Class
     ]
 
 
-def _funds_by_house(taxonomy: Taxonomy) -> Iterator[tuple[str | None, str, int]]:
-    labels = readable(taxonomy).filter(fund__state=Fund.State.LIVE)
-    yield from labels.values_list("category", "fund__house").annotate(Count("fund"))
-    ruled = Fund.objects.filter(ruled_out(taxonomy)).values_list("house").annotate(Count("pk"))
-    yield from ((taxonomy.rules.otherwise, house, count) for house, count in ruled)
+def _funds_and_houses(taxonomy: Taxonomy) -> tuple[Counter[str], Counter[str]]:
+    """By class key, how many funds are in the class or under it, and of how many houses."""
+    rules, census, funds = taxonomy.rules, Census(), Counter[str]()
+    houses = census.column(HOUSES)
+    has_house = defaultdict[str, Mask](lambda: np.zeros(len(houses.values), dtype=bool))
+    for key, fund_ids in label_keys(census, taxonomy).rows_by_value().items():
+        answer = rules.resolve(key)
+        for counted in {c.key for part in answer.parts for c in rules.path(part)} if answer else ():
+            funds[counted] += len(fund_ids)
+            has_house[counted][houses.codes[fund_ids]] = True
+    # The first value is the blank house.
+    return funds, Counter({key: how_many(seen[1:]) for key, seen in has_house.items()})
 
 
 def retired_classes(taxonomy: Taxonomy) -> list[RetiredClass]:

@@ -1,0 +1,17 @@
+from django.db import models
+
+GENERATION = 0
+"""In place of a fund's id: the row whose stamp names the saved census that the others add to."""
+
+
+class ChangedFund(models.Model):
+    """A fund whose row, labels or outcomes have changed since the census was saved.
+
+    Triggers write these rows: see `census/triggers.py`.
+    """
+
+    fund = models.BigAutoField(primary_key=True)
+    stamp = models.BigIntegerField(help_text="A random number, which every change replaces.")
+
+    def __str__(self) -> str:
+        return f"Fund {self.fund}"
