@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from hashlib import sha256
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,7 @@ FEWEST_HOUSES = 3
 FULL_VOTE = 15
 """Houses with this many decisions weigh the same. A house with fewer weighs less."""
 MOST_CUTS = 1000
+MOST_REMEMBERED = 256
 
 Counted = NDArray[np.number]
 
@@ -51,6 +53,10 @@ class Thresholds:
         return confidence >= self.by_class[predicted]
 
 
+_remembered: dict[tuple[object, ...], Thresholds] = {}
+"""By a digest of their inputs. Pages ask for the same ones often, and a large fit takes seconds."""
+
+
 def fit_thresholds(
     probabilities: NDArray[np.floating],
     truth: Indices,
@@ -71,7 +77,32 @@ def fit_thresholds(
     `without_any_class`, the target must still be met when any one class is left out.
     """
     n_classes, predicted = probabilities.shape[1], probabilities.argmax(axis=1)
+    confidence = probabilities[np.arange(len(truth)), predicted].astype(np.float64)
     offered = np.ones(len(truth), dtype=bool) if wrongly_ruled is None else ~wrongly_ruled
+    arrays = (predicted, confidence, truth, houses, offered)
+    key = (
+        *(sha256(np.ascontiguousarray(a).data).digest() for a in arrays),
+        n_classes,
+        precision,
+        without_any_class,
+    )
+    if (thresholds := _remembered.get(key)) is None:
+        if len(_remembered) >= MOST_REMEMBERED:
+            _remembered.clear()
+        thresholds = _remembered[key] = _fit(*arrays, n_classes, precision, without_any_class)
+    return thresholds
+
+
+def _fit(
+    predicted: Indices,
+    confidence: NDArray[np.float64],
+    truth: Indices,
+    houses: Indices,
+    offered: Mask,
+    n_classes: int,
+    precision: float,
+    without_any_class: bool,
+) -> Thresholds:
     forced = int(np.sum(~offered))
     right = (predicted == truth) & offered
     proven = _proven_classes(predicted[offered], houses[offered], n_classes)
@@ -79,7 +110,6 @@ def fit_thresholds(
     if not proven.any():
         return best
 
-    confidence = probabilities.max(axis=1).astype(np.float64)
     odds = logit(confidence.clip(1e-6, 1 - 1e-6))
     slopes, offsets = _fit_chances(odds[offered], predicted[offered], right[offered], n_classes)
     chance = slopes[predicted] * odds + offsets[predicted]

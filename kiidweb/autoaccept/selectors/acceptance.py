@@ -1,11 +1,10 @@
 """Deciding which suggestions are safe to accept without review."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
-from django.db.models import Exists, OuterRef, QuerySet
 
 from classifier.auto_accept import FEWEST_HOUSES, Thresholds, fit_thresholds
 from classifier.dataset import Indices, Mask, Texts
@@ -13,10 +12,12 @@ from classifier.held_out import HeldOut
 from classifier.several import is_learned
 from kiidweb.autoaccept.selectors.policies import policy_of
 from kiidweb.autoaccept.selectors.track_record import SAMPLED_FUNDS, familiarity_of, on_other_houses
-from kiidweb.core.bulk import batches
+from kiidweb.core.bulk import among, batches
+from kiidweb.corpus.census.current import Census
 from kiidweb.corpus.models import RULE, Fund, Source, Status
-from kiidweb.corpus.selectors.labels import closed_to, readable, trusted
-from kiidweb.corpus.selectors.outcomes import fund_outcomes, has_outcome
+from kiidweb.corpus.precedence import may_replace
+from kiidweb.corpus.selectors.labels import readable, trusted
+from kiidweb.corpus.selectors.outcomes import fund_outcomes
 from kiidweb.corpus.selectors.readings import Reader
 from kiidweb.corpus.selectors.training_sets import read_texts, text_of
 from kiidweb.runs.models import Fit
@@ -37,6 +38,14 @@ NO_PROOF = (
     "{judged:,} labelled funds of {houses:,} houses are not yet enough to show that the model is "
     "{percent:g}% right on a new house."
 )
+
+
+class Candidate(NamedTuple):
+    """A fund whose suggestion may be accepted."""
+
+    id: int
+    name: str
+    document: int
 
 
 @dataclass(frozen=True)
@@ -110,8 +119,8 @@ class AcceptanceRule:
         cleared[rows] = ~_seem_unstated(fit, texts.take(rows))
         return list(map(bool, cleared))
 
-    def cleared(self, funds: Sequence[tuple[int, str, int]]) -> Iterator[tuple[int, str]]:
-        """Yield the id and class key of each of these `candidates` that is safe to accept."""
+    def cleared(self, funds: Sequence[Candidate]) -> Iterator[tuple[int, str]]:
+        """Yield the id and class key of each of these funds that is safe to accept."""
         for batch in () if self.why_not else batches(funds):
             ids, names, documents = zip(*batch, strict=True)
             yield from self._cleared(ids, read_texts(names, documents)).items()
@@ -226,15 +235,22 @@ def _seem_unstated(fit: Fit, texts: Texts) -> Mask:
     return np.zeros(len(texts), dtype=bool)
 
 
-def candidates(taxonomy: Taxonomy) -> QuerySet[Fund, tuple[int, str, int]]:
-    """Return the id, name and document id of each fund that is left for the model to decide."""
-    decided = closed_to(taxonomy, Source.MODEL).filter(fund=OuterRef("pk"))
-    by_rule = has_outcome(taxonomy, source=RULE)
-    return (
-        Fund.objects.filter(~Exists(decided), ~by_rule)
-        .order_by("pk")
-        .values_list("pk", "name", text_of("policy"))
+def left_to_the_model(census: Census, taxonomy: Taxonomy) -> Mask:
+    """The live funds to which the taxonomy applies, and that no person, file or rule decides."""
+    decided = census.labels(taxonomy).where(
+        lambda label: label.source and not may_replace(label.source, Source.MODEL)
     )
+    by_rule = census.outcomes(taxonomy).where(lambda outcome: outcome.source == RULE)
+    return census.live & ~decided & ~by_rule
+
+
+def candidates(taxonomy: Taxonomy) -> list[Candidate]:
+    return read_candidates(np.flatnonzero(left_to_the_model(Census(), taxonomy)).tolist())
+
+
+def read_candidates(fund_ids: Iterable[int]) -> list[Candidate]:
+    funds = Fund.objects.filter(pk__in=among(fund_ids)).order_by("pk")
+    return list(map(Candidate._make, funds.values_list("pk", "name", text_of("policy"))))
 
 
 @dataclass(frozen=True)
@@ -246,7 +262,8 @@ class AcceptancePreview:
 
     @classmethod
     def of(cls, taxonomy: Taxonomy, precision: float) -> Self:
-        rule, funds = AcceptanceRule.of(taxonomy, precision), list(candidates(taxonomy))
-        sample = funds[:: 1 + len(funds) // SAMPLED_FUNDS]
+        rule = AcceptanceRule.of(taxonomy, precision)
+        funds = np.flatnonzero(left_to_the_model(Census(), taxonomy))
+        sample = read_candidates(funds[:: 1 + len(funds) // SAMPLED_FUNDS].tolist())
         share = len(list(rule.cleared(sample))) / len(sample) if sample else None
         return cls(rule, len(funds), share)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from classifier.evidence import ClassClaim
+from kiidweb.autoaccept.selectors.acceptance import Candidate
 from kiidweb.core.bulk import batches
 from kiidweb.corpus.selectors.training_sets import read_texts
 from kiidweb.runs.models import Fit
@@ -16,11 +17,8 @@ class LabelOrigin(NamedTuple):
     quote: str
 
 
-def grounds_of(fit: Fit, funds: Sequence[tuple[int, str, int]]) -> dict[int, LabelOrigin]:
-    """Return the run, confidence and quote of each fund's suggestion, by fund id.
-
-    Each of `funds` is an id, a name and a document id.
-    """
+def grounds_of(fit: Fit, funds: Sequence[Candidate]) -> dict[int, LabelOrigin]:
+    """Return the run, confidence and quote of each fund's suggestion, by fund id."""
     found = {}
     for batch in batches(funds):
         ids, names, documents = zip(*batch, strict=True)

@@ -4,14 +4,14 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Self
 
-from django.db.models import Exists, OuterRef
-
 from classifier.outlook import Outlook, Unlabelled, choose_funds, missing_suggestions, outlook
-from kiidweb.autoaccept.selectors.acceptance import STILL_TRAINING, AcceptanceRule, candidates
+from kiidweb.autoaccept.selectors.acceptance import STILL_TRAINING, AcceptanceRule, left_to_the_model
 from kiidweb.autoaccept.selectors.track_record import unused_labels
 from kiidweb.core.bulk import among
-from kiidweb.corpus.models import Fund
-from kiidweb.corpus.selectors.labels import answered, trusted
+from kiidweb.corpus.census.columns import GROUPS, HOUSES
+from kiidweb.corpus.census.current import Census
+from kiidweb.corpus.models import ANSWERED, Fund
+from kiidweb.corpus.selectors.ground_truth import trusted_keys
 from kiidweb.runs.selectors.ruled import ruled_suggestions
 
 MOST_CANDIDATES = 5000
@@ -100,16 +100,17 @@ class Readiness:
 
 def _funds_to_label(rule: AcceptanceRule, count: int, missing: dict[str, int]) -> list[Unlabelled]:
     """Choose among the open funds that have a house and to which the taxonomy seems to apply."""
-    taxonomy = rule.taxonomy
-    is_answered = Exists(answered(taxonomy).filter(fund=OuterRef("pk")))
-    funds = candidates(taxonomy).filter(~is_answered).exclude(house="")
-    rows = list(funds.values_list("pk", "group"))
-    groups = dict(rows[:: 1 + len(rows) // MOST_CANDIDATES])
+    taxonomy, census = rule.taxonomy, Census()
+    is_open = census.outcomes(taxonomy).where(lambda outcome: outcome.status not in ANSWERED)
+    has_house, group_of = census.column(HOUSES).codes != 0, census.column(GROUPS)
+    [ids] = (left_to_the_model(census, taxonomy) & is_open & has_house).nonzero()
+    sample = ids[:: 1 + len(ids) // MOST_CANDIDATES].tolist()
+    groups = {pk: group_of.values[group_of.codes[pk]] for pk in sample}
     suggestions = ruled_suggestions(rule.reader, list(groups), with_runners_up=False)
     unlabelled = [
         Unlabelled(pk, group, suggested.category.key if suggested else "")
         for pk, group in groups.items()
         if not (suggested := suggestions.get((pk, taxonomy.pk))) or not suggested.ruled_by
     ]
-    labelled = Counter(trusted(taxonomy).values_list("fund__group", flat=True))
+    labelled = group_of.counts(trusted_keys(census, taxonomy).codes != 0)
     return choose_funds(unlabelled, count, labelled, missing)

@@ -4,7 +4,11 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from kiidweb.autoaccept.selectors.acceptance import AcceptanceRule, candidates
+from kiidweb.autoaccept.selectors.acceptance import (
+    AcceptanceRule,
+    left_to_the_model,
+    read_candidates,
+)
 from kiidweb.corpus.census.columns import LabelFacts
 from kiidweb.corpus.census.current import Census, how_many
 from kiidweb.corpus.models import RULE, Source
@@ -94,7 +98,8 @@ def forecast(precisions: Mapping[Taxonomy, float]) -> Savings:
     }
     rules: dict[int, AcceptanceRule] = {}
     for taxonomy in sorted(precisions, key=lambda each: reader.scheme.order.index(each.key)):
-        funds = list(candidates(taxonomy).filter(pk__in=sample))
+        is_left = left_to_the_model(census, taxonomy)
+        funds = read_candidates(pk for pk in sample if is_left[pk])
         for fund_id, key in AcceptanceRule.of(taxonomy, precisions[taxonomy], rules).cleared(funds):
             answers[fund_id][taxonomy.pk] = Stored(key, Source.MODEL)
 

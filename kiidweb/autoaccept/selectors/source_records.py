@@ -10,7 +10,7 @@ import numpy as np
 from classifier.auto_accept import fit_thresholds
 from classifier.constants import BY_TEXT
 from classifier.folds import IN_TEST, NO_HOUSE, house_family
-from kiidweb.autoaccept.selectors.acceptance import AcceptanceRule
+from kiidweb.autoaccept.selectors.acceptance import AcceptanceRule, Candidate
 from kiidweb.core.bulk import batches
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.selectors.labels import ground_truth, trusted
@@ -52,12 +52,12 @@ class SourceRecord:
         asked = standing_answers().filter(source=source).values("fund")
         labelled = trusted(source.taxonomy).filter(fund__in=asked).values("fund")
         funds = Fund.objects.filter(pk__in=labelled).order_by("pk")
-        rows = list(funds.values_list("pk", "name", text_of("policy")))
+        rows = list(map(Candidate._make, funds.values_list("pk", "name", text_of("policy"))))
         easy = dict(rule.cleared(rows))
         house_of = {
             pk: (group, house) for pk, group, house in funds.values_list("pk", "group", "house")
         }
-        hard = [(pk, name, text) for pk, name, text in rows if pk in truth and pk not in easy]
+        hard = [fund for fund in rows if fund.id in truth and fund.id not in easy]
         said = list(_undisputed(source, rule, hard))
         if not said:
             return cls(source, 0, 0)
@@ -86,14 +86,14 @@ class SourceRecord:
 
 
 def cleared_by_sources(
-    rule: AcceptanceRule, precision: float, funds: Sequence[tuple[int, str, int]]
+    rule: AcceptanceRule, precision: float, funds: Sequence[Candidate]
 ) -> dict[int, Opinion]:
     """Return the sources' opinions that can be accepted, by fund id, for funds the model left."""
     cleared = {}
     for source in rule.taxonomy.sources.filter(may_be_accepted=True):
         record = SourceRecord.of(source, rule, precision)
         safe = _free_of_conditions(rule.taxonomy) if record.classes else set()
-        for pk, opinion, language in _undisputed(source, rule, [f for f in funds if f[0] in safe]):
+        for pk, opinion, language in _undisputed(source, rule, [f for f in funds if f.id in safe]):
             if opinion.category.key in record.classes and language in record.languages:
                 cleared[pk] = opinion
     return cleared
@@ -121,7 +121,7 @@ def _free_of_conditions(taxonomy: Taxonomy) -> set[int]:
 
 
 def _undisputed(
-    source: SuggestionSource, rule: AcceptanceRule, funds: Collection[tuple[int, str, int]]
+    source: SuggestionSource, rule: AcceptanceRule, funds: Collection[Candidate]
 ) -> Iterator[tuple[int, Opinion, str]]:
     """Yield a source's answers that no keyword, other source or confident model disputes.
 

@@ -10,13 +10,12 @@ from classifier.constants import BY_TEXT
 from classifier.familiarity import Familiarity
 from classifier.folds import FEWEST_GROUPS, NO_HOUSE, houses_held_out
 from classifier.held_out import HeldOut
+from kiidweb.core.bulk import among, ids_in
 from kiidweb.corpus.census.columns import GROUPS
 from kiidweb.corpus.census.current import Census, how_many
+from kiidweb.corpus.models import Changeset, Document
 from kiidweb.corpus.selectors.ground_truth import ground_truth_column
-from kiidweb.corpus.models import Changeset
-from kiidweb.core.bulk import among, ids_in
-from kiidweb.corpus.models import Document, Fund
-from kiidweb.corpus.selectors.labels import ground_truth, trusted
+from kiidweb.corpus.selectors.labels import trusted
 from kiidweb.runs.models import Fit
 from kiidweb.runs.snapshots import Snapshot
 from kiidweb.taxonomy.models import Taxonomy

@@ -91,10 +91,10 @@ def reconsider(*, policy: AutoAcceptPolicy, progress: Progress) -> None:
     }
     if not (standing or policy.is_running):
         return
-    funds = list(candidates(taxonomy))
+    funds = candidates(taxonomy)
     rule = AcceptanceRule.of(taxonomy, policy.precision)
     cleared = dict(rule.cleared(funds))
-    others = cleared_by_sources(rule, policy.precision, [f for f in funds if f[0] not in cleared])
+    others = cleared_by_sources(rule, policy.precision, [f for f in funds if f.id not in cleared])
     cleared |= {pk: opinion.category.key for pk, opinion in others.items()}
     if not policy.is_running:
         cleared = {pk: key for pk, key in cleared.items() if standing.get(pk) == key}
@@ -107,13 +107,14 @@ def reconsider(*, policy: AutoAcceptPolicy, progress: Progress) -> None:
     # A label whose quote comes from an earlier text is given again, with a quote from today's.
     quoted = dict(own.values_list("fund", "event__evidence_document"))
     changed = [
-        (pk, name, document)
-        for pk, name, document in funds
-        if cleared.get(pk) != standing.get(pk) or quoted.get(pk) not in (None, document)
-        if pk not in with_people
+        fund
+        for fund in funds
+        if cleared.get(fund.id) != standing.get(fund.id)
+        or quoted.get(fund.id) not in (None, fund.document)
+        if fund.id not in with_people
     ]
     grounds = {pk: LabelOrigin(opinion.signature, opinion.quote) for pk, opinion in others.items()}
-    by_model = [fund for fund in changed if fund[0] in cleared and fund[0] not in others]
+    by_model = [fund for fund in changed if fund.id in cleared and fund.id not in others]
     grounds |= grounds_of(rule.fit, by_model) if rule.fit else {}
 
     def decision(pk: int, document_id: int) -> Decision:
@@ -126,7 +127,7 @@ def reconsider(*, policy: AutoAcceptPolicy, progress: Progress) -> None:
             evidence_document=document_id if grounds[pk].quote else None,
         )
 
-    decisions = [decision(pk, document_id) for pk, _, document_id in changed]
+    decisions = [decision(fund.id, fund.document) for fund in changed]
     changeset = Changeset.objects.create(kind=Changeset.Kind.AUTO)
     try:
         stage_labels(changeset=changeset, decisions=decisions)

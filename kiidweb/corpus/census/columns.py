@@ -8,11 +8,11 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from django.db.models import BooleanField, Case, Count, F, Q, QuerySet, When
+from django.db.models.expressions import RawSQL
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from classifier.folds import house_family
-from django.db.models.expressions import RawSQL
 from kiidweb.core.bulk import among, joined
 from kiidweb.core.coded_columns import CodedColumn, Integers, smallest
 from kiidweb.corpus.models import Fund, Label, Status

@@ -16,7 +16,6 @@ from kiidweb.corpus.models import (
     Source,
     Status,
 )
-from kiidweb.corpus.precedence import may_replace
 from kiidweb.corpus.selectors.outcomes import fund_outcomes, has_outcome, ruled_out
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.taxonomy.rules import Category, Rules
@@ -49,12 +48,6 @@ def standing_events() -> QuerySet[LabelEvent]:
     """The label events whose action was published and has not been undone."""
     events = LabelEvent.every.filter(changeset__state=Changeset.State.PUBLISHED)
     return events.exclude(changeset__kind=Changeset.Kind.UNDO)
-
-
-def closed_to(taxonomy: Taxonomy, source: str) -> QuerySet[Label]:
-    """The labels, cleared ones included, that this source may not replace."""
-    stronger = [stored for stored in Source.values if not may_replace(stored, source)]
-    return taxonomy.labels.filter(source__in=stronger)
 
 
 def readable(taxonomy: Taxonomy) -> QuerySet[Label]:

@@ -10,8 +10,8 @@ from django.db.models import Exists, F, IntegerField, OuterRef, Q, QuerySet, Tex
 from django.db.models.functions import Coalesce, Concat
 from django.utils.formats import date_format
 
-from kiidweb.batches.models import BatchItem
 from kiidweb.accounts.models import Role, User
+from kiidweb.batches.models import BatchItem
 from kiidweb.batches.selectors import needs_work, reopened_items, unfinished_batches
 from kiidweb.core.bulk import among
 from kiidweb.core.coded_columns import Mask

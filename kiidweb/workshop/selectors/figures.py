@@ -105,7 +105,7 @@ def needs_refit(taxonomy: Taxonomy, rules: Rules) -> bool:
 
 
 def stored_counts(taxonomy: Taxonomy) -> dict[str, int]:
-    """How many live funds are labelled with each key, before any rule."""
+    """Count the live funds that are labelled with each key, without following merges or drops."""
     census = Census()
     counts = census.labels(taxonomy).map(lambda label: label.category).counts(census.live)
     return {key: funds for key, funds in counts.items() if key != UNSTATED}
