@@ -39,7 +39,11 @@ HANDLERS = {
 }
 
 PERIODIC_CHECKS = {
-    "bulk": ["kiidweb.transfer.watching.look", "kiidweb.drafts.tasks.queue_due_drafts", "kiidweb.corpus.tasks.queue_census"]
+    "bulk": [
+        "kiidweb.transfer.watching.look",
+        "kiidweb.drafts.tasks.queue_due_drafts",
+        "kiidweb.corpus.tasks.queue_census",
+    ]
 }
 """For each queue, the functions that its worker calls periodically to start automatic work."""
 

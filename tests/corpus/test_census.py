@@ -82,13 +82,13 @@ def test_a_worker_saves_a_large_census_once_and_again_if_its_files_are_lost(twen
     monkeypatch.setattr(saving, "WORTH_SAVING", 10)
     Job.objects.all().delete()
     for _ in range(2):
-        tasks.look()
+        tasks.queue_census()
         run_jobs()
     assert Job.objects.count() == 1
 
     saving.files.delete_all_but(0)
     as_a_new_process()
     assert counted() == {"equity": 10, "bond": 6, "open": 4}
-    tasks.look()
+    tasks.queue_census()
     run_jobs()
     assert any(stored_files("census"))
