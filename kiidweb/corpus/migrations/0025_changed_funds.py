@@ -4,7 +4,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('corpus', '0022_rules_and_categories'),
+        ('corpus', '0024_rule_reasons_and_replaced_values'),
     ]
 
     operations = [
