@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from hashlib import sha256
 from itertools import pairwise
@@ -51,6 +51,17 @@ class FundToAssign:
     """The same for all spellings of one house."""
 
 
+@dataclass(frozen=True)
+class OtherGroups:
+    """At least FEWEST_GROUPS groups that keep their folds, and have no tie to the members."""
+
+    labelled: Counter[Fold | None] = field(default_factory=Counter)
+    """By fold, their labelled funds."""
+    unlabelled: Counter[Fold | None] = field(default_factory=Counter)
+    """By fold, the funds of the groups that have no label at all."""
+    names_test_funds: bool = False
+
+
 @cache
 def house_family(house: str) -> str:
     """The words that related houses share: "BlackRock (Luxembourg) S.A." gives "blackrock"."""
@@ -64,11 +75,14 @@ def house_family(house: str) -> str:
     return family
 
 
-def assign_folds(members: Sequence[FundToAssign]) -> list[tuple[str, Fold]]:
+def assign_folds(
+    members: Sequence[FundToAssign], others: OtherGroups | None = None
+) -> list[tuple[str, Fold]]:
     """Return each member's group and fold. A group that already has a fold keeps it."""
     members = _with_owners_on_one_side(members)
     groups = _join(members, by_house=True)
-    by_text = len(set(groups)) < FEWEST_GROUPS and not any(member.split for member in members)
+    is_few = others is None and len(set(groups)) < FEWEST_GROUPS
+    by_text, others = is_few and not any(m.split for m in members), others or OtherGroups()
     if by_text:
         groups = _join(members, by_house=False)
     grouped = defaultdict(list)
@@ -77,12 +91,13 @@ def assign_folds(members: Sequence[FundToAssign]) -> list[tuple[str, Fold]]:
 
     folds = {group: _kept_fold(funds, by_text) for group, funds in grouped.items()}
     # If a file names the test funds, no others are added to the test fold.
-    test_share = 0.0 if any(member.split is Fold.TEST for member in members) else TEST_SHARE
+    is_named = others.names_test_funds or any(member.split is Fold.TEST for member in members)
+    test_share = 0.0 if is_named else TEST_SHARE
     # Labelled groups are assigned separately, so that each fold gets its share of the labels.
     for labelled in (True, False):
         alike = [g for g, funds in grouped.items() if any(f.labelled for f in funds) == labelled]
         sizes = {g: sum(fund.labelled == labelled for fund in grouped[g]) for g in alike}
-        assigned: Counter[Fold | None] = Counter()
+        assigned = Counter(others.labelled if labelled else others.unlabelled)
         for group in alike:
             assigned[folds[group]] += sizes[group]
         total = assigned.total()

@@ -28,6 +28,13 @@ class CodedColumn(Generic[T]):
             return np.full(len(self.codes), passes[0])
         return passes.take(self.codes)
 
+    def like(self, rows: Mask) -> Mask:
+        """The rows that hold the same value as any of these, unless that is blank."""
+        held = np.zeros(len(self.values), dtype=bool)
+        held[self.codes[rows]] = True
+        held[0] = False
+        return held.take(self.codes)
+
     def numbers(self, number_of: Callable[[T], int]) -> NDArray[np.int64]:
         return np.array(list(map(number_of, self.values)), dtype=np.int64).take(self.codes)
 

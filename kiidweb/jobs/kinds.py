@@ -18,6 +18,7 @@ HANDLERS = {
     "documents.choose": "kiidweb.documents.tasks.choose",
     "drafts.apply": "kiidweb.drafts.tasks.apply",
     "releases.create": "kiidweb.releases.tasks.create",
+    "releases.dry_run": "kiidweb.releases.tasks.dry_run",
     "releases.feed": "kiidweb.releases.tasks.feed",
     "releases.webhook": "kiidweb.releases.tasks.webhook",
     "review.check_batches": "kiidweb.batches.tasks.check_batches",

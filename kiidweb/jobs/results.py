@@ -18,6 +18,7 @@ PAGES = {
     "documents.reread": ("See the corrections", "documents:rereading", "job_id"),
     "documents.choose": ("See the documents", "documents:documents", ""),
     "releases.create": ("See the releases", "releases:list", ""),
+    "releases.dry_run": ("Download", "releases:findings_download", "job_id"),
     "releases.webhook": ("See the log", "releases:webhooks", ""),
     "review.rebuild": ("See the queues", "desk:queues", ""),
     "runs.train": ("See the run", "dashboards:run", "run_id"),

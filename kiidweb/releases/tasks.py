@@ -3,10 +3,12 @@ from typing import Any
 
 from kiidweb.corpus.models import Release
 from kiidweb.corpus.selectors.releases import find_release
+from kiidweb.jobs.files import store_table
 from kiidweb.jobs.handlers import job
 from kiidweb.jobs.models import JobQueue
 from kiidweb.jobs.progress import Progress
 from kiidweb.releases.models import WebhookCall
+from kiidweb.releases.selectors.findings import FINDING_HEADER, finding_rows, findings
 from kiidweb.releases.services.feed import catch_up, find_backlog, forget_replaced_entries
 from kiidweb.releases.services.releases import described, make_release
 from kiidweb.releases.services.webhooks import attempt
@@ -30,6 +32,13 @@ def create(
         progress=progress,
     )
     return described(release)
+
+
+@job("List the findings of a dry run", queue=JobQueue.BULK)
+def dry_run(progress: Progress, *, form: str) -> dict[str, Any]:
+    progress(0, "Looking for what is still open")
+    rows = finding_rows(findings(), progress.between(0.1, 0.95))
+    return store_table(progress.job, FINDING_HEADER, rows)
 
 
 @job("Bring the change feed up to date", queue=JobQueue.BULK)

@@ -7,6 +7,7 @@ urlpatterns = [
     path("releases/", releases.release_list, name="list"),
     path("releases/new/", releases.new, name="new"),
     path("releases/new/file/", releases.findings_file, name="findings_file"),
+    path("releases/new/file/<int:pk>/", releases.findings_download, name="findings_download"),
     path("releases/<int:pk>/", releases.release_page, name="release"),
     path("releases/<int:pk>/file/", releases.release_file, name="release_file"),
     path("releases/<int:pk>/methodology/", releases.methodology_file, name="methodology_file"),

@@ -1,16 +1,11 @@
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from django.core.files import File
-from django.core.files.storage import default_storage
-from django.utils import timezone
-
 from kiidweb.core.errors import Refused
 from kiidweb.core.garbage import collector_paused
-from kiidweb.core.storage import scratch_folder
-from kiidweb.core.tables import write_table
+from kiidweb.corpus.services.census import save_census_after_import
 from kiidweb.corpus.services.folds import reassign_folds
+from kiidweb.jobs.files import store_table
 from kiidweb.jobs.handlers import job
 from kiidweb.jobs.models import JobQueue
 from kiidweb.jobs.progress import Progress
@@ -22,9 +17,6 @@ from kiidweb.transfer.imports.uploads import delete_unused_originals
 from kiidweb.transfer.models import Import
 from kiidweb.transfer.signals import import_undone
 from kiidweb.transfer.watching import import_arrivals
-
-EXPORTS = "exports"
-EXPORTS_LAST = timedelta(days=1)
 
 
 @job("Preview an import", queue=JobQueue.BULK)
@@ -40,6 +32,7 @@ def preview(progress: Progress, *, import_id: int) -> dict[str, int]:
 def apply(progress: Progress, *, import_id: int) -> dict[str, int]:
     batch = _import(import_id)
     run_import(batch, progress=progress)
+    save_census_after_import()
     return batch.counts
 
 
@@ -61,24 +54,10 @@ def watch(progress: Progress, *, folder: str, quiet: float) -> None:
 
 @job("Export the funds", queue=JobQueue.BULK)
 def export(progress: Progress, *, form: str, **options: Any) -> dict[str, Any]:
-    _delete_old_exports()
-    with scratch_folder() as scratch, (scratch / "export").open("w+b") as file:
-        header, rows = export_table(progress, by=progress.job.by, **options)
-        write_table(file, form, header, rows, for_excel=True)
-        name = default_storage.save(f"{EXPORTS}/{progress.job.pk}.{form}", File(file))
-    return {"file": name, "bytes": default_storage.size(name)}
+    return store_table(progress.job, *export_table(progress, by=progress.job.by, **options))
 
 
 def _import(import_id: int) -> Import:
     if batch := Import.objects.filter(pk=import_id).first():
         return batch
     raise Refused("That upload was discarded. Upload the file again.")
-
-
-def _delete_old_exports() -> None:
-    if not default_storage.exists(EXPORTS):
-        return
-    _, names = default_storage.listdir(EXPORTS)
-    for name in names:
-        if default_storage.get_modified_time(f"{EXPORTS}/{name}") < timezone.now() - EXPORTS_LAST:
-            default_storage.delete(f"{EXPORTS}/{name}")

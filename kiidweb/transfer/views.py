@@ -20,6 +20,7 @@ from kiidweb.core.forms import cleaned
 from kiidweb.core.tables import write_table
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.selectors.proposals import open_proposals
+from kiidweb.jobs.files import KEPT_FOR
 from kiidweb.jobs.services import wait_for
 from kiidweb.readers.pdf import batch as zips
 from kiidweb.readers.pdf import files as pdfs
@@ -42,7 +43,6 @@ from kiidweb.transfer.selectors import (
     must_be_undone_first,
     open_conflicts,
 )
-from kiidweb.transfer.tasks import EXPORTS_LAST
 
 # Seconds to wait for a job, so that a small file's next page shows its result instead of a progress
 # bar.
@@ -232,7 +232,7 @@ def export(request: HttpRequest) -> HttpResponse:
         "rows": exported_share_classes().count(),
         "levels": range(1, deepest_level()),
         "styles": name_styles(),
-        "jobs": own.filter(created_at__gt=timezone.now() - EXPORTS_LAST)[:5],
+        "jobs": own.filter(created_at__gt=timezone.now() - KEPT_FOR)[:5],
     }
     return render(request, "transfer/export.html", context)
 

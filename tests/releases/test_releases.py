@@ -129,6 +129,24 @@ def test_a_clients_difference_names_no_colleague_and_no_other_fund(api, user):
     ]
 
 
+def test_the_dry_runs_list_is_a_job_on_the_page_and_in_the_api(api, signed_in, monkeypatch):
+    monkeypatch.setattr("kiidweb.releases.views.releases.MOMENT", 0)
+    manager, pages = api("manager"), signed_in("manager")
+    asked = manager.post("/api/dry-runs/", {"type": "csv"})
+    address = f"/api/dry-runs/{asked.json()['id']}/"
+    assert asked.status_code == 202
+    assert "not ready" in manager.get(address).text
+    waiting = pages.post("/releases/new/file/", {"format": "csv"}, follow=True)
+    assert "<progress" in waiting.text
+
+    run_jobs(skip=NO_TRAINING)
+    download = pages.get(waiting.request["PATH_INFO"]).context["result_link"][1]
+    answers = manager.get(address), pages.get(download), manager.get("/api/releases/dry-run/file/")
+    listed = written("create", "March", "--dry-run", "--output", ...)
+    assert b"blank" in listed
+    assert [answer.getvalue() for answer in answers] == [listed] * 3
+
+
 def test_the_api_and_the_pages_give_the_commands_files(api, signed_in):
     expert, pages = api("expert"), signed_in("expert")
     assert expert.get("/api/releases/dry-run/").json()["blank"] == 1

@@ -31,7 +31,7 @@ TO_READ = [
     ("*", "manager"),
 ]
 TO_CHANGE = [
-    ("api:fund-lookup", "manager"),
+    ("api:fund-lookup api:dry-run-list releases:findings_file", "manager"),
     (OPEN_TO_ALL, "nobody"),
     (ADMINS_ONLY, "admin"),
     ("accounts:* transfer:export api:export-list terms:rank api:classify api:term-rank", "manager"),

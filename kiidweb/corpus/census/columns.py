@@ -110,7 +110,7 @@ def _outcome(*fields: Any) -> OutcomeFacts:
     return OutcomeFacts._make([*fields[:-1], month.isoformat()])
 
 
-def _hash(text: str | None) -> int:
+def hash_of(text: str | None) -> int:
     return int.from_bytes(blake2b(text.encode(), digest_size=7).digest()) if text else 0
 
 
@@ -126,9 +126,9 @@ FUNDS = ColumnSource(
 )
 HOUSES = ColumnSource("houses", HouseFacts(), Fund.every.all, ("house",), _house)
 GROUPS = ColumnSource("groups", "", Fund.every.all, ("group",), str)
-TEXT_HASHES = ColumnSource("texts", 0, Fund.every.all, (DIGEST,), _hash, is_hash=True)
+TEXT_HASHES = ColumnSource("texts", 0, Fund.every.all, (DIGEST,), hash_of, is_hash=True)
 NAME_HASHES = ColumnSource(
-    "names", 0, Fund.every.all, ("name",), lambda name: _hash(fund_key(name)), is_hash=True
+    "names", 0, Fund.every.all, ("name",), lambda name: hash_of(fund_key(name)), is_hash=True
 )
 OF_FUNDS: tuple[ColumnSource[Any], ...] = (FUNDS, HOUSES, GROUPS, TEXT_HASHES, NAME_HASHES)
 

@@ -124,6 +124,16 @@ class Fund(Imported):
         return document
 
 
+class RoughCode(models.Func):
+    """An id in lower case and without zeros. Its index finds ids that a spreadsheet has changed."""
+
+    template = "replace(lower(%(expressions)s), '0', '')"
+
+    @staticmethod
+    def of(code: str) -> str:
+        return code.lower().replace("0", "")
+
+
 class ShareClass(Imported):
     """One of a fund's ids, under the name that it came with."""
 
@@ -142,7 +152,10 @@ class ShareClass(Imported):
     class Meta:
         ordering = ("pk",)
         verbose_name_plural = "share classes"
-        indexes = (models.Index(Lower("code"), name="code_in_any_case"),)
+        indexes = (
+            models.Index(Lower("code"), name="code_in_any_case"),
+            models.Index(RoughCode("code"), name="code_roughly"),
+        )
 
     def __str__(self) -> str:
         return self.code
@@ -198,7 +211,10 @@ class Document(Imported):
     every = models.Manager()
 
     class Meta:
-        indexes = (models.Index(fields=["language", "fund"]),)
+        indexes = (
+            models.Index(fields=["language", "fund"]),
+            models.Index(fields=["digest"], name="document_by_digest"),
+        )
 
     def __str__(self) -> str:
         return f"{self.kind}, version {self.version}"

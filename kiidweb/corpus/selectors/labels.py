@@ -101,12 +101,6 @@ def trusted(taxonomy: Taxonomy) -> QuerySet[Label]:
     return labels
 
 
-def labelled_fund_ids() -> set[int]:
-    """The funds to which people gave any label."""
-    labels = Label.objects.filter(source__in=[Source.PERSON, Source.IMPORT]).exclude(category="")
-    return set(labels.values_list("fund", flat=True).distinct())
-
-
 def ground_truth(taxonomy: Taxonomy, rules: Rules | None = None) -> dict[int, str]:
     """What models train on and are scored against: each fund's class key, by fund id."""
     from kiidweb.corpus.selectors.ground_truth import ground_truth_column  # Loads NumPy.

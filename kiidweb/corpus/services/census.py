@@ -13,6 +13,7 @@ from kiidweb.taxonomy.selectors import live_taxonomies
 
 WORTH_SAVING = 2000
 """Reading fewer funds than this from the database takes a moment."""
+LARGE_IMPORT = 50_000
 
 
 def is_census_due() -> bool:
@@ -22,6 +23,12 @@ def is_census_due() -> bool:
         return False
     current = ChangedFund.objects.filter(fund=GENERATION).first()
     return not (current and files.is_saved(current.stamp, columns.FUNDS))
+
+
+def save_census_after_import() -> None:
+    """Save it at once after a large import, since a command may have no worker to do that."""
+    if ChangedFund.objects.count() > LARGE_IMPORT:
+        save_census()
 
 
 def save_census() -> None:

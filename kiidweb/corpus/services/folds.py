@@ -1,17 +1,11 @@
 """Keeping the live funds' groups and folds up to date."""
 
 from collections.abc import Callable
-from functools import cache
 
 from django.db import transaction
-from django.db.models.functions import Coalesce
 
-from classifier.constants import Fold
-from classifier.folds import FundToAssign, assign_folds
+from classifier.folds import assign_folds
 from kiidweb.corpus.models import Fund
-from kiidweb.corpus.models.houses import house_key
-from kiidweb.corpus.selectors.houses import Ties
-from kiidweb.corpus.selectors.labels import labelled_fund_ids
 from kiidweb.corpus.signals import funds_changed
 from kiidweb.jobs.execution import run_here
 from kiidweb.jobs.models import Job
@@ -37,24 +31,11 @@ def finish_reassignment() -> None:
 
 def reassign_folds(confirm: Callable[[], None]) -> None:
     """Reassign the folds after a fund has changed house or come back. A group keeps its fold."""
-    labelled, digest = labelled_fund_ids(), Coalesce("policy__digest", "excerpt__digest")
-    rows = Fund.objects.order_by("pk").values_list(
-        "pk", "house", digest, "stated_fold", "group", "fold"
-    )
-    group_of = cache(Ties().group_of)
-    members = {
-        pk: FundToAssign(
-            house,
-            text or "",
-            pk in labelled,
-            _fold(stated),
-            group,
-            _fold(fold),
-            group_of(house),
-            house_key(house),
-        )
-        for pk, house, text, stated, group, fold in rows
-    }
+    from kiidweb.corpus.census.current import Census  # These load NumPy.
+    from kiidweb.corpus.selectors.folds import funds_to_assign, labelled_funds
+
+    census = Census()
+    members = funds_to_assign(census.live, labelled_funds(census))
     assigned = assign_folds(list(members.values()))
     moved = [
         Fund(pk=pk, group=group, fold=str(fold))
@@ -66,7 +47,3 @@ def reassign_folds(confirm: Callable[[], None]) -> None:
             confirm()
             Fund.every.bulk_update(moved, ["group", "fold"], batch_size=500)
             transaction.on_commit(lambda: funds_changed.send(Fund), robust=True)
-
-
-def _fold(stored: str) -> Fold | None:
-    return Fold(stored) if stored else None

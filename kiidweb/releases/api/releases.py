@@ -17,12 +17,19 @@ from kiidweb.corpus.models import ClientProfile, Release
 from kiidweb.corpus.selectors.clients import get_client
 from kiidweb.corpus.selectors.releases import get_release
 from kiidweb.jobs.api import JobSerializer, accepted
+from kiidweb.jobs.files import stored_table
+from kiidweb.jobs.models import Job
 from kiidweb.readers.sheets.records import LONGEST_ID
 from kiidweb.releases import downloads
 from kiidweb.releases.forms import LONGEST_NOTE
 from kiidweb.releases.selectors.corrections import MOST_NAMED
 from kiidweb.releases.selectors.findings import findings, totals
-from kiidweb.releases.services.releases import correction_of, request_release
+from kiidweb.releases.services.releases import (
+    DRY_RUN,
+    correction_of,
+    request_findings_file,
+    request_release,
+)
 
 FILE = {(200, "application/octet-stream"): OpenApiTypes.BINARY}
 
@@ -127,7 +134,7 @@ class ReleaseViewSet(viewsets.ReadOnlyModelViewSet[Release]):
     @extend_schema(parameters=[FileTypeSerializer], responses=FILE)
     @action(detail=False, url_path="dry-run/file")
     def dry_run_file(self, request: Request) -> FileResponse:
-        """Download the dry run's findings, with a row per share class."""
+        """Download the dry run's findings in this request. For many funds, use `dry-runs/`."""
         return downloads.findings_file(form=asked(FileTypeSerializer, request)["type"])
 
     @extend_schema(request=CorrectedFundsSerializer, responses=CorrectionPreviewSerializer)
@@ -168,6 +175,24 @@ class ReleaseViewSet(viewsets.ReadOnlyModelViewSet[Release]):
         """Download a PDF that says why one share class has its classes in this release."""
         named = asked(WhySerializer, request)["fund_id"]
         return downloads.why_file(self.get_object(), share_class=named, user=user_of(request))
+
+
+@requires(Role.MANAGER)
+class DryRunViewSet(viewsets.GenericViewSet[Job]):
+    """Ask for the dry run's findings, poll the job, and fetch the file by its id within a day."""
+
+    queryset = Job.objects.filter(kind=DRY_RUN)
+    lookup_value_regex = r"[0-9]{1,9}"
+
+    @extend_schema(request=FileTypeSerializer, responses={202: JobSerializer})
+    def create(self, request: Request) -> Response:
+        form = validated(FileTypeSerializer, request)["type"]
+        return accepted(request_findings_file(form=form, by=user_of(request)))
+
+    @extend_schema(responses=FILE)
+    def retrieve(self, request: Request, pk: str) -> FileResponse:
+        """Download the findings, with a row per share class."""
+        return stored_table(self.get_object(), "dry-run")
 
 
 def _client(given: dict[str, Any]) -> ClientProfile | None:

@@ -1,7 +1,7 @@
 """What a release's dry run finds. No finding stops a release, which takes what is approved."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -96,12 +96,18 @@ def totals(found: Sequence[ReleaseFinding]) -> dict[str, int]:
     return dict(counts)
 
 
-def finding_rows(found: Sequence[ReleaseFinding]) -> Iterator[tuple[str, ...]]:
+def finding_rows(
+    found: Sequence[ReleaseFinding], report: Callable[[float, str], None] = lambda *_: None
+) -> Iterator[tuple[str, ...]]:
     """Yield a row per share class, with the columns of FINDING_HEADER."""
+    done, total = 0, sum(finding.count for finding in found)
     for finding in found:
+        report(done / total, f"Listing: {finding.title}")
+        about = str(finding.taxonomy or ""), finding.outcome
         share_classes = exported_share_classes().filter(fund__in=finding.funds.values("pk"))
         for names in share_classes.values_list("code", "isin", "name").iterator():
-            yield finding.kind, *names, str(finding.taxonomy or ""), finding.outcome
+            yield finding.kind, *names, *about
+        done += finding.count
 
 
 def _against_tables(taxonomy: Taxonomy, funds: QuerySet[Fund]) -> Iterator[ReleaseFinding]:

@@ -17,7 +17,7 @@ from kiidweb.corpus.models import WHOLE_ROW, Release, ReleasedRow
 from kiidweb.corpus.selectors.releases import DeliveredRow, find_release, newest_release, rows_of
 from kiidweb.jobs.models import Job
 from kiidweb.jobs.progress import Progress
-from kiidweb.jobs.services import start_job
+from kiidweb.jobs.services import enqueue, start_job
 from kiidweb.releases.models import Webhook
 from kiidweb.releases.selectors.causes import (
     CellGrounds,
@@ -36,12 +36,18 @@ from kiidweb.taxonomy.selectors import live_taxonomies
 from kiidweb.transfer.selectors import exported_share_classes
 
 CREATE = "releases.create"
+DRY_RUN = "releases.dry_run"
 ROWS_AT_ONCE = 2000
 ROW_FIELDS = ("release", "removed", *DeliveredRow._fields, "grounds")
 COMPACT_JSON = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False)
 
 StoredRow = tuple[Any, ...]
 """The values of ROW_FIELDS, without the first, which is the release."""
+
+
+def request_findings_file(*, form: str, by: User) -> Job:
+    """Start the job that lists the dry run's findings in a file."""
+    return enqueue(DRY_RUN, by=by, form=form)
 
 
 def request_release(

@@ -3,6 +3,7 @@ from django.core.paginator import Paginator
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
+from django.views.decorators.http import require_POST
 
 from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
@@ -10,15 +11,24 @@ from kiidweb.core.errors import Refused
 from kiidweb.core.forms import cleaned, posted
 from kiidweb.corpus.models import Release
 from kiidweb.corpus.selectors.clients import clients_of
+from kiidweb.jobs.files import stored_table
 from kiidweb.jobs.models import Job
+from kiidweb.jobs.services import wait_for
 from kiidweb.releases import downloads
 from kiidweb.releases.forms import FileForm, ReleaseForm
 from kiidweb.releases.selectors.files import Delivery
 from kiidweb.releases.selectors.findings import KINDS, findings
-from kiidweb.releases.services.releases import CREATE, request_release
+from kiidweb.releases.services.releases import (
+    CREATE,
+    DRY_RUN,
+    request_findings_file,
+    request_release,
+)
 from kiidweb.transfer.selectors import exported_share_classes
 
 EXAMPLES = 20
+MOMENT = 3
+"""How many seconds a request waits for its file, before it shows the job instead."""
 
 
 @requires(Role.MANAGER)
@@ -82,8 +92,18 @@ def release_file(request: HttpRequest, pk: int) -> FileResponse:
 
 
 @requires(Role.MANAGER)
-def findings_file(request: HttpRequest) -> FileResponse:
-    return downloads.findings_file(form=cleaned(FileForm(request.GET))["format"])
+@require_POST
+def findings_file(request: HttpRequest) -> HttpResponse:
+    """Download a short list at once. For a long one, show the progress of its job."""
+    form = cleaned(FileForm(request.POST))["format"]
+    job = wait_for(request_findings_file(form=form, by=user_of(request)), MOMENT)
+    is_ready = job.state == Job.State.DONE
+    return redirect("releases:findings_download", job.pk) if is_ready else redirect(job)
+
+
+@requires(Role.MANAGER)
+def findings_download(request: HttpRequest, pk: int) -> FileResponse:
+    return stored_table(get_object_or_404(Job, kind=DRY_RUN, pk=pk), "dry-run")
 
 
 @requires(Role.MANAGER)

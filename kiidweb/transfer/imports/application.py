@@ -50,7 +50,7 @@ def write_preview(batch: Import, report: Report) -> tuple[ImportPlan, Contents]:
             "These funds are new, and no column is known to hold their policy. "
             "Choose one (--text on the command line)."
         )
-    if batch.is_demo and plan.stored:
+    if batch.is_demo and not plan.stored.is_empty:
         raise Refused(
             "The demo is never mixed with other funds, and this installation already has funds."
         )

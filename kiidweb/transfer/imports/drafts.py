@@ -10,7 +10,7 @@ from kiidweb.readers.sheets.share_classes import fund_name
 from kiidweb.readers.sheets.table import Rejection
 from kiidweb.transfer.imports.columns import ImportedLabel, LabelColumn
 from kiidweb.transfer.imports.memory import Memory
-from kiidweb.transfer.imports.stored import NO_LABEL, StoredClass, StoredFund
+from kiidweb.transfer.imports.stored import NO_LABEL, StoredClass, StoredFund, StoredFunds
 from kiidweb.transfer.imports.texts import ImportedText, made_current
 from kiidweb.transfer.models import Remark
 
@@ -143,12 +143,12 @@ class Withheld(NamedTuple):
 
 @dataclass
 class ImportPlan:
-    stored: list[StoredFund]
+    stored: StoredFunds
     columns: dict[str, LabelColumn]  # by taxonomy key
     attributes: dict[str, str]  # names, by key
     archived: list[str]  # taxonomies whose column is left out
     rejections: list[Rejection]
-    memory: Memory = field(default_factory=Memory)
+    memory: Memory
     entries: list[PlannedShareClass] = field(default_factory=list)  # in the order of the file
     drafts: list[PlannedFund] = field(default_factory=list)
     # funds whose only share class joins another fund

@@ -1,18 +1,19 @@
 """Assigning funds to folds, for the corpus as it will be after an import."""
 
-from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
 from classifier.constants import Fold
 from classifier.folds import FundToAssign, assign_folds
+from kiidweb.core.bulk import among
 from kiidweb.core.errors import Refused
+from kiidweb.corpus.census.current import Census
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.models.houses import house_key
+from kiidweb.corpus.selectors.folds import funds_to_assign, labelled_funds, other_groups, tied_to
 from kiidweb.corpus.selectors.houses import Ties
-from kiidweb.corpus.selectors.labels import labelled_fund_ids
 from kiidweb.transfer.imports.drafts import ImportPlan, PlannedFund
-from kiidweb.transfer.imports.stored import StoredFund
+from kiidweb.transfer.imports.stored import comparable_funds
 from kiidweb.transfer.imports.texts import main_digest
 
 
@@ -22,13 +23,21 @@ class FoldAssignment(NamedTuple):
     fold: str
 
 
+class PlannedFolds(NamedTuple):
+    of_drafts: dict[PlannedFund, FoldAssignment]
+    moves: dict[int, tuple[FoldAssignment, FoldAssignment]]
+    """By id, where other stored funds are now, and where they go."""
+
+
 def check_split(plan: ImportPlan) -> None:
     """Refuse a `split` column that puts one house on both sides."""
-    restated = {draft.origin for draft in plan.drafts if draft.stated_fold or draft.changes_house}
+    if not any(entry.record.stated_fold for entry in plan.entries):
+        return
+    restated = (d.origin.pk for d in plan.drafts if d.origin and (d.stated_fold or d.changes_house))
+    earlier = comparable_funds().exclude(stated_fold="").exclude(pk__in=among(restated))
     sides = {
-        fund.house.casefold(): (fund.stated_fold, "an earlier import")
-        for fund in plan.stored
-        if fund.stated_fold and fund not in restated
+        house.casefold(): (side, "an earlier import")
+        for house, side in earlier.values_list("house", "stated_fold").distinct()
     }
     for draft in plan.drafts:
         for record in (entry.record for entry in draft.entries):
@@ -42,11 +51,9 @@ def check_split(plan: ImportPlan) -> None:
                     )
 
 
-def plan_folds(plan: ImportPlan) -> dict[PlannedFund | StoredFund, FoldAssignment]:
-    """Return the fold of each draft and of every other live fund. A fund with no text gets none."""
+def plan_folds(plan: ImportPlan) -> PlannedFolds:
+    """Assign the drafts, and the stored funds that are tied to them. One with no text gets none."""
     drafts = [draft for draft in plan.drafts if draft.texts or draft.final_digests]
-    kept = {draft.origin for draft in drafts if not draft.is_new}
-    others = [fund for fund in plan.stored if fund.state == Fund.State.LIVE and fund not in kept]
     # An export's split column only repeats the current folds, so importing it must not fix them in
     # place.
     restates = any(
@@ -58,7 +65,8 @@ def plan_folds(plan: ImportPlan) -> dict[PlannedFund | StoredFund, FoldAssignmen
         )
         for draft in drafts
     )
-    labelled, group_of = labelled_fund_ids(), cache(Ties().group_of)
+    census, group_of = Census(), cache(Ties().group_of)
+    labelled = labelled_funds(census)
 
     def member(draft: PlannedFund) -> FundToAssign:
         was, house = draft.origin, draft.final_house
@@ -67,7 +75,7 @@ def plan_folds(plan: ImportPlan) -> dict[PlannedFund | StoredFund, FoldAssignmen
         return FundToAssign(
             house=house,
             digest=main_digest(draft.final_digests),
-            labelled=bool(draft.labels or (was and was.pk in labelled)),
+            labelled=bool(draft.labels or (was and labelled[was.pk])),
             split=Fold(split) if split else None,
             group=was.group if was else "",
             fold=Fold(was.fold) if was and was.fold else None,
@@ -75,15 +83,26 @@ def plan_folds(plan: ImportPlan) -> dict[PlannedFund | StoredFund, FoldAssignmen
             house_key=house_key(house),
         )
 
-    members = [member(draft) for draft in (*drafts, *map(PlannedFund, others))]
-    funds: Iterable[PlannedFund | StoredFund] = (*drafts, *others)
-    textless: dict[PlannedFund | StoredFund, FoldAssignment] = {
+    members = list(map(member, drafts))
+    tied = tied_to(census, members, [draft.origin.pk for draft in drafts if draft.origin])
+    others = other_groups(census, census.live & ~tied, labelled)
+    replaced = census.among(
+        draft.origin.pk for draft in drafts if draft.origin and not draft.is_new
+    )
+    stored = funds_to_assign((tied if others else census.live) & ~replaced, labelled)
+    members += stored.values()
+    places = [
+        FoldAssignment(str(each.split or ""), group, str(fold))
+        for each, (group, fold) in zip(members, assign_folds(members, others), strict=True)
+    ]
+    of_drafts = {
         draft: FoldAssignment(
             draft.stated_fold or (draft.origin.stated_fold if draft.origin else ""), "", ""
         )
         for draft in set(plan.drafts).difference(drafts)
     }
-    return textless | {
-        fund: FoldAssignment(str(member.split or ""), group, str(fold))
-        for fund, member, (group, fold) in zip(funds, members, assign_folds(members), strict=True)
+    moves = {
+        pk: (place._replace(group=was.group, fold=str(was.fold or "")), place)
+        for (pk, was), place in zip(stored.items(), places[len(drafts) :], strict=True)
     }
+    return PlannedFolds(of_drafts | dict(zip(drafts, places, strict=False)), moves)

@@ -1,6 +1,6 @@
 """Finding the share class that each record is about. Doubtful matches are reported, not guessed."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from kiidweb.core.errors import Refused
@@ -23,9 +23,9 @@ class Lookalike(Exception):
         self.twin = twin
 
 
-def identify(plan: ImportPlan, records: Iterable[Record], columns: dict[str, LabelColumn]) -> None:
+def identify(plan: ImportPlan, records: Sequence[Record], columns: dict[str, LabelColumn]) -> None:
     """Add an entry to the plan for each share class that the records name."""
-    register = _Register(plan)
+    register = _Register(plan, records)
     entries: dict[
         StoredClass | str, PlannedShareClass
     ] = {}  # a new share class is listed under both its id and its ISIN
@@ -66,8 +66,9 @@ def _check_successor(entry: PlannedShareClass) -> None:
 
 
 class _Register:
-    def __init__(self, plan: ImportPlan) -> None:
-        classes = [each for fund in reversed(plan.stored) for each in reversed(fund.classes)]
+    def __init__(self, plan: ImportPlan, records: Sequence[Record]) -> None:
+        funds = plan.stored.named_in(records)
+        classes = [each for fund in reversed(funds) for each in reversed(fund.classes)]
         self.memory = plan.memory
         self.by_code = {each.code: each for each in classes}
         self.by_loose_code = {loose_id(each.code): each for each in classes}

@@ -2,14 +2,17 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Container
 from functools import cache, cached_property
-from itertools import compress
 from typing import NamedTuple
+
+from pydantic_core import from_json
 
 from kiidweb.corpus.models import Label, LabelEvent
 from kiidweb.corpus.models.labels import of_decision
 from kiidweb.corpus.selectors.proposals import open_proposals
 from kiidweb.transfer.imports.senders import with_older_source
+from kiidweb.transfer.imports.stored import StoredFunds
 from kiidweb.transfer.models import Edit, Import, Remark, Statement
 from kiidweb.transfer.selectors import written_time
 
@@ -34,8 +37,10 @@ class WaitingLabel(NamedTuple):
 class Memory:
     """What earlier imports and experts said, with each part loaded only when a row needs it."""
 
-    def __init__(self) -> None:
-        self._said = cache(_said_by)
+    def __init__(self, stored: StoredFunds | None = None) -> None:
+        """With `stored`, it remembers only what was said of the funds that are loaded there."""
+        self._stored = stored
+        self._said_of_loaded = cache(self._read_said)
         self.earlier_values = cache(_earlier_values)
         self.earlier_labels = cache(_earlier_labels)
 
@@ -59,6 +64,15 @@ class Memory:
         """Return how an expert settled this same conflict before, or a blank."""
         return self._settlements.get((code, field, ours, theirs), "")
 
+    def _said(self, source: str) -> Said:
+        return self._said_of_loaded(source, len(self._stored.loaded) if self._stored else 0)
+
+    def _read_said(self, source: str, funds_loaded: int) -> Said:
+        if self._stored is None:
+            return _said_by(source)
+        codes = {each.code for fund in self._stored.loaded.values() for each in fund.classes}
+        return _said_by(source, codes) if funds_loaded else defaultdict(dict)
+
     @cached_property
     def waiting_labels(self) -> dict[tuple[int, str], WaitingLabel]:
         """The labels that wait for approval, by fund id and taxonomy key."""
@@ -79,16 +93,17 @@ def decided_at(fund_id: int, taxonomy: str) -> str:
     return written_time(at) if at else ""
 
 
-def _said_by(source: str) -> Said:
+def _said_by(source: str, wanted: Container[str] | None = None) -> Said:
     said: Said = defaultdict(dict)
     statements = Statement.objects.filter(
         source__in=with_older_source(source), batch__state=Import.State.APPLIED
     )
     for news in statements.order_by("batch__applied_at").values_list("news", flat=True).iterator(1):
-        fields = json.loads(news)
+        fields = from_json(news)
         codes = fields.pop("ids", ())
+        places = [place for place, code in enumerate(codes) if wanted is None or code in wanted]
         for field, values in fields.items():
-            said[field].update(compress(zip(codes, values, strict=True), values))
+            said[field].update((codes[place], values[place]) for place in places if values[place])
     return said
 
 

@@ -8,11 +8,12 @@ from kiidweb.transfer.imports.columns import label_columns, stored_columns
 from kiidweb.transfer.imports.drafts import ImportPlan, PlannedFund, PlannedShareClass
 from kiidweb.transfer.imports.grouping import FundFinder, is_loose, pdf_sign, update_fund
 from kiidweb.transfer.imports.identity import identify
+from kiidweb.transfer.imports.memory import Memory
 from kiidweb.transfer.imports.policy_facts import add_policy_facts
 from kiidweb.transfer.imports.precedence import list_once
 from kiidweb.transfer.imports.questions import list_questions, set_aside
 from kiidweb.transfer.imports.sources import Contents
-from kiidweb.transfer.imports.stored import StoredFund, load_details, stored_funds
+from kiidweb.transfer.imports.stored import StoredFund, StoredFunds, load_details
 
 
 def make_plan(contents: Contents) -> ImportPlan:
@@ -20,8 +21,10 @@ def make_plan(contents: Contents) -> ImportPlan:
     by_heading = {heading: column for heading, column in every.items() if not column.is_archived}
     names = dict.fromkeys(name for record in contents.records for name in record.attributes)
     in_order = [name for name in contents.attribute_columns if name in names]
+    stored = StoredFunds()
     plan = ImportPlan(
-        stored=stored_funds(),
+        stored=stored,
+        memory=Memory(stored),
         columns=stored_columns() | {column.key: column for column in by_heading.values()},
         attributes={spelling_key(name): name for name in (*in_order, *names)},
         archived=[column.name for column in every.values() if column.is_archived],
@@ -68,7 +71,7 @@ def _make_drafts(plan: ImportPlan) -> None:
         update_fund(plan, fund, entries)
 
     sources = {entry.record.source for entry in homeless}
-    alike = dict.fromkeys(f for f in plan.stored if any(t.digest in texts for t in f.versions))
+    alike = dict.fromkeys(plan.stored.with_texts(texts))
     alike |= dict.fromkeys(_namesakes(plan, homeless))
     others = [fund for fund in alike if fund not in known]
     load_details(others)
@@ -85,10 +88,8 @@ def _namesakes(plan: ImportPlan, homeless: list[PlannedShareClass]) -> list[Stor
     signs = {
         pdf_sign(e.house, e.name) for e in homeless if any(t.original for t in e.texts.values())
     }
-    houses = {house for house, _ in signs}
     return [
         fund
-        for fund in (plan.stored if signs else ())
-        if fund.house.casefold() in houses
-        and any(pdf_sign(fund.house, each.name) in signs for each in fund.classes)
+        for fund in plan.stored.of_houses({house for house, _ in signs})
+        if any(pdf_sign(fund.house, each.name) in signs for each in fund.classes)
     ]

@@ -17,11 +17,11 @@ from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.transfer.imports import edits
 from kiidweb.transfer.imports.drafts import ImportPlan, PlannedFund
 from kiidweb.transfer.imports.edits import Field, FieldEdit
-from kiidweb.transfer.imports.folds import FoldAssignment, plan_folds
+from kiidweb.transfer.imports.folds import FoldAssignment, PlannedFolds, plan_folds
 from kiidweb.transfer.imports.sources import Report
 from kiidweb.transfer.imports.staged_attributes import stage_attributes
 from kiidweb.transfer.imports.staged_documents import stage_documents
-from kiidweb.transfer.imports.stored import NO_LABEL, StoredFund
+from kiidweb.transfer.imports.stored import NO_LABEL
 from kiidweb.transfer.models import Edit, Import
 
 STAGED = Fund.State.STAGED
@@ -57,7 +57,7 @@ def stage_funds(batch: Import, plan: ImportPlan, report: Report) -> dict[Planned
         Fund,
         ("state", "name", "house", "stated_fold", "group", "fold", "import_id", "import_key"),
         (
-            (STAGED.value, names[draft], draft.house, *places[draft], batch.pk, key)
+            (STAGED.value, names[draft], draft.house, *places.of_drafts[draft], batch.pk, key)
             for key, draft in enumerate(new)
         ),
     )
@@ -139,7 +139,7 @@ def _fund_changes(
     plan: ImportPlan,
     ids: Mapping[PlannedFund, int],
     names: Mapping[PlannedFund, str],
-    places: Mapping[PlannedFund | StoredFund, FoldAssignment],
+    places: PlannedFolds,
 ) -> Iterator[FieldEdit]:
     for draft in plan.drafts:
         fund = draft.origin
@@ -154,11 +154,16 @@ def _fund_changes(
             yield Field.HOUSE, fund.pk, fund.house, draft.final_house
     for emptied in plan.emptied:
         yield Field.STATE, emptied.pk, emptied.state, Fund.State.MERGED
-    for placed, place in places.items():
-        if fund := placed.origin if isinstance(placed, PlannedFund) else placed:
-            yield Field.STATED_FOLD, fund.pk, fund.stated_fold, place.stated_fold
-            yield Field.GROUP, fund.pk, fund.group, place.group
-            yield Field.FOLD, fund.pk, fund.fold, place.fold
+    moves = list(places.moves.items())
+    for draft, place in places.of_drafts.items():
+        if fund := draft.origin:
+            moves.append(
+                (fund.pk, (FoldAssignment(fund.stated_fold, fund.group, fund.fold), place))
+            )
+    for pk, (before, after) in moves:
+        yield Field.STATED_FOLD, pk, before.stated_fold, after.stated_fold
+        yield Field.GROUP, pk, before.group, after.group
+        yield Field.FOLD, pk, before.fold, after.fold
 
 
 def _stage_share_classes(

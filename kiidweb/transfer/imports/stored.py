@@ -1,11 +1,20 @@
-"""The stored funds, without the bodies of their texts, for comparing a file with."""
+"""The stored funds that a file may be about, without their texts, to compare the file with."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from kiidweb.core.bulk import batches
+from django.db.models import QuerySet
+
+from kiidweb.core.bulk import among, batches
+from kiidweb.corpus.census.columns import HOUSES
+from kiidweb.corpus.census.current import Census
 from kiidweb.corpus.models import AttributeValue, Document, Fund, Label, Regrouping, ShareClass
+from kiidweb.corpus.models.funds import RoughCode
+from kiidweb.readers.sheets.identifiers import loose_id
+from kiidweb.readers.sheets.records import Record
+
+T = TypeVar("T")
 
 
 class StoredText(NamedTuple):
@@ -83,25 +92,79 @@ class StoredClass:
         return has_funds_name or (self.pk, self.name) in self.fund.names_from_other_funds
 
 
-def stored_funds() -> list[StoredFund]:
-    """Return the funds that have share classes: live, closed, archived, or waiting for a text."""
-    seen = Fund.every.exclude(state__in=[Fund.State.STAGED, Fund.State.MERGED]).order_by("pk")
+class StoredFunds:
+    """Reads funds as an import asks for them, each once, so that its cost follows the file."""
+
+    def __init__(self) -> None:
+        self.is_empty = not comparable_funds().exists()
+        self.loaded: dict[int, StoredFund] = {}
+
+    def named_in(self, records: Sequence[Record]) -> list[StoredFund]:
+        """The funds with a share class that has an id or an ISIN like one in these records."""
+        if self.is_empty:
+            return []
+        isins = {record.isin for record in records if record.isin}
+        successors = (record.lifecycle.successor for record in records if record.lifecycle)
+        codes = {*isins, *filter(None, successors), *(record.id for record in records)}
+        ids = {fund for (fund,) in _having(ShareClass.objects.values_list("fund"), "isin", isins)}
+        rows, loose = ShareClass.objects.values_list("code", "fund"), set(map(loose_id, codes))
+        if all(code.isascii() for code in codes):
+            rough = {RoughCode.of(code) for code in codes}
+            alike = _having(rows.alias(rough=RoughCode("code")), "rough", rough)
+        else:  # SQLite knows the lower case of no other letters.
+            alike = rows.iterator()
+        return self._load(ids.union(fund for code, fund in alike if loose_id(code) in loose))
+
+    def with_texts(self, digests: Collection[str]) -> list[StoredFund]:
+        """The funds that have, or once had, a text with one of these digests."""
+        documents = Document.objects.values_list("fund", flat=True)
+        return [] if self.is_empty else self._load(set(_having(documents, "digest", digests)))
+
+    def of_houses(self, houses: Collection[str]) -> list[StoredFund]:
+        """`houses` are casefolded names."""
+        if self.is_empty or not houses:
+            return []
+        of_theirs = Census().column(HOUSES).where(lambda house: house.name.casefold() in houses)
+        return self._load(set(of_theirs.nonzero()[0].tolist()))
+
+    def _load(self, ids: set[int]) -> list[StoredFund]:
+        if new := ids - self.loaded.keys():
+            self.loaded |= _read_funds(new)
+        return [self.loaded[pk] for pk in sorted(ids) if pk in self.loaded]
+
+
+def comparable_funds() -> QuerySet[Fund]:
+    """The funds that have share classes: live, closed, archived, or waiting for a text."""
+    return Fund.every.exclude(state__in=[Fund.State.STAGED, Fund.State.MERGED])
+
+
+def _having(rows: QuerySet[Any, T], column: str, values: Iterable[str]) -> Iterator[T]:
+    for batch in batches(values):
+        yield from rows.filter(**{f"{column}__in": batch}).order_by()
+
+
+def _read_funds(ids: Collection[int]) -> dict[int, StoredFund]:
+    seen = comparable_funds().filter(pk__in=among(ids))
     rows = seen.values_list(
         *("policy", "excerpt", "pk", "name", "house", "state"),
         *("stated_fold", "group", "fold", "name_by", "house_by"),
     )
     funds = {pk: StoredFund(pk, *fields) for _, _, pk, *fields in rows}
     current = {pk for policy, excerpt, *_ in rows for pk in (policy, excerpt)}
-    documents = Document.objects.order_by("version", "pk").values_list(
-        *("fund", "pk", "kind", "digest", "version", "original", "created_by"),
-        *("language", "page", "type", "date", "isins"),
+    documents = (
+        Document.objects.filter(fund__in=among(ids))
+        .order_by("version", "pk")
+        .values_list(
+            *("fund", "pk", "kind", "digest", "version", "original", "created_by"),
+            *("language", "page", "type", "date", "isins"),
+        )
     )
     for fund_id, *values in documents:
         if fund := funds.get(fund_id):
             fund.versions.append(text := StoredText._make(values))
             if text.pk in current:
                 fund.texts[text.kind] = text
-    share_classes = ShareClass.objects.values_list(
+    share_classes = ShareClass.objects.filter(fund__in=among(ids)).values_list(
         "pk", "code", "name", "isin", "fund", "lifecycle", "lifecycle_by"
     )
     for pk, code, name, isin, fund_id, lifecycle, by in share_classes:
@@ -112,7 +175,7 @@ def stored_funds() -> list[StoredFund]:
         if fund := funds.get(fund_id):
             fund.merged_by_hand, fund.absorbed = True, fund.absorbed | {digest}
     _note_names_from_other_funds(funds)
-    return list(funds.values())
+    return funds
 
 
 def _note_names_from_other_funds(funds: dict[int, StoredFund]) -> None:
