@@ -161,6 +161,16 @@ def cost_of(process: psutil.Process) -> Iterator[Cost]:
         watcher.join()
 
 
+def cpu_seconds(process: psutil.Process) -> float:
+    """The processor time of a process and all its descendants, those that have ended included."""
+    total = 0.0
+    for member in (process, *process.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            used = member.cpu_times()
+            total += used.user + used.system + used.children_user + used.children_system
+    return total
+
+
 def wait_until_idle(site: Site, seconds: float = 1800) -> None:
     """Wait for every job, and for those that they ask for."""
 

@@ -8,7 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from benchmarks.installation import Installation
+import psutil
+import psycopg
+
+from benchmarks.installation import Installation, cpu_seconds
 from benchmarks.reference import FUNDS, RULES
 from benchmarks.released import ABSENT, COMMIT, unpack_released
 from benchmarks.universe import write_universe
@@ -64,6 +67,30 @@ class Bench:
     folder: Path
     funds: int
     team_funds: int
+    keep: Path | None = None
+    """The folder in which the large installations stay, for the next run."""
+    database: str = ""
+    """The URL of the PostgreSQL database that holds the million, if it is to be kept."""
+    cpu_time: bool = False
+
+    def clock(self) -> float:
+        """Seconds on the wall or, with `cpu_time`, those of our programs and their database."""
+        if not self.cpu_time:
+            return time.perf_counter()
+        programs = cpu_seconds(psutil.Process()) - time.process_time()
+        return programs + (cpu_seconds(self._database_server) if self.database else 0)
+
+    def timed(self, action: Callable[[], object]) -> float:
+        started = self.clock()
+        action()
+        return self.clock() - started
+
+    def kept(self, name: str, **environment: str) -> Installation:
+        installation = self.installation(**environment)
+        if self.keep:
+            self.keep.mkdir(parents=True, exist_ok=True)
+            installation.data = self.keep.resolve() / name
+        return installation
 
     def installation(self, **environment: str) -> Installation:
         compiled = {"PYTHONDONTWRITEBYTECODE": ""}  # As installed code is.
@@ -89,6 +116,11 @@ class Bench:
     def team(self) -> Trained:
         """A corpus in which one fund in five waits for its labels."""
         return Trained.on(self.installation(), self.universe(self.team_funds))
+
+    @cached_property
+    def _database_server(self) -> psutil.Process:
+        with psycopg.connect(self.database) as connection:
+            return psutil.Process(psutil.Process(connection.info.backend_pid).ppid())
 
     @cached_property
     def _released_code(self) -> Path:
