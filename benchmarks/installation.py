@@ -171,6 +171,13 @@ def cpu_seconds(process: psutil.Process) -> float:
     return total
 
 
+def cpu_seconds_of_children() -> float:
+    """The processor time of the programs that this one has started."""
+    own = psutil.Process().cpu_times()
+    running = sum(map(cpu_seconds, psutil.Process().children()))
+    return own.children_user + own.children_system + running
+
+
 def wait_until_idle(site: Site, seconds: float = 1800) -> None:
     """Wait for every job, and for those that they ask for."""
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import psycopg
 
-from benchmarks.installation import Installation, cpu_seconds
+from benchmarks.installation import Installation, cpu_seconds, cpu_seconds_of_children
 from benchmarks.reference import FUNDS, RULES
 from benchmarks.released import ABSENT, COMMIT, unpack_released
 from benchmarks.universe import write_universe
@@ -77,7 +77,7 @@ class Bench:
         """Seconds on the wall or, with `cpu_time`, those of our programs and their database."""
         if not self.cpu_time:
             return time.perf_counter()
-        programs = cpu_seconds(psutil.Process()) - time.process_time()
+        programs = cpu_seconds_of_children()
         return programs + (cpu_seconds(self._database_server) if self.database else 0)
 
     def timed(self, action: Callable[[], object]) -> float:
