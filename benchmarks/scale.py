@@ -37,6 +37,8 @@ FILTERS = (
 )
 COMMANDS = (
     "export export.csv",
+    "user add ann --role analyst",
+    "user add ben --role analyst",
     "client set Banca --all-funds --taxonomy asset --taxonomy geo_area",
     "release create first --dry-run --output open.xlsx",
     "release create first",
@@ -50,6 +52,7 @@ COMMANDS = (
     "report --output report",
     "auto-accept status",
     "house proposals",
+    "fund proposals",
     "draft create April",
     "draft edit April merge style Growth Value --into Tilted",
     "draft show April",

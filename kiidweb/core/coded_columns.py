@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 T = TypeVar("T", bound=Hashable)
 U = TypeVar("U", bound=Hashable)
+V = TypeVar("V", bound=Hashable)
 
 Mask = NDArray[np.bool_]
 Integers = NDArray[np.integer]
@@ -60,6 +61,9 @@ class CodedColumn(Generic[T]):
     def paired_with(self, other: "CodedColumn[U]") -> "CodedColumn[tuple[T, U]]":
         pairs = [(ours, theirs) for ours in self.values for theirs in other.values]
         return CodedColumn(pairs, self.codes.astype(np.int64) * len(other.values) + other.codes)
+
+    def combine(self, other: "CodedColumn[U]", merge: Callable[[T, U], V]) -> "CodedColumn[V]":
+        return self.paired_with(other).map(lambda pair: merge(*pair))
 
     def counts(self, rows: Mask | None = None) -> Counter[T]:
         """How many of these rows hold each value, leaving out the blank ones."""

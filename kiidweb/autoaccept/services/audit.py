@@ -25,11 +25,11 @@ def draw_audit(*, taxonomy: Taxonomy, labels: QuerySet[Label]) -> None:
     """Draw a random sample of newly accepted labels for blind checks."""
     standing = max(accepted_labels(taxonomy).count(), 1)
     share = min(max(AUDIT_SIZE / standing, LEAST_AUDITED), MOST_AUDITED)
-    accepted = list(labels.values_list("fund", "category", "changeset__at"))
+    accepted = list(labels.values_list("fund", "category", "changeset__at", named=True))
     size = math.floor(share * len(accepted) + random.random())
     # Every taxonomy uses the same random order, so that reading one fund checks several of its
     # labels.
-    accepted.sort(key=lambda label: salted_hmac("audit", str(label[0])).digest())
+    accepted.sort(key=lambda label: salted_hmac("audit", str(label.fund)).digest())
     BlindCheck.objects.bulk_create(
         BlindCheck(
             kind=BlindCheck.Kind.AUDIT, fund_id=pk, taxonomy=taxonomy, first=key, first_at=at

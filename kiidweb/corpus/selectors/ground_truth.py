@@ -24,7 +24,7 @@ def ground_truth_column(taxonomy: Taxonomy, rules: Rules | None = None) -> Coded
             lambda each: each.is_decision and (each.source, each.status) == (RULE, Status.DECIDED)
         )
         implied = outcomes.map(lambda each: each.category).only(is_implied & census.live)
-        keys = implied.paired_with(keys).map(lambda both: both[0] or both[1])
+        keys = keys.combine(implied, lambda given, fixed: fixed or given)
     if rules != taxonomy.rules:
         edited = {}
         for fund_id, previewed in previewed_outcomes(taxonomy.with_rules(rules)):
@@ -53,5 +53,5 @@ def label_keys(census: Census, taxonomy: Taxonomy) -> CodedColumn[str]:
     if taxonomy.rules.applies_when:
         otherwise = taxonomy.rules.otherwise or ""
         applies = census.outcomes(taxonomy).map(lambda each: each.status not in NOT_APPLICABLE)
-        keys = keys.paired_with(applies).map(lambda both: both[0] if both[1] else otherwise)
+        keys = keys.combine(applies, lambda key, it_applies: key if it_applies else otherwise)
     return keys.only(census.live)

@@ -1,6 +1,7 @@
 """Reading what was released."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
@@ -78,14 +79,28 @@ def rows_of(release: Release, codes: Iterable[str] | None = None) -> dict[str, D
     """A release's rows by their ids, in the order of its file: all of them, or those asked for."""
     history = rows_until(release)
     parts = [history] if codes is None else [history.filter(code__in=b) for b in batches(codes)]
+    return _replay(chain.from_iterable(map(_written, parts)))
+
+
+def rows_rewritten_by(release: Release, others: Collection[int]) -> dict[str, DeliveredRow]:
+    """Those of a release's rows for whose id one of the `others` wrote a row, in the same order."""
+    codes = ReleasedRow.objects.filter(release__in=others).values("code")
+    return _replay(_written(rows_until(release).filter(code__in=codes)))
+
+
+def _replay(history: Iterable[tuple[Any, ...]]) -> dict[str, DeliveredRow]:
     rows: dict[str, DeliveredRow] = {}
-    for part in parts:
-        for removed, *fields in part.values_list("removed", *DeliveredRow._fields).iterator():
-            if removed:
-                del rows[fields[0]]
-            else:
-                rows[fields[0]] = DeliveredRow._make(fields)
+    for removed, *fields in history:
+        row = DeliveredRow._make(fields)
+        if removed:
+            del rows[row.code]
+        else:
+            rows[row.code] = row
     return rows
+
+
+def _written(rows: QuerySet[ReleasedRow]) -> Iterator[tuple[Any, ...]]:
+    return rows.values_list("removed", *DeliveredRow._fields).iterator()
 
 
 def find_row(release: Release, name: str) -> DeliveredRow | None:

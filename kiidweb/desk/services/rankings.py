@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, starmap, zip_longest
 from textwrap import shorten
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from classifier.constants import Fold
 from classifier.dataset import UNKNOWN, Indices
 from classifier.learning_order import learning_order
 from classifier.similar import TextIndex
-from classifier.suspects import suspects, unseen_combinations
+from classifier.suspects import Suspect, suspects, unseen_combinations
 from kiidweb.core.bulk import insert_rows
 from kiidweb.core.formats import how_sure
 from kiidweb.corpus.models import Document, Fund, Label
@@ -48,13 +48,41 @@ MOST_ITEMS = 5000
 """Per queue. The next ranking comes long before a team gets through them."""
 MOST_TO_LEARN_FROM = 100
 SHOWN_OF_PASSAGE = 160
-FIELDS = ("queue", "position", "fund", "taxonomy", "revision", "reason")
+
+
+class QueueRow(NamedTuple):
+    """The fields of a `QueueItem`."""
+
+    queue: str
+    position: int
+    fund: int
+    taxonomy: int
+    revision: int
+    reason: str
+
+
+class ChangedText(NamedTuple):
+    fund: int
+    name: str
+    earlier_document: int
 
 
 class Doubt(NamedTuple):
     row: int
     column: TaxonomyArrays
     reason: str
+
+
+class SuspectLabel(NamedTuple):
+    suspect: Suspect
+    column: TaxonomyArrays
+
+
+class Belief(NamedTuple):
+    """A fund's label or suggestion in one taxonomy, as an index into `column.answers`."""
+
+    column: TaxonomyArrays
+    answer: int
 
 
 class SuggestionShift(NamedTuple):
@@ -123,14 +151,21 @@ def _store(queue: ReviewQueue, doubts: Iterable[Doubt], ids: Indices, progress: 
             and (ids[doubt.row], doubt.column.taxonomy.pk) not in decided
         )
     rows = [
-        (queue.key, position, int(ids[row]), column.taxonomy.pk, int(column.revisions[row]), reason)
+        QueueRow(
+            queue.key,
+            position,
+            int(ids[row]),
+            column.taxonomy.pk,
+            int(column.revisions[row]),
+            reason,
+        )
         for position, (row, column, reason) in enumerate(islice(doubts, MOST_ITEMS))
     ]
     with transaction.atomic():
         progress.confirm()
         QueueItem.objects.filter(queue=queue.key).delete()
-        present = Fund.every.only("pk").in_bulk({row[2] for row in rows})
-        insert_rows(QueueItem, FIELDS, (row for row in rows if row[2] in present))
+        present = Fund.every.only("pk").in_bulk({row.fund for row in rows})
+        insert_rows(QueueItem, QueueRow._fields, (row for row in rows if row.fund in present))
 
 
 def _least_sure(columns: Sequence[TaxonomyArrays]) -> Iterator[Doubt]:
@@ -152,16 +187,15 @@ def _least_sure(columns: Sequence[TaxonomyArrays]) -> Iterator[Doubt]:
 
 
 def _useful_to_learn(columns: Sequence[TaxonomyArrays], index: TextIndex) -> Iterator[Doubt]:
-    picks = [
-        (turn, pick, column)
-        for column in columns
-        for turn, pick in enumerate(
-            learning_order(
-                column.target, column.probabilities, index, column.waiting, MOST_TO_LEARN_FROM
-            )
-        )
+    orders = [
+        learning_order(c.target, c.probabilities, index, c.waiting, MOST_TO_LEARN_FROM)
+        for c in columns
     ]
-    for _, pick, column in sorted(picks, key=lambda each: each[0]):
+    # The taxonomies take turns.
+    picks = (zip(columns, turn, strict=True) for turn in zip_longest(*orders))
+    for column, pick in chain.from_iterable(picks):
+        if pick is None:
+            continue
         named = f"“{column.category(pick.category)}” in {column.taxonomy}"
         rare = f"This fund may be {named}, a class with too few labels to learn from."
         borderline = f"The model cannot tell whether this fund is {named}."
@@ -179,15 +213,17 @@ def _suspects(columns: Sequence[TaxonomyArrays], ids: Indices) -> Iterator[Doubt
             predicted = np.full_like(column.probabilities, np.nan)
             _, rows, its_rows = np.intersect1d(ids, held_out.ids, return_indices=True)
             predicted[rows] = column.in_columns(held_out.classes, held_out.probabilities[its_rows])
-            found += [(each, column) for each in suspects(column.taxonomy.key, targets, predicted)]
-    for suspect, column in sorted(found, key=lambda each: (not each[0].far, each[0].chance)):
-        label, read = (
-            column.category(column.labels[suspect.row]),
-            column.category(suspect.predicted),
-        )
-        kind = "a far error" if suspect.far else "a near miss"
-        reason = f"The label for {column.taxonomy} is “{label}”, but the model suggests “{read}”."
-        yield Doubt(suspect.row, column, f"{reason} If the model is right, the label is {kind}.")
+            for suspect in suspects(column.taxonomy.key, targets, predicted):
+                found.append(SuspectLabel(suspect, column))
+    found.sort(key=lambda each: (not each.suspect.far, each.suspect.chance))
+    yield from starmap(_suspect_doubt, found)
+
+
+def _suspect_doubt(suspect: Suspect, column: TaxonomyArrays) -> Doubt:
+    label, read = column.category(column.labels[suspect.row]), column.category(suspect.predicted)
+    kind = "a far error" if suspect.far else "a near miss"
+    reason = f"The label for {column.taxonomy} is “{label}”, but the model suggests “{read}”."
+    return Doubt(suspect.row, column, f"{reason} If the model is right, the label is {kind}.")
 
 
 def _guardrail_conflicts(columns: Sequence[TaxonomyArrays], ids: Indices) -> Iterator[Doubt]:
@@ -198,7 +234,8 @@ def _guardrail_conflicts(columns: Sequence[TaxonomyArrays], ids: Indices) -> Ite
         *Fund.objects.order_by("pk").values_list("pk", "name", text_of("policy")), strict=True
     )
     policies = spooled_texts(names, documents).policies
-    for row, place in zip(*np.intersect1d(ids, pks, return_indices=True)[1:], strict=True):
+    _, rows, places = np.intersect1d(ids, pks, return_indices=True)
+    for row, place in zip(rows, places, strict=True):
         for column, believed in guarded:
             if believed[row] != UNKNOWN:
                 category = column.category(believed[row])
@@ -219,10 +256,11 @@ def _unseen_combinations(columns: Sequence[TaxonomyArrays]) -> Iterator[Doubt]:
     for clash in sorted(clashes, key=lambda clash: -clash.expected):
         if (row := clash.row) not in listed:
             listed.add(row)
-            sides = [(by_key[key], believed[key][row]) for key in clash.taxonomies]
+            sides = [Belief(by_key[key], believed[key][row]) for key in clash.taxonomies]
             # A suggestion is doubted before a label, and then what the model believes less.
             weaker, _ = min(
-                sides, key=lambda s: (not s[0].waiting[row], s[0].probabilities[row, s[1]])
+                sides,
+                key=lambda s: (not s.column.waiting[row], s.column.probabilities[row, s.answer]),
             )
             both = " and ".join(f"{c.taxonomy} “{c.category(index)}”" for c, index in sides)
             yield Doubt(row, weaker, f"No other labelled fund has both {both}.")
@@ -238,8 +276,10 @@ def _disagreements(columns: Sequence[TaxonomyArrays], ids: Indices) -> Iterator[
         for each in disagreements(source)
         if each.fund_id in row_of
     ]
-    for each, column in sorted(found, key=lambda pair: not pair[0].with_label):
-        yield Doubt(row_of[each.fund_id], column, each.reason)
+    for with_label in (True, False):
+        for each, column in found:
+            if each.with_label == with_label:
+                yield Doubt(row_of[each.fund_id], column, each.reason)
 
 
 def _lost_passages(columns: Sequence[TaxonomyArrays], ids: Indices) -> Iterator[Doubt]:
@@ -256,7 +296,7 @@ def _lost_passages(columns: Sequence[TaxonomyArrays], ids: Indices) -> Iterator[
 def _changed(columns: Sequence[TaxonomyArrays], ids: Indices) -> Iterator[Doubt]:
     """Funds with a new text. The active model also reads the old text, to compare the two."""
     row_of = {pk: row for row, pk in enumerate(ids.tolist())}
-    changed = [fund for fund in _with_earlier_text() if fund[0] in row_of]
+    changed = [each for each in _with_earlier_text() if each.fund in row_of]
     if not changed:
         return
     pks, names, documents = zip(*changed, strict=True)
@@ -283,8 +323,8 @@ def _changed(columns: Sequence[TaxonomyArrays], ids: Indices) -> Iterator[Doubt]
         listed.add(row)
 
 
-def _with_earlier_text() -> list[tuple[int, str, int]]:
-    """The id and name of each changed fund, and the id of the document that was replaced."""
+def _with_earlier_text() -> list[ChangedText]:
+    """The funds that have a new text, each with the document that it replaced."""
     earlier = Document.objects.filter(
         Q(original="") | Q(language=OuterRef("policy__language")),
         fund=OuterRef("pk"),
@@ -295,4 +335,4 @@ def _with_earlier_text() -> list[tuple[int, str, int]]:
         now=text_of("policy"), kind=Coalesce("policy__kind", "excerpt__kind")
     )
     rows = funds.values_list("pk", "name", Subquery(earlier.order_by("-pk").values("pk")[:1]))
-    return [row for row in rows if row[2]]
+    return [each for each in map(ChangedText._make, rows) if each.earlier_document]

@@ -8,7 +8,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from kiidweb.accounts.access import requires, user_of
+from kiidweb.accounts.access import requires, signed_in, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.core.rest import asked, validated
 from kiidweb.core.spelling import MAX_NAME_LENGTH
@@ -177,7 +177,7 @@ class ReleaseViewSet(viewsets.ReadOnlyModelViewSet[Release]):
         return downloads.why_file(self.get_object(), share_class=named, user=user_of(request))
 
 
-@requires(Role.MANAGER)
+@signed_in
 class DryRunViewSet(viewsets.GenericViewSet[Job]):
     """Ask for the dry run's findings, poll the job, and fetch the file by its id within a day."""
 

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from kiidweb.core.lifecycle import LIVE, Lifecycle
 from kiidweb.corpus.models import LIFECYCLE, WHOLE_ROW, Cause, Grounds, Release, ReleasedRow
-from kiidweb.corpus.selectors.releases import DeliveredRow, grounds_in, lineage
+from kiidweb.corpus.selectors.releases import DeliveredRow, grounds_in, lineage, rows_rewritten_by
 from kiidweb.releases.selectors.causes import UNEXPLAINED
 from kiidweb.releases.selectors.files import OF_FUND, Delivery, DifferingCell, differing_cells
 
@@ -75,8 +76,14 @@ class Difference:
     """The cells that differ from `old` to `new`. Either release may be the earlier one."""
 
     def __init__(self, old: Delivery, new: Delivery) -> None:
-        self.old, self.new = old, new
         apart = set(lineage(old.release)) ^ set(lineage(new.release))
+        if old.is_written_like(new) and not (old.read_rows or new.read_rows):
+            # Then only the rows that were written between the two releases can differ.
+            old, new = (
+                replace(each, read_rows=partial(rows_rewritten_by, each.release, apart))
+                for each in (old, new)
+            )
+        self.old, self.new = old, new
         self.between = list(Release.objects.filter(pk__in=apart).order_by("pk"))
         self.archivings = {
             pk: Grounds(*edits[""])

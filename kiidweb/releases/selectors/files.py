@@ -73,6 +73,22 @@ class Delivery:
 
         return written
 
+    def is_written_like(self, other: "Delivery") -> bool:
+        """Whether a row that both releases share is sure to have the same cells in both files."""
+        return (
+            self._isins == other._isins
+            and self.writing == other.writing
+            and self.taxonomies.keys() == other.taxonomies.keys()
+            and all(
+                ours.rules == other.taxonomies[pk].rules
+                if ours.rules.multiple or other.taxonomies[pk].rules.multiple
+                else all(
+                    self.cells(pk, c.key) == other.cells(pk, c.key) for c in ours.rules.categories
+                )
+                for pk, ours in self.taxonomies.items()
+            )
+        )
+
     def table(self) -> Iterator[list[str]]:
         written, has_lifecycle = self.cells, self.release.has_lifecycle
         for row in self.rows.values():

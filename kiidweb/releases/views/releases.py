@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from kiidweb.accounts.access import requires, user_of
+from kiidweb.accounts.access import requires, signed_in, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.core.errors import Refused
 from kiidweb.core.forms import cleaned, posted
@@ -91,7 +91,7 @@ def release_file(request: HttpRequest, pk: int) -> FileResponse:
     )
 
 
-@requires(Role.MANAGER)
+@signed_in
 @require_POST
 def findings_file(request: HttpRequest) -> HttpResponse:
     """Download a short list at once. For a long one, show the progress of its job."""
