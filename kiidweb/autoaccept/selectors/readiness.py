@@ -5,7 +5,11 @@ from dataclasses import dataclass
 from typing import Self
 
 from classifier.outlook import Outlook, Unlabelled, choose_funds, missing_suggestions, outlook
-from kiidweb.autoaccept.selectors.acceptance import STILL_TRAINING, AcceptanceRule, left_to_the_model
+from kiidweb.autoaccept.selectors.acceptance import (
+    STILL_TRAINING,
+    AcceptanceRule,
+    left_to_the_model,
+)
 from kiidweb.autoaccept.selectors.track_record import unused_labels
 from kiidweb.core.bulk import among
 from kiidweb.corpus.census.columns import GROUPS, HOUSES
