@@ -1,4 +1,7 @@
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 
 from kiidweb.approvals.selectors import changes_by_fund
 from kiidweb.approvals.services import approve, send_back, set_review_policy, undo_decision
@@ -152,6 +155,10 @@ def test_no_comment_makes_a_returned_change_pass_for_that_of_a_closed_share_clas
     assert holds().get().state == "returned"
     import_funds("fund_id,status\nB,closed\n")
     assert (holds().get().state, column("asset")["B"]) == ("frozen", "Bond")
+
+    holds().update(state="returned", comment=comment)  # As earlier versions stored it.
+    import_module("kiidweb.corpus.migrations.0023_frozen_proposals").freeze(apps, None)
+    assert [(hold.state, hold.comment) for hold in holds()] == [("frozen", "")]
 
 
 @pytest.mark.parametrize("is_guarded", [True, False])

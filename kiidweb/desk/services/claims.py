@@ -13,11 +13,11 @@ from django.db.models.functions import Replace
 from django.utils import timezone
 
 from kiidweb.accounts.models import User
-from kiidweb.core.compiled import Parameter, compiled_once
+from kiidweb.core.compiled import compiled_once
 from kiidweb.corpus.models import Fund
 from kiidweb.desk.selectors.queue_items import Items, ReviewQueue
 from kiidweb.desk.selectors.queues import AUDIT, EXPERT, MINE, SECOND, UNSURE
-from kiidweb.review.models import BlindCheck, Claim, DeskAction
+from kiidweb.review.models import Claim, DeskAction
 from kiidweb.review.selectors.blind_checks import checks_for, held_checks, open_checks
 from kiidweb.review.selectors.waiting import live_claims, open_referrals
 from kiidweb.review.services.sightings import note_seen
@@ -78,9 +78,11 @@ def claim_next(
     Loading several costs little more than loading one. From a short queue, fewer are claimed.
     """
 
+    kinds_to_check = {kind for (kind,) in _kinds_of_open_checks()}
+
     def take(sources: Iterable[ReviewQueue], most: int) -> list[ClaimedFund]:
         for source in sources:
-            if source.blind and not _any_open_check(source.key):
+            if source.blind and source.key not in kinds_to_check:
                 continue
             for items in source.items(desk.user, taxonomy):
                 if taken := _take(items, source, desk, holding, most):
@@ -168,8 +170,8 @@ def bring_back_skipped(*, queue: ReviewQueue, user: User) -> None:
 
 
 @compiled_once
-def _any_open_check(kind: Parameter) -> QuerySet[Any]:
-    return open_checks().filter(kind=kind).values_list("pk")[:1]
+def _kinds_of_open_checks() -> QuerySet[Any]:
+    return open_checks().order_by().values_list("kind").distinct()
 
 
 def _mixed_in(queue: ReviewQueue) -> tuple[ReviewQueue, ...]:
@@ -185,7 +187,7 @@ def _free(items: Items, queue: ReviewQueue, desk: DeskTab) -> Items:
     if queue is not EXPERT and not queue.blind:
         obstacles.append(open_referrals())
         # Someone who is to check a label blind must not come across it first.
-        if any(map(_any_open_check, BlindCheck.Kind.values)):
+        if _kinds_of_open_checks():
             obstacles.append(checks_for(user))
     return items.filter(*(~Q(fund_id__in=rows.values("fund")) for rows in obstacles))
 
