@@ -226,9 +226,9 @@ def test_each_queue_says_why_and_hands_a_fund_to_one_analyst(db, page_as):
 
     for queue, reason, in_doubt in [
         ("Suspect labels", "a far error", ASSET),
-        ("Guardrail conflicts", "“euro area” points to North America", "Region"),
+        ("Keyword conflicts", "“euro area” points to North America", "Region"),
         ("Most useful to learn from", "“", ""),
-        ("Changed", "new text", ""),
+        ("Changed text", "new text", ""),
         ("European funds", "matches the saved filter", ""),
     ]:
         for page in (ben, ann):
@@ -299,7 +299,7 @@ def test_picks_outlast_a_page_change_in_a_queue_that_was_opened_from_queues(few_
     page = page_as("analyst")
     picked = page.locator(".option:has(:checked)")
     page.goto("/queues/")
-    page.get_by_role("link", name="Changed").click()
+    page.get_by_role("link", name="Changed text").click()
     assert on_screen(page) == few_funds[4]
     press(page, "2")
     page.get_by_role("link", name="Queues").click()

@@ -38,7 +38,7 @@ SUSPECTS = ReviewQueue(
 )
 GUARDRAILS = ReviewQueue(
     GUARDRAIL_QUEUE,
-    "Guardrail conflicts",
+    "Keyword conflicts",
     "Funds whose text has a keyword that goes against their label or suggestion.",
     queue_items.ranked,
     reconfirms=True,
@@ -125,7 +125,7 @@ FRESH = ReviewQueue(
 )
 CHANGED = ReviewQueue(
     "changed",
-    "Changed",
+    "Changed text",
     "Funds with a new text. Those whose labels it may affect come first.",
     queue_items.changed,
 )
