@@ -51,12 +51,12 @@ def _own_dates(text: str, page: int, wording: Wording, *, cued: bool) -> Iterato
 
 
 def _is_of_something_else(before: str, wording: Wording) -> bool:
-    """Such as a law, a launch, a licence or a former name."""
+    """Return whether a date belongs to a law, a launch, a licence or a former name."""
     other = wording.pattern(
         r"(?:(?:\d/\d{2,4}(?:/\w+)?|\b<<other_date>>)\D{0,30}|\b<<former>> (?:\w+ )?)$"
     ).search(before)
     cue = wording.pattern(r"\b(?:<<dated>>\b|<<accurate>>)")
-    return other is not None and not cue.search(other[0][ONE_LABEL:])
+    return other is not None and not cue.search(other.group()[ONE_LABEL:])
 
 
 def _in_margins(page: Page, wording: Wording, *, cued: bool) -> Iterator[Fact]:

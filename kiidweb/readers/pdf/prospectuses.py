@@ -123,10 +123,11 @@ def _titles(lines: list[Line], objectives: list[int]) -> list[int]:
 
 
 def _may_be_title(line: Line, body: tuple[str, float]) -> bool:
+    body_font, body_size = body
     text = _unnumbered(line.text)
     words = re.findall(r"[^\W\d]+", text)
     return (
-        (line.font != body[0] or line.size > body[1])
+        (line.font != body_font or line.size > body_size)
         and 1 < len(words) <= 16
         and sum(word.islower() for word in words) <= len(words) / 3
         and not re.search(r"[.:,;]$|\t|\.{4}", text)

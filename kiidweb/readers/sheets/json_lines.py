@@ -74,7 +74,8 @@ def _cell(values: dict[str, object], spellings: list[str]) -> str:
 
 def _values(lines: Sequence[str]) -> Iterator[tuple[int, object]]:
     filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
-    if filled and filled[0][1].lstrip().startswith("["):
+    first_line = next((line for _, line in filled), "")
+    if first_line.lstrip().startswith("["):
         array = _decode("".join(lines), 1)
         if isinstance(array, list):
             return enumerate(array, 1)

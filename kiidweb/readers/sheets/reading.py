@@ -62,7 +62,8 @@ def is_plain_text(data: bytes, name: str, expected: Iterable[str], encoding: str
     """Whether a .txt file is one fund's text, and not a table under a header."""
     if not name.lower().endswith(".txt") or data.startswith(SIGNATURES):
         return False
-    lines = _lines(decode_keeping_strays(data, encoding)[0])[:TOP_ROWS]
+    text, _ = decode_keeping_strays(data, encoding)
+    lines = _lines(text)[:TOP_ROWS]
     keys = {heading_key(heading) for heading in (*HEADINGS, *expected)}
     return not lines[0].startswith("{") and not names_columns(lines, keys)
 

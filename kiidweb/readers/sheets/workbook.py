@@ -59,7 +59,8 @@ def read_workbook(data: bytes, expected: Collection[str], sheet: str = "") -> Ta
 def read_sheets(data: bytes, expected: Collection[str]) -> dict[str, Table | None]:
     """Every visible sheet that is not empty. One with no expected heading is None."""
     tables: dict[str, Table | None] = {}
-    for name, rows in _grids(data)[1].items():
+    _, grids = _grids(data)
+    for name, rows in grids.items():
         header = find_header(rows, expected)
         body = (row for row in rows if row.number > header.number)
         tables[name] = tabulate(header, body) if known_headings(header, expected) else None
