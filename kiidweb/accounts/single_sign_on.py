@@ -86,7 +86,8 @@ def _provider() -> AbstractContextManager[Any]:
     return connected()
 
 
-def fault_in_settings() -> str:
+def error_in_settings() -> str:
+    """Return what is wrong with the single sign-on settings, or "" if nothing is."""
     roles = settings.OIDC_ROLES
     if not settings.OIDC_ISSUER:
         return ""

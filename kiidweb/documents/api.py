@@ -173,8 +173,8 @@ class DocumentViewSet(viewsets.ViewSet):
         given = validated(ApplyCorrectionsSerializer, request)
         job = get_object_or_404(rereadings(), pk=given["job"])
         batch = rereading.apply_rereading(job=job, by=user_of(request), fund_ids=given.get("funds"))
-        mended = rereading.corrected_funds(batch)
-        return Response({"mended": mended, "import_id": batch.pk if batch else None})
+        count = rereading.corrected_funds(batch)
+        return Response({"mended": count, "import_id": batch.pk if batch else None})
 
     @extend_schema(responses=LanguagesSerializer)
     @action(detail=False)

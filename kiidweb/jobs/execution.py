@@ -96,7 +96,7 @@ def run_here(job: Job) -> Any:
     try:
         while not job.is_finished:
             if claimed := claim(job.pk, foreground=True):
-                _execute_with_bar(claimed)
+                _execute_with_progress_bar(claimed)
             else:
                 time.sleep(0.2)
                 own = Job.objects.filter(AWAITED_BY_A_COMMAND, pk=job.pk, pid=os.getpid())
@@ -126,7 +126,7 @@ def _leave_for_later(job: Job) -> None:
     print(f"A worker will run “{job}” later. {job.step}", file=sys.stderr)
 
 
-def _execute_with_bar(job: Job) -> None:
+def _execute_with_progress_bar(job: Job) -> None:
     # Progress goes to a terminal as a bar, and to a file as a line now and then.
     interval = 0.2 if sys.stderr.isatty() else 5
     with tqdm(

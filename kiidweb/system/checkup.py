@@ -12,7 +12,7 @@ from django.db import connection
 from django.urls import reverse
 
 from classifier.encoders import hub
-from kiidweb.accounts.single_sign_on import fault_in_settings
+from kiidweb.accounts.single_sign_on import error_in_settings
 from kiidweb.core import installing
 from kiidweb.core.commands import migrate
 from kiidweb.core.logs import SECRETS
@@ -33,7 +33,7 @@ GIGABYTE = 10**9
 class CheckResult:
     status: Literal["ok", "warning", "error"]
     found: str
-    mend: str = ""
+    remedy: str = ""
 
 
 def database() -> CheckResult:
@@ -43,8 +43,8 @@ def database() -> CheckResult:
 
 def outcomes() -> CheckResult:
     if outdated := outdated_outcomes():
-        mend = "Run `kiidweb doctor --rebuild-outcomes`, and please report this as a bug."
-        return CheckResult("error", f"{outdated:,} stored outcomes do not match the labels", mend)
+        remedy = "Run `kiidweb doctor --rebuild-outcomes`, and please report this as a bug."
+        return CheckResult("error", f"{outdated:,} stored outcomes do not match the labels", remedy)
     return CheckResult("ok", "every stored outcome matches the labels and the methodology")
 
 
@@ -57,8 +57,8 @@ def message_broker() -> CheckResult:
 
 def workers() -> CheckResult:
     if queues := unserved_queues():
-        mend = f"Run `kiidweb serve`, or `kiidweb worker --queue {' '.join(queues)}`."
-        return CheckResult("warning", f"no worker is running for {', '.join(queues)}", mend)
+        remedy = f"Run `kiidweb serve`, or `kiidweb worker --queue {' '.join(queues)}`."
+        return CheckResult("warning", f"no worker is running for {', '.join(queues)}", remedy)
     return CheckResult("ok", f"{live_workers().count()} running")
 
 
@@ -66,8 +66,8 @@ def files() -> CheckResult:
     default_storage.delete(default_storage.save("checkup", ContentFile(b"")))
     weights = {fit.run.weights_file for fit in active_fits().values()}
     if not all(default_storage.exists(name) for name in weights):
-        mend = "Give every machine the same KIIDWEB_FILES or KIIDWEB_STORAGE, or train again."
-        return CheckResult("error", "an active model's weights are missing", mend)
+        remedy = "Give every machine the same KIIDWEB_FILES or KIIDWEB_STORAGE, or train again."
+        return CheckResult("error", "an active model's weights are missing", remedy)
     return CheckResult("ok", "the storage can be written, and holds the active models")
 
 
@@ -78,21 +78,21 @@ def disk() -> CheckResult:
     found = f"{free:.1f} GB free under {settings.DATA_DIR}"
     if free >= 5:
         return CheckResult("ok", found)
-    mend = f"Free some space. {settings.CACHE_DIR} can be deleted while kiidweb is stopped."
-    return CheckResult("warning" if free >= 0.5 else "error", found, mend)
+    remedy = f"Free some space. {settings.CACHE_DIR} can be deleted while kiidweb is stopped."
+    return CheckResult("warning" if free >= 0.5 else "error", found, remedy)
 
 
 def device() -> CheckResult:
     if installing.PENDING.exists():
-        mend = "Let `make run` finish. Jobs that need them wait until then."
-        return CheckResult("warning", "the encoders' libraries are not installed yet", mend)
+        remedy = "Let `make run` finish. Jobs that need them wait until then."
+        return CheckResult("warning", "the encoders' libraries are not installed yet", remedy)
     from classifier.encoders import hardware  # Imports torch.
 
     if fault := hardware.gpu_fault():
         return CheckResult("warning", "the GPU cannot be used, so models run on the CPU", fault)
     if gpus() and hardware.device().type == "cpu":
-        mend = "Install a build of torch for this machine's CUDA version."
-        return CheckResult("warning", "there is a GPU, but torch cannot use it", mend)
+        remedy = "Install a build of torch for this machine's CUDA version."
+        return CheckResult("warning", "there is a GPU, but torch cannot use it", remedy)
     return CheckResult("ok", hardware.describe())
 
 
@@ -102,8 +102,8 @@ def encoders_in_use() -> list[str]:
 
 def models() -> CheckResult:
     if absent := [name for name in encoders_in_use() if not hub.on_disk(name)]:
-        mend = "They download at first use. To do it now, run `kiidweb models fetch`."
-        return CheckResult("warning", f"not on this machine: {', '.join(absent)}", mend)
+        remedy = "They download at first use. To do it now, run `kiidweb models fetch`."
+        return CheckResult("warning", f"not on this machine: {', '.join(absent)}", remedy)
     return CheckResult("ok", "the default encoders are on this machine")
 
 
@@ -130,20 +130,22 @@ def language_model() -> CheckResult:
 def single_sign_on() -> CheckResult:
     if not settings.OIDC_ISSUER:
         return CheckResult("ok", "single sign-on is off")
-    if fault := fault_in_settings():
+    if fault := error_in_settings():
         return CheckResult("error", "its settings are incomplete", fault)
     from kiidweb.accounts.identity_provider import connected  # Imports Authlib.
 
     with connected() as provider:
         issuer = provider.load_server_metadata()["issuer"]
     if "{" in issuer:
-        mend = "Put your tenant's id in KIIDWEB_OIDC_ISSUER, in place of common or organizations."
-        return CheckResult("error", "the issuer address names no particular Entra ID tenant", mend)
+        remedy = "Put your tenant's id in KIIDWEB_OIDC_ISSUER, in place of common or organizations."
+        return CheckResult(
+            "error", "the issuer address names no particular Entra ID tenant", remedy
+        )
     way_back = reverse("accounts:provider_return")
     if not settings.PUBLIC_URL:
-        mend = f"Set KIIDWEB_URL, and register it with {way_back} at the provider."
+        remedy = f"Set KIIDWEB_URL, and register it with {way_back} at the provider."
         return CheckResult(
-            "warning", f"{issuer} answers, but kiidweb's own address is not set", mend
+            "warning", f"{issuer} answers, but kiidweb's own address is not set", remedy
         )
     return CheckResult(
         "ok", f"{issuer} answers. It must allow the redirect URI {settings.PUBLIC_URL}{way_back}"
@@ -170,9 +172,9 @@ CHECKS: dict[str, tuple[Callable[[], CheckResult], str]] = {
 
 
 def check_up() -> Iterator[tuple[str, CheckResult]]:
-    for name, (check, mend) in CHECKS.items():
+    for name, (check, remedy) in CHECKS.items():
         try:
             yield name, check()
         except Exception as error:
             first_line = str(error).partition("\n")[0] or type(error).__name__
-            yield name, CheckResult("error", SECRETS.sub("…", first_line), mend)
+            yield name, CheckResult("error", SECRETS.sub("…", first_line), remedy)

@@ -1,5 +1,5 @@
-// What every page shares: toasts, failed requests made visible, and two attributes that stand in
-// for inline handlers.
+// The behaviour that every page shares: toasts, a message when a request fails, and the attributes
+// data-confirm and data-autosubmit, which replace inline event handlers.
 
 export const csrfToken = JSON.parse(document.body.getAttribute("hx-headers"))["X-CSRFToken"];
 
@@ -14,7 +14,7 @@ export function toast(text, level = "info") {
   setTimeout(() => notice.remove(), level === "error" ? 10000 : 4000);
 }
 
-/** Leads to the sign-in page, and from there back here. */
+/** Go to the sign-in page, which returns to this page afterwards. */
 export function signInAgain() {
   const next = new URLSearchParams({ next: location.pathname + location.search });
   location.assign(`${document.body.dataset.signIn}?${next}`);
@@ -29,13 +29,13 @@ document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
 
 document.addEventListener("htmx:sendError", () => toast("The server does not answer.", "error"));
 
-// <form data-confirm="Sure?">
+// A form with data-confirm="Sure?" asks that question before it is submitted.
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
 });
 
-// <form data-autosubmit>, or the same on one control.
+// A form or a single control with data-autosubmit submits the form whenever it changes.
 document.addEventListener("change", ({ target }) => {
   if (target.closest("[data-autosubmit]")) target.form?.requestSubmit();
 });

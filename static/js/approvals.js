@@ -1,4 +1,4 @@
-// The approver's keys.
+// Keyboard shortcuts for the approvals page.
 
 import { sendOnEnter } from "./desk/dialogs.js";
 import { bindKeys, clicking } from "./keys.js";

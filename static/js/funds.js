@@ -1,11 +1,11 @@
-// The funds table: filters that apply as they change, ticks for a bulk edit, and the columns.
+// The funds table: filters that apply at once, checkboxes for a bulk edit, and the column chooser.
 
 const filters = document.querySelector("[data-filters]");
 const bulk = document.querySelector("[data-bulk]");
 const columns = document.querySelector("[data-columns]");
 
 filters?.addEventListener("change", ({ target }) => {
-  // Another taxonomy has other classes.
+  // The filters within a taxonomy, such as the class, do not apply to another taxonomy.
   if (target.name === "taxonomy") filters.querySelector("[data-within]")?.remove();
   if (target.matches("select[name]")) filters.requestSubmit();
 });

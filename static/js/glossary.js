@@ -1,4 +1,4 @@
-// The desk's keys, on the glossary's card.
+// Keyboard shortcuts for the glossary's card. They are the same as at the desk.
 
 import { bindKeys, clicking } from "./keys.js";
 
@@ -23,7 +23,7 @@ finder?.addEventListener("input", () => {
   shown()[0]?.click();
 });
 
-// Enter here ends the search with its match picked. A second Enter confirms.
+// In the search box, Enter picks the match and leaves the box. A second Enter confirms the pick.
 finder?.addEventListener("keydown", (event) => {
   if (!["Enter", "Escape"].includes(event.key)) return;
   event.preventDefault();

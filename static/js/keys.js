@@ -1,4 +1,4 @@
-// One-key shortcuts. They stay quiet while someone types or a dialog is open.
+// One-key shortcuts. They are ignored while someone types or a dialog is open.
 
 const isTyping = (target) =>
   target.isContentEditable ||
@@ -25,7 +25,7 @@ export function bindKeys(actions) {
   });
 }
 
-/** Actions that click the first usable control whose `aria-keyshortcuts` names the key. */
+/** Return actions that click the first usable control whose `aria-keyshortcuts` names the key. */
 export function clicking(...keys) {
   const click = (key) => () =>
     [...document.querySelectorAll(`[aria-keyshortcuts~="${key}" i]:not(:disabled)`)]

@@ -3,7 +3,7 @@
 import { csrfToken, toast } from "./app.js";
 import { bindKeys } from "./keys.js";
 
-/** Wrap a stretch of a policy, piece by piece where other markup already cuts it. */
+/** Underline a range of a policy. If other markup splits the range, each piece is wrapped alone. */
 function underline(policy, start, end, concept) {
   const walker = document.createTreeWalker(policy, NodeFilter.SHOW_TEXT);
   const pieces = [];
@@ -26,7 +26,7 @@ function underline(policy, start, end, concept) {
 function underlineKnownTerms() {
   for (const policy of document.querySelectorAll("[data-policy]:not(:has(.term))")) {
     const found = document.querySelector(`[data-mentions-of="${policy.dataset.fund}"]`);
-    // The server counts characters, and the browser UTF-16 units.
+    // The server's offsets count characters, but the browser's count UTF-16 units.
     const characters = [...policy.textContent];
     const offset = (index) => characters.slice(0, index).join("").length;
     for (const [start, end, concept] of JSON.parse(found?.dataset.mentions ?? "[]")) {
@@ -35,7 +35,7 @@ function underlineKnownTerms() {
   }
 }
 
-/** The phrase that is selected inside a policy, if any, and where it lies. */
+/** Return the phrase that is selected inside a policy, if any, with its position. */
 function selectedPhrase() {
   const selection = getSelection();
   if (selection.isCollapsed) return null;

@@ -10,13 +10,13 @@ const links = JSON.parse(document.getElementById("links").textContent).map((link
 let chosen = [];
 let stroke = null;
 
-// Down the left and up the right, so that neighbours in the order are neighbours on the board.
+// Classes run down the left side and up the right, so that consecutive ones are drawn side by side.
 const rows = Math.ceil(classes.length / 2);
 classes.forEach((button, i) => {
   button.style.gridArea = i < rows ? `${i + 1} / 1` : `${2 * rows - i} / 2`;
 });
 
-// The middle of a class's inner edge, and the way from there to the centre.
+// Return the middle of a class's inner edge, and the direction from there to the board's centre.
 function port(button) {
   const left = classes.indexOf(button) < rows;
   return {

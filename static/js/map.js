@@ -15,7 +15,7 @@ class FundMap extends HTMLElement {
   #tip = this.querySelector(".tip");
   #lens = this.querySelector(".lens");
   #whole = [...extent(this.#points.x), ...extent(this.#points.y)];
-  /** What is in sight: its least x, its width, its least y, its height. */
+  /** The visible area, as [least x, width, least y, height]. */
   #view = this.#whole;
   #alone = null;
   #dragStart = null;
@@ -40,7 +40,7 @@ class FundMap extends HTMLElement {
     }
   }
 
-  /** Where the nth fund lies on the canvas. */
+  /** Return the position of the nth fund on the canvas. */
   placeOf(n) {
     const [[left, width, top, height], [across, down]] = [this.#view, this.#size];
     return [
@@ -127,7 +127,7 @@ class FundMap extends HTMLElement {
     this.#lens.hidden = true;
   }
 
-  /** About the middle of what is in sight. With no factor, back to the whole. */
+  /** Zoom around the centre of the visible area. Without a factor, show the whole map again. */
   #zoomBy(factor) {
     const [left, width, top, height] = this.#view;
     const inset = (1 - factor) / 2;

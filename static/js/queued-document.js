@@ -1,5 +1,5 @@
-// Lets an analyst take a document's policy from the text that lies over its pages,
-// and its name and house from the choices.
+// Lets an analyst select a document's policy in the text layer over its page images,
+// and pick its name and house from the candidates that were found.
 
 import { bindKeys, clicking } from "./keys.js";
 
@@ -25,7 +25,7 @@ function asProse(lines) {
 document.addEventListener("selectionchange", () => {
   button.disabled = !selectedLines().length;
 });
-// A press would otherwise end the selection before the click.
+// Pressing the button would otherwise clear the selection before the click.
 button.addEventListener("mousedown", (event) => event.preventDefault());
 button.addEventListener("click", () => {
   policy.value = [policy.value.trim(), asProse(selectedLines())].filter(Boolean).join("\n");
@@ -40,7 +40,7 @@ for (const choice of choices) {
   choice.addEventListener("click", () => {
     fieldOf(choice).value = choice.value;
     fieldOf(choice).dispatchEvent(new Event("input", { bubbles: true }));
-    // Enter then saves.
+    // Move the focus, so that Enter saves the form.
     document.querySelector("[data-save]").focus({ preventScroll: true });
   });
 }

@@ -1,4 +1,4 @@
-// The search box: Ctrl+K or ⌘K goes to it, and the arrows walk its hits.
+// The search box: Ctrl+K or ⌘K focuses it, and the arrow keys move through its results.
 
 const form = document.querySelector("form.search");
 const box = form.elements.q;

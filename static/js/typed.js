@@ -1,5 +1,5 @@
-// What someone typed into a form outlives a refusal, a lost session and the reload at a job's end.
-// It stays in this tab only. A form with data-forgets looks after itself.
+// Restores what someone typed into a form after an error, an expired session or the reload at the
+// end of a job. The text is kept in this tab only. A form with data-forgets is left alone.
 
 const KEY = `typed ${location.pathname}`;
 const NEVER_KEPT = "[type=password], [type=file], [type=hidden], [type=submit], button, fieldset, output";
@@ -9,7 +9,8 @@ const isTicked = (field) => ["checkbox", "radio"].includes(field.type);
 const edited = new Set();
 let submitted;
 
-// Rows of a table have forms alike, which differ in where they post or in a hidden id.
+// The rows of a table have similar forms, so a form is identified by its address and by its place
+// among the forms with that address.
 function nameOf(form) {
   const address = (other) => ["action", "hx-post", "hx-get"].map((a) => other.getAttribute(a)).join();
   return `${address(form)} ${forms().filter((other) => address(other) === address(form)).indexOf(form)}`;
@@ -58,7 +59,7 @@ function restore() {
 document.addEventListener("input", ({ target }) => {
   if (!target.closest("[data-autosubmit]")) edited.add(target);
 });
-// A form that htmx sent and the server took has nothing left to keep.
+// Once the server has accepted a form that htmx sent, its saved text is no longer needed.
 document.addEventListener("htmx:beforeOnLoad", ({ detail: { xhr, elt, requestConfig } }) => {
   if (xhr.status >= 400 || requestConfig.verb === "get") return;
   for (const field of elt.closest("form")?.elements ?? []) edited.delete(field);

@@ -5,7 +5,7 @@ const preview = document.getElementById("preview");
 preview.addEventListener("htmx:afterSwap", () => preview.showModal());
 preview.addEventListener("click", ({ target }) => target.closest("[data-close]") && preview.close());
 
-// A refusal's toast would lie behind an open dialog, so the dialog repeats it and keeps its input.
+// An open dialog would hide an error's toast, so the dialog shows the error and keeps its input.
 document.addEventListener("htmx:responseError", ({ target }) => {
   const toast = document.querySelector("#toasts .error:last-child");
   if (!toast || !target.closest("dialog")) return;
@@ -13,7 +13,7 @@ document.addEventListener("htmx:responseError", ({ target }) => {
   target.append(Object.assign(toast, { role: "alert" }));
 });
 
-// In a rule's form, one more line for an input.
+// In a rule's form, add a line for one more input.
 document.querySelector("[data-add-line]")?.addEventListener("click", ({ target }) => {
   const lines = target.closest("fieldset").querySelectorAll(".pair");
   const line = lines[lines.length - 1].cloneNode(true);

@@ -142,11 +142,11 @@ def test_the_log_has_the_groups_of_someone_who_is_refused(provider, client, capl
 
 
 def test_doctor_names_what_is_wrong_with_the_settings(provider, settings):
-    assert "Set KIIDWEB_URL" in single_sign_on().mend
+    assert "Set KIIDWEB_URL" in single_sign_on().remedy
     settings.PUBLIC_URL = "https://funds.example.com"
     assert "https://funds.example.com/sign-in/provider/return/" in single_sign_on().found
     settings.OIDC_ROLES = {"data": "boss"}
-    assert (single_sign_on().status, "OIDC_ROLES" in single_sign_on().mend) == ("error", True)
+    assert (single_sign_on().status, "OIDC_ROLES" in single_sign_on().remedy) == ("error", True)
 
 
 def test_the_systems_certificate_authorities_are_trusted(

@@ -27,7 +27,7 @@ def v100(monkeypatch):
 def test_a_card_with_no_kernels_gives_way_to_the_cpu_and_doctor_names_the_build(v100):
     assert hardware.device().type == "cpu"
     assert checkup.device().status == "warning"
-    assert "Tesla V100. Install its CUDA 12.6 build" in checkup.device().mend
+    assert "Tesla V100. Install its CUDA 12.6 build" in checkup.device().remedy
 
 
 def test_no_kernel_code_is_fetched_or_compiled():

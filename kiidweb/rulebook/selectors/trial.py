@@ -131,7 +131,8 @@ def _classes_of_masters(taxonomy: Taxonomy, feeders: Collection[int]) -> dict[in
     """Map each feeder share class to its master's class, where the master has one."""
     links = AttributeValue.objects.filter(only(feeders, "share_class"), attribute__key=MASTER_ISIN)
     isins = {pk: text.upper() for pk, text in links.values_list("share_class", "text") if text}
-    masters = {isin: ids[0] for isin, ids in share_classes_by_isin(set(isins.values())).items()}
+    found = share_classes_by_isin(set(isins.values()))
+    masters = {isin: share_class_id for isin, (share_class_id, _) in found.items()}
     decided = taxonomy.outcomes.filter(
         share_class__in=among(masters.values()), status=Status.DECIDED
     )

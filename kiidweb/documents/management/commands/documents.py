@@ -107,18 +107,18 @@ class Command(KiidwebCommand):
         read = run_here(job)
         job.refresh_from_db()
         batch = None if dry_run else rereading.apply_rereading(job=job, by=None)
-        mended = rereading.corrected_funds(batch)
+        count = rereading.corrected_funds(batch)
         funds = [{key: each[key] for key in ("id", "name", "mends")} for each in read["funds"]]
         lines = [
             "{}: {field} “{before}” → “{after}”".format(each["name"], **correction)
             for each in funds
             for correction in each["mends"]
         ]
-        outcome = f"Funds to correct: {len(funds):,}" if dry_run else f"Funds corrected: {mended:,}"
+        outcome = f"Funds to correct: {len(funds):,}" if dry_run else f"Funds corrected: {count:,}"
         total = f"PDFs: {read['pdfs']:,}, unreadable: {read['unread']:,}. {outcome}."
         if batch:
             total += f" To go back, run `kiidweb imports undo {batch.pk}`."
-        result = {"funds": funds, "mended": mended, "import": batch.pk if batch else None}
+        result = {"funds": funds, "mended": count, "import": batch.pk if batch else None}
         return read | result, "\n".join([*lines, total])
 
     def _languages(self, codes: list[str], clear: bool, **_: Any) -> Result:

@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from typing import Any
 
 from django.core.management import CommandError, CommandParser
@@ -26,9 +25,13 @@ class Command(KiidwebCommand):
             rebuild_outcomes()
         findings = dict(check_up())
         lines = [
-            f"{finding.status:8}{name:10}{finding.found}\n{'':18}{finding.mend}".rstrip()
+            f"{finding.status:8}{name:10}{finding.found}\n{'':18}{finding.remedy}".rstrip()
             for name, finding in findings.items()
         ]
-        self.report(options, {name: asdict(f) for name, f in findings.items()}, "\n".join(lines))
+        as_json = {
+            name: {"status": finding.status, "found": finding.found, "mend": finding.remedy}
+            for name, finding in findings.items()
+        }
+        self.report(options, as_json, "\n".join(lines))
         if broken := [name for name, finding in findings.items() if finding.status == "error"]:
             raise CommandError(f"These checks failed: {', '.join(broken)}.")

@@ -9,7 +9,7 @@ from django.core.management import CommandParser
 from django.urls import reverse
 
 from kiidweb.accounts.selectors import setup_code
-from kiidweb.accounts.single_sign_on import fault_in_settings
+from kiidweb.accounts.single_sign_on import error_in_settings
 from kiidweb.core.commands import KiidwebCommand
 from kiidweb.core.errors import Refused
 from kiidweb.jobs.models import JobQueue
@@ -51,7 +51,7 @@ class Command(KiidwebCommand):
             return
         if options["processes"] < 1:
             raise Refused("--processes must be at least 1.")
-        if fault := fault_in_settings():
+        if fault := error_in_settings():
             raise Refused(fault)
         if outage := current_outage():
             raise Refused(f"Cannot write in {settings.DATA_DIR}. {outage}")
