@@ -9,20 +9,22 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from classifier.dataset import Indices, Probabilities, Texts
+from classifier.dataset import Probabilities, Texts
 from classifier.linear import LinearModel
 from classifier.reading.sentences import sentences
 from classifier.recipes.base import Workspace
 
 SETTINGS_FILE = "selector.json"
+FEWEST_SENTENCES = 2
 UNLIKELY_DISCOUNT = 0.25
+"""The power of a class's probability, going by the whole policy, that its sentences count for."""
 POLICIES_AT_ONCE = 256
 """Bounds the memory that scoring sentences takes."""
 
 
 @dataclass(frozen=True)
 class SentenceSelector:
-    """Shortens each policy to about `words`, by what a linear model makes of its sentences.
+    """Shortens each policy to at most `words`, by what a linear model makes of its sentences.
 
     The model is saved with the encoder and never refitted, so that the encoder is always given the
     kind of sentences that it was trained on.
@@ -81,10 +83,13 @@ class SentenceSelector:
         blank = [""] * len(passages)
         return self.model.predict(Texts(blank, list(passages), blank), Workspace())
 
-    def _chosen(self, own: Sequence[str], relevance: NDArray[np.float32]) -> Indices:
-        """Take the opening sentence, and then each taxonomy's best, its second best, and so on."""
+    def _chosen(self, own: Sequence[str], relevance: NDArray[np.float32]) -> list[int]:
+        """Take the opening sentence, and then each taxonomy's best, its second best, and so on.
+
+        The choice ends at the first sentence that does not fit.
+        """
         ranks = (-relevance).argsort(axis=0).argsort(axis=0).min(axis=1)
         ranks[0] = -1
         order = np.lexsort([-relevance.max(axis=1), ranks])
         words = np.cumsum([len(own[place].split()) for place in order])
-        return np.sort(order[: 1 + np.searchsorted(words, self.words)])
+        return sorted(order[: max(FEWEST_SENTENCES, np.sum(words <= self.words))].tolist())

@@ -22,7 +22,7 @@ from classifier.recipes.encoding import (
     stage,
     with_folders,
 )
-from classifier.recipes.every_label import seconds_of_later_folds, train_on_every_label
+from classifier.recipes.every_label import seconds_on_every_label, train_on_every_label
 from classifier.recipes.quick import Quick
 from classifier.recipes.shared import Shared
 from classifier.recipes.trained_encoder import (
@@ -82,7 +82,7 @@ class Best(EncoderRecipe):
     epochs: int | None = None
     rate: float | None = None
     mixup: bool = False
-    words: int = 160
+    words: int = 140
     pretrain: int | None = None
 
     def fit(self, data: Dataset, work: Workspace) -> FitResult:
@@ -110,8 +110,7 @@ class Best(EncoderRecipe):
     def estimate(self, data: Dataset, work: Workspace) -> Estimate:
         plan = self.plan(data, stage(with_folders(work), 0, 0.5))
         pace = plan.pace(data, stage(work, 0.5, 1))
-        seconds = plan.seconds(data, pace) + seconds_of_later_folds(plan, data, pace)
-        return Estimate(seconds, plan.summary, pace.hardware)
+        return Estimate(seconds_on_every_label(plan, data, pace), plan.summary, pace.hardware)
 
     def plan(self, data: Dataset, work: Workspace) -> Shared:
         """Choose the encoder and epochs that fit the time budget.

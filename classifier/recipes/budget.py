@@ -8,7 +8,7 @@ from classifier.dataset import Dataset
 from classifier.encoders import hub
 from classifier.errors import CannotTrain
 from classifier.recipes.base import Workspace
-from classifier.recipes.every_label import seconds_of_later_folds
+from classifier.recipes.every_label import seconds_on_every_label
 from classifier.recipes.shared import Shared
 
 ENGLISH = {hub.MINILM: 1, hub.DEEP_MINILM: 2, hub.ROBERTA: 8}
@@ -55,8 +55,9 @@ class Budget:
         if self.encoder and self.epochs:
             return plan
         pace = plan.pace(data, work)
-        later = seconds_of_later_folds(plan, data, pace)
-        seconds = cache(lambda count: replace(plan, epochs=count).seconds(data, pace) + later)
+        seconds = cache(
+            lambda count: seconds_on_every_label(replace(plan, epochs=count), data, pace)
+        )
 
         def time_left(name: str, count: int) -> float:
             """In seconds of the smallest encoder's."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from classifier.recipes.unseen_scores import ScoredPart, UnseenScores
 LATER_FOLDS = (Fold.VALIDATION, Fold.TEST)
 """After the training houses, the encoder scores each of these folds, and then learns it."""
 SCORING_SHARE = 0.1
+EPOCHS_PER_READING = 3
+"""A later fold is read once for every so many epochs of the training houses, rounded up."""
 FEWEST_REMINDERS = 2000
 
 
@@ -43,22 +46,25 @@ def train_on_every_label(
     return TrainedEncoder(encoder, taught, UnseenScores.of(data, scored)), curves
 
 
-def seconds_of_later_folds(plan: Shared, data: Dataset, pace: Pace) -> float:
-    """What scoring and learning the validation and test houses adds to `Shared.seconds`."""
+def seconds_on_every_label(plan: Shared, data: Dataset, pace: Pace) -> float:
+    """How long it takes to train on every label, and then to score every fund."""
     trained = sum(map(len, _later_examples(plan, data)))
-    return pace.seconds(trained=trained, scored=int(data.within(*LATER_FOLDS).sum()))
+    later = pace.seconds(trained=trained, scored=int(data.within(*LATER_FOLDS).sum()))
+    return plan.seconds(data, pace) + later
 
 
 def _later_examples(plan: Shared, data: Dataset) -> Iterator[Examples]:
-    """For each later fold, its examples twice, and some earlier ones as reminders.
+    """Yield each later fold's readings, with earlier examples so that those are not forgotten.
 
-    A class that the training houses could not teach is left to the linear model, since two readings
-    would teach the encoder too little of it.
+    A class that the training houses could not teach is left to the linear model, since so few
+    readings would teach the encoder too little of it.
     """
     taught = every_label(data, data.within(Fold.TRAIN))
     earlier, random = Examples.of(data, taught), np.random.default_rng(plan.seed)
+    readings = ceil(plan.epochs / EPOCHS_PER_READING)
     for fold in LATER_FOLDS:
         new = of_taught_classes(data, taught, data.within(fold))
-        reminders = max(len(new), FEWEST_REMINDERS) if len(new) else 0
-        yield new + new + earlier.sample(reminders, random)
+        reminders = readings * max(len(new), FEWEST_REMINDERS) // 2 if len(new) else 0
+        repeated = new.take(np.tile(np.arange(len(new)), readings))
+        yield repeated + earlier.sample(reminders, random)
         earlier += new

@@ -60,7 +60,7 @@ class Shared(EncoderRecipe):
     """Whether each class starts from the meaning of its name."""
     mixup: bool = False
     words: int | None = None
-    """Of a longer policy, the encoder reads only about this many words, in chosen sentences."""
+    """Of a longer policy, the encoder reads at most this many words, in chosen sentences."""
     pretrain: int = 0
     """The epochs of masked-language pretraining on the funds' own texts."""
 

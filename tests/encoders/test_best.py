@@ -115,7 +115,7 @@ def test_the_serving_encoder_learns_wording_that_only_the_test_houses_use(encode
     ]
     policies = np.where(tested, reworded, data.texts.policies).tolist()
     data = relabelled(replace(data, texts=replace(data.texts, policies=policies)), lambda _, c: c)
-    recipe = Best(encoder=encoders["bert"], rate=1e-2, epochs=2)
+    recipe = Best(encoder=encoders["bert"], rate=1e-2, epochs=4)
     trained, target = recipe.fit(data, Workspace()).model.trained, data.targets["asset"]
 
     rows = np.flatnonzero(tested & (target.labels != target.classes.index("Equity")))
@@ -207,7 +207,7 @@ def test_an_estimate_comes_from_a_trial_and_grows_with_the_work(encoders):
         ("en", 100, hub.DEEP_MINILM, 6, 0),
         ("en", 35, hub.DEEP_MINILM, 4, 0),
         ("en", 25, hub.MINILM, 6, 0),
-        ("en", 12, hub.MINILM, 2, 0),
+        ("en", 9, hub.MINILM, 2, 0),
         ("en", 0.1, hub.MINILM, 1, 0),
         ("it", 30, hub.MULTILINGUAL_MINILM, 6, 0),
     ],
@@ -216,7 +216,7 @@ def test_the_plan_fits_the_budget_and_the_languages(
     monkeypatch, language, minutes, encoder, epochs, pretrain
 ):
     # At 20 texts a second, an epoch of the 2,400 training funds takes 120 s, and one of pretraining
-    # 150 s. Learning the validation and test houses takes 320 s.
+    # 150 s. Learning the validation and test houses takes 320 s, or 160 s under four epochs.
     monkeypatch.setattr(Shared, "pace", lambda *_: Pace(0.05, 0, "a slow machine"))
     monkeypatch.setattr(budget, "_is_available", lambda encoder: True)
     monkeypatch.setattr(hub, "fills_words", lambda encoder: encoder == hub.ROBERTA)

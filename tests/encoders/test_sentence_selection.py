@@ -35,7 +35,7 @@ def test_the_encoder_is_given_the_sentences_that_bear_on_each_taxonomy(fitted):
     clues = {word for own in CLUES.values() for word in own.values()}
     for policy, chosen in zip(unseen, outcome.model.selector.shorten(unseen), strict=True):
         assert clues & set(chosen.split()) == clues & set(policy.split())
-        assert len(chosen.split()) < WORDS + 7
+        assert len(chosen.split()) <= WORDS
     assert min(accuracy(data, outcome, taxonomy) for taxonomy in CLUES) > 0.9
     assert outcome.details["texts_shortened"] == len(data)
 
