@@ -109,7 +109,7 @@ def _invention_checks(sample: Sample, space: Space, row: int) -> Checks:
 
 
 def near_duplicates(samples: Sequence[Sample]) -> set[int]:
-    """The samples that nearly repeat a source, or an earlier sample, of their class."""
+    """Return the indices of samples that nearly repeat a source or an earlier sample."""
     found = set()
     for label in {sample.label for sample in samples}:
         rows = [row for row, sample in enumerate(samples) if sample.label == label]

@@ -108,7 +108,7 @@ class Space:
         """
         centroids = dict(zip(self.originals.classes, self.originals.centroids, strict=True))
         leaks = self.nearest_class != self.augments.labels
-        for row in np.flatnonzero(leaks):
+        for row in np.flatnonzero(leaks).tolist():
             label, source = self.augments.labels[row], self.sources[row][0]
             if label not in centroids:
                 leaks[row] = False

@@ -1,4 +1,4 @@
-"""The ways to make a sample."""
+"""The methods that make samples."""
 
 from enum import StrEnum
 

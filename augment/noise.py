@@ -1,4 +1,4 @@
-"""Filling classes with the offline methods and their mixes."""
+"""Making lightly edited samples with AEDA, EDA, STA or a mix of them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle, islice
@@ -24,7 +24,7 @@ def make_noise(
     roles: Mapping[str, sta.Roles],
     seed: int,
 ) -> Iterator[Sample]:
-    """Up to `wanted` distinct samples per class, from each of its funds in turn."""
+    """Yield up to `wanted` distinct samples per class, taking its funds in turn as sources."""
     classes = by_class(originals)
     for label, count in wanted.items():
         variants = _variants(

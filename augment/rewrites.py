@@ -1,4 +1,4 @@
-"""Telling a rewritten policy from whatever else a language model may reply."""
+"""Checking that a language model's reply is a policy that can be used as a sample."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""What goes into an augmenter, and what comes out."""
+"""The real funds that an augmenter reads, and the samples that it makes."""
 
 import random
 from collections import defaultdict

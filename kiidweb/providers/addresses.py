@@ -1,4 +1,4 @@
-"""A provider's address, from whichever form of it an admin has copied."""
+"""Turning the address that an admin pasted into the base URL of a provider."""
 
 import re
 from urllib.parse import SplitResult, urlsplit
@@ -12,7 +12,7 @@ _OPERATION = re.compile(r"/(?:chat/completions|responses)$")
 
 
 def language_model_address(url: str) -> str:
-    """The address to which `/chat/completions` is added, with Azure's API version if any."""
+    """Return the URL that `/chat/completions` is added to, with Azure's API version if any."""
     parts = _parts(url, allowed_query=_AZURE_QUERY)
     path, query = _OPERATION.sub("", parts.path), parts.query
     if not path and query:

@@ -1,4 +1,4 @@
-"""Reading a chat completion, of whatever shape it turns out to be."""
+"""Parsing a chat completion, including one that is malformed, refused or cut off."""
 
 import re
 from math import log2
@@ -21,7 +21,7 @@ _CODE_FENCE = re.compile(r"\A```\w*|```\Z")
 
 
 class OutOfRoom(Reply):
-    """The model's thinking used up the reply's cap."""
+    """A reply in which the model's reasoning used up all the tokens allowed."""
 
 
 class _Details(BaseModel):
@@ -93,7 +93,7 @@ def _was_cut(characters: int, tokens_read: int) -> bool:
 
 
 def answer_in(text: str) -> str:
-    """A reply without its thinking and its code fence."""
+    """Return a reply without the model's reasoning and without a code fence."""
     return _CODE_FENCE.sub("", _THOUGHTS.sub("", text).strip()).strip()
 
 

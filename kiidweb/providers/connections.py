@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class StoredCache:
-    """Texts by key, where every worker finds them and a backup includes them."""
+    """A cache of replies in file storage, which all workers share and backups include."""
 
     folder: str
 

@@ -27,7 +27,7 @@ class Dialect:
     """Tokens added to the reply's cap, since reasoning counts against it."""
 
     def adapt(self, draft: dict[str, Any]) -> dict[str, Any]:
-        """The request as this server takes it. The reply's cap is never left out."""
+        """Return the request in the form that this server accepts, always with a token limit."""
         request = dict(draft)
         if "response_format" not in (*draft, *self.dropped):
             system, *others = draft["messages"]

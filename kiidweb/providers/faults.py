@@ -52,7 +52,7 @@ class Busy(Exception):
 
 
 def failure_of(server: str, status: int, wait: float | None = None) -> Exception:
-    """What an HTTP error status means for the call, and for those after it."""
+    """Return the exception for an HTTP error, which decides whether to retry or stop."""
     if status in (400, 413, 422):
         return Declined(Unusable(Fault.REJECTED))
     if status == 429:

@@ -49,7 +49,7 @@ class LanguageModel:
     """A model that this one replaced in mid-batch, whose cached replies are still used."""
 
     async def ask(self, prompt: Prompt) -> str:
-        """The answer: JSON if the prompt has a `response_format`, and otherwise a policy."""
+        """Return JSON if the prompt has a `response_format`, and otherwise a policy."""
         # Cache by the request before it is adapted, so that a change of dialect keeps the replies.
         draft = self._draft(prompt)
         asked = {"server": self.base_url, **draft}
@@ -75,7 +75,7 @@ class LanguageModel:
         }
 
     async def _fetch(self, draft: dict[str, Any]) -> Reply:
-        """Ask again for as long as a failure teaches something new about the server."""
+        """Send a request, and adapt it each time that the server rejects a parameter."""
         while True:
             dialect = self.dialect
             request = dialect.adapt(draft)

@@ -33,7 +33,7 @@ Send = Callable[[], Awaitable[Reply]]
 
 
 class Cache(Protocol):
-    """Where paid replies are kept. A dictionary will do."""
+    """The interface of a cache of replies, which a dictionary also has."""
 
     def get(self, key: str, /) -> str | None: ...
 
@@ -53,7 +53,7 @@ class Meter:
     def __init__(self, cache: Cache, *, cap: int | None, tokens: int = 0, calls: int = 0) -> None:
         self.cache, self.cap, self.calls = cache, cap, calls
         self.tokens = tokens
-        """What was spent, and what the calls in flight may still cost."""
+        """The tokens spent so far, plus the most that the unfinished calls may cost."""
         self._in_flight = 0
         self._overrun = 1.0
         self._settled = asyncio.Condition()

@@ -1,4 +1,4 @@
-"""What a language model is asked. Instructions are fixed; documents travel apart, as JSON data."""
+"""Prompts for a language model. Documents are sent as JSON data, apart from the instructions."""
 
 import json
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Trying the providers' settings, and holding spending to the admin's limit."""
+"""Testing the providers' settings, and enforcing the admin's limit on spending."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass

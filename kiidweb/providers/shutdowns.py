@@ -1,4 +1,4 @@
-"""When OpenAI's models shut down, by the list that comes with its client."""
+"""The dates on which OpenAI retires its models, from the list in its Python client."""
 
 import re
 from datetime import date

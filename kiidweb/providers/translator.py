@@ -20,7 +20,7 @@ class DeepL:
     meter: Meter
     key: str = field(repr=False)
     server_url: str = ""
-    """Blank for the server that belongs to the key."""
+    """If blank, DeepL's free or paid server is chosen from the key."""
     timeout: float = 60
     check_allowed: Callable[[], None] = lambda: None
 

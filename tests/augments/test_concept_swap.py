@@ -4,9 +4,9 @@ from random import Random
 
 import pytest
 
-from augment.phrasebook import phrasebooks
 from augment.samples import Original
-from augment.swap import swap_concepts
+from augment.swap.funds import swap_concepts
+from augment.swap.phrasebook import phrasebooks
 from classifier.prior.facets import KNOWN, broader, facet_of
 from classifier.prior.understanding import Wording, understand
 from classifier.reading.gazetteer import Gazetteer

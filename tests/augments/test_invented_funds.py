@@ -141,7 +141,7 @@ def test_the_lab_lists_the_classes_that_may_gain_until_they_have_samples(sector,
     browser = signed_in("expert")
     page = browser.get(reverse("augments:list")).text
     assert "Samples are likely to help these classes" in page
-    assert "Utilities · 0" in page
+    assert "Utilities · no funds" in page
     assert "Technology · " not in page
 
     switch_on(batch := make(), user("expert"))

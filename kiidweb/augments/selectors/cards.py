@@ -1,4 +1,4 @@
-"""A sample as an expert sees it: beside its source, word by word."""
+"""The card on which an expert compares a sample with its source, word by word."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

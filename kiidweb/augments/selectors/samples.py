@@ -1,4 +1,4 @@
-"""What may be augmented, and which samples may be trained on."""
+"""Which funds samples may be made from, and which samples may be trained on."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -100,7 +100,7 @@ def usable_samples(taxonomy: Taxonomy) -> list[UsableSample]:
 
 
 def approved_samples(batch: AugmentBatch) -> list[UsableSample]:
-    """What a batch would add to training if it were switched on."""
+    """Return the samples that a batch would add to training if it were switched on."""
     return _still_usable(batch.taxonomy, batch.samples.all())
 
 

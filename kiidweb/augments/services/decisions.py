@@ -1,4 +1,4 @@
-"""Approving, rejecting and editing samples, and taking that back."""
+"""Approving, rejecting and editing samples, and undoing those decisions."""
 
 from collections import defaultdict
 

@@ -1,11 +1,13 @@
 """Making swapped samples, and checking that each reads as a fund of its new class."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import islice
 from random import Random
 
 from augment.samples import Original, Sample, by_class, class_random
-from augment.swap import MarkedFund, Swap, swap_concepts
+from augment.swap.changes import MarkedFund, Swap
+from augment.swap.funds import swap_concepts
 from classifier.dataset import Texts
 from classifier.prior.matching import match_classes
 from classifier.prior.profiles import Profiles
@@ -22,12 +24,15 @@ def make_swaps(
     originals: Sequence[Original], wanted: Mapping[str, int], planner: SwapPlanner, seed: int
 ) -> Iterator[Sample]:
     """Yield up to `wanted` samples per class, each from a different fund."""
-    sources = {
-        label: mark_funds(_some(funds, class_random(seed, label)), planner.gazetteer)
-        for label, funds in by_class(originals).items()
-    }
+    classes = by_class(originals)
+
+    @cache
+    def marked(label: str) -> list[MarkedFund]:
+        return mark_funds(_some(classes[label], class_random(seed, label)), planner.gazetteer)
+
     for label, count in wanted.items():
-        attempts = _attempts(sources, planner.swaps_into(label, sources), class_random(seed, label))
+        swaps = planner.swaps_into(label, classes)
+        attempts = _attempts({s: marked(s) for s in swaps}, swaps, class_random(seed, label))
         samples = list(islice(attempts, SPARE * count))
         readings = read_by_meaning(samples, planner)
         yield from [s for s, read in zip(samples, readings, strict=True) if read == label][:count]

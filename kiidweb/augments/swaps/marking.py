@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from augment.samples import Original
-from augment.swap import ConceptSpan, MarkedFund, MarkedText
+from augment.swap.changes import ConceptSpan, MarkedFund, MarkedText
 from classifier.prior.facets import narrowest
 from classifier.reading.gazetteer import Gazetteer
 from classifier.reading.passages import Passages

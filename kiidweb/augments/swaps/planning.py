@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from augment.swap import FacetChange, MarkedText, Swap
+from augment.swap.changes import FacetChange, MarkedText, Swap
 from classifier.prior.facets import (
     ANY_COUNTRY,
     Facet,

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 FOLDER = Path(__file__).with_name("phrasebooks")
+LONGEST_WORD = 80
 _WORD_BEFORE = re.compile(r"(\w+)(?:['’]|\s+)$")
 _WORD_AFTER = re.compile(r"[\s-]+(\w+)")
 
@@ -101,13 +102,13 @@ class Phrasebook:
         if self.modifier == "after":
             is_bare = self._is_small(_WORD_AFTER.match(text, end))
             return Replacement(end, end, f" {term.modifier}") if is_bare else None
-        is_bare = self._is_small(_WORD_BEFORE.search(text, 0, start))
+        is_bare = self._is_small(_word_before(text, start))
         return self._joined(text, start, start, f"{term.modifier} ") if is_bare else None
 
     def whole_place(self, text: str, start: int, end: int) -> tuple[int, int]:
         """Widen the mention of a place to take in the noun that belongs to it."""
         nouns = self.place_nouns.split()
-        before, after = _WORD_BEFORE.search(text, 0, start), _WORD_AFTER.match(text, end)
+        before, after = _word_before(text, start), _WORD_AFTER.match(text, end)
         if self.modifier == "after" and before and before[1].lower() in nouns:
             start = before.start()
         return start, after.end() if after and after[1].lower() in nouns else end
@@ -125,7 +126,7 @@ class Phrasebook:
 
     def _modifies_a_neighbour(self, text: str, start: int, end: int) -> bool:
         if self.modifier == "after":
-            return not self._is_small(_WORD_BEFORE.search(text, 0, start))
+            return not self._is_small(_word_before(text, start))
         return not self._is_small(_WORD_AFTER.match(text, end))
 
     def _without_small_words(self, text: str, start: int, end: int) -> tuple[int, int]:
@@ -136,7 +137,7 @@ class Phrasebook:
 
     def _noun(self, text: str, start: int, end: int, noun: str) -> Replacement | None:
         """A name, or a noun that brings its own article, also replaces the article before it."""
-        before = _WORD_BEFORE.search(text, 0, start)
+        before = _word_before(text, start)
         article = before[0].strip().replace("’", "'").lower() if before else ""
         is_a_name = noun[:1].isupper() and self.modifier != "inflected"
         if before and article in self.articles and (is_a_name or self._bare(noun) != noun):
@@ -148,7 +149,7 @@ class Phrasebook:
     def _joined(self, text: str, start: int, end: int, words: str) -> Replacement | None:
         if not words:
             return None
-        if before := _WORD_BEFORE.search(text, 0, start):
+        if before := _word_before(text, start):
             start, words = before.start(), before[0].replace("’", "'") + words
         words = self._contracted(words)
         return Replacement(start, end, words if start else words[0].upper() + words[1:])
@@ -172,9 +173,13 @@ def phrasebooks() -> dict[str, Phrasebook]:
 
 def is_in_a_title(text: str, start: int, end: int) -> bool:
     """Whether some words are part of a longer name, such as that of an index."""
-    before, after = _WORD_BEFORE.search(text, 0, start), _WORD_AFTER.match(text, end)
+    before, after = _word_before(text, start), _WORD_AFTER.match(text, end)
     neighbours = [word[1] for word in (before, after) if word and word.start()]
     return text[start].isupper() and any(word[0].isupper() for word in neighbours)
+
+
+def _word_before(text: str, place: int) -> re.Match[str] | None:
+    return _WORD_BEFORE.search(text, max(0, place - LONGEST_WORD), place)
 
 
 def _capitalised(words: str) -> str:
