@@ -169,7 +169,8 @@ def abridged(difference: Sequence[DiffPart]) -> list[DiffPart]:
 
 def _marked(text: str, marks: Marks, field: str) -> SafeString:
     pieces, at = [], 0
-    for (_, start, end), strengths in sorted(mark for mark in marks.items() if mark[0][0] == field):
+    words = {(start, end): own for (where, start, end), own in marks.items() if where == field}
+    for (start, end), strengths in sorted(words.items()):
         shares = " ".join(f"{taxonomy}:{strength:.2f}" for taxonomy, strength in strengths.items())
         pieces += [
             escape(text[at:start]),
