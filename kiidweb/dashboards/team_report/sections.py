@@ -117,9 +117,9 @@ def audit(audits: Sequence[Audit]) -> Section:
         return Section(title, "Auto-accept has never been switched on.")
     explanation = (
         "Analysts label a random sample of the suggestions that were accepted automatically, "
-        "without seeing them. Auto-accept pauses if they find more errors than the target allows."
+        "without seeing them. Auto-accept pauses if they find more errors than was promised."
     )
-    header = "Taxonomy", "Status", "Labels accepted", "Target", "Labels checked", "Found right"
+    header = "Taxonomy", "Status", "Labels accepted", "Promised", "Labels checked", "Found right"
     rows = [
         (
             each.taxonomy.name,
