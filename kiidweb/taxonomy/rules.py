@@ -12,7 +12,7 @@ from kiidweb.core.errors import Refused
 from kiidweb.core.spelling import spelling_key
 from kiidweb.taxonomy.classes import MAX_CLASSES, Category
 from kiidweb.taxonomy.hierarchy import ClassTree
-from kiidweb.taxonomy.tables import MAX_RULES, OF_THE_FUND, CategoryRow, DecisionRule
+from kiidweb.taxonomy.tables import MASTER, MAX_RULES, OF_THE_FUND, CategoryRow, DecisionRule
 
 __all__ = [
     "MAX_CLASSES",
@@ -106,6 +106,12 @@ class Rules(ClassTree):
         """The classes that a model must learn: all but parents and the `otherwise` class."""
         ruled = self.resolve(self.otherwise)
         return tuple(c for c in self.classes if c != ruled and not self.children(c))
+
+    @property
+    def needs_no_model(self) -> bool:
+        """Whether a category table, or a rule for all other funds, decides the classes."""
+        for_all_funds = (r for r in self.decision_table if not r.cells and r.gives != MASTER)
+        return bool(self.category_table) or any(for_all_funds)
 
     @property
     def built_on(self) -> set[str | None]:

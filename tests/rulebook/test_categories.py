@@ -1,11 +1,13 @@
 import pytest
 from django.core.management import CommandError
 
+from kiidweb.autoaccept.selectors.status import AutoAcceptStatus
 from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Outcome
 from kiidweb.corpus.selectors.labels import ground_truth
 from kiidweb.corpus.services.labels import Decision, record_labels
 from kiidweb.corpus.services.undo import undo_labels
+from kiidweb.dashboards.selectors.overview import Overview
 from kiidweb.desk.selectors.queues import MISFITS
 from kiidweb.taxonomy.edits import Merge
 from kiidweb.taxonomy.selectors import get_taxonomy
@@ -35,6 +37,12 @@ def test_the_one_most_specific_category_is_derived_and_a_tie_is_left_open(catego
     }
     edit("category", Merge(("Short bonds", "Long bonds"), "Bonds"))
     assert cells("B", "category", "category_source") == ("Bonds", "rule")
+
+
+def test_no_labels_or_model_are_asked_for_where_a_category_table_decides(categorised):
+    status = AutoAcceptStatus.of(get_taxonomy("category"))
+    assert ("needs no model" in status.why_not, status.more_labels) == (True, 0)
+    assert not [each for each in Overview().concerns if "category" in each.text]
 
 
 def test_a_general_category_waits_for_the_class_that_could_make_it_specific(categorised):

@@ -29,6 +29,7 @@ from kiidweb.taxonomy.models import Taxonomy
 
 NO_MODEL = "There is no model yet, or too few labels to judge it by."
 STILL_TRAINING = "The first model is still being trained. Look again when that job is done."
+DECIDED_BY_RULES = "Rules or a category table decide this taxonomy, so it needs no model."
 NO_HOUSES = (
     "The model has not been tested on other houses, so its accuracy on a new house is unknown. A "
     f"test needs funds of at least six unrelated houses, {FEWEST_HOUSES} of them with labels. "
@@ -169,8 +170,7 @@ class AcceptanceRule:
 
     def _tested(self, precision: float) -> Self:
         if not (held_out := current_held_out(self.taxonomy)):
-            is_coming = first_model_is_coming(self.taxonomy)
-            return replace(self, why_not=STILL_TRAINING if is_coming else NO_MODEL)
+            return replace(self, why_not=_why_no_model(self.taxonomy))
         record = on_other_houses(held_out)
         if (houses := len(np.unique(record.groups))) < FEWEST_HOUSES:
             return replace(self, record=record, why_not=NO_HOUSES)
@@ -225,6 +225,12 @@ def clear_texts(
             for row, s in enumerate(column)
         ]
     return {taxonomy: cleared[taxonomy.pk] for taxonomy in suggestions}
+
+
+def _why_no_model(taxonomy: Taxonomy) -> str:
+    if first_model_is_coming(taxonomy):
+        return STILL_TRAINING
+    return DECIDED_BY_RULES if taxonomy.rules.needs_no_model else NO_MODEL
 
 
 def _seem_unstated(fit: Fit, texts: Texts) -> Mask:

@@ -6,6 +6,7 @@ from typing import Self
 
 from classifier.outlook import Outlook, Unlabelled, choose_funds, missing_suggestions, outlook
 from kiidweb.autoaccept.selectors.acceptance import (
+    DECIDED_BY_RULES,
     STILL_TRAINING,
     AcceptanceRule,
     left_to_the_model,
@@ -41,7 +42,7 @@ class Readiness:
     @classmethod
     def of(cls, rule: AcceptanceRule, precision: float) -> Self:
         record, rules = rule.record, rule.taxonomy.rules
-        if rule.why_not == STILL_TRAINING:
+        if rule.why_not in (STILL_TRAINING, DECIDED_BY_RULES):  # More labels would not help.
             return cls(
                 used=0,
                 unused={},

@@ -45,8 +45,8 @@ class TaxonomyRow:
     def is_decided_by_rules(self) -> bool:
         """Whether a category table or rules do the work of a model that was never tested."""
         rules = self.taxonomy.rules
-        is_covered = rules.decision_table and not self.coverage.waiting
-        return self.grade is None and bool(rules.category_table or is_covered)
+        is_covered = bool(rules.decision_table) and not self.coverage.waiting
+        return self.grade is None and (rules.needs_no_model or is_covered)
 
     @property
     def why_no_score(self) -> str:
