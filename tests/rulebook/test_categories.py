@@ -1,6 +1,7 @@
 import pytest
 from django.core.management import CommandError
 
+from kiidweb.autoaccept.selectors.savings import forecast, savings_so_far
 from kiidweb.autoaccept.selectors.status import AutoAcceptStatus
 from kiidweb.core.errors import Refused
 from kiidweb.corpus.models import Outcome
@@ -10,8 +11,10 @@ from kiidweb.corpus.services.undo import undo_labels
 from kiidweb.dashboards.selectors.overview import Overview
 from kiidweb.desk.selectors.queues import MISFITS
 from kiidweb.taxonomy.edits import Merge
-from kiidweb.taxonomy.selectors import get_taxonomy
+from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies
+from kiidweb.taxonomy.structure import When
 from kiidweb.taxonomy.table_edits import SetRule
+from kiidweb.workshop.selectors.figures import class_figures
 from tests.builders import edit, set_label
 from tests.releases.steps import release
 from tests.rulebook.steps import CATEGORIES, column, fund, import_funds, load_categories
@@ -43,6 +46,20 @@ def test_no_labels_or_model_are_asked_for_where_a_category_table_decides(categor
     status = AutoAcceptStatus.of(get_taxonomy("category"))
     assert ("needs no model" in status.why_not, status.more_labels) == (True, 0)
     assert not [each for each in Overview().concerns if "category" in each.text]
+
+
+def test_a_class_counts_the_funds_that_the_category_table_puts_in_it(categorised):
+    figures = {each.name: each for each in class_figures(get_taxonomy("category"), None)}
+    assert (figures["Cautious funds"].funds, figures["Cautious funds"].houses) == (1, 1)
+    assert figures["Short bonds"].funds == 0
+
+
+def test_the_forecast_counts_the_funds_that_rules_have_finished(ruled):
+    edit("profile", When({"asset": ("Mixed",)}))
+    edit("sector", When({"asset": ("Equity",)}))
+    so_far = savings_so_far()
+    assert (so_far.need_nobody, so_far.funds) == (3, 4)  # The feeder's text names no sector.
+    assert forecast(dict.fromkeys(live_taxonomies(), 0.98)) == so_far
 
 
 def test_a_general_category_waits_for_the_class_that_could_make_it_specific(categorised):

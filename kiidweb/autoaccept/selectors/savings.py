@@ -9,6 +9,7 @@ from kiidweb.autoaccept.selectors.acceptance import (
     left_to_the_model,
     read_candidates,
 )
+from kiidweb.core.coded_columns import Mask
 from kiidweb.corpus.census.columns import LabelFacts
 from kiidweb.corpus.census.current import Census, how_many
 from kiidweb.corpus.models import RULE, Source
@@ -46,13 +47,8 @@ def savings_so_far() -> Savings:
     """
     reader, census = Reader(), Census()
     labels = [census.labels(taxonomy) for taxonomy in reader.taxonomies]
-    automatic = census.any_of(each.where(_is_the_models) for each in labels)
-    if reader.has_rules:
-        # What merely follows from a category that came in a file is no work saved.
-        automatic |= census.any_of(
-            outcomes.where(lambda o: o.source == RULE and o.matches_a_rule and not o.is_decision)
-            for outcomes in map(census.outcomes, reader.taxonomies)
-        )
+    by_model = census.any_of(each.where(_is_the_models) for each in labels)
+    automatic = by_model | _answered_by_a_rule(reader, census)
     still_open = {taxonomy.key: census.open_in(taxonomy) for taxonomy in reader.taxonomies}
     decided = (each.where(_took_an_analyst) for each in labels)
     need_someone = census.any_of([*decided, *still_open.values()])
@@ -62,6 +58,14 @@ def savings_so_far() -> Savings:
         held_back[taxonomy] = how_many(still_open[taxonomy.key] & ~waits_above)
     funds = census.live & (automatic | need_someone)
     return Savings(how_many(funds), how_many(funds & ~need_someone), held_back)
+
+
+def _answered_by_a_rule(reader: Reader, census: Census) -> Mask:
+    """What merely follows from a category that came in a file is no work saved, and is left out."""
+    return census.any_of(
+        outcomes.where(lambda o: o.source == RULE and o.matches_a_rule and not o.is_decision)
+        for outcomes in map(census.outcomes, reader.taxonomies if reader.has_rules else ())
+    )
 
 
 def _is_the_models(label: LabelFacts) -> bool:
@@ -81,16 +85,20 @@ def _awaited(reader: Reader, key: str) -> set[str]:
 
 
 def forecast(precisions: Mapping[Taxonomy, float]) -> Savings:
-    """Estimate how many unfinished funds auto-accept would finish at these target precisions.
+    """Estimate how many funds would need no analyst at these target precisions.
 
+    The funds that people or files finished are left out, and those that rules finished count.
     Past a few thousand funds it is worked out on an even sample.
     """
     reader, census = Reader(), Census()
-    accepted = census.any_of(
-        census.labels(taxonomy).where(lambda label: label.source == Source.MODEL)
-        for taxonomy in reader.taxonomies
+    labels = [census.labels(taxonomy) for taxonomy in reader.taxonomies]
+    accepted = census.any_of(each.where(lambda own: own.source == Source.MODEL) for each in labels)
+    unfinished = lacking_funds(census, reader.taxonomies) | (accepted & census.live)
+    decided = census.any_of(each.where(_took_an_analyst) for each in labels)
+    finished_by_rules = how_many(
+        census.live & _answered_by_a_rule(reader, census) & ~unfinished & ~decided
     )
-    [ids] = (lacking_funds(census, reader.taxonomies) | (accepted & census.live)).nonzero()
+    [ids] = unfinished.nonzero()
     sample = ids[:: 1 + len(ids) // SAMPLED_FUNDS].tolist()
     answers = {
         fund_id: {pk: Stored() for pk, r in readings.items() if r.stored.source == Source.MODEL}
@@ -110,7 +118,7 @@ def forecast(precisions: Mapping[Taxonomy, float]) -> Savings:
         held_back.update(key for key in still_open if still_open.isdisjoint(_awaited(reader, key)))
     scale = len(ids) / max(len(sample), 1)
     return Savings(
-        len(ids),
-        round(scale * need_nobody),
+        finished_by_rules + len(ids),
+        finished_by_rules + round(scale * need_nobody),
         {taxonomy: round(scale * held_back[taxonomy.key]) for taxonomy in reader.taxonomies},
     )

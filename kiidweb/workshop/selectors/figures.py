@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 from classifier.constants import FEWEST_TO_LEARN
 from classifier.held_out import HeldOut
 from kiidweb.core.coded_columns import Mask
-from kiidweb.corpus.census.columns import HOUSES
+from kiidweb.corpus.census.columns import HOUSES, OutcomeFacts
 from kiidweb.corpus.census.current import Census, how_many
-from kiidweb.corpus.models import UNSTATED
+from kiidweb.corpus.models import RULE, UNSTATED, Status
 from kiidweb.corpus.selectors.ground_truth import label_keys
 from kiidweb.corpus.selectors.labels import class_sizes
 from kiidweb.runs.selectors.fits import active_fit, current_held_out
@@ -146,13 +146,21 @@ def _funds_and_houses(taxonomy: Taxonomy) -> tuple[Counter[str], Counter[str]]:
     rules, census, funds = taxonomy.rules, Census(), Counter[str]()
     houses = census.column(HOUSES)
     has_house = defaultdict[str, Mask](lambda: np.zeros(len(houses.values), dtype=bool))
-    for key, fund_ids in label_keys(census, taxonomy).rows_by_value().items():
+    keys = label_keys(census, taxonomy)
+    if rules.decision_table or rules.category_table:
+        by_rule = census.outcomes(taxonomy).map(_class_given_by_a_rule).only(census.live)
+        keys = by_rule.combine(keys, lambda ruled, label: ruled or label)
+    for key, fund_ids in keys.rows_by_value().items():
         answer = rules.resolve(key)
         for counted in {c.key for part in answer.parts for c in rules.path(part)} if answer else ():
             funds[counted] += len(fund_ids)
             has_house[counted][houses.codes[fund_ids]] = True
     # The first value is the blank house.
     return funds, Counter({key: how_many(seen[1:]) for key, seen in has_house.items()})
+
+
+def _class_given_by_a_rule(outcome: OutcomeFacts) -> str:
+    return outcome.category if outcome.source == RULE and outcome.status == Status.DECIDED else ""
 
 
 def retired_classes(taxonomy: Taxonomy) -> list[RetiredClass]:
