@@ -7,6 +7,7 @@ without them. It needs neither Django nor the network, so it can run on another 
 import argparse
 import gzip
 import json
+import sys
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -94,6 +95,7 @@ def fit_one(recipe: Recipe, trial: Trial, arm: str) -> tuple[int, float, float]:
         score(target.labels[test], each.argmax(axis=1), target.adjacent).macro_f1
         for each in (alone, served)
     )
+    print(trial["case"], arm, f"{first:.3f} {second:.3f}", file=sys.stderr, flush=True)
     return len(augments), first, second
 
 

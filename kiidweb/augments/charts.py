@@ -39,7 +39,7 @@ def sample_map(batch: AugmentBatch) -> Chart:
         trace["customdata"] = [sample.get_absolute_url() for sample in own]
         triangles.append(trace | {"hovertext": [f"{label}\n{_describe(s)}" for s in own]})
     return Chart(
-        "Invented funds lie between their sources and the real funds of their own class"
+        "Where the invented funds lie among the real ones"
         if batch.invents
         else "Good samples lie close to the real funds of their own class",
         [*funds, *triangles, *centres],

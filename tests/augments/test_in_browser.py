@@ -11,7 +11,7 @@ from tests.builders import run_jobs
 def test_from_a_plan_to_a_run_that_used_the_approved_samples(region, page_as):
     page = page_as("expert")
     page.goto("/augments/")
-    page.get_by_role("link", name="Region").click()
+    page.get_by_role("link", name="Region", exact=True).click()
     page.get_by_label("Method").select_option("GPT 1→1")
     expect(page.get_by_text("An admin can set one up")).to_be_visible()
     page.get_by_label("Method").select_option("STA")

@@ -16,14 +16,16 @@ from kiidweb.augments.selectors.plans import BatchRequest
 from kiidweb.augments.selectors.samples import usable_samples
 from kiidweb.augments.services.batches import start_batch, start_trial, switch_batch
 from kiidweb.augments.services.decisions import decide_samples
-from kiidweb.corpus.models import Document, Fund
+from kiidweb.corpus.models import Document, Fund, ShareClass
 from kiidweb.runs.services.runs import start_run
 from kiidweb.runs.snapshots import Snapshot
 from kiidweb.taxonomy.edits import Add, Merge, Rename
 from kiidweb.taxonomy.selectors import get_taxonomy
 from kiidweb.taxonomy.structure import AllowSeveral, Split
+from kiidweb.transfer.models import Import
 from tests.builders import add_funds, edit, run_jobs, set_label, undo_edit
 from tests.providers.servers import completion, data_of
+from tests.transfer.steps import undo
 
 ENGLISH = "The fund invests in the shares of {} companies. It holds {} of them for several years."
 FRENCH = "Le fonds investit dans des actions de sociétés {}. Il en détient {} pendant des années."
@@ -113,6 +115,19 @@ def test_a_sample_is_not_used_once_its_source_leaves_the_training_fold(sector, u
     frozen = Snapshot.take([sector]).taxonomies[sector.key]
     assert frozen.augments
     assert sample.pk not in {augment["id"] for augment in frozen.augments}
+
+
+def test_an_import_that_rewrites_a_source_stops_its_samples_until_it_is_undone(
+    sector, user, tmp_path
+):
+    switch_on(batch := make(), user("expert"))
+    before, sample = {each.id for each in usable_samples(sector)}, batch.samples.first()
+    code = ShareClass.objects.get(fund=sample.fund_ids[0]).code
+    (file := tmp_path / "new.csv").write_text(f"fund_id,policy\n{code},The fund now buys bonds.\n")
+    call_command("import", file)
+    assert sample.pk not in {each.id for each in usable_samples(sector)}
+    undo({"import": Import.objects.get().pk})
+    assert {each.id for each in usable_samples(sector)} == before
 
 
 def test_samples_follow_their_class_through_a_rename_a_merge_a_split_and_undo(sector, user):
