@@ -51,7 +51,7 @@ def save(page: Page, path: Path) -> None:
 
 def confirm(page: Page) -> None:
     """Take the first guess in each open question, and save the fund."""
-    page.wait_for_selector("#desk .policy")
+    page.wait_for_selector("#desk:not([inert]) .policy")  # An inert desk ignores keys.
     while page.locator(OPEN_QUESTION).count():
         page.keyboard.press("1")
     with page.expect_response("**/review/save/"):
