@@ -68,7 +68,8 @@ class CodedColumn(Generic[T]):
     def counts(self, rows: Mask | None = None) -> Counter[T]:
         """How many of these rows hold each value, leaving out the blank ones."""
         counted = np.bincount(self.codes if rows is None else self.codes * rows)
-        return Counter({self.values[c]: int(counted[c]) for c in np.flatnonzero(counted) if c})
+        codes = np.flatnonzero(counted).tolist()
+        return Counter({self.values[code]: int(counted[code]) for code in codes if code})
 
     def rows_by_value(self) -> dict[T, Integers]:
         """The numbers of the rows that hold each value, leaving out the blank ones."""

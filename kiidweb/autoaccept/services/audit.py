@@ -2,6 +2,8 @@
 
 import math
 import random
+from datetime import datetime
+from typing import NamedTuple
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -21,11 +23,19 @@ AUDIT_MEMORY = 200
 """Pausing looks only at this many consecutive answers, so a good past cannot hide a bad week."""
 
 
+class AcceptedLabel(NamedTuple):
+    fund: int
+    category: str
+    at: datetime
+
+
 def draw_audit(*, taxonomy: Taxonomy, labels: QuerySet[Label]) -> None:
     """Draw a random sample of newly accepted labels for blind checks."""
     standing = max(accepted_labels(taxonomy).count(), 1)
     share = min(max(AUDIT_SIZE / standing, LEAST_AUDITED), MOST_AUDITED)
-    accepted = list(labels.values_list("fund", "category", "changeset__at", named=True))
+    accepted = list(
+        map(AcceptedLabel._make, labels.values_list("fund", "category", "changeset__at"))
+    )
     size = math.floor(share * len(accepted) + random.random())
     # Every taxonomy uses the same random order, so that reading one fund checks several of its
     # labels.

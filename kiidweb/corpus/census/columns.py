@@ -74,16 +74,14 @@ class ColumnSource(Generic[T]):
         self, size: int, earlier: CodedColumn[T] | None = None, stale: Integers | None = None
     ) -> CodedColumn[T]:
         """Return the column of all funds, or an `earlier` one with the `stale` funds read again."""
-        rows, codes, values = self.rows(), np.zeros(size, dtype=np.int64), [self.blank]
-        if earlier is not None and stale is not None:
-            rows, values = (
-                rows.filter(self.of_funds(among(stale.tolist()))),
-                earlier.values,
-            )
+        rows, codes = self.rows(), np.zeros(size, dtype=np.int64)
+        values = earlier.values if earlier else [self.blank]
+        if earlier and stale is not None:
+            rows = rows.filter(self.of_funds(among(stale.tolist())))
             codes[: len(earlier.codes)] = earlier.codes[:size]
             codes[stale[stale < size]] = 0
         index: dict[Any, int] = dict(zip(values, range(len(values)), strict=True))
-        new_codes, sizes, ids = [], [], []
+        new_codes, sizes, ids = list[Any](), [], []
         groups = rows.values_list(*self.fields).annotate(size=Count("*"), ids=joined(self.fund))
         for *fields, group_size, group_ids in groups.order_by():
             value = self.convert(*fields)

@@ -118,10 +118,9 @@ class Census:
     def _updated(self, source: ColumnSource[T]) -> CodedColumn[T]:
         log, kept = self.log, _kept.get(source.name)
         if kept is None or kept.log.generation != log.generation:
-            saved = files.load_column(log.generation, source)
-            kept = saved and _Kept(ChangeLog(log.generation, log.funds[:0], log.stamps[:0]), saved)
-        if kept is None:
-            return source.read(self.size)
+            if (saved := files.load_column(log.generation, source)) is None:
+                return source.read(self.size)
+            kept = _Kept(ChangeLog(log.generation, log.funds[:0], log.stamps[:0]), saved)
         stale = log.changed_since(kept.log)
         if len(stale) > MOST_READ_AGAIN * self.size:
             return source.read(self.size)

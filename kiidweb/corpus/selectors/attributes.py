@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Lower
 
 from kiidweb.core.errors import Refused
@@ -52,7 +52,9 @@ class FundAttribute(NamedTuple):
 def visible_attributes() -> QuerySet[Attribute]:
     """Return the attributes in which at least one fund has a value."""
     seen = published_values().filter(attribute=OuterRef("pk"))
-    return Attribute.objects.filter(Exists(seen), archived=False)
+    # Given EXISTS, PostgreSQL would join every value instead of stopping at the first.
+    attributes = Attribute.objects.alias(a_value=Subquery(seen.values("pk")[:1]))
+    return attributes.filter(a_value__isnull=False, archived=False)
 
 
 def published_values() -> QuerySet[AttributeValue]:
