@@ -65,6 +65,15 @@ def ids_in(rows: QuerySet[Any], column: str = "pk") -> set[int]:
     return set(json.loads(f"[{rows.aggregate(ids=joined(column))['ids'] or ''}]"))
 
 
+def fetched_first(rows: QuerySet[Any]) -> RawSQL:
+    """Return these rows' ids for an `__in` filter, in the place of a subquery.
+
+    With a subquery, PostgreSQL expects the average number of rows to refer to each. For changesets,
+    imports make that average so large that it reads every label to find those of a few saves.
+    """
+    return among(ids_in(rows))
+
+
 def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Insert plain values, one transaction per batch. It is ten times as fast as `bulk_create`."""
     quote = connection.ops.quote_name

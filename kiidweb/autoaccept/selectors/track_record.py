@@ -10,7 +10,7 @@ from classifier.constants import BY_TEXT
 from classifier.familiarity import Familiarity
 from classifier.folds import FEWEST_GROUPS, NO_HOUSE, houses_held_out
 from classifier.held_out import HeldOut
-from kiidweb.core.bulk import among, ids_in
+from kiidweb.core.bulk import among, fetched_first, ids_in
 from kiidweb.corpus.census.columns import GROUPS
 from kiidweb.corpus.census.current import Census, how_many
 from kiidweb.corpus.models import Changeset, Document
@@ -55,7 +55,7 @@ def unused_labels(taxonomy: Taxonomy, fit: Fit | None, record: HeldOut | None) -
         return {}
     groups, held_out = census.column(GROUPS), fit.held_out()
     later = Changeset.objects.filter(at__gt=fit.run.created_at)
-    labelled_since = ids_in(trusted(taxonomy).filter(changeset__in=later), "fund")
+    labelled_since = ids_in(trusted(taxonomy).filter(changeset__in=fetched_first(later)), "fund")
     reasons = {
         TOO_FEW_HOUSES: groups.where(lambda group: group.startswith(BY_TEXT)),
         NO_HOUSE_KNOWN: groups.where(lambda group: group.startswith(NO_HOUSE)),

@@ -12,6 +12,7 @@ from django.db.models import Exists, F, Max, OuterRef, QuerySet
 from django.utils import timezone
 
 from kiidweb.batches.selectors import FEWEST_FOR_A_PACE
+from kiidweb.core.bulk import fetched_first
 from kiidweb.core.coded_columns import Mask
 from kiidweb.corpus.census.current import Census, how_many
 from kiidweb.corpus.models import Changeset, Fund, LabelEvent
@@ -59,7 +60,9 @@ def decisions(
     )
     # With joins, SQLite would start from every live fund.
     is_live = Exists(Fund.objects.filter(pk=OuterRef("fund")))
-    events = LabelEvent.every.filter(is_live, changeset__in=saves).exclude(category="")
+    events = LabelEvent.every.filter(is_live, changeset__in=fetched_first(saves)).exclude(
+        category=""
+    )
     events = events.filter(taxonomy=taxonomy) if taxonomy else events
     return events.filter(fund__in=in_language(Fund.every.all(), language)) if language else events
 

@@ -7,6 +7,7 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from django.db.models.functions import Coalesce
 
 from kiidweb.accounts.models import Role, User
+from kiidweb.core.bulk import fetched_first
 from kiidweb.corpus.models import Changeset, LabelEvent, Source
 from kiidweb.corpus.models.labels import of_decision
 from kiidweb.corpus.selectors.history import answer_name
@@ -33,7 +34,7 @@ def overruling_events(user: User) -> QuerySet[LabelEvent]:
     ).alias(author=Coalesce(of_decision("by", "restores__"), of_decision("by", "")))
     events = LabelEvent.every.filter(
         Exists(replaced.filter(author=user.pk)),
-        changeset__in=by_experts,
+        changeset__in=fetched_first(by_experts),
         source=Source.PERSON,
         previous_source=Source.PERSON,
     )

@@ -12,6 +12,7 @@ from classifier.constants import Fold
 from classifier.held_out import HeldOut
 from classifier.intervals import Interval
 from classifier.scores import Scores, calibration_error
+from kiidweb.core.bulk import fetched_first
 from kiidweb.core.links import link
 from kiidweb.corpus.models import Changeset, Fund, LabelEvent
 from kiidweb.runs.models import Fit
@@ -119,7 +120,9 @@ def _test_labels_changed_since(fit: Fit) -> bool:
     """Whether a test fund's label, or one that its condition may read, changed after the run."""
     later = Changeset.objects.filter(at__gte=fit.run.created_at).exclude(kind=Changeset.Kind.AUTO)
     is_test_fund = Exists(Fund.every.filter(pk=OuterRef("fund"), fold=Fold.TEST))
-    changes = LabelEvent.every.filter(is_test_fund, changeset__in=later).exclude(previous="")
+    changes = LabelEvent.every.filter(is_test_fund, changeset__in=fetched_first(later)).exclude(
+        previous=""
+    )
     if not fit.taxonomy.rules.applies_when:
         changes = changes.filter(taxonomy=fit.taxonomy_id)
     return changes.exists()
