@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from kiidweb.core.bulk import among, batches
+from kiidweb.core.bulk import among, batches, ids_in
 from kiidweb.corpus.derivation import NO_OUTCOME, Outcomes
 from kiidweb.corpus.models import ClientProfile, Fund, OutcomeValue, Release, Status
 from kiidweb.corpus.selectors.clients import wording_warnings
@@ -58,8 +58,12 @@ class Impact:
             for row, outcomes in batch
         }
         share_classes = exported_share_classes()
-        if not any(map(self._reaches_every_fund, self.drafted.changed)):
-            share_classes = share_classes.filter(pk__in=among(each.id for each in derived.values()))
+        reworded = {pk for taxonomy in self.drafted.changed for pk in self._reworded(taxonomy)}
+        # A new taxonomy is a question for every fund.
+        if all(taxonomy.key in self.drafted.live for taxonomy in self.drafted.changed):
+            touched = reworded.union(pk for pk, _ in derived.values())
+            share_classes = share_classes.filter(pk__in=among(touched))
+        self._cells: dict[ClientProfile | None, list[DifferingCell]] = {}
         self.rows_before: dict[str, DeliveredRow] = {}
         self.rows_after: dict[str, DeliveredRow] = {}
         self._newly_open: set[int] = set()
@@ -78,6 +82,11 @@ class Impact:
         return Fund.objects.filter(pk__in=among(self._newly_open)).count()
 
     def cells(self, client: ClientProfile | None = None) -> list[DifferingCell]:
+        if client not in self._cells:
+            self._cells[client] = self._compare(client)
+        return self._cells[client]
+
+    def _compare(self, client: ClientProfile | None) -> list[DifferingCell]:
         before, after = (
             Release(frozen_taxonomies=frozen_taxonomies(each)) for each in (self.live, self.coming)
         )
@@ -119,18 +128,13 @@ class Impact:
             change = cell.heading, cell.before, cell.after
             yield row.code, row.isin, row.name, *change, day, _explanation(cell)
 
-    def _reaches_every_fund(self, taxonomy: Taxonomy) -> bool:
-        """Return whether an edit can change the cells of funds whose class stays the same.
-
-        That is so for a new taxonomy, and for a class that gets a new name or code.
-        """
+    def _reworded(self, taxonomy: Taxonomy) -> set[int]:
+        """Return the ids of the share classes whose class gets a new name or code."""
         if (live := self.drafted.live.get(taxonomy.key)) is None:
-            return True
-        pairs = ((old, taxonomy.rules.named(old.key)) for old in live.rules.classes)
-        return any(
-            new and (old.name, old.code, old.names) != (new.name, new.code, new.names)
-            for old, new in pairs
-        )
+            return set()
+        keys = live.outcomes.values_list("category", flat=True).distinct()
+        reworded = [key for key in keys if _wordings(live, key) != _wordings(taxonomy, key)]
+        return ids_in(live.outcomes.filter(category__in=reworded), "share_class")
 
     def _opens_a_question(self, before: Outcomes, after: Outcomes) -> bool:
         return any(
@@ -141,6 +145,11 @@ class Impact:
             )
             for taxonomy in self.coming
         )
+
+
+def _wordings(taxonomy: Taxonomy, key: str) -> list[object]:
+    answer = taxonomy.rules.follow(key)
+    return [(part.name, part.code, part.names) for part in answer.parts] if answer else []
 
 
 def _needs_analyst(outcome: OutcomeValue) -> bool:
