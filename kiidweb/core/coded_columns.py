@@ -1,4 +1,7 @@
-"""A long column of few distinct values. Python looks at each value once, and NumPy at the rows."""
+"""A dictionary-encoded column: its few distinct values, and an integer code for each row.
+
+A Python function is called once for each distinct value, and NumPy applies the result to the rows.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -45,7 +48,7 @@ class CodedColumn(Generic[T]):
         return CodedColumn(list(index), smallest(np.array(new)).take(self.codes))
 
     def take(self, rows: Integers) -> "CodedColumn[T]":
-        """A row past the end holds the same as the last row."""
+        """Return these rows. A row number past the end gets the last row's value."""
         return CodedColumn(self.values, self.codes.take(rows, mode="clip"))
 
     def only(self, rows: Mask) -> "CodedColumn[T]":

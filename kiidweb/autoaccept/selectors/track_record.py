@@ -39,7 +39,7 @@ TRAINED_ON = "The model was trained on them. Only the quick and best recipes pre
 
 
 def on_other_houses(held_out: HeldOut) -> HeldOut:
-    """The rows that were predicted without any fund of their house, with a group per house."""
+    """Keep the rows whose model saw no fund of their house, and group them by house."""
     census = Census()
     groups = census.column(GROUPS).only(census.live).take(held_out.ids)
     houses = houses_held_out(groups.values, groups.codes.astype(np.int64), held_out.groups)
@@ -47,7 +47,7 @@ def on_other_houses(held_out: HeldOut) -> HeldOut:
 
 
 def unused_labels(taxonomy: Taxonomy, fit: Fit | None, record: HeldOut | None) -> dict[str, int]:
-    """How many of today's labelled funds are not in the record, by the reason."""
+    """Count today's labelled funds that are missing from the held-out results, by reason."""
     census = Census()
     labelled = census.among(ground_truth_column(taxonomy).codes.nonzero()[0])
     unused = labelled & ~census.among(record.ids if record else ())

@@ -58,7 +58,10 @@ class OutcomeFacts(NamedTuple):
 
 @dataclass(frozen=True)
 class ColumnSource(Generic[T]):
-    """`rows` has at most one row for a fund. `convert` makes the fund's value of its `fields`."""
+    """The query behind one column of the census.
+
+    `rows` returns at most one row for each fund. `convert` turns its `fields` into the value.
+    """
 
     name: str
     blank: T

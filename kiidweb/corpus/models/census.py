@@ -1,7 +1,10 @@
 from django.db import models
 
 GENERATION = 0
-"""In place of a fund's id: the row whose stamp names the saved census that the others add to."""
+"""The fund id of a special row, whose stamp identifies the saved census.
+
+The other rows list the funds that have changed since that census was saved.
+"""
 
 
 class ChangedFund(models.Model):

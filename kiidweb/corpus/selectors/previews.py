@@ -46,10 +46,11 @@ def _changed_rules(
     was, now = (each.scheme.decision_tables.rules for each in (before, after))
     gone: list[PreparedRule] = []
     new: list[PreparedRule] = []
-    for kind, *ends in SequenceMatcher(None, was, now, autojunk=False).get_opcodes():
+    opcodes = SequenceMatcher(None, was, now, autojunk=False).get_opcodes()
+    for kind, was_start, was_end, now_start, now_end in opcodes:
         if kind != "equal":
-            gone += was[ends[0] : ends[1]]
-            new += now[ends[2] : ends[3]]
+            gone += was[was_start:was_end]
+            new += now[now_start:now_end]
     return gone, new
 
 

@@ -93,11 +93,12 @@ class Reader(Methodology):
             if MASTER_ISIN in own
         }
         known = share_classes_by_isin(set(feeders.values()) - {""})
-        funds = self._inputs_of({fund for _, fund in known.values()}, depth - 1) if known else {}
+        master_funds = {master.fund_id for master in known.values()}
+        funds = self._inputs_of(master_funds, depth - 1) if known else {}
         masters = {
-            pk: Master(master[0], funds[master[1]])
+            pk: Master(master.share_class_id, funds[master.fund_id])
             for pk, isin in feeders.items()
-            if (master := known.get(isin)) and master[1] in funds
+            if (master := known.get(isin)) and master.fund_id in funds
         }
         return facts, masters, held
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce, Upper
@@ -63,13 +63,18 @@ def holds() -> QuerySet[Proposal]:
     return Proposal.objects.filter(source=RULE, state__in=states)
 
 
-def share_classes_by_isin(isins: Iterable[str]) -> dict[str, tuple[int, int]]:
-    """The ids of the oldest share class with each ISIN, and of its fund."""
+class ShareClassIds(NamedTuple):
+    share_class_id: int
+    fund_id: int
+
+
+def share_classes_by_isin(isins: Iterable[str]) -> dict[str, ShareClassIds]:
+    """Return the ids of the oldest share class with each ISIN, and of its fund."""
     found = {}
     for batch in batches(isins, 900):
         rows = ShareClass.objects.filter(isin__in=batch).exclude(fund__state=Fund.State.STAGED)
         for isin, pk, fund_id in rows.order_by("-pk").values_list("isin", "pk", "fund"):
-            found[isin] = pk, fund_id
+            found[isin] = ShareClassIds(pk, fund_id)
     return found
 
 

@@ -39,7 +39,7 @@ class Coverage:
 
     @cached_property
     def sizes(self) -> Counter[str]:
-        """By class key, how many labels a model may learn from."""
+        """The number of labels that a model may learn from, by class key."""
         sizes = Counter[str]()
         for outcome, funds in self.outcomes.items():
             is_label = outcome.status == Status.DECIDED and outcome.source in BY_PEOPLE

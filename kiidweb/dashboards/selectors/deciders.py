@@ -22,10 +22,10 @@ DECIDERS = {
 
 
 def decisions_by_month(coverages: Iterable[Coverage]) -> dict[date, Counter[str]]:
-    """By the first day of each recent month, the oldest first: how many answers each source gave.
+    """Count the answers that each source gave in each recent month, the oldest month first.
 
-    An answer counts once, for whoever gave the one that would be delivered today. "Not applicable"
-    is no decision when a condition gives it. With no answer in any of the months, this is empty.
+    Only the answer that would be delivered today counts. "Not applicable" does not count when a
+    condition gives it. The result is empty if there is no answer in any of the months.
     """
     this_month = timezone.localdate().replace(day=1)
     starts = [this_month - relativedelta(months=ago) for ago in range(MOST_MONTHS)]

@@ -26,7 +26,7 @@ def answer_of(rules: Rules, key: str | None) -> Category | None:
 
 
 def lacking(taxonomies: Sequence[Taxonomy]) -> Q:
-    """For a query of funds: those that still lack an answer in any of these taxonomies."""
+    """Return a filter for the funds that still lack an answer in any of these taxonomies."""
     return reduce(or_, (_unanswered(*each) for each in with_rulings(taxonomies)), NO_FUND)
 
 

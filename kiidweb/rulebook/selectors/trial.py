@@ -132,7 +132,7 @@ def _classes_of_masters(taxonomy: Taxonomy, feeders: Collection[int]) -> dict[in
     links = AttributeValue.objects.filter(only(feeders, "share_class"), attribute__key=MASTER_ISIN)
     isins = {pk: text.upper() for pk, text in links.values_list("share_class", "text") if text}
     found = share_classes_by_isin(set(isins.values()))
-    masters = {isin: share_class_id for isin, (share_class_id, _) in found.items()}
+    masters = {isin: ids.share_class_id for isin, ids in found.items()}
     decided = taxonomy.outcomes.filter(
         share_class__in=among(masters.values()), status=Status.DECIDED
     )
