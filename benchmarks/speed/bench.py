@@ -29,8 +29,8 @@ class Figure:
 
     def __str__(self) -> str:
         ours, its = duration(self.seconds), duration(self.its_seconds)
-        ratio = self.seconds / self.its_seconds
-        times = f"{ratio:.2g}×" if ratio > 0.1 else f"1/{1 / ratio:.0f}"
+        ratio = max(self.seconds, 1e-3) / self.its_seconds  # CPU time can be too short to count.
+        times = f"{float(f'{ratio:.2g}'):g}×" if ratio > 0.1 else f"1/{1 / ratio:.0f}"
         return f"| {self.work} | {ours} | {self.yardstick} | {its} | {times} | {self.aim} |"
 
 

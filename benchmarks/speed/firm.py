@@ -82,7 +82,7 @@ def _pages(bench: Bench, installation: Installation, title: str, *, aim: str) ->
             for turn in range(TURNS):
                 _correct(site, fund["id"], "Global" if turn % 2 else "Europe")
                 times.append(bench.timed(action))
-            work = f"{title}: {name} ({times[0]:.1f} s in a new process)"
+            work = f"{title}: {name} ({times[0]:.1f} s the first time)"
             return Figure(work, median(times[1:]), "an empty signed-in page", empty, aim)
 
         def open_the_desk() -> None:

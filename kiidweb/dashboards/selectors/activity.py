@@ -8,7 +8,7 @@ from math import ceil
 from statistics import fmean
 from typing import NamedTuple
 
-from django.db.models import Exists, F, Max, OuterRef, QuerySet
+from django.db.models import Exists, F, Max, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from kiidweb.batches.selectors import FEWEST_FOR_A_PACE
@@ -22,6 +22,8 @@ from kiidweb.taxonomy.models import Taxonomy
 THROUGHPUT_DAYS = 30
 OVERRULE_DAYS = 90
 DAYS_FOR_RATE = 10
+SAVED_AT = Subquery(Changeset.objects.filter(pk=OuterRef("changeset")).values("at"))
+"""When an event was saved. With a join, PostgreSQL may go through the imports' events as well."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def throughput_of(taxonomies: Sequence[Taxonomy], language: str = "") -> Through
 def finishing_days(waiting: Mask, language: str = "") -> dict[int, date]:
     """By fund id, the day on which an analyst finished the fund, within the last 30 days."""
     events = decisions(_days_ago(THROUGHPUT_DAYS), _days_ago(0), language=language)
-    answers = events.filter(previous="").values_list("fund").annotate(Max("changeset__at"))
+    answers = events.filter(previous="").values_list("fund").annotate(Max(SAVED_AT))
     zone = timezone.get_current_timezone()
     return {
         fund: at.astimezone(zone).date()
@@ -104,7 +106,7 @@ def overruled(events: QuerySet[LabelEvent]) -> QuerySet[LabelEvent]:
 
 def _funds_by_day(events: QuerySet[LabelEvent]) -> Counter[date]:
     # Not TruncDate, which SQLite answers by calling back into Python for every event.
-    zone, visits = timezone.get_current_timezone(), events.values_list("changeset__at", "fund")
+    zone, visits = timezone.get_current_timezone(), events.values_list(SAVED_AT, "fund")
     found = {(at.astimezone(zone).date(), fund) for at, fund in visits.distinct()}
     return Counter(day for day, _ in found)
 
