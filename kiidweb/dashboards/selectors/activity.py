@@ -78,7 +78,7 @@ def throughput_of(taxonomies: Sequence[Taxonomy], language: str = "") -> Through
 def finishing_days(waiting: Mask, language: str = "") -> dict[int, date]:
     """By fund id, the day on which an analyst finished the fund, within the last 30 days."""
     events = decisions(_days_ago(THROUGHPUT_DAYS), _days_ago(0), language=language)
-    answers = events.filter(previous="").values_list("fund").annotate(Max(SAVED_AT))
+    answers = events.filter(previous="").values_list("fund").annotate(last=Max(SAVED_AT))
     zone = timezone.get_current_timezone()
     return {
         fund: at.astimezone(zone).date()
