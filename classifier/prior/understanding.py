@@ -12,7 +12,7 @@ from classifier.prior.meanings import Meaning
 from classifier.reading.concepts import Named
 from classifier.reading.gazetteer import Gazetteer, read_phrases
 from classifier.reading.ranges import find_ranges
-from classifier.reading.roles import Role
+from classifier.reading.roles import MentionRole
 from classifier.reading.sentences import sentences
 from classifier.reading.stated_ranges import EQUITY_PERCENT, YEARS, concepts_within
 from classifier.reading.tokens import Tokens
@@ -34,7 +34,7 @@ _ASIDE = re.compile(r"\s*\([^)]*\)")
 
 
 @dataclass(frozen=True)
-class Wording:
+class ClassWording:
     """Everything that the methodology says about one class."""
 
     names: Sequence[str]
@@ -68,7 +68,7 @@ class _Said:
 
 
 def understand(
-    classes: Mapping[str, Wording], gazetteer: Gazetteer, catch_all: str | None = None
+    classes: Mapping[str, ClassWording], gazetteer: Gazetteer, catch_all: str | None = None
 ) -> dict[str, Meaning]:
     """Return each class's meaning, by key.
 
@@ -130,19 +130,19 @@ def _read(text: str, gazetteer: Gazetteer, *, is_prose: bool = False) -> _Said:
         if REST in concepts or UNSTATED in concepts:
             said.is_rest = True
             said.is_unstated |= UNSTATED in concepts
-        elif role == Role.EXCLUDED:
+        elif role == MentionRole.EXCLUDED:
             said.excluded |= meant
         elif AMBIGUOUS in concepts:
             said.choices.append(_likeliest_first(meant))
         elif not is_prose:
             said.concepts |= meant
-        elif role != Role.MINOR:
+        elif role != MentionRole.MINOR:
             said.concepts |= meant - INCIDENTAL
     _add_range(said, text)
     return said
 
 
-def _read_keywords(wording: Wording, gazetteer: Gazetteer) -> set[str]:
+def _read_keywords(wording: ClassWording, gazetteer: Gazetteer) -> set[str]:
     return _read(", ".join(wording.keywords), gazetteer).concepts
 
 
@@ -267,7 +267,7 @@ def _with_catch_all(meanings: dict[str, Meaning], chosen: str | None) -> dict[st
 
 
 def _with_own_names(
-    meanings: dict[str, Meaning], classes: Mapping[str, Wording]
+    meanings: dict[str, Meaning], classes: Mapping[str, ClassWording]
 ) -> dict[str, Meaning]:
     """Add a class's names to its phrases, if no concept tells it from the other classes."""
     twins = Counter((meaning.concepts, meaning.excluded) for meaning in meanings.values())

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from classifier.dataset import Indices, Mask
 from classifier.reading.gazetteer import Mentions
 from classifier.reading.ngrams import Occurrences, hashed, spread
-from classifier.reading.roles import Role, read_roles
+from classifier.reading.roles import MentionRole, read_roles
 from classifier.reading.tokens import Tokens, numbered
 
 Amounts = NDArray[np.float64]
@@ -54,12 +54,14 @@ class Named:
 
     def in_roles(self) -> Occurrences:
         """Return a feature for each concept in each role, so "ex Japan" gets its own weight."""
-        hashes = hashed(f"{role.name} {concept}" for concept in self.concepts for role in Role)
-        return Occurrences(hashes, self.ids * len(Role) + self.roles, self.first, self.last)
+        hashes = hashed(
+            f"{role.name} {concept}" for concept in self.concepts for role in MentionRole
+        )
+        return Occurrences(hashes, self.ids * len(MentionRole) + self.roles, self.first, self.last)
 
     def excluded(self, tokens: Tokens) -> Mask:
         """Return which tokens name something that the text rules out."""
-        words, among = np.zeros(len(tokens.ids), dtype=bool), self.roles == Role.EXCLUDED
+        words, among = np.zeros(len(tokens.ids), dtype=bool), self.roles == MentionRole.EXCLUDED
         for first, last in zip(self.first[among], self.last[among], strict=True):
             words[first : last + 1] = True
         return words

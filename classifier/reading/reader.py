@@ -20,7 +20,7 @@ from classifier.reading.gazetteer import Gazetteer
 from classifier.reading.house_names import house_words
 from classifier.reading.ngrams import FIELD_WIDTH, Occurrences, find_ngrams, hashed, stem, stretches
 from classifier.reading.passages import Passages
-from classifier.reading.roles import Role
+from classifier.reading.roles import MentionRole
 from classifier.reading.salience import Salience
 from classifier.reading.sentences import sentences
 
@@ -66,7 +66,7 @@ class TextFeaturizer:
     lengths: Sequence[float] = (1.3, 0.8, 0.5, 0.45)
     """The length that each field's vector is scaled to."""
     role_weights: Sequence[float] = (1, 1.5, 0.6, 0.15, 0)
-    """The weight of a mention in each `Role`."""
+    """The weight of a mention in each `MentionRole`."""
     role_feature: float = 0.5
     name_weight: float = 2
     """A mention in the name counts as this many in the opening of the policy."""
@@ -154,7 +154,7 @@ class TextFeaturizer:
             named, in_name = passages.named, tally == Tally.NAME
             said = weights * np.take(self.role_weights, named.roles)
             yield Found(TALLIES, in_name, named.features(tally), owners, said)
-            excluded = weights * (named.roles == Role.EXCLUDED)
+            excluded = weights * (named.roles == MentionRole.EXCLUDED)
             yield Found(TALLIES, in_name, named.features(Tally.EXCLUDED), owners, excluded)
 
     def _concepts(
@@ -162,7 +162,7 @@ class TextFeaturizer:
     ) -> Iterator[Found]:
         """Yield the concept features. `named` is from the policies, `titled` from the names."""
         said = weights * np.take(self.role_weights, named.roles)
-        in_role = weights * self.role_feature * (named.roles != Role.PLAIN)
+        in_role = weights * self.role_feature * (named.roles != MentionRole.PLAIN)
         yield Found(Field.CONCEPTS, False, named.features("policy"), owners, said)
         yield Found(Field.CONCEPTS, False, named.in_roles(), owners, in_role)
 

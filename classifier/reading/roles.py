@@ -22,7 +22,7 @@ AHEAD = 8
 """A limit within this many tokens after a mention applies to it, as in "bonds, up to 10%"."""
 
 
-class Role(IntEnum):
+class MentionRole(IntEnum):
     PLAIN = 0
     MAIN = 1
     PART = 2
@@ -35,7 +35,7 @@ def read_roles(tokens: Tokens, mentions: Mentions) -> Indices:
     just after.
     """
     places, given = _amounts(tokens, mentions)
-    roles = np.full(len(mentions.starts), Role.PLAIN, dtype=np.int64)
+    roles = np.full(len(mentions.starts), MentionRole.PLAIN, dtype=np.int64)
     if len(places):
         rows, following = tokens.rows[mentions.starts], np.searchsorted(places, mentions.starts + 1)
         after, before = following.clip(max=len(places) - 1), (following - 1).clip(min=0)
@@ -44,7 +44,7 @@ def read_roles(tokens: Tokens, mentions: Mentions) -> Indices:
         roles[trails] = given[after[trails]]
         leads = (tokens.rows[places[before]] == rows) & (following > 0)
         roles[leads] = given[before[leads]]
-    roles[_excluded(tokens, mentions)] = Role.EXCLUDED
+    roles[_excluded(tokens, mentions)] = MentionRole.EXCLUDED
     return roles
 
 
@@ -78,15 +78,23 @@ def _amounts(tokens: Tokens, mentions: Mentions) -> tuple[Indices, Indices]:
     """The places at which sentences say how much, in order, and the role that each gives."""
     places, percents = _percentages(tokens)
     floor, ceiling = (_distance(tokens, places, mentions, cue) for cue in (FLOOR, CEILING))
-    at_most = np.select([percents < 35, percents < 90], [Role.MINOR, Role.PART], Role.PLAIN)
-    at_least = np.where(percents > np.where(np.isfinite(floor), 50, 65), Role.MAIN, Role.PART)
+    at_most = np.select(
+        [percents < 35, percents < 90], [MentionRole.MINOR, MentionRole.PART], MentionRole.PLAIN
+    )
+    at_least = np.where(
+        percents > np.where(np.isfinite(floor), 50, 65), MentionRole.MAIN, MentionRole.PART
+    )
     roles = np.where(ceiling < floor, at_most, at_least)
     lows = np.flatnonzero((np.diff(places) <= RANGE) & (np.diff(percents) > 0))
-    roles[lows] = roles[lows + 1] = np.where(percents[lows] >= 60, Role.MAIN, at_most[lows + 1])
+    roles[lows] = roles[lows + 1] = np.where(
+        percents[lows] >= 60, MentionRole.MAIN, at_most[lows + 1]
+    )
 
     mainly, aside = (mentions.starts[mentions.naming(cue)] for cue in (MAINLY, ASIDE))
     places = np.concatenate([places, mainly, aside])
-    roles = np.concatenate([roles, np.repeat([Role.MAIN, Role.MINOR], [len(mainly), len(aside)])])
+    roles = np.concatenate(
+        [roles, np.repeat([MentionRole.MAIN, MentionRole.MINOR], [len(mainly), len(aside)])]
+    )
     order = np.argsort(places, kind="stable")
     return places[order], roles[order]
 

@@ -14,7 +14,7 @@ from classifier.dataset import Indices
 from classifier.reading.concepts import Named
 from classifier.reading.gazetteer import Mentions, passages_naming
 from classifier.reading.ranges import Range, find_ranges
-from classifier.reading.roles import Role
+from classifier.reading.roles import MentionRole
 from classifier.reading.tokens import TOKEN, Tokens, numbered
 
 YEARS, EQUITY_PERCENT = "years", "equity_percent"
@@ -46,7 +46,7 @@ def stated_ranges(
     found = [*_years(passages, tokens, mentions, are_names), *_equities(passages, tokens, mentions)]
     concepts, ids = numbered(concept for concept, _, _ in found)
     first, last = np.array([places for _, *places in found], dtype=np.int64).reshape(-1, 2).T
-    return Named(concepts, ids, np.full(len(ids), Role.PLAIN, dtype=np.int64), first, last)
+    return Named(concepts, ids, np.full(len(ids), MentionRole.PLAIN, dtype=np.int64), first, last)
 
 
 def _years(

@@ -40,7 +40,7 @@ BATCH = 5000
 """How many funds outside the training sample are read and predicted at once."""
 
 
-class Task(NamedTuple):
+class HeadTask(NamedTuple):
     """What one head learns: a taxonomy's class, or else whether the text states one at all."""
 
     taxonomy: str
@@ -96,20 +96,20 @@ class Quick(Recipe):
 
     def _fit_sample(
         self, data: Dataset, sample: Indices, parts: Sequence[Mask], work: Workspace
-    ) -> tuple[TextFeaturizer, dict[Task, CrossFit]]:
+    ) -> tuple[TextFeaturizer, dict[HeadTask, CrossFit]]:
         """Fit each task on the sampled rows: once without each part, and once on all of them."""
         store = FeatureStore(data.take(sample), work.cache)
         targets = _targets(store.data)
         tasks = [task for task in targets if store.can_learn(targets[task])]
         # Whether a text states a class matters only in a taxonomy that has a model.
-        tasks = [task for task in tasks if Task(task.taxonomy) in tasks]
+        tasks = [task for task in tasks if HeadTask(task.taxonomy) in tasks]
         # Compute these before forking, so that all processes share them.
         for task in tasks:
             store.prepare(targets[task])
         matches = {task: store.matches(targets[task]) for task in tasks}
         test, is_whole = store.data.within(Fold.TEST), len(sample) == len(data)
 
-        def fit_one(job: tuple[Task, int | None]) -> tuple[LinearHead | None, Logits | None]:
+        def fit_one(job: tuple[HeadTask, int | None]) -> tuple[LinearHead | None, Logits | None]:
             """Return the head that was fitted without a part, and its logits for that part."""
             task, part = job
             target, match = targets[task], matches[task]
@@ -200,10 +200,10 @@ class Quick(Recipe):
                 yield np.isin(np.arange(len(data)), train[unseen])
 
 
-def _targets(data: Dataset) -> dict[Task, Target]:
-    classes = {Task(taxonomy): target for taxonomy, target in data.targets.items()}
+def _targets(data: Dataset) -> dict[HeadTask, Target]:
+    classes = {HeadTask(taxonomy): target for taxonomy, target in data.targets.items()}
     stated = {
-        Task(taxonomy, is_whether_stated=True): stated_or_not(target)
+        HeadTask(taxonomy, is_whether_stated=True): stated_or_not(target)
         for taxonomy, target in data.targets.items()
         if target.unstated
     }

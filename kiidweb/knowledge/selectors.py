@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 from classifier.reading.gazetteer import IGNORE, Gazetteer
 from classifier.reading.passages import Passages
-from classifier.reading.roles import Role
+from classifier.reading.roles import MentionRole
 from classifier.reading.sentences import sentences
 from classifier.reading.tokens import TOKEN, plain_phrase
 from kiidweb.core.errors import Refused
 from kiidweb.knowledge.models import Phrase
 
 ROLES = {
-    Role.PLAIN: "named",
-    Role.MAIN: "mainly",
-    Role.PART: "in part",
-    Role.MINOR: "a little",
-    Role.EXCLUDED: "excluded",
+    MentionRole.PLAIN: "named",
+    MentionRole.MAIN: "mainly",
+    MentionRole.PART: "in part",
+    MentionRole.MINOR: "a little",
+    MentionRole.EXCLUDED: "excluded",
 }
 
 
@@ -68,6 +68,6 @@ def mentions_in(text: str) -> list[MatchedPhrase]:
         named.ids, named.roles, named.first, named.last, strict=True
     ):
         words = passages[tokens.rows[first]][matches[first].start() : matches[last].end()]
-        mention = found.setdefault(first, MatchedPhrase(words, [], ROLES[Role(role)]))
+        mention = found.setdefault(first, MatchedPhrase(words, [], ROLES[MentionRole(role)]))
         mention.concepts.append(named.concepts[concept])
     return [found[first] for first in sorted(found)]

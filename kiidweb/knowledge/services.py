@@ -2,7 +2,7 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
-from classifier.prior.understanding import CONCEPT, Wording, understand
+from classifier.prior.understanding import CONCEPT, ClassWording, understand
 from classifier.reading.tokens import plain_phrase
 from kiidweb.accounts.models import User
 from kiidweb.core.errors import Refused
@@ -47,7 +47,7 @@ def remove_phrase(*, phrase: Phrase) -> None:
 def correct_class(*, taxonomy: Taxonomy, name: str, means: str, by: User | None) -> None:
     """Say what a class means, in words that the model knows. A blank removes the correction."""
     key, means = _class_key(taxonomy, name), clean_text(means, MAX_PHRASE_LENGTH)
-    if means and not understand({key: Wording([means])}, gazetteer())[key].is_understood:
+    if means and not understand({key: ClassWording([means])}, gazetteer())[key].is_understood:
         raise Refused(
             f"Nothing in “{means}” is known. Use words such as “Japan”, “high yield” or “1 to 3 "
             "years”, or first add your words to the knowledge."

@@ -1,11 +1,11 @@
 """Collecting the words that describe each class: its names, definition and keywords."""
 
 from classifier.prior.meanings import Meanings
-from classifier.prior.understanding import Wording
+from classifier.prior.understanding import ClassWording
 from kiidweb.taxonomy.rules import Category, Rules
 
 
-def wordings_of(rules: Rules) -> dict[str, Wording]:
+def wordings_of(rules: Rules) -> dict[str, ClassWording]:
     """Return each class's wording by key, leaving out the `otherwise` class of a condition."""
     ruled = rules.resolve(rules.otherwise)
     return {c.key: _wording(c, rules) for c in rules.classes if c != ruled}
@@ -22,9 +22,9 @@ def without_needless_parents(meanings: Meanings, rules: Rules) -> Meanings:
     return {c.key: meanings[c.key] for c in rules.classes if c.key in meanings and is_needed(c)}
 
 
-def _wording(category: Category, rules: Rules) -> Wording:
+def _wording(category: Category, rules: Rules) -> ClassWording:
     merged = (c.name for c in rules.categories if c != category and rules.follow(c.key) == category)
-    return Wording(
+    return ClassWording(
         names=[category.name, *dict(category.names).values()],
         merged=list(merged),
         definition=category.definition,

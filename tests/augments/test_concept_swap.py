@@ -8,7 +8,7 @@ from augment.samples import Original
 from augment.swap.funds import swap_concepts
 from augment.swap.phrasebook import phrasebooks
 from classifier.prior.facets import KNOWN, broader, facet_of
-from classifier.prior.understanding import Wording, understand
+from classifier.prior.understanding import ClassWording, understand
 from classifier.reading.gazetteer import Gazetteer
 from kiidweb.augments.swaps.making import make_swaps
 from kiidweb.augments.swaps.marking import mark, mark_funds
@@ -27,7 +27,7 @@ class FirstChoice(Random):
 
 def planner_for(*classes, added=None):
     gazetteer = Gazetteer.shipped().extended(added or {})
-    meanings = understand({name: Wording([name]) for name in classes}, gazetteer)
+    meanings = understand({name: ClassWording([name]) for name in classes}, gazetteer)
     return SwapPlanner(meanings, gazetteer, list(added or {}))
 
 

@@ -11,7 +11,7 @@ from classifier.prior.descriptions import describe
 from classifier.prior.guesses import decided_together, guess_beside
 from classifier.prior.matching import match_classes
 from classifier.prior.profiles import Profiles
-from classifier.prior.understanding import Wording, understand
+from classifier.prior.understanding import ClassWording, understand
 from classifier.reading.gazetteer import Gazetteer
 from classifier.recipes.base import Workspace
 from classifier.recipes.quick import Quick
@@ -20,7 +20,7 @@ from classifier.recipes.quick import Quick
 def understood(classes, **options):
     """`classes` are names that semicolons join, or wordings by name."""
     if isinstance(classes, str):
-        classes = {name: Wording([name]) for name in classes.split("; ")}
+        classes = {name: ClassWording([name]) for name in classes.split("; ")}
     return understand(classes, Gazetteer.shipped(), **options)
 
 
@@ -82,11 +82,11 @@ def test_a_fund_gets_the_narrowest_class_that_it_fits(classes, policy, expected)
 def test_a_class_is_understood_from_a_translation_a_definition_a_keyword_or_its_parent():
     meanings = understood(
         {
-            "b": Wording(["Kotimaa", "Finlande"]),
-            "c": Wording(["Far"], "Invests in Asia, excluding Japan."),
-            "d": Wording(["D"], keywords=["Bovespa"]),
-            "e": Wording(["Other"], parents=["Europe"]),
-            "f": Wording(["Zeta"]),
+            "b": ClassWording(["Kotimaa", "Finlande"]),
+            "c": ClassWording(["Far"], "Invests in Asia, excluding Japan."),
+            "d": ClassWording(["D"], keywords=["Bovespa"]),
+            "e": ClassWording(["Other"], parents=["Europe"]),
+            "f": ClassWording(["Zeta"]),
         }
     )
     assert describe(meanings["b"]) == ["Region: Finland"]
@@ -100,8 +100,8 @@ def test_a_silent_text_gets_the_catch_all_that_a_definition_or_an_expert_names()
     silent, sizes = "It buys shares.", "Large cap; Small cap; All cap"
     assert best(understood(sizes), silent) == "Large cap"
     assert best(understood(sizes, catch_all="All cap"), silent) == "All cap"
-    classes = {name: Wording([name]) for name in sizes.split("; ")}
-    classes["All cap"] = Wording(["All cap"], "The text does not say what size it buys.")
+    classes = {name: ClassWording([name]) for name in sizes.split("; ")}
+    classes["All cap"] = ClassWording(["All cap"], "The text does not say what size it buys.")
     assert best(understood(classes), silent) == "All cap"
 
 

@@ -12,7 +12,7 @@ from classifier.reading.gazetteer import Gazetteer
 from classifier.reading.house_names import house_words
 from classifier.reading.passages import Passages
 from classifier.reading.reader import TextFeaturizer
-from classifier.reading.roles import Role
+from classifier.reading.roles import MentionRole
 from classifier.reading.salience import Salience
 from classifier.reading.sentences import MOST_WORDS, sentences
 from classifier.reading.tokens import Tokens
@@ -29,7 +29,9 @@ PLACES = {
 def named(text, gazetteer=None):
     tokens = Tokens.of([text])
     found = Named.of(tokens, (gazetteer or Gazetteer.shipped()).mentions(tokens))
-    return {found.concepts[i]: Role(role) for i, role in zip(found.ids, found.roles, strict=True)}
+    return {
+        found.concepts[i]: MentionRole(role) for i, role in zip(found.ids, found.roles, strict=True)
+    }
 
 
 def unnamed(*policies):
@@ -59,17 +61,17 @@ def classes_of(data, texts):
 @pytest.mark.parametrize(
     ("text", "concept", "role"),
     [
-        ("It tracks the S&P 500.", "country:us", Role.PLAIN),
-        ("Benchmark: MSCI India", "region:asia_pacific", Role.PLAIN),
-        ("Asia ex Japan", "country:japan", Role.EXCLUDED),
-        ("Actions Monde hors Zone Euro", "place:eurozone", Role.EXCLUDED),
-        ("Actions Monde hors Zone Euro", "region:global", Role.PLAIN),
-        ("It holds up to 10% in bonds.", "asset:bond", Role.MINOR),
-        ("It holds bonds, up to 10%.", "asset:bond", Role.MINOR),
-        ("It holds equities, and up to 10% in bonds.", "asset:equity", Role.PLAIN),
-        ("Au moins 75 % en actions.", "asset:equity", Role.MAIN),
-        ("Entre 0% et 20% en obligations", "asset:bond", Role.MINOR),
-        ("Der Fonds kauft überwiegend Staatsanleihen.", "issuer:government", Role.MAIN),
+        ("It tracks the S&P 500.", "country:us", MentionRole.PLAIN),
+        ("Benchmark: MSCI India", "region:asia_pacific", MentionRole.PLAIN),
+        ("Asia ex Japan", "country:japan", MentionRole.EXCLUDED),
+        ("Actions Monde hors Zone Euro", "place:eurozone", MentionRole.EXCLUDED),
+        ("Actions Monde hors Zone Euro", "region:global", MentionRole.PLAIN),
+        ("It holds up to 10% in bonds.", "asset:bond", MentionRole.MINOR),
+        ("It holds bonds, up to 10%.", "asset:bond", MentionRole.MINOR),
+        ("It holds equities, and up to 10% in bonds.", "asset:equity", MentionRole.PLAIN),
+        ("Au moins 75 % en actions.", "asset:equity", MentionRole.MAIN),
+        ("Entre 0% et 20% en obligations", "asset:bond", MentionRole.MINOR),
+        ("Der Fonds kauft überwiegend Staatsanleihen.", "issuer:government", MentionRole.MAIN),
     ],
 )
 def test_a_mention_is_read_with_its_limit_or_exclusion(text, concept, role):
@@ -134,9 +136,9 @@ def test_cached_counts_are_those_of_the_same_reader_and_texts(tmp_path):
 @pytest.mark.parametrize(
     ("text", "role"),
     [
-        ("At least 90.00% in bonds", Role.MAIN),
-        ("Au moins 66,7 % en obligations", Role.MAIN),
-        ("Up to 7.95% in bonds", Role.MINOR),
+        ("At least 90.00% in bonds", MentionRole.MAIN),
+        ("Au moins 66,7 % en obligations", MentionRole.MAIN),
+        ("Up to 7.95% in bonds", MentionRole.MINOR),
     ],
 )
 def test_a_decimal_percentage_is_one_number(text, role):

@@ -14,7 +14,7 @@ from classifier.combinations import joined, parts_of
 from classifier.constants import FEWEST_TO_LEARN
 from classifier.prior.descriptions import describe
 from classifier.prior.meanings import Meaning, Meanings
-from classifier.prior.understanding import Wording
+from classifier.prior.understanding import ClassWording
 from kiidweb.augments.selectors.samples import live_key, training_labels
 from kiidweb.augments.swaps.planning import SwapPlanner
 from kiidweb.knowledge.meanings import meanings_of
@@ -89,7 +89,7 @@ class RareClasses:
         return funds
 
     @cached_property
-    def _wordings(self) -> dict[str, Wording]:
+    def _wordings(self) -> dict[str, ClassWording]:
         rules = self.taxonomy.rules
         return {rules.name_of(key): wording for key, wording in wordings_of(rules).items()}
 

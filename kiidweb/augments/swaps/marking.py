@@ -8,7 +8,7 @@ from augment.swap.changes import ConceptSpan, MarkedFund, MarkedText
 from classifier.prior.facets import narrowest
 from classifier.reading.gazetteer import Gazetteer
 from classifier.reading.passages import Passages
-from classifier.reading.roles import Role
+from classifier.reading.roles import MentionRole
 from classifier.reading.sentences import sentences
 from classifier.reading.tokens import TOKEN
 
@@ -35,7 +35,7 @@ def mark(
     for concept, role, first, last in zip(
         named.ids, named.roles, named.first, named.last, strict=True
     ):
-        is_aside = role in (Role.MINOR, Role.EXCLUDED)
+        is_aside = role in (MentionRole.MINOR, MentionRole.EXCLUDED)
         found.setdefault((first, last, is_aside), set()).add(named.concepts[concept])
 
     mentions: list[list[ConceptSpan]] = [[] for _ in texts]

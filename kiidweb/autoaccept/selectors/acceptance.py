@@ -41,7 +41,7 @@ NO_PROOF = (
 )
 
 
-class Candidate(NamedTuple):
+class CandidateFund(NamedTuple):
     """A fund whose suggestion may be accepted."""
 
     id: int
@@ -120,7 +120,7 @@ class AcceptanceRule:
         cleared[rows] = ~_seem_unstated(fit, texts.take(rows))
         return list(map(bool, cleared))
 
-    def cleared(self, funds: Sequence[Candidate]) -> Iterator[tuple[int, str]]:
+    def cleared(self, funds: Sequence[CandidateFund]) -> Iterator[tuple[int, str]]:
         """Yield the id and class key of each of these funds that is safe to accept."""
         for batch in () if self.why_not else batches(funds):
             ids, names, documents = zip(*batch, strict=True)
@@ -250,13 +250,13 @@ def left_to_the_model(census: Census, taxonomy: Taxonomy) -> Mask:
     return census.live & ~decided & ~by_rule
 
 
-def candidates(taxonomy: Taxonomy) -> list[Candidate]:
+def candidates(taxonomy: Taxonomy) -> list[CandidateFund]:
     return read_candidates(np.flatnonzero(left_to_the_model(Census(), taxonomy)).tolist())
 
 
-def read_candidates(fund_ids: Iterable[int]) -> list[Candidate]:
+def read_candidates(fund_ids: Iterable[int]) -> list[CandidateFund]:
     funds = Fund.objects.filter(pk__in=among(fund_ids)).order_by("pk")
-    return list(map(Candidate._make, funds.values_list("pk", "name", text_of("policy"))))
+    return list(map(CandidateFund._make, funds.values_list("pk", "name", text_of("policy"))))
 
 
 @dataclass(frozen=True)

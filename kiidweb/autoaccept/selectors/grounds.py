@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from classifier.evidence import ClassClaim
-from kiidweb.autoaccept.selectors.acceptance import Candidate
+from kiidweb.autoaccept.selectors.acceptance import CandidateFund
 from kiidweb.core.bulk import batches
 from kiidweb.corpus.selectors.training_sets import read_texts
 from kiidweb.runs.models import Fit
@@ -17,7 +17,7 @@ class LabelOrigin(NamedTuple):
     quote: str
 
 
-def grounds_of(fit: Fit, funds: Sequence[Candidate]) -> dict[int, LabelOrigin]:
+def grounds_of(fit: Fit, funds: Sequence[CandidateFund]) -> dict[int, LabelOrigin]:
     """Return the run, confidence and quote of each fund's suggestion, by fund id."""
     found = {}
     for batch in batches(funds):

@@ -10,7 +10,7 @@ import numpy as np
 from classifier.auto_accept import fit_thresholds
 from classifier.constants import BY_TEXT
 from classifier.folds import IN_TEST, NO_HOUSE, house_family
-from kiidweb.autoaccept.selectors.acceptance import AcceptanceRule, Candidate
+from kiidweb.autoaccept.selectors.acceptance import AcceptanceRule, CandidateFund
 from kiidweb.core.bulk import batches
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.selectors.labels import ground_truth, trusted
@@ -52,7 +52,7 @@ class SourceRecord:
         asked = standing_answers().filter(source=source).values("fund")
         labelled = trusted(source.taxonomy).filter(fund__in=asked).values("fund")
         funds = Fund.objects.filter(pk__in=labelled).order_by("pk")
-        rows = list(map(Candidate._make, funds.values_list("pk", "name", text_of("policy"))))
+        rows = list(map(CandidateFund._make, funds.values_list("pk", "name", text_of("policy"))))
         easy = dict(rule.cleared(rows))
         house_of = {
             pk: (group, house) for pk, group, house in funds.values_list("pk", "group", "house")
@@ -86,7 +86,7 @@ class SourceRecord:
 
 
 def cleared_by_sources(
-    rule: AcceptanceRule, precision: float, funds: Sequence[Candidate]
+    rule: AcceptanceRule, precision: float, funds: Sequence[CandidateFund]
 ) -> dict[int, Opinion]:
     """Return the sources' opinions that can be accepted, by fund id, for funds the model left."""
     cleared = {}
@@ -121,7 +121,7 @@ def _free_of_conditions(taxonomy: Taxonomy) -> set[int]:
 
 
 def _undisputed(
-    source: SuggestionSource, rule: AcceptanceRule, funds: Collection[Candidate]
+    source: SuggestionSource, rule: AcceptanceRule, funds: Collection[CandidateFund]
 ) -> Iterator[tuple[int, Opinion, str]]:
     """Yield a source's answers that no keyword, other source or confident model disputes.
 
