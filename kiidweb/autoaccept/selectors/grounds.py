@@ -29,7 +29,8 @@ def grounds_of(fit: Fit, funds: Sequence[CandidateFund]) -> dict[int, LabelOrigi
             if (suggested := stored.get((pk, fit.taxonomy_id)))
         }
         for claim, evidence in quotes(texts, claims).items():
-            origin = f"run {fit.run_id} ({fit.run.recipe}), {claims[claim]:.1%} sure"
+            sure = min(claims[claim], 0.999)  # No suggestion is certain, however it rounds.
+            origin = f"run {fit.run_id} ({fit.run.recipe}), {sure:.1%} sure"
             quote = "\n".join(evidence.sentences(texts.policies[claim.row]))
             found[ids[claim.row]] = LabelOrigin(origin, quote)
     return found
