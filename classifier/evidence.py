@@ -39,10 +39,10 @@ class Evidence:
         if self.spans:
             return "The model's quote"
         if self.from_name:
-            return "No quote: the fund's name decided"
+            return "Suggested from the fund's name, so there is no quote"
         if self.from_silence:
-            return "No quote: the text mentions no other class"
-        return "No quote: no sentence states this class"
+            return "The text says nothing on this, so the default class is suggested"
+        return "No sentence states this class, so there is no quote"
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from django import forms
 from augment.flags import Flag
 from augment.methods import Method
 from augment.plan import PARAPHRASES_PER_FUND
-from kiidweb.augments.models import METHODS, SampleStatus
+from kiidweb.augments.models import METHODS, SUMMARIES, SampleStatus
 from kiidweb.augments.selectors.plans import MOST_BUDGET, MOST_SAMPLES, MOST_SEED, BatchRequest
 from kiidweb.augments.services.decisions import LONGEST_EDIT
 from kiidweb.core.forms import LARGEST_ID, cleaned
@@ -16,7 +16,13 @@ from kiidweb.taxonomy.models import Taxonomy
 class PlanForm(forms.Form):
     DEFAULTS = {"method": Method.SWAP, "budget": PARAPHRASES_PER_FUND, "seed": 0}
 
-    method = forms.TypedChoiceField(choices=METHODS, coerce=Method)
+    method = forms.TypedChoiceField(
+        choices=[
+            (key, f"{name}: {SUMMARIES[key]}" if key in SUMMARIES else name)
+            for key, name in METHODS
+        ],
+        coerce=Method,
+    )
     budget = forms.IntegerField(label="Rewordings per fund", min_value=1, max_value=MOST_BUDGET)
     seed = forms.IntegerField(label="Random seed", min_value=0, max_value=MOST_SEED)
 

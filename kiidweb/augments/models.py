@@ -13,6 +13,16 @@ if TYPE_CHECKING:
     from classifier.augment_trial import AugmentTrial
 
 METHODS = [(method.value, method.label) for method in Method]
+SUMMARIES = {
+    "sta+aeda": "small edits and added punctuation",
+    "aeda": "added punctuation",
+    "eda": "random word edits",
+    "sta": "small edits that keep the key words",
+    "aeda+eda": "added punctuation and random word edits",
+    "gpt1": "a language model rewords a policy",
+    "gpt2": "a language model writes two policies from four",
+}
+"""What a method does, for those whose names come from research papers."""
 DRAWN_PER_CLASS = 150
 """How many real funds of each class are drawn on a batch's map."""
 
@@ -57,6 +67,10 @@ class AugmentBatch(models.Model):
 
     def __str__(self) -> str:
         return f"Batch {self.pk}: {self.get_method_display()}"
+
+    @property
+    def method_summary(self) -> str:
+        return SUMMARIES.get(self.method, "")
 
     def get_absolute_url(self) -> str:
         return reverse("augments:batch", args=[self.pk])

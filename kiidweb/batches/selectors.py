@@ -150,17 +150,16 @@ class BatchTally:
     def expected(self) -> date | None:
         """The working day on which it will be done at the pace so far, or None if it is too early.
 
-        The first day and the first few funds understate a team's pace. They can show that the due
-        date will be met, but not that it will be missed.
+        A few funds say nothing about a team's pace. The first day understates it, so that day can
+        show that the due date will be met, but not that it will be missed.
         """
-        if not (self.left and self.worked):
+        if not self.left or self.worked < FEWEST_FOR_A_PACE:
             return None
         today = timezone.localdate()
         whole_days = max(int(np.busday_count(timezone.localdate(self.batch.created_at), today)), 0)
         days_needed = min(math.ceil(self.left * (whole_days + 1) / self.worked), 100_000)
         day = date.fromisoformat(str(np.busday_offset(today, days_needed, "backward")))
-        pace_is_known = whole_days > 0 and self.worked >= FEWEST_FOR_A_PACE
-        return day if pace_is_known or day <= self.batch.due else None
+        return day if whole_days > 0 or day <= self.batch.due else None
 
     @property
     def on_time(self) -> bool | None:

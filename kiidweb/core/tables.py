@@ -28,6 +28,7 @@ MEDIA_TYPES = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "jsonl": "application/jsonl; charset=utf-8",
 }
+SHEET = "Sheet1"
 FORMATS = tuple(MEDIA_TYPES)
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
 
@@ -49,22 +50,30 @@ def format_of(path: Path) -> str:
     return form
 
 
-def save_table(path: Path, header: Sequence[str], rows: Rows, *, for_excel: bool = False) -> None:
+def save_table(
+    path: Path, header: Sequence[str], rows: Rows, *, for_excel: bool = False, sheet: str = SHEET
+) -> None:
     """Write a table to a file, in the format that its extension names."""
     form = format_of(path)
     with new_file(path) as file:
-        write_table(file, form, header, rows, for_excel=for_excel)
+        write_table(file, form, header, rows, for_excel=for_excel, sheet=sheet)
 
 
 def write_table(
-    file: IO[bytes], form: str, header: Sequence[str], rows: Rows, *, for_excel: bool = False
+    file: IO[bytes],
+    form: str,
+    header: Sequence[str],
+    rows: Rows,
+    *,
+    for_excel: bool = False,
+    sheet: str = SHEET,
 ) -> None:
     """Write a table as CSV, xlsx or JSON Lines.
 
     `for_excel` gives a CSV a byte-order mark, without which Excel garbles accents.
     """
     if form == "xlsx":
-        write_workbook(file, {"Sheet1": (header, rows)})
+        write_workbook(file, {sheet: (header, rows)})
         return
     text = io.TextIOWrapper(file, "utf-8", newline="")
     if form == "csv":

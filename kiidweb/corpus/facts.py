@@ -42,10 +42,10 @@ class FactsForm(forms.Form):
         ),
     )
     holding_years = forms.FloatField(
-        label="Years to hold", min_value=0, max_value=100, required=False
+        label="Holding period (years)", min_value=0, max_value=100, required=False
     )
     ongoing_costs = forms.FloatField(
-        label="Costs, % a year", min_value=0, max_value=100, required=False
+        label="Ongoing costs (% a year)", min_value=0, max_value=100, required=False
     )
     sfdr = forms.ChoiceField(
         label="SFDR article",
@@ -59,16 +59,14 @@ class FactsForm(forms.Form):
         strip=True,
         error_messages={"invalid": "Give a code such as EUR."},
     )
-    equity_min = _percent("Equity, least %")
-    equity_max = _percent("Equity, most %")
+    equity_min = _percent("Minimum in equities (%)")
+    equity_max = _percent("Maximum in equities (%)")
     share_class = forms.CharField(max_length=LONGEST_NAME, required=False)
     hedged = _yes_or_no()
     feeder = _yes_or_no()
     master_isin = forms.CharField(label="Master's ISIN", required=False, validators=[_check_isin])
     benchmark = forms.CharField(max_length=LONGEST_NAME, required=False)
-    benchmark_index = forms.CharField(
-        label="Benchmark's standard name", max_length=LONGEST_NAME, required=False
-    )
+    benchmark_index = forms.CharField(label="Index", max_length=LONGEST_NAME, required=False)
     stated_class = forms.CharField(
         label="Stated classification", max_length=LONGEST_NAME, required=False
     )

@@ -99,7 +99,10 @@ def deciders_chart(months: Mapping[date, Counter[str]], language: str) -> Chart:
         "xaxis": {"type": "category"},
         "yaxis": {"tickformat": ",d", "nticks": 5},
     }
-    note = "Today’s answers, one per fund and taxonomy, by the month in which each was given."
+    note = (
+        "Each fund’s current answer in each taxonomy, counted in the month when it was given. "
+        "“Not applicable” from a condition is not counted."
+    )
     return Chart("Who decided, month by month", bars, layout, 320, note)
 
 

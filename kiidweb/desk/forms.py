@@ -9,6 +9,10 @@ from kiidweb.desk.selectors.facts import CardFact
 from kiidweb.review.models import MAX_COMMENT_LENGTH
 from kiidweb.taxonomy.selectors import live_taxonomies
 
+LONG_FACTS = {"benchmark", "benchmark_index", "stated_class"}
+SHORT_BOX = 20
+"""About how many characters fit in a box that is half as wide as the dialog."""
+
 
 class DeskForm(forms.Form):
     queue = forms.SlugField(required=False)
@@ -25,11 +29,13 @@ class CorrectFactsForm(forms.Form):
         for name, fact in self.facts.items():
             wording = wording_of(fact.attribute.name)
             label = f"{wording.title} of {fact.share_class}" if fact.share_class else wording.title
+            is_long = fact.attribute.name in LONG_FACTS or len(fact.text) > SHORT_BOX
             self.fields[name] = forms.CharField(
                 label=f"{label} ({wording.unit})" if wording.unit else label,
                 # A browser drops the line breaks of a one-line box, which would count as a change.
                 initial=" ".join(fact.text.split()),
                 show_hidden_initial=True,
+                widget=forms.TextInput({"class": "long"} if is_long else {}),
                 required=False,
             )
 

@@ -11,21 +11,21 @@ from django.utils import timezone
 
 from kiidweb.core.errors import Refused
 from kiidweb.core.storage import scratch_folder, stored_files
-from kiidweb.core.tables import MEDIA_TYPES, Rows, write_table
+from kiidweb.core.tables import MEDIA_TYPES, SHEET, Rows, write_table
 from kiidweb.jobs.models import Job
 
 FOLDER = "exports"
 KEPT_FOR = timedelta(days=1)
 
 
-def store_table(job: Job, header: Sequence[str], rows: Rows) -> dict[str, Any]:
+def store_table(job: Job, header: Sequence[str], rows: Rows, sheet: str = SHEET) -> dict[str, Any]:
     """Write the table in the format of the job's argument `form`, and return the job's result."""
     for old in list(stored_files(FOLDER)):
         if default_storage.get_modified_time(old) < timezone.now() - KEPT_FOR:
             default_storage.delete(old)
     form = job.arguments["form"]
     with scratch_folder() as scratch, (scratch / "table").open("w+b") as file:
-        write_table(file, form, header, rows, for_excel=True)
+        write_table(file, form, header, rows, for_excel=True, sheet=sheet)
         name = default_storage.save(f"{FOLDER}/{job.pk}.{form}", File(file))
     return {"file": name, "bytes": default_storage.size(name)}
 

@@ -8,11 +8,16 @@ from django.http import FileResponse
 from django.utils.text import slugify
 
 from kiidweb.accounts.models import User
-from kiidweb.core.tables import MEDIA_TYPES, Rows, write_table
+from kiidweb.core.tables import MEDIA_TYPES, SHEET, Rows, write_table
 from kiidweb.corpus.models import ClientProfile, Release
 from kiidweb.releases.selectors.differences import Difference
 from kiidweb.releases.selectors.documents import methodology_document, why_document
-from kiidweb.releases.selectors.findings import FINDING_HEADER, finding_rows, findings
+from kiidweb.releases.selectors.findings import (
+    FINDING_HEADER,
+    FINDING_SHEET,
+    finding_rows,
+    findings,
+)
 from kiidweb.releases.selectors.provenance import Provenance
 from kiidweb.releases.services.clients import deliver
 from kiidweb.review.services.sightings import note_all_seen, note_seen
@@ -47,12 +52,14 @@ def why_file(release: Release, *, share_class: str, user: User) -> FileResponse:
 
 
 def findings_file(*, form: str) -> FileResponse:
-    return table_file("dry run", form, FINDING_HEADER, finding_rows(findings()))
+    return table_file("dry run", form, FINDING_HEADER, finding_rows(findings()), FINDING_SHEET)
 
 
-def table_file(name: str, form: str, header: Sequence[str], rows: Rows) -> FileResponse:
+def table_file(
+    name: str, form: str, header: Sequence[str], rows: Rows, sheet: str = SHEET
+) -> FileResponse:
     file = TemporaryFile()  # noqa: SIM115 - the response closes it.
-    write_table(file, form, header, rows, for_excel=True)
+    write_table(file, form, header, rows, for_excel=True, sheet=sheet)
     file.seek(0)
     return FileResponse(
         file, as_attachment=True, filename=_file_name(name, form), content_type=MEDIA_TYPES[form]

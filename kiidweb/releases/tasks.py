@@ -8,7 +8,12 @@ from kiidweb.jobs.handlers import job
 from kiidweb.jobs.models import JobQueue
 from kiidweb.jobs.progress import Progress
 from kiidweb.releases.models import WebhookCall
-from kiidweb.releases.selectors.findings import FINDING_HEADER, finding_rows, findings
+from kiidweb.releases.selectors.findings import (
+    FINDING_HEADER,
+    FINDING_SHEET,
+    finding_rows,
+    findings,
+)
 from kiidweb.releases.services.feed import catch_up, find_backlog, forget_replaced_entries
 from kiidweb.releases.services.releases import described, make_release
 from kiidweb.releases.services.webhooks import attempt
@@ -38,7 +43,7 @@ def create(
 def dry_run(progress: Progress, *, form: str) -> dict[str, Any]:
     progress(0, "Looking for what is still open")
     rows = finding_rows(findings(), progress.between(0.1, 0.95))
-    return store_table(progress.job, FINDING_HEADER, rows)
+    return store_table(progress.job, FINDING_HEADER, rows, FINDING_SHEET)
 
 
 @job("Bring the change feed up to date", queue=JobQueue.BULK)

@@ -8,10 +8,10 @@ RECIPE_CHOICES = (
     ("blend", "Blend: the most accurate, and trains in seconds"),
     ("siamese", "Siamese: trains in about a minute"),
     ("siamese-definitions", "Siamese with definitions"),
-    ("siamese-markers", "Siamese with term markers"),
+    ("siamese-markers", "Siamese, marking a concept’s name where the term contains it"),
     ("published", "Siamese as published: needs a GPU, or many hours"),
     ("published-definitions", "As published, with definitions"),
-    ("published-markers", "As published, with term markers"),
+    ("published-markers", "As published, marking a concept’s name where the term contains it"),
 )
 
 

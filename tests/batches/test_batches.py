@@ -50,7 +50,7 @@ def test_a_batch_is_dealt_worked_through_and_announced_once(month, ann, ben, eva
     assert "2 funds are waiting for you" in ann.client.get("/my-work/").text
     token = ann.save(ann.next_card("mine"), {"asset": "Bond"})
     assert shares(batch)["ann"] == {"open": 1, "done": 1}
-    assert "On time" in eva.client.get(batch.get_absolute_url()).text
+    assert "Too early to say" in eva.client.get(batch.get_absolute_url()).text
     ann.post("undo", token=token)
     assert shares(batch)["ann"] == {"open": 2}
 
@@ -94,6 +94,12 @@ def test_the_date_follows_the_pace_in_working_days(monkeypatch, left, expected):
     batch = Batch(created_at=monday, due=date(2027, 3, 5))
     tally = BatchTally(batch, None, Counter(open=left, done=30), worked=30)
     assert (tally.expected, tally.on_time) == (expected, left == 10)
+
+
+@pytest.mark.parametrize(("worked", "on_time"), [(1, None), (9, None), (10, True)])
+def test_a_batch_is_not_on_time_before_ten_funds_are_finished(worked, on_time):
+    batch = Batch(created_at=timezone.now(), due=timezone.localdate() + timedelta(365))
+    assert BatchTally(batch, None, Counter(open=20, done=worked), worked).on_time is on_time
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from kiidweb.autoaccept.services.acceptance import set_target_precision
 from kiidweb.batches.models import Batch, BatchItem
 from kiidweb.core.links import link
 from kiidweb.corpus.models import Fund
+from kiidweb.dashboards.selectors.overview import Overview
 from kiidweb.releases.services.releases import request_release
 from kiidweb.review.models import Comment, DeskAction
 from kiidweb.taxonomy import edits
@@ -72,6 +73,28 @@ def test_each_role_has_its_own_home(graded, signed_in, user):
     assert f"Urgent March has missed its due date of {batch.due:%-d %B %Y}, with 1 fund" in manager
     assert "Waiting for you" not in manager
     assert "The batch “March” has 1 fund, and 0 are done." in report_of(signed_in("manager"))[0]
+
+
+def test_home_opens_the_desk_at_the_funds_assigned_to_the_analyst(graded, signed_in, user):
+    def opens():
+        return link_on(signed_in("analyst").get("/"), "Open the desk")
+
+    [waiting] = add_funds([{"policy": "Unlabelled"}])
+    assert opens() == "/review/"
+    batch = Batch.objects.create(name="March", due=timezone.localdate())
+    BatchItem.objects.create(batch=batch, fund=waiting, analyst=user("analyst"))
+    assert opens() == "/review/?queue=mine"
+    DeskAction.objects.create(token=1, user=user("expert"), queue="unsure", fund=waiting)
+    assert opens() == "/review/?queue=mine"
+
+
+def test_the_report_lists_everything_that_needs_attention(db, signed_in):
+    add_funds([{"policy": "Buys shares."} | {f"Question {n}": "Yes" for n in range(7)}])
+    concerns = [concern.text for concern in Overview().concerns]
+    text, sheets = report_of(signed_in("manager"))
+    assert f"Needs attention ({len(concerns) - 5} more on the next page)" in text
+    assert [concern for concern in concerns if concern not in text] == []
+    assert [row[2] for row in sheets["Summary"] if row[0] == "Needs attention"] == concerns
 
 
 def test_the_report_gives_the_latest_release_and_its_changes_by_cause(graded, signed_in, user):

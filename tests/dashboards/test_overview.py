@@ -61,7 +61,7 @@ def test_with_no_links_no_mistake_is_called_a_far_error(graded, signed_in):
     edit("style", edits.Unlink(("Growth", "Growth & value")))
     edit("style", edits.Unlink(("Growth & value", "Value")))
     manager = signed_in("manager")
-    assert "25.0% wrong" in text_of(manager.get(OVERVIEW))
+    assert "– 25.0%" in text_of(manager.get(OVERVIEW))
     assert "Far error" not in text_of(manager.get("/errors/"))
 
 
@@ -117,6 +117,14 @@ def test_the_trend_runs_from_the_first_active_model_to_the_present(graded, signe
     assert "+25.0 points" in text_of(signed_in("manager").get(OVERVIEW))
     monkeypatch.setattr(grades, "FEWEST_FOR_A_SCORE", 30)
     assert "+25.0 points" not in text_of(signed_in("manager").get(OVERVIEW))
+
+
+def test_the_trend_ends_at_the_score_beside_it_after_a_label_is_corrected(graded, signed_in):
+    train({})
+    tested = fund("test Value 0")
+    set_label(tested, "style", "Growth")
+    page = text_of(signed_in("manager").get(OVERVIEW))
+    assert re.search(r"style 91\.7% .* \+16\.7 points from 75\.0%", page)
 
 
 def test_going_back_to_the_first_model_shows_no_gain(graded, signed_in):

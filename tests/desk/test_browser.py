@@ -192,7 +192,7 @@ def test_an_expert_switches_auto_accept_on_and_an_analyst_audits_it(suggested_fu
     eva.goto("/auto-accept/")
     row = eva.get_by_role("row", name=ASSET).first
     row.get_by_role("spinbutton").fill("90")
-    expect(row).to_contain_text("funds that nobody has labelled")
+    expect(row).to_contain_text("funds that no person or file has labelled")
     row.get_by_role("button", name="Switch on").click()
     expect(eva.get_by_text("Auto-accept is on")).to_be_visible()
     eva.goto("/queues/")  # Left open, the page would reload by itself when its job ends.

@@ -13,7 +13,7 @@ def test_a_wrong_label_is_suspected_until_a_person_stands_by_it(db, ann):
     assert fund.pk in ann.whole("suspects")[:3]
     assert fund.pk in ann.whole("combinations")
     card = ann.next_card("suspects", fund=fund.pk)
-    assert "suggests “Bond”. If the model is right, the label is a far error" in card.html
+    assert "suggests “Bond”. The two classes are not neighbours" in card.html
     ann.post("undo", token=ann.save(card, {ASSET: "Bond"}))
     assert fund.pk in ann.whole("suspects")
     set_label(fund, ASSET, "Equity")

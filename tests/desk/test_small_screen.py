@@ -84,6 +84,28 @@ def test_every_quote_starts_in_view_ends_with_a_sentence_and_hides_no_question(q
         press(page, "j")
 
 
+def test_a_long_text_with_no_quote_opens_at_its_top(db, page):
+    add_funds([{"policy": POLICY}])
+    asset = add_taxonomy("asset", "Equity", "Bond")
+
+    def with_a_late_word_highlighted(route):
+        response = route.fetch()
+        word = f'<span data-evidence="{asset.pk}:1">wrapped</span>'
+        route.fulfill(response=response, body=response.text().replace("wrapped", word))
+
+    page.route("**/cards/", with_a_late_word_highlighted)
+    open_desk(page)
+    expect(page.locator(".lit")).to_have_text("wrapped")
+    assert page.locator("[data-reading]").evaluate("pane => pane.scrollTop") == 0
+
+
+def test_a_phone_shows_the_name_of_the_fund_and_save(quoted, page):
+    page.set_viewport_size({"width": 390, "height": 720})
+    open_desk(page, f"?fund={quoted[0].pk}")
+    for part in (".sheet h2", "[data-do=confirm]"):
+        expect(page.locator(part).first).to_be_in_viewport(ratio=0.99)
+
+
 def test_open_questions_fold_to_fit_and_any_that_still_do_not_are_counted(db, page):
     add_funds([{"policy": POLICY}])
     for n in range(10):

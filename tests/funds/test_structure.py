@@ -120,7 +120,7 @@ def test_bulk_edit_adds_and_removes_a_class_and_spares_what_does_not_apply(struc
 
 def test_the_page_and_the_api_of_a_fund_take_and_show_its_structure(structured, signed_in, api):
     ann, url = signed_in("analyst"), structured[0].get_absolute_url()
-    assert "The stored label, Speculative, contradicts this" in ann.get(url).text
+    assert "is labelled “Speculative”, but its other classes mean" in ann.get(url).text
     pk = get_taxonomy("themes").pk
     ann.post(f"{url}label/", {f"{pk}-answer": "(none)", f"{pk}-revision": 1})
     assert label_of(structured[0], "themes") == "(none)"

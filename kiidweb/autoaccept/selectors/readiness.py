@@ -81,8 +81,16 @@ class Readiness:
             return ""
         labels = f"Label about {ahead.more_labels:,} more funds"
         if ahead.share is None:
-            return f"{labels} before anything can be accepted."
-        return f"{labels}, and the model should then accept about {ahead.share:.0%} of new funds."
+            advice = f"{labels} before anything can be accepted."
+        else:
+            share = f"about {ahead.share:.0%} of new funds"
+            advice = f"{labels}, and the model should then accept {share}."
+        if (found := len(self.fund_ids)) < ahead.more_labels:
+            advice += (
+                f" You have {found:,} left to label whose house is known, so you will need to "
+                "import more, from other houses."
+            )
+        return advice
 
     @property
     def where(self) -> str:
@@ -96,10 +104,6 @@ class Readiness:
         if self.short_classes:
             classes = ", ".join(f"{name} ({n})" for name, n in self.short_classes[:NAMED])
             sentences.append(f"These classes need more funds before they are accepted: {classes}.")
-        if (found := len(self.fund_ids)) < self.outlook.more_labels:
-            sentences.append(
-                f"Unlabelled funds with a known house: {found:,}. Import more, of other houses."
-            )
         return " ".join(sentences)
 
 

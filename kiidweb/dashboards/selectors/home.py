@@ -13,8 +13,9 @@ from kiidweb.augments.models import SampleStatus
 from kiidweb.augments.selectors.samples import visible_samples
 from kiidweb.autoaccept.models import AutoAcceptPolicy
 from kiidweb.core.links import link
-from kiidweb.corpus.census.current import Census
+from kiidweb.corpus.census.current import Census, how_many
 from kiidweb.corpus.selectors.proposals import returned_proposals
+from kiidweb.dashboards.wording import counted
 from kiidweb.desk.selectors import queues
 from kiidweb.desk.selectors.overrulings import unread_overrulings
 from kiidweb.desk.selectors.questions import unread_answers
@@ -35,6 +36,7 @@ class Task(NamedTuple):
     number: int
     words: str
     url: str
+    note: str = ""
 
     @property
     def text(self) -> str:
@@ -81,7 +83,7 @@ def analyst_tasks(user: User) -> list[Task]:
             link("documents:documents"),
         ),
         _queue(queues.FRESH, user, "fund is due for a fresh look,funds are due for a fresh look"),
-        _queue(queues.UNSURE, user, "fund lacks a label,funds lack a label"),
+        _unlabelled(user),
     ]
     return [task for task in tasks if task.number]
 
@@ -111,6 +113,11 @@ def expert_tasks(user: User) -> list[Task]:
     return [task for task in tasks if task.number]
 
 
+def desk_url(user: User) -> str:
+    """The desk, at the funds that are assigned to the user if there are any."""
+    return link("desk:desk", queue=queues.MINE.key if queues.MINE.count(user) else None)
+
+
 def next_step(user: User) -> SetupStep | None:
     """Return what a new team should do next, or None once it has tried every step."""
     if not live_taxonomies().exists():
@@ -124,10 +131,10 @@ def next_step(user: User) -> SetupStep | None:
         return None
     if not any(fit.trained for fit in active_fits().values()):
         text = "Suggestions come from the classes’ definitions for now. Each label improves them."
-        return SetupStep(text, "Label some funds", link("desk:desk"))
+        return SetupStep(text, "Label some funds", desk_url(user))
     if not DeskAction.objects.exists():
         text = "The suggestions are ready. Confirm or correct a few, and the model learns from you."
-        return SetupStep(text, "Open the desk", link("desk:desk"))
+        return SetupStep(text, "Open the desk", desk_url(user))
     is_untried = user.is_expert and not AutoAcceptPolicy.objects.exists()
     if is_untried and lacking_funds(Census(), list(live_taxonomies())).any():
         text = "See how many funds the model could finish by itself, at an accuracy that you set."
@@ -137,6 +144,18 @@ def next_step(user: User) -> SetupStep | None:
 
 def _queue(queue: queues.ReviewQueue, user: User, words: str) -> Task:
     return Task(queue.count(user), words, link("desk:desk", queue=queue.key))
+
+
+def _unlabelled(user: User) -> Task:
+    """The note accounts for the funds that count as waiting, but that the desk does not offer."""
+    task, census = _queue(queues.UNSURE, user, "fund lacks a label,funds lack a label"), Census()
+    waiting = census.any_of(map(census.open_in, live_taxonomies())) & census.live
+    if (others := how_many(waiting) - task.number) <= 0:
+        return task
+    return task._replace(
+        note=f"Another {counted(others, 'fund')} cannot be labelled yet, because a change awaits "
+        "approval or the text does not answer an earlier question."
+    )
 
 
 def _accuracy_checks(user: User) -> Iterator[Task]:

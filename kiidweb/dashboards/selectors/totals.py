@@ -67,7 +67,10 @@ class TaxonomyRow:
 
     @cached_property
     def trend(self) -> Trend | None:
-        return None if self.coverage.language else trend_of(self.taxonomy)
+        if self.coverage.language or not self.grade:
+            return None
+        trend = trend_of(self.taxonomy)
+        return trend and trend.ending_at(self.grade.scores.accuracy)
 
 
 def accuracy_tone(accuracy: float) -> str:

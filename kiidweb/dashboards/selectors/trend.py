@@ -26,7 +26,12 @@ class Trend:
 
     @property
     def change(self) -> float:
-        return self.points[-1].right - self.points[0].right
+        """The difference between the two shares as they are shown, to a tenth of a point."""
+        return round(self.points[-1].right, 3) - round(self.points[0].right, 3)
+
+    def ending_at(self, right: float) -> "Trend":
+        """Return the trend with today's score for the active model, not its score at training."""
+        return Trend([*self.points[:-1], self.points[-1]._replace(right=right)])
 
     @property
     def is_back_at_first(self) -> bool:

@@ -16,8 +16,6 @@ from kiidweb.dashboards.team_report import sections
 from kiidweb.dashboards.team_report.sections import Section
 from kiidweb.dashboards.wording import counted, long_date
 
-MOST_CONCERNS = 5
-
 
 @dataclass(frozen=True)
 class TeamReport:
@@ -35,7 +33,7 @@ class TeamReport:
 
     @property
     def concerns(self) -> list[Concern]:
-        return self.overview.concerns[:MOST_CONCERNS]
+        return self.overview.concerns
 
     @cached_property
     def quality(self) -> Section:

@@ -9,6 +9,7 @@ from reportlab.platypus import Flowable, HRFlowable, KeepTogether, PageBreak, Sp
 from kiidweb.core import pdf
 from kiidweb.core.pdf import HEADING, NOTE, TEXT, TITLE, WIDTH, text
 from kiidweb.dashboards.colours import TONE_COLOURS
+from kiidweb.dashboards.selectors.attention import Concern
 from kiidweb.dashboards.selectors.headlines import Headline
 from kiidweb.dashboards.team_report import pdf_charts
 from kiidweb.dashboards.team_report.contents import TeamReport
@@ -17,20 +18,24 @@ from kiidweb.dashboards.wording import counted, long_date
 
 MARKS = {"success": " ✓", "warning": " !", "error": " ✕"}
 TILES_ACROSS = 3
+CONCERNS_ON_FIRST_PAGE = 5
 BYLINE = ParagraphStyle("byline", NOTE, fontSize=9.5, leading=14)
 TILE_TITLE = ParagraphStyle("tile", TEXT, fontName="Bold", fontSize=7.5, textColor=pdf.SOFT)
 FIGURE = ParagraphStyle("figure", TITLE, fontSize=15, leading=23)
 
 
 def write_report(file: IO[bytes], report: TeamReport) -> None:
+    first = report.concerns[:CONCERNS_ON_FIRST_PAGE]
+    others = report.concerns[CONCERNS_ON_FIRST_PAGE:]
     story = [
         text(report.title, TITLE),
         text(report.byline, BYLINE),
         HRFlowable(width="100%", thickness=1.5, color=pdf.ACCENT, spaceBefore=4, spaceAfter=14),
         _tiles(report.headlines),
         *_score_bars(report),
-        *_concerns(report),
+        _first_concerns(first, len(others)),
         PageBreak(),
+        *([text("Needs attention, continued", HEADING), _concerns(others)] if others else []),
         *_details(report),
     ]
     footer = f"{report.title} · {report.byline}"
@@ -88,16 +93,21 @@ def _score_bars(report: TeamReport) -> list[Flowable]:
     ]
 
 
-def _concerns(report: TeamReport) -> list[Flowable]:
-    heading = text("Needs attention", HEADING)
-    if not report.concerns:
-        return [heading, text("Nothing needs attention.")]
+def _first_concerns(concerns: list[Concern], more: int) -> Flowable:
+    title = "Needs attention"
+    if more:
+        title += f" ({more:,} more on the next page)"
+    listed = _concerns(concerns) if concerns else text("Nothing needs attention.")
+    return KeepTogether([text(title, HEADING), listed])
+
+
+def _concerns(concerns: list[Concern]) -> Table:
     rows = [
         (text(concern.label, _in_tone(TILE_TITLE, concern.tone)), text(concern.text))
-        for concern in report.concerns
+        for concern in concerns
     ]
     style = [("VALIGN", (0, 0), (-1, -1), "TOP"), ("LEFTPADDING", (0, 0), (0, -1), 0)]
-    return [KeepTogether([heading, Table(rows, colWidths=(52, WIDTH - 52), style=style)])]
+    return Table(rows, colWidths=(52, WIDTH - 52), style=style)
 
 
 def _details(report: TeamReport) -> list[Flowable]:

@@ -68,7 +68,7 @@ def quality(rows: Sequence[TaxonomyRow]) -> Section:
         "Likely range",
         "Model",
     )
-    widths = 1.5, 0.8, 1.1, 1, 1.2, 1.3, 1.7
+    widths = 1.5, 1.05, 1.1, 1, 1.2, 1.3, 1.45
     return Section("Suggestions", explanation, header, [_scores(row) for row in rows], widths)
 
 
@@ -98,7 +98,8 @@ def deciders(months: Mapping[date, Counter[str]]) -> Section:
         return Section("Who decided", "No answer has been given in the last twelve months.")
     explanation = (
         "The answers that would be delivered today, by who gave them and in which month. A fund "
-        "has one answer in each taxonomy that applies to it."
+        "has one answer in each taxonomy that applies to it, so “Not applicable” from a "
+        "condition is not counted."
     )
     counts = pd.DataFrame(
         [[by_source[source] for source in DECIDERS] for by_source in months.values()],

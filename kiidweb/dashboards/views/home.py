@@ -6,7 +6,7 @@ from kiidweb.accounts.access import public
 from kiidweb.accounts.models import Role, User
 from kiidweb.accounts.selectors import setup_code
 from kiidweb.corpus.models import Fund
-from kiidweb.dashboards.selectors.home import analyst_tasks, expert_tasks, next_step
+from kiidweb.dashboards.selectors.home import analyst_tasks, desk_url, expert_tasks, next_step
 from kiidweb.dashboards.selectors.overview import Overview
 from kiidweb.dashboards.views.quality import overview_context
 from kiidweb.taxonomy.selectors import live_taxonomies
@@ -25,6 +25,7 @@ def home(request: HttpRequest) -> HttpResponse:
     overview = None if user.role == Role.ANALYST else Overview()
     context = {
         "step": next_step(user),
+        "desk_url": desk_url(user) if user.is_analyst else "",
         "tasks": tasks + analyst_tasks(user) if user.is_analyst else [],
         **(overview_context(overview) if overview else {}),
     }

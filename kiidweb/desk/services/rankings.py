@@ -221,9 +221,9 @@ def _suspects(columns: Sequence[TaxonomyArrays], ids: Indices) -> Iterator[Doubt
 
 def _suspect_doubt(suspect: Suspect, column: TaxonomyArrays) -> Doubt:
     label, read = column.category(column.labels[suspect.row]), column.category(suspect.predicted)
-    kind = "a far error" if suspect.far else "a near miss"
+    kind = "not neighbours, so this would be a serious mistake" if suspect.far else "neighbours"
     reason = f"The label for {column.taxonomy} is “{label}”, but the model suggests “{read}”."
-    return Doubt(suspect.row, column, f"{reason} If the model is right, the label is {kind}.")
+    return Doubt(suspect.row, column, f"{reason} The two classes are {kind}.")
 
 
 def _guardrail_conflicts(columns: Sequence[TaxonomyArrays], ids: Indices) -> Iterator[Doubt]:

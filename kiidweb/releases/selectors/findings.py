@@ -27,11 +27,11 @@ class FindingKind(NamedTuple):
 
 
 KINDS = {
-    "blank": FindingKind("Blank", "The cell is released empty."),
+    "blank": FindingKind("Blank", "The fund has no class in this taxonomy, so its cell is empty."),
     "unapproved": FindingKind("Unapproved", "The last approved class is released."),
     "contradictory": FindingKind(
         "Contradictory",
-        "The label contradicts a condition or the category table, so it is not released.",
+        "The label does not fit the fund's other classes, so it is not released.",
     ),
     "exception": FindingKind(
         "Exception to a rule",
@@ -55,6 +55,7 @@ KINDS = {
         "No code or translation", "The client gets our own name for the class."
     ),
 }
+FINDING_SHEET = "Still to do, by share class"
 FINDING_HEADER = ("finding", "fund_id", "isin", "name", "taxonomy", "detail")
 
 

@@ -8,6 +8,7 @@ from django.utils.text import Truncator
 
 from kiidweb.core.bulk import delete_rows, insert_rows
 from kiidweb.core.lifecycle import LIVE
+from kiidweb.corpus.fact_wording import wording_of
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.selectors.attributes import visible_attributes
 from kiidweb.transfer.imports.changes import listed_changes
@@ -140,7 +141,9 @@ def _new_columns(plan: ImportPlan) -> Iterator[str]:
     for name in plan.archived:
         yield f"The taxonomy “{name}” is archived, so its column is left out."
     known = {attribute.key for attribute in visible_attributes()} if plan.attributes else set()
-    if names := [name for key, name in plan.attributes.items() if key not in known]:
+    if names := [
+        wording_of(name).title for key, name in plan.attributes.items() if key not in known
+    ]:
         yield f"New attributes: {_listed(names)}"
 
 

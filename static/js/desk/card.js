@@ -1,6 +1,6 @@
 // One fund on the screen: which taxonomy has the focus, and what is chosen in each.
 
-import { Documents, scrollIntoPane } from "./documents.js";
+import { Documents } from "./documents.js";
 import { Passages } from "./passages.js";
 import { copyOf, request } from "./requests.js";
 import { pathOf, Row } from "./row.js";
@@ -19,7 +19,6 @@ export class Card {
   reason = "";
   /** Set while the server works out what the picks do to the other rows. */
   effectsDue;
-  #shownEvidenceOf;
 
   /** `isNarrowed` says that the queue is limited to one taxonomy. */
   constructor(element, { isNarrowed }) {
@@ -239,9 +238,7 @@ export class Card {
     this.drawSimilar();
     this.documents.drawView();
     this.#fitQuestions();
-    const isQuoted = this.passages.mark(focused);
-    if (!isQuoted && focused !== this.#shownEvidenceOf) this.#showEvidence();
-    this.#shownEvidenceOf = focused;
+    this.passages.mark(focused);
   }
 
   /** Make room for all the questions: fold those without the focus, and then shorten the quote. */
@@ -260,12 +257,5 @@ export class Card {
     const { bottom } = this.element.querySelector(".rows").getBoundingClientRect();
     const below = this.#shown.filter((row) => row.element.getBoundingClientRect().bottom > bottom + 2).length;
     this.part("more-below").textContent = below ? `↓ ${below} more question${below > 1 ? "s" : ""}` : "";
-  }
-
-  /** Scroll a long text to the word that counts most, unless it is in view. */
-  #showEvidence() {
-    const strength = (word) => Number(word.style.getPropertyValue("--strength"));
-    const [strongest] = [...this.part("policy").querySelectorAll(".lit")].sort((a, b) => strength(b) - strength(a));
-    if (strongest) scrollIntoPane(strongest, this.documents.textPane);
   }
 }

@@ -95,8 +95,8 @@ export class ClaimedCards {
     const picks = this.unsaved[keyOf(this.card)];
     delete this.unsaved[keyOf(this.card)];
     if (picks && !this.card.hasPicks) this.card.restore(picks);
-    scrollTo(0, 0);
     this.card.focus();
+    scrollTo(0, 0);
     this.card.element.dispatchEvent(new Event("desk:shown", { bubbles: true }));
     this.#loading = this.#loading.then(() => this.#loadAhead());
     this.#loadSimilar(this.card);

@@ -56,7 +56,7 @@ export class Passages {
     this.#choose("");
   }
 
-  /** Mark the focused row's passage in the text and on the PDF. Returns whether the text has it. */
+  /** Mark the focused row's passage in the text and on the PDF. */
   mark(row) {
     const passage = row && this.of(row);
     const lines = passage?.text ? passage.text.split("\n") : [];
@@ -69,7 +69,6 @@ export class Passages {
       if (ranges.length) scrollIntoPane(ranges[0], textPane);
       this.documents.markOnPdf(ranges.length ? passage.text : "");
     }
-    return ranges.length > 0;
   }
 
   /** Quote the row's passage. While `lacksRoom()`, whole sentences are left off its end. */

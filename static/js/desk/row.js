@@ -180,7 +180,7 @@ export class Row {
     state.textContent = saves ? `will be ${verb}` : this.status;
     this.element.dataset.status = saves ? "saving" : this.label ? "labelled" : "open";
     if (this.standing !== "ruled out") return;
-    state.textContent = `does not apply to this ${this.ruledBy.name}${saves ? ": will be cleared" : ""}`;
+    state.textContent = `The answer for ${this.ruledBy.name} rules this question out${saves ? ", so its label will be cleared" : ""}`;
     this.element.dataset.status = "contradicts";
   }
 

@@ -61,7 +61,7 @@ def _describe(status: AutoAcceptStatus) -> str:
         f"Labels accepted: {status.accepted:,}.",
         status.why_not
         or f"The model is sure enough of {status.would_accept or 0:.0%} of the "
-        f"{status.waiting:,} funds that nobody has labelled.",
+        f"{status.waiting:,} funds that no person or file has labelled.",
         *(f"Labelled funds not used: {n:,}. {why}" for why, n in status.labels_not_used.items()),
         status.advice,
     ]

@@ -17,7 +17,13 @@ from kiidweb.corpus.selectors.releases import get_release
 from kiidweb.jobs.execution import run_here
 from kiidweb.releases.selectors.differences import Difference
 from kiidweb.releases.selectors.documents import methodology_document, why_document
-from kiidweb.releases.selectors.findings import FINDING_HEADER, finding_rows, findings, totals
+from kiidweb.releases.selectors.findings import (
+    FINDING_HEADER,
+    FINDING_SHEET,
+    finding_rows,
+    findings,
+    totals,
+)
 from kiidweb.releases.selectors.provenance import Provenance
 from kiidweb.releases.services.clients import deliver
 from kiidweb.releases.services.releases import (
@@ -166,7 +172,7 @@ def _corrected(preview: dict[str, Any]) -> list[str]:
 def _dry_run(output: Path | None) -> tuple[dict[str, int], list[str]]:
     found = findings()
     if output:
-        save_table(output, FINDING_HEADER, finding_rows(found), for_excel=True)
+        save_table(output, FINDING_HEADER, finding_rows(found), for_excel=True, sheet=FINDING_SHEET)
     lines = []
     for finding in found:
         where = f" in {finding.taxonomy}" if finding.taxonomy else ""
