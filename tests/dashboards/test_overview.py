@@ -61,7 +61,7 @@ def test_with_no_links_no_mistake_is_called_a_far_error(graded, signed_in):
     edit("style", edits.Unlink(("Growth", "Growth & value")))
     edit("style", edits.Unlink(("Growth & value", "Value")))
     manager = signed_in("manager")
-    assert "– 25.0%" in text_of(manager.get(OVERVIEW))
+    assert "– 25.0% wrong" in text_of(manager.get(OVERVIEW))
     assert "Far error" not in text_of(manager.get("/errors/"))
 
 
