@@ -86,10 +86,18 @@ class Trainer:
                 loss = self.validate(validation, lambda _: report(len(curve.training), curve))
                 curve.validation.append(loss)
             if patience and curve.epochs_since_lowest == 0:
-                lowest = {name: p.detach().to("cpu", copy=True) for name, p in self.weights.items()}
+                lowest = self.copy_of_weights()
             save_checkpoint(checkpoint, self.weights, lowest, self.optimiser, curve)
         self.network.load_state_dict(lowest, strict=False)
         return curve
+
+    def copy_of_weights(self) -> Weights:
+        return {name: p.detach().to("cpu", copy=True) for name, p in self.weights.items()}
+
+    @torch.no_grad()
+    def average_with(self, others: Weights) -> None:
+        for name, other in others.items():
+            self.weights[name].lerp_(other.to(device()), 0.5)
 
     def step(self, batch: TrainingSet, done: float, random: np.random.Generator) -> float:
         """Learn from one batch, when the share `done` of the fit is over. Return its loss."""

@@ -33,7 +33,11 @@ class Tuning:
     from_names: bool = False
     selector: SentenceSelector | None = None
     earlier: TunedEncoder | None = None
-    """A fine-tuned encoder to carry on from, in place of `encoder`."""
+    """A fine-tuned encoder to carry on from, in place of `encoder`.
+
+    The result is the mean of its weights and the new ones, which does better on other houses than
+    either.
+    """
 
     def pretrained(
         self, texts: Texts, epochs: int, *, folder: Path, report: Callable[[float, Curve], None]
@@ -90,6 +94,7 @@ class Tuning:
         from classifier.encoders.hardware import describe
 
         trainer, heads = self.trainer(training), self._heads(training)
+        start = trainer.copy_of_weights() if self.earlier else {}
         with written_at_once(folder) as (saved, checkpoint):
             curve = trainer.fit(
                 trainer.read(replace(training, texts=self._shortened(training.texts))),
@@ -98,6 +103,7 @@ class Tuning:
                 checkpoint=checkpoint,
                 report=report,
             )
+            trainer.average_with(start)
             trainer.network.encoder.save_pretrained(saved)
             trainer.tokenizer.pretrained.save_pretrained(saved)
             save_file(trainer.network.top.state_dict(), saved / TOP_FILE)
