@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from classifier.blending import Blend, successors
+from classifier.blending import FEWEST_TO_PROVE, Blend, successors
 from classifier.constants import Fold
 from classifier.dataset import UNKNOWN, Dataset, Probabilities, Texts
 from classifier.encoders.tuned import TunedEncoder
@@ -31,6 +31,15 @@ from classifier.recipes.trained_encoder import (
 )
 
 BLENDS_FILE = "blends.json"
+SCORED_FIRST = (
+    "The encoder scored the validation and test houses first, and only then learned from them. So "
+    "the scores are of funds that it had not seen, and its suggestions rest on every label."
+)
+TOO_FEW_TO_PROVE = (
+    f"The encoder will not be used yet. It must first prove itself on {FEWEST_TO_PROVE} labelled "
+    "funds of the validation houses, and no taxonomy has that many. Until then, this gives the "
+    "same suggestions as quick."
+)
 
 
 @dataclass(frozen=True)
@@ -90,8 +99,9 @@ class Best(EncoderRecipe):
         plan = self.plan(data, stage(work, 0, 0))
         trained, curves = train_on_every_label(plan, data, stage(work, 0, 0.98))
         model, held_out = self._blend(data, trained, stage(work, 0.98, 1))
-        details = _describe(model, plan.details(trained.encoder, data) | {"curves": curves})
-        return FitResult(replace(model, trained=trained), held_out, details)
+        details = plan.details(trained.encoder, data)
+        details |= {"curves": curves, "notes": [SCORED_FIRST, *details["notes"]]}
+        return FitResult(replace(model, trained=trained), held_out, _describe(model, details))
 
     def refit(self, data: Dataset, origin: Path, work: Workspace) -> FitResult:
         model, held_out = self._blend(data, TrainedEncoder.load(origin), work)
@@ -110,7 +120,11 @@ class Best(EncoderRecipe):
     def estimate(self, data: Dataset, work: Workspace) -> Estimate:
         plan = self.plan(data, stage(with_folders(work), 0, 0.5))
         pace = plan.pace(data, stage(work, 0.5, 1))
-        return Estimate(seconds_on_every_label(plan, data, pace), plan.summary, pace.hardware)
+        validation = data.within(Fold.VALIDATION)
+        most = max(np.sum(target.labelled & validation) for target in data.targets.values())
+        warning = TOO_FEW_TO_PROVE if most < FEWEST_TO_PROVE else ""
+        seconds = seconds_on_every_label(plan, data, pace)
+        return Estimate(seconds, plan.summary, pace.hardware, warning)
 
     def plan(self, data: Dataset, work: Workspace) -> Shared:
         """Choose the encoder and epochs that fit the time budget.

@@ -30,6 +30,7 @@ class Estimate:
     seconds: float
     plan: str
     hardware: str
+    warning: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,8 +118,8 @@ def describe_reading(encoder: TunedEncoder, data: Dataset) -> Mapping[str, Any]:
     if selector := encoder.selector:
         shortened = sum(map(selector.is_long, data.texts.policies))
         note = (
-            f"In texts longer than {selector.words:,} words, the encoder read only the sentences "
-            f"that bear most on the taxonomies: {shortened:,} of {len(data):,}."
+            f"Of the {len(data):,} texts, {shortened:,} had over {selector.words:,} words. In "
+            "those, the encoder read only the sentences that say most about the taxonomies."
         )
         return {**details, "texts_shortened": shortened, "notes": [note]}
     longer = int(np.sum(encoder.lengths(data.texts) > card.window))

@@ -40,7 +40,9 @@ def train_on_every_label(
         scored.append(ScoredPart(rows, encoder.predict(texts, stage(part, 0, SCORING_SHARE))))
         if len(examples):
             learning = after(stage(part, SCORING_SHARE, 1), curves)
-            encoder = plan.take_in(encoder, examples, learning, f"the encoder on the {fold} houses")
+            encoder = plan.take_in(
+                encoder, examples, learning, f"the encoder, after it scored the {fold} houses"
+            )
             curves.append(encoder.card.curve)
     taught = {t: np.stack([data.ids, data.targets[t].labels]) for t in encoder.classes}
     return TrainedEncoder(encoder, taught, UnseenScores.of(data, scored)), curves

@@ -39,7 +39,8 @@ def loss_chart(curves: Sequence[Mapping[str, Any]], title: str = "Loss by epoch"
         traces,
         layout,
         note=(
-            "The solid line is the training loss and the dotted line the validation loss. The "
+            "Loss measures the model's errors, so lower is better. Filled dots are the loss on the "
+            "training funds after each epoch, and open dots that on the validation funds. The "
             "faint line shows the training loss within each epoch."
         ),
     )

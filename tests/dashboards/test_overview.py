@@ -83,6 +83,13 @@ def test_concerns_are_ranked_by_severity_and_then_by_the_funds_that_they_affect(
     refits.update(state="done", finished_at=timezone.now())
     assert "retraining failed" not in concerns()[0]
 
+    Job.objects.filter(pk=enqueue("runs.score").pk).update(
+        state="failed", finished_at=timezone.now()
+    )
+    assert "retraining failed" in concerns()[0]
+    Fit.objects.filter(is_active=True).update(activated_at=timezone.now())
+    assert "retraining failed" not in concerns()[0]
+
 
 def test_each_number_opens_the_funds_behind_it(graded, signed_in):
     manager = signed_in("manager")

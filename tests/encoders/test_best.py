@@ -198,6 +198,13 @@ def test_an_estimate_comes_from_a_trial_and_grows_with_the_work(encoders):
     assert "1 epoch" in one.plan
 
 
+def test_the_estimate_warns_when_too_few_funds_could_prove_the_encoder(encoders):
+    recipe = Best(encoder=encoders["bert"], epochs=1)
+    few, many = (recipe.estimate(tiny_funds(count), Workspace()) for count in (120, 720))
+    assert "will not be used yet" in few.warning
+    assert not many.warning
+
+
 @pytest.mark.parametrize(
     ("language", "minutes", "encoder", "epochs", "pretrain"),
     [

@@ -19,6 +19,7 @@ from kiidweb.runs.selectors.fits import active_fit, active_fits, previous_fit
 from kiidweb.runs.selectors.suggestions import suggestions_for
 from kiidweb.runs.services import runs as services
 from kiidweb.runs.services.pruning import prune_models
+from kiidweb.runs.services.rollouts import write_suggestions
 from kiidweb.runs.services.runs import activate, request_refresh, start_run
 from kiidweb.taxonomy import edits
 from kiidweb.taxonomy.selectors import get_taxonomy
@@ -83,6 +84,13 @@ def test_old_suggestions_stay_until_the_last_chunk_of_the_new(suggested_funds, m
         execute(claim(chunk.pk))
     assert active_fits() != old
     assert len(suggested(suggested_funds)) == 300
+
+
+def test_a_fund_that_was_removed_while_it_was_scored_is_skipped(suggested_funds):
+    fit, kept = active_fit(get_taxonomy(ASSET)), suggested_funds[0].pk
+    ranking, gone = [(next(iter(fit.classes)), 0.5)], 10**6
+    write_suggestions(fit=fit, rankings={kept: ranking, gone: ranking})
+    assert list(fit.suggestions.filter(confidence=0.5).values_list("fund", flat=True)) == [kept]
 
 
 def test_a_refit_waits_until_the_one_before_is_live(suggested_funds):

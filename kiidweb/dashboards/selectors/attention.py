@@ -12,6 +12,7 @@ from kiidweb.core.links import link
 from kiidweb.dashboards.selectors.totals import TaxonomyRow, Totals
 from kiidweb.dashboards.wording import counted, long_date
 from kiidweb.jobs.selectors import open_failures
+from kiidweb.runs.models import Fit
 from kiidweb.runs.selectors.grades import ENOUGH_TO_JUDGE, Grade
 
 SMALL_CLASS = 20
@@ -48,7 +49,8 @@ class Concern:
 
 def backlog_concerns(totals: Totals) -> Iterator[Concern]:
     waiting = totals.throughput.waiting
-    if failure := open_failures().filter(kind__in=LEARNING_JOBS).first():
+    failure = open_failures().filter(kind__in=LEARNING_JOBS).first()
+    if failure and not Fit.objects.filter(activated_at__gt=failure.finished_at).exists():
         text = "The model has stopped learning from new labels, because its retraining failed."
         yield Concern(Severity.URGENT, waiting, text, failure.get_absolute_url())
     if waiting:

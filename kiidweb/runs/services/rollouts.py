@@ -62,16 +62,18 @@ def write_suggestions(
     """Set a fit's suggestions for these funds, by id, in place of any that it has."""
     learned = set() if from_definition else learned_from(fit, list(rankings))
     for batch in turns(rankings):
-        rows = []
+        rows = {}
         for fund_id in batch:
             (category, confidence), *others = rankings[fund_id]
             is_guess, saw_label = from_definition or category in fit.guessed, fund_id in learned
             runners_up = to_json(others).decode()
-            rows.append((fit.pk, fund_id, category, confidence, runners_up, is_guess, saw_label))
+            rows[fund_id] = (fit.pk, fund_id, category, confidence, runners_up, is_guess, saw_label)
         with transaction.atomic():
-            fit.suggestions.filter(fund__in=among(batch)).delete()
-            insert_rows(Suggestion, FIELDS, rows)
-            revise_suggestions(fit=fit, fund_ids=batch)
+            # Undoing an import may have removed funds since they were scored.
+            left = list(Fund.every.filter(pk__in=among(batch)).values_list("pk", flat=True))
+            fit.suggestions.filter(fund__in=among(left)).delete()
+            insert_rows(Suggestion, FIELDS, [rows[fund_id] for fund_id in left])
+            revise_suggestions(fit=fit, fund_ids=left)
 
 
 def _carry_over_definitions(fit: Fit, fund_ids: list[int]) -> None:
