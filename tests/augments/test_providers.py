@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from django.core import serializers
@@ -72,6 +73,15 @@ def test_the_page_resumes_a_batch_with_that_many_more_tokens(funds, llm, api, si
     signed_in("expert").post(reverse("augments:resume", args=[batch.pk]), {"token_cap": 500})
     batch.refresh_from_db()
     assert batch.token_cap == spent + 500 > 500
+
+
+def test_resume_suggests_no_amount_and_shows_the_cap_that_was_chosen(funds, llm, api, signed_in):
+    batch = order(api("expert"), token_cap=1000)
+    page = signed_in("expert").get(batch.get_absolute_url()).text
+    [field] = re.findall(r'<input id="token-cap"[^>]*>', page)
+    assert "required" in field
+    assert "value=" not in field
+    assert "of the 1,000 tokens that it was allowed" in page
 
 
 def test_a_stopped_batch_can_finish_with_what_was_paid_for(funds, llm, api, signed_in):
