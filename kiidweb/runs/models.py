@@ -116,12 +116,13 @@ class Fit(models.Model):
 
     @property
     def left_out(self) -> list[str]:
-        """The names of the classes that were too small to learn."""
+        """The names of the classes that were too small to learn, even with their invented funds."""
         rules = self.taxonomy.rules
+        sizes = {key: c["funds"] + c.get("invented", 0) for key, c in self.classes.items()}
         if rules.multiple:
-            counts = class_counts(self.sizes)
+            counts = class_counts(sizes)
             return [rules.name_of(key) for key in counts if counts[key] < FEWEST_TO_LEARN]
-        return [c["name"] for c in self.classes.values() if 0 < c["funds"] < FEWEST_TO_LEARN]
+        return [self.classes[key]["name"] for key in sizes if 0 < sizes[key] < FEWEST_TO_LEARN]
 
     @cached_property
     def guessed(self) -> frozenset[str]:

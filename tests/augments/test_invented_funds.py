@@ -105,6 +105,18 @@ def test_a_model_learns_a_class_from_samples_alone_and_other_taxonomies_do_not(s
     assert (learned["funds"], learned["augments"]) == (0, 12)
 
 
+def test_a_class_that_is_learned_from_samples_is_not_called_left_out(sector, user):
+    def note():
+        start_run(recipe=Quick(), taxonomies=[sector], by=None)
+        run_jobs(skip=["runs.refresh"])
+        return sector.fits.first().note
+
+    set_label(Fund.objects.filter(fold=Fold.TRAIN).first(), "Sector", "Utilities")
+    assert note().endswith("fewer than 4 labelled funds: Utilities.")
+    switch_on(make(), user("expert"))
+    assert note() == ""
+
+
 def test_a_sample_is_not_used_once_its_source_leaves_the_training_fold(sector, user):
     switch_on(batch := make(), user("expert"))
     sample = batch.samples.first()

@@ -94,6 +94,7 @@ def _fit(
                 "funds": int(sizes[index]),
                 "train": int(in_training[index]),
                 "augments": sum(augment.label == index for augment in target.augments),
+                "invented": sum(a.label == index for a in target.augments if a.name),
                 "suggested": bool(held_out and held_out.probabilities[:, index].any()),
             }
             for index, category in enumerate(target.classes)
