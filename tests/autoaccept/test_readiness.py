@@ -86,7 +86,7 @@ def test_the_command_accepts_labels_that_keep_their_run_confidence_and_quote(db,
     accepted = [row for row in rows if row[f"{ASSET}_source"] == "model"]
     assert len(accepted) == status["accepted"] > 20
     for row in accepted:
-        sure = f"{row[f'{ASSET}_confidence']:.1%}"
+        sure = f"{min(row[f'{ASSET}_confidence'], 0.999):.1%}"
         assert (
             row[f"{ASSET}_accepted_from"] == f"run {active_fit(asset).run_id} (quick), {sure} sure"
         )
