@@ -1,11 +1,13 @@
 """A batch's two maps, drawn from what was stored when it was measured."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 from django.urls import reverse
 
 from kiidweb.augments.models import DRAWN_PER_CLASS, AugmentBatch, SampleStatus, StoredSample
+from kiidweb.augments.selectors.samples import current_name
 from kiidweb.core.charts import Chart, series_colour
 
 _AXES = {
@@ -22,16 +24,16 @@ def sample_map(batch: AugmentBatch) -> Chart:
     samples = defaultdict(list)
     for sample in batch.samples.only("batch", "category", "point", "status", "similarity", "flags"):
         if sample.point:
-            samples[str(rules.follow(sample.category))].append(sample)
+            samples[current_name(rules, sample.category)].append(sample)
 
     colours = _colours(batch)
     funds, triangles, centres = [], [], []
-    for label, drawn in batch.projection.items():
+    for label, drawn, in_legend in _drawn_classes(batch):
         links = [reverse("funds:fund", args=[fund_id]) for fund_id, *_ in drawn["funds"]]
         dots = {"color": colours[label], "size": 5, "opacity": 0.45}
         funds.append(_trace(label, [f[1:] for f in drawn["funds"]], dots, customdata=links))
         cross = {"color": colours[label], "size": 14, "symbol": "x", "line": _OUTLINE}
-        centres.append(_trace(label, [drawn["before"]], cross, showlegend=True))
+        centres.append(_trace(label, [drawn["before"]], cross, showlegend=in_legend))
     for label, own in samples.items():
         symbols = [_SYMBOLS.get(sample.status, "triangle-up") for sample in own]
         marker = {"color": colours.get(label, "var(--ink-soft)"), "size": 9, "symbol": symbols}
@@ -62,9 +64,9 @@ def centroid_map(batch: AugmentBatch) -> Chart:
             {"color": colours[label], "size": [12, 9], "symbol": ["x-open", "circle"]},
             mode="lines+markers",
             line={"color": colours[label]},
-            showlegend=True,
+            showlegend=in_legend,
         )
-        for label, drawn in batch.projection.items()
+        for label, drawn, in_legend in _drawn_classes(batch)
     ]
     title = "How each class's centre moves when the samples are added"
     note = (
@@ -74,8 +76,21 @@ def centroid_map(batch: AugmentBatch) -> Chart:
     return Chart(title, traces, _AXES, height=380, note=note)
 
 
+def _drawn_classes(batch: AugmentBatch) -> Iterator[tuple[str, dict[str, Any], bool]]:
+    """Yield each measured class's name of today, its points, and whether the legend lists it.
+
+    Classes that have been merged since share one name, which the legend lists once.
+    """
+    listed = set()
+    for measured_as, drawn in batch.projection.items():
+        label = current_name(batch.taxonomy.rules, measured_as)
+        yield label, drawn, label not in listed
+        listed.add(label)
+
+
 def _colours(batch: AugmentBatch) -> dict[str, str]:
-    return {label: series_colour(i) for i, label in enumerate(sorted(batch.projection))}
+    labels = sorted({label for label, _, _ in _drawn_classes(batch)})
+    return {label: series_colour(i) for i, label in enumerate(labels)}
 
 
 def _trace(

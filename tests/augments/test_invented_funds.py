@@ -155,6 +155,26 @@ def test_samples_follow_their_class_through_a_rename_a_merge_a_split_and_undo(se
     assert classes_in_use() == {"Power", "Health Care"}
 
 
+def test_a_batchs_filter_map_and_counts_follow_edits_of_its_classes(sector, user, signed_in):
+    switch_on(batch := make(), user("expert"))
+    browser, address = signed_in("expert"), batch.get_absolute_url()
+    assert "unused since" not in browser.get(address).text
+    edit("Sector", Rename("Technology", "Tech"))
+    edit("Sector", Merge(("Utilities", "Health Care"), "Defensive"))
+    [_, (key, name)] = browser.get(address).context["form"].fields["category"].choices
+    assert name == "Defensive"
+    assert len(browser.get(address, {"category": key}).context["cards"]) == batch.samples.count()
+
+    page = browser.get(reverse("augments:diagnostics", args=[batch.pk]))
+    for chart in (page.context["sample_map"], page.context["centroid_map"]):
+        assert sorted(t["name"] for t in chart.traces if t["showlegend"]) == ["Defensive", "Tech"]
+    assert "Defensive (measured as Utilities)" in page.text
+
+    undo_edit("Sector")
+    edit("Sector", Split("Utilities", ("Water", "Electricity")))
+    assert "unused since their class or source changed</dt><dd>12<" in browser.get(address).text
+
+
 def test_a_taxonomy_with_several_classes_per_fund_takes_samples_too(sector, user):
     edit("Sector", AllowSeveral(True))
     switch_on(make(), user("expert"))

@@ -1,6 +1,6 @@
 """Which funds samples may be made from, and which samples may be trained on."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -89,6 +89,21 @@ def live_key(rules: Rules, key: str) -> str:
     return category.key if category and category.is_live else ""
 
 
+def current_name(rules: Rules, key_or_name: str) -> str:
+    """Return today's name of a class that may have been renamed or merged since it was stored."""
+    category = rules.follow(key_or_name) or rules.follow(rules.find(key_or_name))
+    return category.name if category else key_or_name
+
+
+def stored_keys(batch: AugmentBatch) -> dict[str, list[str]]:
+    """Group the class keys of a batch's samples by the key that they lead to after merges."""
+    grouped = defaultdict(list)
+    for key in batch.samples.order_by("category").values_list("category", flat=True).distinct():
+        category = batch.taxonomy.rules.follow(key)
+        grouped[category.key if category else key].append(key)
+    return dict(grouped)
+
+
 def usable_samples(taxonomy: Taxonomy) -> list[UsableSample]:
     """Return the samples that recipes train on.
 
@@ -161,9 +176,19 @@ class SampleTally:
     approved: int
     rejected: int
     with_flags: int
+    unused: int
+    """How many approved samples cannot be trained on, because their class or source has changed."""
 
 
 def tally(batch: AugmentBatch) -> SampleTally:
     counts = {status.value: Count("pk", filter=Q(status=status)) for status in SampleStatus}
     flagged = Count("pk", filter=Q(flagged=True))
-    return SampleTally(**batch.samples.aggregate(made=Count("pk"), with_flags=flagged, **counts))
+    totals = batch.samples.aggregate(made=Count("pk"), with_flags=flagged, **counts)
+    return SampleTally(**totals, unused=_count_unused(batch))
+
+
+def _count_unused(batch: AugmentBatch) -> int:
+    approved = batch.samples.filter(status=SampleStatus.APPROVED)
+    rows = list(approved.values_list("category", "sources", "method"))
+    fold = TrainingFold(batch.taxonomy, among={pk for _, sources, _ in rows for pk, _ in sources})
+    return sum(bool(fold.objection(*row)) for row in rows)

@@ -1,5 +1,6 @@
 """Deciding samples."""
 
+from operator import itemgetter
 from typing import Any
 
 from django.contrib import messages
@@ -16,6 +17,7 @@ from kiidweb.augments.models import AugmentBatch, SampleStatus, StoredSample
 from kiidweb.augments.selectors.cards import cards_of
 from kiidweb.augments.selectors.samples import (
     live_batches,
+    stored_keys,
     tally,
     undecided_and_unflagged,
     visible_samples,
@@ -94,15 +96,19 @@ def undo(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _filter(request: HttpRequest, batch: AugmentBatch) -> forms.SampleFilter:
-    keys = batch.samples.order_by("category").values_list("category", flat=True).distinct()
-    return forms.SampleFilter(request.GET, [(k, batch.taxonomy.rules.name_of(k)) for k in keys])
+    classes = [(key, batch.taxonomy.rules.name_of(key)) for key in stored_keys(batch)]
+    return forms.SampleFilter(request.GET, sorted(classes, key=itemgetter(1)))
 
 
 def _filtered(request: HttpRequest, batch: AugmentBatch) -> QuerySet[StoredSample]:
     """Return the samples that match the filter in the URL's query string."""
     chosen = cleaned(_filter(request, batch))
-    equal = {field: chosen[field] for field in ("status", "category") if chosen[field]}
-    return with_flag(batch.samples.filter(**equal), chosen["flag"])
+    found = with_flag(batch.samples.all(), chosen["flag"])
+    if chosen["status"]:
+        found = found.filter(status=chosen["status"])
+    if chosen["category"]:
+        found = found.filter(category__in=stored_keys(batch)[chosen["category"]])
+    return found
 
 
 def _bulk_counts(samples: QuerySet[StoredSample]) -> dict[str, Any]:

@@ -12,7 +12,13 @@ from kiidweb.accounts.access import requires, user_of
 from kiidweb.accounts.models import Role
 from kiidweb.augments import charts, forms
 from kiidweb.augments.models import AugmentBatch
-from kiidweb.augments.selectors.samples import approved_samples, digest_of, live_batches, tally
+from kiidweb.augments.selectors.samples import (
+    approved_samples,
+    current_name,
+    digest_of,
+    live_batches,
+    tally,
+)
 from kiidweb.augments.services.batches import delete_batch, resume_batch, start_trial, switch_batch
 from kiidweb.core.forms import cleaned
 from kiidweb.core.refusals import came_from
@@ -28,6 +34,12 @@ def render_tab(request: HttpRequest, batch: AugmentBatch, tab: str, **context: A
     return render(request, f"augments/{tab}.html", context)
 
 
+def _row_name(batch: AugmentBatch, measured_as: str) -> str:
+    """Name a row of figures. Classes that were merged after the measurement keep a row each."""
+    today = current_name(batch.taxonomy.rules, measured_as)
+    return today if today == measured_as else f"{today} (measured as {measured_as})"
+
+
 @requires(Role.EXPERT)
 def diagnostics(request: HttpRequest, pk: int) -> HttpResponse:
     batch = ready_batch(pk)
@@ -39,9 +51,9 @@ def diagnostics(request: HttpRequest, pk: int) -> HttpResponse:
         "diagnostics",
         sample_map=charts.sample_map(batch),
         centroid_map=charts.centroid_map(batch),
-        classes=sorted(found["classes"].items()),
+        classes=[(_row_name(batch, label), row) for label, row in sorted(found["classes"].items())],
         distances=[
-            (label, [(was, now - was) for was, now in zip(old, new, strict=True)])
+            (_row_name(batch, label), [(was, now - was) for was, now in zip(old, new, strict=True)])
             for label, old, new in zip(found["labels"], before, after, strict=True)
         ],
     )
@@ -55,7 +67,7 @@ def trial(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect("augments:trial", pk)
     approved = approved_samples(batch)
     found = batch.trial_result
-    recall = found.recall if found else {}
+    recall, name_of = found.recall if found else {}, batch.taxonomy.rules.name_of
     return render_tab(
         request,
         batch,
@@ -64,7 +76,7 @@ def trial(request: HttpRequest, pk: int) -> HttpResponse:
         fewest_funds=FEWEST_FUNDS,
         approved=len(approved),
         outdated=batch.trial.get("of") != digest_of(approved),
-        recall=sorted((batch.taxonomy.rules.name_of(key), recall[key]) for key in recall),
+        recall=sorted((_row_name(batch, name_of(key)), recall[key]) for key in recall),
     )
 
 
