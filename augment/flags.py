@@ -102,8 +102,8 @@ def _invention_checks(sample: Sample, space: Space, row: int) -> Checks:
         ),
         Flag.LEAK: (
             space.leaks[row],
-            f"No closer to {sample.label} than its source is, and nearest to "
-            f"{space.nearest_class[row]}.",
+            f"This text is more like the real funds of {space.nearest_class[row]} than those of "
+            f"{sample.label}. Check that it describes a fund of {sample.label}.",
         ),
     }
 

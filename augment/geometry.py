@@ -103,8 +103,11 @@ class Space:
         """Whether each augment lies in another class.
 
         One that was made from a fund of another class keeps most of that fund's wording, so it
-        leaks only if it has also come no closer to its own class. It cannot be said to leak if its
-        class has no originals.
+        leaks only if it has also not moved from that class towards its own. That direction is the
+        difference of the two centroids, in which the wording that both classes share cancels out.
+        Against its own centroid alone, losing a stock sentence would count as a step away.
+
+        An augment cannot be said to leak if its class has no originals.
         """
         centroids = dict(zip(self.originals.classes, self.originals.centroids, strict=True))
         leaks = self.nearest_class != self.augments.labels
@@ -112,7 +115,7 @@ class Space:
             label, source = self.augments.labels[row], self.sources[row][0]
             if label not in centroids:
                 leaks[row] = False
-            elif self.originals.labels[source] != label:
+            elif (old := self.originals.labels[source]) != label:
                 step = self.augments.vectors[row] - self.originals.vectors[source]
-                leaks[row] = step @ centroids[label] <= 0
+                leaks[row] = step @ (centroids[label] - centroids[old]) <= 0
         return leaks

@@ -49,6 +49,8 @@ class Phrasebook:
     """Words that belong to the name of a place, as "markets" does in "emerging markets"."""
     adverbs: str = ""
     """Words such as "worldwide", which no noun or modifier can replace."""
+    hedges: str = ""
+    """A pattern for words such as "may", after which a sentence gives only an example or option."""
     of: str = ""
     """The preposition that turns a noun into a modifier that needs no agreement."""
     adjective_ending: str = ""
@@ -106,12 +108,17 @@ class Phrasebook:
         return self._joined(text, start, start, f"{term.modifier} ") if is_bare else None
 
     def whole_place(self, text: str, start: int, end: int) -> tuple[int, int]:
-        """Widen the mention of a place to take in the noun that belongs to it."""
+        """Widen the mention of a place to take in the nouns that belong to it."""
         nouns = self.place_nouns.split()
-        before, after = _word_before(text, start), _WORD_AFTER.match(text, end)
+        before = _word_before(text, start)
         if self.modifier == "after" and before and before[1].lower() in nouns:
             start = before.start()
-        return start, after.end() if after and after[1].lower() in nouns else end
+        while (after := _WORD_AFTER.match(text, end)) and after[1].lower() in nouns:
+            end = after.end()
+        return start, end
+
+    def is_hedged(self, text: str) -> bool:
+        return bool(self.hedges and re.search(rf"\b(?:{self.hedges})\b", text, re.IGNORECASE))
 
     def is_filler(self, text: str) -> bool:
         """Whether a text holds nothing but commas, dashes and small words."""

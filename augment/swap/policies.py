@@ -42,9 +42,9 @@ def new_sentences(
 
     statements = []
     for choice in choices:
-        is_named = any(choice in edits.values() for _, edits in kept)
-        is_named = is_named or _qualify_first_noun(kept, choice, book)
-        if not is_named or rng.random() < ALSO_STATED:
+        if not any(choice in edits.values() for _, edits in kept):
+            _qualify_first_noun(kept, choice, book)
+        if not _is_stated(kept, choice, book) or rng.random() < ALSO_STATED:
             options = book.statements(choice.concept, choice.change.facet, choice.term)
             statements.append(rng.choice(options))
     first, *others = (_edited(sentence.text, list(edits)) for sentence, edits in kept)
@@ -76,16 +76,28 @@ def _qualify_first_noun(
     sentences: Sequence[tuple[MarkedText, dict[Replacement, ChosenWords]]],
     choice: ChosenWords,
     book: Phrasebook,
-) -> bool:
-    """Add the concept to the first noun that it can describe. Returns whether that worked."""
+) -> None:
+    """Add the concept to the first noun that it can describe, if the grammar allows that."""
     for sentence, edits in sentences:
         if noun := _first_noun(sentence, choice.change):
             edit = book.qualify(sentence.text, noun.start, noun.end, choice.term)
-            if edit is None or any(_overlap(edit, other) for other in edits):
-                return False
-            edits[edit] = choice
-            return True
-    return False
+            if edit is not None and not any(_overlap(edit, other) for other in edits):
+                edits[edit] = choice
+            return
+
+
+def _is_stated(
+    sentences: Sequence[tuple[MarkedText, dict[Replacement, ChosenWords]]],
+    choice: ChosenWords,
+    book: Phrasebook,
+) -> bool:
+    """Whether the concept is written as a fact, and not only as in "sectors such as insurance"."""
+    return any(
+        # An edit starts at the word before its term, which may itself be the end of a hedge.
+        written == choice and not book.is_hedged(sentence.text[: edit.start] + edit.text)
+        for sentence, edits in sentences
+        for edit, written in edits.items()
+    )
 
 
 def _first_noun(passage: MarkedText, change: FacetChange) -> ConceptSpan | None:

@@ -45,6 +45,19 @@ def test_drift_compactness_and_leakage(space):
     assert a.leakage == 0.5
 
 
+def test_a_swap_that_moves_towards_its_class_does_not_leak_for_losing_shared_wording():
+    # The axes are the wording that all policies share, Europe, Latin America, and anything else.
+    real = np.array([[0.96, 0.28, 0, 0], [0.96, 0, 0.28, 0]])
+    towards, away = [0.8, 0.2, 0.1, np.sqrt(0.31)], [0.8, 0.6, 0, 0]
+    space = Space(
+        Cloud(real, np.array(["Europe", "Latin America"])),
+        Cloud(np.array([towards, away]), np.array(["Latin America"] * 2)),
+        [[0], [0]],
+    )
+    assert space.nearest_class.tolist() == ["Europe", "Europe"]
+    assert space.leaks.tolist() == [False, True]
+
+
 def test_a_value_that_needs_two_samples_is_missing_and_stays_out_of_the_mean(space):
     found = diagnose(space)
     assert found.classes["B"].within_augments is None

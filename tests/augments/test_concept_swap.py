@@ -98,6 +98,20 @@ def test_a_fund_that_names_no_sector_is_given_one():
     )
 
 
+def test_a_sector_that_is_only_an_example_is_also_stated_outright():
+    policy = "The fund seeks growth. It may have large positions in sectors such as technology."
+    assert swapped("Technology", "Energy", "Alpha", policy)[1] == (
+        "The fund seeks growth. The fund invests mainly in companies of the energy sector. "
+        "It may have large positions in sectors such as energy."
+    )
+
+
+def test_no_part_of_the_old_regions_name_is_left_and_the_new_one_is_not_repeated():
+    policy = "It buys shares in the Pacific Basin region"
+    assert swapped("Asia", "Europe", "Alpha", f"{policy}.")[1] == "It buys shares in Europe."
+    assert swapped("Asia", "Europe", "Alpha", f"{policy}, including Japan.") is None
+
+
 def test_a_strategy_is_stated_in_a_sentence_of_its_own():
     assert swapped("Bond", "Absolute return (bond)", "Alpha Bond", "It buys bonds.") == (
         "Alpha Absolute Return Bond",
