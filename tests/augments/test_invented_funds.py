@@ -206,6 +206,14 @@ def test_the_plan_names_the_classes_that_concept_swap_has_no_words_for(sector, s
     assert "Concept swap has no words for these small classes: Zzyzx." in " ".join(page.split())
 
 
+def test_the_plan_says_when_too_few_validation_funds_could_show_a_gain(sector, signed_in):
+    browser, address = signed_in("expert"), reverse("augments:plan", args=[sector.pk])
+    assert "in the classes that get samples, and you have 1." in browser.get(address).text
+    more = [fund(n, ENGLISH.format("power", n), "Power", "Utilities") for n in range(30, 39)]
+    Fund.objects.filter(pk__in=[added.pk for added in add_funds(more)]).update(fold=Fold.VALIDATION)
+    assert "not be able to measure" not in browser.get(address).text
+
+
 def invent(body):
     data, number = data_of(body), body["seed"]
     english = "The fund buys shares of {} firms that supply power and heat, and its size is {}."

@@ -3,15 +3,19 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from django.db.models import Count
+
 from augment.methods import Method
 from augment.orders import Order, place_definition_orders, place_orders
 from augment.plan import ClassQuota, SamplePlan, balance_to_median
 from augment.samples import Original
-from classifier.constants import FEWEST_TO_LEARN
+from classifier.augment_trial import FEWEST_FUNDS
+from classifier.constants import FEWEST_TO_LEARN, Fold
 from kiidweb.augments.models import AugmentBatch
 from kiidweb.augments.prompts import ProviderCost, estimate_cost
 from kiidweb.augments.selectors.rare_classes import RareClasses
-from kiidweb.augments.selectors.samples import TrainingFold
+from kiidweb.augments.selectors.samples import TrainingFold, live_key
+from kiidweb.corpus.selectors.labels import trusted
 from kiidweb.providers.models import Providers
 from kiidweb.taxonomy.models import Taxonomy
 
@@ -99,6 +103,21 @@ class BatchRequest:
                 "weight, so you can do without a batch."
             )
         return ""
+
+    @cached_property
+    def trial_warning(self) -> str:
+        """A warning that no trial could show whether the batch helps, or blank if one could."""
+        rules, planned = self.taxonomy.rules, {r.label for r in self.plan.classes if r.samples}
+        labels = trusted(self.taxonomy).filter(fund__fold=Fold.VALIDATION)
+        counted = labels.values_list("category").annotate(Count("pk")).order_by()
+        funds = sum(n for key, n in counted if rules.name_of(live_key(rules, key)) in planned)
+        if funds >= FEWEST_FUNDS:
+            return ""
+        return (
+            f"You will not be able to measure whether this batch helps. That takes {FEWEST_FUNDS} "
+            "labelled funds of validation houses in the classes that get samples, and you have "
+            f"{funds}. Label more funds of these classes, before or after you make the batch."
+        )
 
     @property
     def left_out(self) -> list[ClassQuota]:

@@ -71,7 +71,7 @@ def _describe(proposal: BatchRequest) -> str:
             f"{cost.calls:,} calls and about {cost.tokens:,} tokens, which send the policies of "
             f"{cost.policies:,} funds to {proposal.destination or 'a provider'}."
         )
-    return "\n".join([*lines, proposal.obstacle]).rstrip()
+    return "\n".join([*lines, proposal.obstacle or proposal.trial_warning]).rstrip()
 
 
 def _write(batch: AugmentBatch, path: Path) -> None:
