@@ -7,6 +7,7 @@ from django.urls import reverse
 from augment.methods import PUBLISHED_DRIFT, Method
 from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.jobs.models import Job
+from kiidweb.providers.faults import Fault
 from kiidweb.taxonomy.models import Taxonomy
 
 if TYPE_CHECKING:
@@ -82,6 +83,15 @@ class AugmentBatch(models.Model):
     @property
     def invents(self) -> bool:
         return Method(self.method).invents
+
+    @property
+    def unsent(self) -> int:
+        """How many requests were skipped, because the batch was finished without paying more."""
+        return int(self.faults.get(Fault.NOT_ASKED, 0))
+
+    @property
+    def discarded(self) -> dict[str, int]:
+        return {fault: count for fault, count in self.faults.items() if fault != Fault.NOT_ASKED}
 
     @property
     def trial_result(self) -> "AugmentTrial | None":

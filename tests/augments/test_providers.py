@@ -91,6 +91,9 @@ def test_a_stopped_batch_can_finish_with_what_was_paid_for(funds, llm, api, sign
     browser.post(reverse("augments:resume", args=[batch.pk]))
     run_jobs(skip=["runs.refresh"])
     assert batch.samples.filter(method="gpt1").count() == len(llm.requests) == paid
+    page = browser.get(batch.get_absolute_url()).text
+    assert f"{len(batch.plan['orders']) - paid} requests were not sent, because" in page
+    assert "could not be used" not in page
 
 
 def test_a_batch_whose_calls_were_all_refused_says_so_and_is_not_ready(funds, llm, api):
