@@ -188,9 +188,9 @@ with serve() as server:
 
 # Auto-accept with its audit, and the desk.
 switch_on(0.9)
-anns.save(anns.next_card("audit"), {ASSET: "Equity"})
-anns.save(anns.next_card(fund=fund("A7").pk), action="refer", comment="Is this hedged?")
-anns.save(anns.next_card(fund=fund("A8").pk), action="comment", comment="The text is old.")
+anns.save(anns.deal("audit"), {ASSET: "Equity"})
+anns.save(anns.deal(fund=fund("A7").pk), action="refer", comment="Is this hedged?")
+anns.save(anns.deal(fund=fund("A8").pk), action="comment", comment="The text is old.")
 
 # Clients, the first release, and a reader of the feed.
 post("clients/", name="Everything")
@@ -221,7 +221,7 @@ imported("proposed.csv", [alder(17, asset="Mixed")], *labels)
 # Batches: one finished, and one with a fund for each analyst.
 due = {"due": "2099-03-31", "analysts": ["ann", "ben"]}
 post("batches/", name="Done", filter="q=Number18", look_again=True, **due)
-anns.save(anns.next_card(fund=fund("A18").pk))
+anns.save(anns.deal(fund=fund("A18").pk))
 post("batches/", name="March", filter="house=Alder Capital&status=unlabelled", **due)
 
 # What is still to be undone: an import, a bulk edit, a save at the desk and a merge of classes.
@@ -230,7 +230,7 @@ chosen = {"answer": f"{get_taxonomy(REGION).pk}:global", "scope": "selection", "
 chosen |= {"funds": fund("A20").pk, "seen_at": timezone.now()}
 assert anns.client.post("/funds/bulk/apply/", chosen).status_code == 302
 bulk = get("labels/?fund_id=A20")[0]["changeset"]
-desk_token = anns.save(anns.next_card(fund=fund("A24").pk), {REGION: "Global"})
+desk_token = anns.save(anns.deal(fund=fund("A24").pk), {REGION: "Global"})
 command("taxonomy", "merge", SIZE, "Mid cap", "--into", "Small cap")
 catch_up()
 

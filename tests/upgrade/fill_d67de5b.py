@@ -151,15 +151,15 @@ run_jobs()
 # Auto-accept with its audit, and the desk: a second opinion, a question, a comment, a skip.
 switch_on(0.9)
 anns, bens = Desk(signed_in(ann)), Desk(signed_in(ben))
-anns.save(anns.next_card("audit"), {ASSET: "Equity"})
+anns.save(anns.deal("audit"), {ASSET: "Equity"})
 set_second_opinion_share(share=1)
-anns.save(anns.next_card(fund=fund("DEMO-010").pk), {"Region": "Asia-Pacific"})
-bens.save(bens.next_card("second"), {"Region": "Europe"})
-anns.save(anns.next_card(fund=fund("DEMO-011").pk), {"Region": "Asia-Pacific"})
+anns.save(anns.deal(fund=fund("DEMO-010").pk), {"Region": "Asia-Pacific"})
+bens.save(bens.deal("second"), {"Region": "Europe"})
+anns.save(anns.deal(fund=fund("DEMO-011").pk), {"Region": "Asia-Pacific"})
 set_second_opinion_share(share=0)
-anns.save(anns.next_card(fund=fund("DEMO-012").pk), action="refer", comment="Is this hedged?")
-anns.save(anns.next_card(fund=fund("DEMO-013").pk), action="comment", comment="The text is old.")
-anns.save(anns.next_card(), action="skip")
+anns.save(anns.deal(fund=fund("DEMO-012").pk), action="refer", comment="Is this hedged?")
+anns.save(anns.deal(fund=fund("DEMO-013").pk), action="comment", comment="The text is old.")
+anns.save(anns.deal(), action="skip")
 run_jobs()
 
 # What is still to be undone: an import, a bulk edit, a save at the desk and a merge.
@@ -170,7 +170,7 @@ seen_at, chosen = timezone.now(), Fund.objects.filter(share_classes__code__start
 bulk = bulk_edit.edit_labels(
     funds=chosen, taxonomy=region, category="europe", seen_count=2, seen_at=seen_at, by=ann
 )
-desk_token = anns.save(anns.next_card(fund=fund("DEMO-004").pk), {"Region": "Europe"})
+desk_token = anns.save(anns.deal(fund=fund("DEMO-004").pk), {"Region": "Europe"})
 edit(SIZE, edits.Merge(("Mid cap",), "Small cap"))
 run_jobs()
 
