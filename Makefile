@@ -1,9 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 IN_PARALLEL := --numprocesses 2 --dist loadfile --no-loadscope-reorder
-QUICK := $(addprefix tests/,accounts classifier core corpus jobs readers/sheets taxonomy \
-	funds/test_bulk_edit.py releases/test_releases.py transfer/test_importing.py \
-	transfer/test_undoing.py readers/pdf/test_extracts.py)
+# The quick tests of every package: all of a small one's, and a file or two of a large one's.
+QUICK := $(addprefix tests/,accuracy augment classifier core corpus drafts jobs providers review \
+	sources taxonomy test_docs.py accounts/test_accounts.py approvals/test_guarded_outcomes.py \
+	augments/test_concept_swap.py autoaccept/test_promise.py batches/test_batches.py \
+	dashboards/test_structure.py desk/test_facts.py documents/test_rereading.py \
+	encoders/test_protocol.py funds/test_bulk_edit.py knowledge/test_phrases.py \
+	machine/test_regressions.py readers/sheets readers/pdf/test_extracts.py \
+	releases/test_releases.py rulebook/test_trying.py runs/test_structure.py \
+	system/test_unknown_fields.py terms/test_glossary.py transfer/test_importing.py \
+	transfer/test_undoing.py upgrade/test_stored_names.py workshop/test_workshop.py)
 ENCODERS := torch|transformers|sentence-transformers|kernels|sympy|mpmath|networkx
 # Libraries are compiled as they are first used, which this variable would make each start repeat.
 unexport PYTHONDONTWRITEBYTECODE

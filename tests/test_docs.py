@@ -43,3 +43,9 @@ def test_the_architecture_lists_every_package():
     packages = {path.parent.name for path in ROOT.glob("kiidweb/*/__init__.py")}
     rows = re.findall(r"^\| (`.+?`) \|", prose(ROOT / "docs" / "architecture.md"), re.MULTILINE)
     assert packages - set(re.findall(r"`(\w+)`", " ".join(rows))) == set()
+
+
+def test_the_quick_tests_cover_every_package():
+    listed = re.search(r"QUICK := .*?tests/,(.*?)\)", (ROOT / "Makefile").read_text(), re.DOTALL)
+    covered = {path.partition("/")[0] for path in listed[1].split()}
+    assert {file.parent.name for file in ROOT.glob("tests/*/test_*.py")} <= covered
