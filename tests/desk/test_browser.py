@@ -225,7 +225,7 @@ def test_each_queue_says_why_and_hands_a_fund_to_one_analyst(db, page_as):
     ann.get_by_role("button", name="Save as a queue").click()
 
     for queue, reason, in_doubt in [
-        ("Suspect labels", "a far error", ASSET),
+        ("Suspect labels", "a serious mistake", ASSET),
         ("Keyword conflicts", "“euro area” points to North America", "Region"),
         ("Most useful to learn from", "“", ""),
         ("Changed text", "new text", ""),
