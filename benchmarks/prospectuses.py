@@ -4,6 +4,7 @@ The long encoders need a GPU, or many hours.
 """
 
 import argparse
+import json
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -41,7 +42,7 @@ def recipes(options: argparse.Namespace) -> dict[str, Recipe]:
     size = {"epochs": options.epochs} if options.epochs else {}
     best = Best(encoder=options.encoder, **size)
     alone = Shared(encoder=options.encoder, **size)
-    long = Longformer(encoder=options.long_encoder, rate=options.rate, **size)
+    long = Longformer(encoder=options.long_encoder, **size, **options.longformer)
     return {
         "quick": Quick(),
         "best": best,
@@ -60,7 +61,7 @@ def main() -> None:
     parser.add_argument("--encoder", default=MINILM)
     parser.add_argument("--long-encoder", default=MODERNBERT)
     parser.add_argument("--epochs", type=int, help="the default is each recipe's own")
-    parser.add_argument("--rate", type=float, default=Longformer.rate, help="of longformer")
+    parser.add_argument("--longformer", type=json.loads, default={}, help="its settings, as JSON")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep and resume the fits")
     options = parser.parse_args()
 

@@ -7,6 +7,7 @@ import torch
 from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer
 from transformers.utils import logging
 
+from classifier.encoders.attention import IN_BLOCKS
 from classifier.encoders.hardware import device, freeze, narrow_activations
 from classifier.encoders.windows import SHORT_CONTEXT, WindowTokenizer, window_for
 from classifier.errors import CannotTrain
@@ -38,7 +39,9 @@ def open_encoder(
 
     encoder = model.base_model
     window = window_for(_context(encoder), window)
-    if device().type == "cpu" and window <= SHORT_CONTEXT:
+    if device().type == "cpu" and model.config.model_type == "modernbert":
+        model.set_attn_implementation(IN_BLOCKS)
+    elif device().type == "cpu" and window <= SHORT_CONTEXT:
         # On a CPU, the backward pass of fused attention is slower than both passes of plain
         # attention.
         model.set_attn_implementation("eager")
