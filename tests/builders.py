@@ -5,8 +5,9 @@ from pathlib import Path
 
 from classifier.folds import FundToAssign, assign_folds
 from kiidweb.corpus.models import Changeset, Document, Fund, Label, ShareClass, Source
+from kiidweb.corpus.services.imported_taxonomies import publish_import
 from kiidweb.corpus.services.labels import Decision, publish_labels, record_labels, stage_labels
-from kiidweb.corpus.services.taxonomies import edit_taxonomy, publish_import, stage_taxonomy
+from kiidweb.corpus.services.taxonomies import edit_taxonomy, stage_taxonomy
 from kiidweb.jobs.execution import claim, execute
 from kiidweb.jobs.models import Job
 from kiidweb.taxonomy.selectors import get_taxonomy

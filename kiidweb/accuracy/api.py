@@ -21,7 +21,7 @@ from kiidweb.core.forms import LARGEST_ID
 from kiidweb.core.rest import validated
 from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.corpus.selectors.releases import get_release
-from kiidweb.corpus.services.taxonomies import MAX_REASON_LENGTH
+from kiidweb.corpus.services.taxonomy_versions import MAX_REASON_LENGTH
 from kiidweb.taxonomy.classes import MAX_CLASSES
 
 

@@ -27,7 +27,7 @@ from kiidweb.corpus.models import (
 from kiidweb.corpus.selectors.proposals import open_proposals
 from kiidweb.corpus.selectors.releases import DeliveredRow, rows_of
 from kiidweb.corpus.services.locks import lock_funds
-from kiidweb.corpus.services.taxonomies import MAX_REASON_LENGTH
+from kiidweb.corpus.services.taxonomy_versions import MAX_REASON_LENGTH
 from kiidweb.releases.selectors.provenance import Provenance
 from kiidweb.taxonomy.classes import JOIN
 

@@ -15,7 +15,7 @@ from kiidweb.core.forms import LARGEST_ID
 from kiidweb.core.rest import asked, validated
 from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.corpus.selectors.clients import get_client
-from kiidweb.corpus.services.taxonomies import MAX_REASON_LENGTH
+from kiidweb.corpus.services.taxonomy_versions import MAX_REASON_LENGTH
 from kiidweb.drafts import downloads, services
 from kiidweb.drafts.impact import Impact
 from kiidweb.drafts.models import MethodologyDraft

@@ -3,7 +3,7 @@ from django import forms
 from kiidweb.core.spelling import MAX_NAME_LENGTH
 from kiidweb.core.tables import FORMATS
 from kiidweb.corpus.models import ClientProfile
-from kiidweb.corpus.services.taxonomies import MAX_REASON_LENGTH
+from kiidweb.corpus.services.taxonomy_versions import MAX_REASON_LENGTH
 from kiidweb.drafts.models import MethodologyDraft
 
 

@@ -12,6 +12,8 @@ from kiidweb.core.errors import Refused, Stale
 from kiidweb.core.spelling import clean_name, clean_text, spelling_key
 from kiidweb.corpus.services import taxonomies
 from kiidweb.corpus.services.locks import lock_everything
+from kiidweb.corpus.services.methodology import replace_rules, undo_versions
+from kiidweb.corpus.services.taxonomy_versions import MAX_REASON_LENGTH
 from kiidweb.drafts.models import DraftEdit, MethodologyDraft
 from kiidweb.drafts.selectors import DraftedTaxonomies, check_open, ready_drafts
 from kiidweb.taxonomy import rulesfile
@@ -95,7 +97,7 @@ def apply_draft(*, draft: MethodologyDraft, by: User | None) -> None:
     if not changed:
         raise Refused(f"“{draft}” would change nothing.")
     why = f"The draft “{draft}” took effect."
-    draft.versions.set(taxonomies.replace_rules(rules=changed, by=by, why=why))
+    draft.versions.set(replace_rules(rules=changed, by=by, why=why))
     draft.applied_at = timezone.now()
     draft.save(update_fields=["applied_at"])
 
@@ -118,7 +120,7 @@ def undo_draft(*, draft: MethodologyDraft, by: User | None) -> None:
     versions = list(draft.versions.filter(undone=False).select_related("taxonomy"))
     in_use = {version.taxonomy_id: keys_in_use(version.taxonomy) for version in versions}
     why = f"The draft “{draft}” was undone."
-    taxonomies.undo_versions(versions=versions, in_use=in_use, by=by, why=why)
+    undo_versions(versions=versions, in_use=in_use, by=by, why=why)
     draft.versions.clear()
     draft.applied_at = draft.effective_on = None
     draft.save(update_fields=["applied_at", "effective_on"])
@@ -129,7 +131,7 @@ def _add(
     draft: MethodologyDraft, edits: Sequence[DraftEdit], by: User | None, why: str
 ) -> list[DraftEdit]:
     _lock_open(draft)
-    drafted, why = DraftedTaxonomies(draft), clean_text(why, taxonomies.MAX_REASON_LENGTH)
+    drafted, why = DraftedTaxonomies(draft), clean_text(why, MAX_REASON_LENGTH)
     for edit in edits:
         edit.draft, edit.by, edit.why, edit.changes = draft, by, why, drafted.take(edit)
         edit.taxonomy = drafted.get(edit.taxonomy).name

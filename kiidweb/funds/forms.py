@@ -9,7 +9,7 @@ from django.http import QueryDict
 from kiidweb.core.forms import LARGEST_ID, cleaned
 from kiidweb.corpus.models import Fund, HouseChange
 from kiidweb.corpus.services.labels import Decision
-from kiidweb.corpus.services.taxonomies import MAX_REASON_LENGTH
+from kiidweb.corpus.services.taxonomy_versions import MAX_REASON_LENGTH
 from kiidweb.readers.sheets.limits import CELL_CHARACTERS, LONGEST_HEADING
 from kiidweb.readers.sheets.records import LONGEST_ID, LONGEST_NAME
 from kiidweb.review.models import MAX_COMMENT_LENGTH

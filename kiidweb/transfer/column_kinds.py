@@ -11,10 +11,10 @@ from kiidweb.corpus.deciding import BY_PEOPLE
 from kiidweb.corpus.models import Attribute, Changeset, Fund, Label, ShareClass, Source
 from kiidweb.corpus.selectors.attributes import get_attribute, published_values, visible_attributes
 from kiidweb.corpus.services.attributes import ensure_attribute, set_attribute
+from kiidweb.corpus.services.imported_taxonomies import publish_import
 from kiidweb.corpus.services.labels import Decision, write_labels
 from kiidweb.corpus.services.taxonomies import (
     TURNED_INTO_AN_ATTRIBUTE,
-    publish_import,
     set_archived,
     stage_taxonomy,
 )

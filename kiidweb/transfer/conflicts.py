@@ -18,8 +18,8 @@ from kiidweb.corpus.selectors.outcomes import ruled_out
 from kiidweb.corpus.services.attributes import set_attribute
 from kiidweb.corpus.services.documents import add_version
 from kiidweb.corpus.services.funds import move_to_house
+from kiidweb.corpus.services.imported_taxonomies import publish_import
 from kiidweb.corpus.services.labels import Decision, write_labels
-from kiidweb.corpus.services.taxonomies import publish_import
 from kiidweb.taxonomy.selectors import live_taxonomies
 from kiidweb.transfer.imports.precedence import HOUSE, LABEL, NAME, STATUS, TEXT, is_of_whole_fund
 from kiidweb.transfer.imports.recording import Recorder, recording

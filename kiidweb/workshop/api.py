@@ -15,6 +15,7 @@ from kiidweb.accounts.models import Role
 from kiidweb.core.errors import Refused
 from kiidweb.core.rest import BoundedJSONParser, CheckedMultiPartParser, validated
 from kiidweb.corpus.services import taxonomies as services
+from kiidweb.corpus.services.taxonomy_versions import MAX_REASON_LENGTH
 from kiidweb.taxonomy import rulesfile, selectors
 from kiidweb.taxonomy.models import Taxonomy, TaxonomyVersion
 from kiidweb.workshop import forms
@@ -57,14 +58,14 @@ class ProposedEdit(BaseModel):
 
 class SignedEdit(ProposedEdit):
     version: int = Field(description="The version that you saw. An outdated one gets status 409.")
-    why: str = Field("", max_length=services.MAX_REASON_LENGTH)
+    why: str = Field("", max_length=MAX_REASON_LENGTH)
 
 
 class RulesToLoad(BaseModel):
     content: str = Field("", description="The text of a rules file.")
     published: bool = Field(False, description="Load the published taxonomies instead.")
     versions: dict[str, int] = Field({}, description="The versions that you saw, by name.")
-    why: str = Field("", max_length=services.MAX_REASON_LENGTH)
+    why: str = Field("", max_length=MAX_REASON_LENGTH)
     dry_run: bool = False
 
 
@@ -78,7 +79,7 @@ class LoadedSheet(LoadedRules):
 
 class SheetSerializer(serializers.Serializer[Any]):
     file = serializers.FileField(help_text="A methodology sheet: a row per class.")
-    why = serializers.CharField(max_length=services.MAX_REASON_LENGTH, default="")
+    why = serializers.CharField(max_length=MAX_REASON_LENGTH, default="")
     dry_run = serializers.BooleanField(default=False)
 
 

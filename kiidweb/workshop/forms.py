@@ -6,7 +6,7 @@ from pydantic import TypeAdapter
 
 from kiidweb.core.errors import Refused
 from kiidweb.core.spelling import MAX_NAME_LENGTH
-from kiidweb.corpus.services.taxonomies import MAX_REASON_LENGTH
+from kiidweb.corpus.services.taxonomy_versions import MAX_REASON_LENGTH
 from kiidweb.taxonomy.classes import JOIN
 from kiidweb.taxonomy.models import Taxonomy
 from kiidweb.workshop.services import ACTION, Action, parse

@@ -12,6 +12,7 @@ from kiidweb.core.errors import Refused
 from kiidweb.corpus.selectors.clients import wording_warnings
 from kiidweb.corpus.selectors.merges import decided_during_a_merge
 from kiidweb.corpus.services import taxonomies as services
+from kiidweb.corpus.services.methodology import load_file
 from kiidweb.taxonomy import rulesfile, selectors
 from kiidweb.taxonomy.changes import changes
 from kiidweb.taxonomy.classes import listed
@@ -197,9 +198,7 @@ def load_rules(
     content: bytes, *, seen_versions: Mapping[str, int], by: User | None, why: str
 ) -> list[TaxonomyVersion]:
     in_use = {taxonomy.pk: keys_in_use(taxonomy) for taxonomy in selectors.visible_taxonomies()}
-    return services.load_file(
-        content=content, in_use=in_use, seen_versions=seen_versions, by=by, why=why
-    )
+    return load_file(content=content, in_use=in_use, seen_versions=seen_versions, by=by, why=why)
 
 
 def _without_tables(rules: Rules) -> Rules:

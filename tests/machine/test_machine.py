@@ -13,7 +13,7 @@ from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connection
 
-from kiidweb.corpus.services.taxonomies import load_file
+from kiidweb.corpus.services.methodology import load_file
 from kiidweb.review.services.blind_checks import set_second_opinion_share
 from tests.machine import operations
 from tests.machine.invariants import INVARIANTS

@@ -2,6 +2,7 @@ import pytest
 
 from kiidweb.core.errors import Refused, Stale
 from kiidweb.corpus.services import taxonomies as services
+from kiidweb.corpus.services.imported_taxonomies import publish_import, take_back_taxonomy
 from kiidweb.taxonomy import edits, selectors
 from kiidweb.taxonomy.signals import rules_changed
 from kiidweb.workshop.services import Archive, Restore, UndoEdit, load_rules, take_action
@@ -44,7 +45,7 @@ def test_the_second_of_two_experts_is_told_what_the_first_did(size, user):
 
 def test_undo_skips_imports_and_keeps_their_classes(size):
     take(size, edits.Drop(("Small",)))
-    services.publish_import(taxonomy=size, names=["Micro"], by=None)
+    publish_import(taxonomy=size, names=["Micro"], by=None)
     take(size, UndoEdit())
     assert names(size) == ["Large", "Mid", "Small", "Micro"]
     with pytest.raises(Refused, match="no edit to undo"):
@@ -78,7 +79,7 @@ def test_an_archived_taxonomy_is_hidden_and_comes_back_whole(size):
 
 def test_a_taxonomy_that_was_taken_back_starts_afresh(size):
     take(size, edits.Drop(("Mid",)))
-    services.take_back_taxonomy(taxonomy=size, by=None)
+    take_back_taxonomy(taxonomy=size, by=None)
     again = services.create_taxonomy(name="Size", by=None)
     assert (again.name, again.rules.classes, selectors.last_edit(again)) == ("Size", (), None)
 

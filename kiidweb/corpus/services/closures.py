@@ -18,7 +18,7 @@ from kiidweb.corpus.models import Cause, Fund, ShareClass
 from kiidweb.corpus.selectors.regroupings import find_share_class
 from kiidweb.corpus.services.changes import changing
 from kiidweb.corpus.services.funds import announce_change, lock_fund
-from kiidweb.corpus.services.taxonomies import MAX_REASON_LENGTH
+from kiidweb.corpus.services.taxonomy_versions import MAX_REASON_LENGTH
 
 
 def close_share_classes(

@@ -18,7 +18,7 @@ from kiidweb.corpus.services.closures import close_share_classes, reopen_share_c
 from kiidweb.corpus.services.corrections import correct_attribute
 from kiidweb.corpus.services.funds import correct_fund, set_archived
 from kiidweb.corpus.services.regroupings import split_off_share_classes
-from kiidweb.corpus.services.taxonomies import MAX_REASON_LENGTH
+from kiidweb.corpus.services.taxonomy_versions import MAX_REASON_LENGTH
 from kiidweb.funds.api.identifiers import FINDERS, MOST_NAMED, IdentifierFilter
 from kiidweb.funds.api.serializers import DocumentSerializer, FundSerializer, LabelEventSerializer
 from kiidweb.funds.selectors import classifications_of

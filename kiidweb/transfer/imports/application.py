@@ -12,6 +12,7 @@ from kiidweb.corpus.actions import Action
 from kiidweb.corpus.models import Changeset
 from kiidweb.corpus.services.changes import changing
 from kiidweb.corpus.services.documents import queue_for_review
+from kiidweb.corpus.services.imported_taxonomies import publish_import
 from kiidweb.corpus.services.labels import (
     Decision,
     note_merged_repeats,
@@ -19,7 +20,7 @@ from kiidweb.corpus.services.labels import (
     stage_labels,
 )
 from kiidweb.corpus.services.proposals import end_proposals
-from kiidweb.corpus.services.taxonomies import publish_import, stage_taxonomy
+from kiidweb.corpus.services.taxonomies import stage_taxonomy
 from kiidweb.corpus.signals import funds_changed
 from kiidweb.jobs.progress import Progress
 from kiidweb.transfer.imports import edits, staging

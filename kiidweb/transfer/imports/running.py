@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from kiidweb.corpus.actions import Action
 from kiidweb.corpus.models import Cause
-from kiidweb.corpus.services.taxonomies import load_file
+from kiidweb.corpus.services.methodology import load_file
 from kiidweb.jobs.progress import Progress
 from kiidweb.taxonomy import rulesfile
 from kiidweb.taxonomy.selectors import find_taxonomy

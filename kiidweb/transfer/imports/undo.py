@@ -22,9 +22,9 @@ from kiidweb.corpus.selectors.labels import standing_events
 from kiidweb.corpus.services.changes import changing
 from kiidweb.corpus.services.closed_funds import put_back_in_use
 from kiidweb.corpus.services.documents import update_waiting
+from kiidweb.corpus.services.imported_taxonomies import take_back_classes, take_back_taxonomy
 from kiidweb.corpus.services.labels import publish_labels, write_labels
 from kiidweb.corpus.services.locks import lock_everything
-from kiidweb.corpus.services.taxonomies import take_back_classes, take_back_taxonomy
 from kiidweb.corpus.services.undo import left_by, stage_undo, undo_labels
 from kiidweb.corpus.signals import funds_changed
 from kiidweb.jobs.progress import Progress
