@@ -34,7 +34,7 @@ def on_sqlite(bench: Bench) -> Iterator[Figure]:
         installation.run("train", "--recipe", "quick")
     yield from _pages(bench, installation, title, aim="0.3 s")
     yield _dry_run(bench, installation, title)
-    yield _one_percent_more(bench, installation, title, bench.funds)
+    yield from _monthly_imports(bench, installation, title, bench.funds)
 
 
 def on_postgresql(bench: Bench) -> Iterator[Figure]:
@@ -52,7 +52,7 @@ def on_postgresql(bench: Bench) -> Iterator[Figure]:
             work = f"{title}: `quick`, in {megabytes:,.0f} MB"
             yield Figure(work, took, "`quick` on `funds.csv`", bench.reference.training, "8 GB")
         yield from _pages(bench, installation, title, aim="1 s")
-        yield _one_percent_more(bench, installation, title, funds)
+        yield from _monthly_imports(bench, installation, title, funds)
 
 
 def _is_new(installation: Installation) -> bool:
@@ -105,16 +105,20 @@ def _dry_run(bench: Bench, installation: Installation, title: str) -> Figure:
     return Figure(f"{title}: asking for the dry run's xlsx", asking, "its job", writing, "a job")
 
 
-def _one_percent_more(bench: Bench, installation: Installation, title: str, funds: int) -> Figure:
+def _monthly_imports(
+    bench: Bench, installation: Installation, title: str, funds: int
+) -> Iterator[Figure]:
     # Numbered from the time of day, so that the funds are new to a kept installation.
     file = bench.universe(funds // MONTHLY_SHARE, first=1000 * int(time.time()))
     empty = bench.installation()
     empty.run("taxonomy", "load", RULES)
-    took, megabytes = _command(bench, installation, "import", file)
-    alone, its_megabytes = _command(bench, empty, "import", file)
-    work = f"{title}: an import of 1% more, in {megabytes:,.0f} MB"
-    yardstick = f"the same file into an empty SQLite, in {its_megabytes:,.0f} MB"
-    return Figure(work, took, yardstick, alone, "follows the file")
+    for work in ("an import of 1% more", "the same file again"):
+        took, megabytes = _command(bench, installation, "import", file)
+        alone, its_megabytes = _command(bench, empty, "import", file)
+        yardstick = f"the same on an SQLite with no other funds, in {its_megabytes:,.0f} MB"
+        yield Figure(
+            f"{title}: {work}, in {megabytes:,.0f} MB", took, yardstick, alone, "follows the file"
+        )
 
 
 def _command(bench: Bench, installation: Installation, *arguments: object) -> tuple[float, float]:

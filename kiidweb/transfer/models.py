@@ -160,7 +160,7 @@ class Change(models.Model):
 
 
 class Statement(models.Model):
-    """The values in an import that differ from what the same source sent the time before."""
+    """What one source sent in an import. Its `rows` hold the values."""
 
     batch = models.ForeignKey(Import, models.CASCADE, related_name="statements")
     source = models.CharField(
@@ -168,15 +168,29 @@ class Statement(models.Model):
         db_index=True,
         help_text="For a sheet, the signature of its headings, a space and its sender.",
     )
-    news = models.TextField(
-        help_text="JSON with the share classes' ids, and a list of values for each field."
-    )
+    fields = models.JSONField(default=list, help_text="What each of a row's values is for.")
     mapping = models.JSONField(
         null=True, help_text="The column mapping, if a person chose any part of it."
     )
 
     def __str__(self) -> str:
         return f"{self.source} in {self.batch}"
+
+
+class StatementRow(models.Model):
+    """A share class's values that differ from what the same source sent the time before."""
+
+    statement = models.ForeignKey(Statement, models.CASCADE, related_name="rows")
+    code = models.CharField(max_length=200, help_text="The share class's id.")
+    news = models.TextField(
+        help_text="A JSON list, with a blank for a field that has no new value."
+    )
+
+    class Meta:
+        indexes = (models.Index(fields=["code"], name="statement_row_by_code"),)
+
+    def __str__(self) -> str:
+        return f"{self.code} in {self.statement}"
 
 
 class Edit(models.Model):

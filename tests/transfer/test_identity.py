@@ -30,6 +30,25 @@ def test_one_isin_is_one_share_class_in_any_case_and_under_any_id(imported):
     assert counts(again) == [1, 0, 0, 1]
 
 
+def test_an_import_names_the_ids_that_it_ignores_because_their_isins_are_stored(imported):
+    imported(*TWO_FUNDS)
+    result = imported("fund_id,isin,TER", f"other,{ONE},1", f"{TWO.lower()},,2", f"new,{THREE},3")
+    assert [note for note in result["notes"] if "ignored" in note] == [
+        "Ids that were ignored, because the row's ISIN already has another id: 1. "
+        "other is stored as A1"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [("Émer-1", "émer-1"), ("ΟΔΟΣ", "οδος"), ("0été", "été"), ("STRASSE", "straße")],
+)
+def test_an_id_in_any_alphabet_finds_itself_and_its_lookalike(imported, ours, theirs):
+    imported("fund_id,policy", f"{ours},Gold")
+    assert imported("fund_id,policy", f"{theirs},Oil")["conflicts"] == 1
+    assert counts(imported("fund_id,policy", f"{ours},Tin")) == [0, 1, 0, 0]
+
+
 @pytest.mark.parametrize(
     ("row", "named"),
     [(f"A1,{TWO},,,Gold", ["Alpha", "Beta"]), (f"A1,{THREE},Gamma,,Gold", ["Alpha", "Gamma"])],

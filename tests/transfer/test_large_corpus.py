@@ -4,7 +4,8 @@ import pytest
 
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.services.folds import reassign_folds
-from kiidweb.transfer.imports import folds, stored
+from kiidweb.transfer.imports import folds, memory, stored
+from kiidweb.transfer.models import StatementRow
 from tests.transfer.steps import HEADER, counts, fund
 
 HOUSES = "Alder Birch Cedar Damson Elder Fig Ginkgo Hazel Ilex Juniper Kauri Larch".split()
@@ -42,6 +43,30 @@ def test_only_the_funds_that_the_file_names_and_their_houses_are_read(
     assert counts(result) == [1, 0, 1, 0]
     assert compared == {fund("Alder-1").pk}
     assert assigned == {"Alder", "Birch", "Birch Europe"}
+
+
+def test_only_what_the_source_said_of_the_files_share_classes_is_read(
+    twelve_houses, imported, monkeypatch
+):
+    read = []
+
+    def from_json(news, parse=memory.from_json):
+        read.append(news)
+        return parse(news)
+
+    monkeypatch.setattr(memory, "from_json", from_json)
+    imported(HEADER, row("Alder-1", "Alder"), row("new", "Birch"))
+    assert ["Fund Alder-1" in news for news in read] == [True]
+    assert StatementRow.objects.count() == 2 * len(HOUSES) + 1, "A repeat is not stored again."
+
+
+def test_an_id_with_other_letters_is_not_compared_with_every_stored_id(
+    twelve_houses, imported, monkeypatch
+):
+    compared = set()
+    monkeypatch.setattr(stored, "loose_id", lambda code: compared.add(code) or code)
+    imported(HEADER, row("Érable-1", "Maple"))
+    assert compared == {"Érable-1"}
 
 
 def test_a_shared_text_still_joins_two_houses_in_one_fold(twelve_houses, imported):

@@ -9,6 +9,7 @@ import io
 import pytest
 from django.core.management import call_command
 
+from kiidweb.documents.corrections import SheetMemory
 from tests.builders import run_jobs
 from tests.upgrade import steps
 
@@ -78,6 +79,12 @@ def check_queued_jobs(team):
     assert team.fund("A31")
 
 
+def check_what_sheets_said_is_remembered():
+    """A99 came in an import that was undone."""
+    said = SheetMemory().has_said
+    assert (said("name", "A1"), said("name", "A99"), said("status", "A1")) == (True, False, False)
+
+
 def check_open_work(team):
     """Open proposals, a conflict, a question and a batch can each be brought to an end."""
     assert [team.label(code, ASSET) for code in ("A16", "A17")] == ["Equity"] * 2
@@ -137,6 +144,7 @@ def test_an_installation_keeps_its_releases_feed_approvals_batches_and_undo(
         check_feed_goes_on(team)
     check_clients_files_are_frozen(team)
     steps.check_stored_names()
+    check_what_sheets_said_is_remembered()
     steps.check_predictions(team, (ASSET, REGION, SIZE, "Themes"))
     check_queued_jobs(team)
     check_open_work(team)

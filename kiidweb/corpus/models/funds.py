@@ -3,7 +3,8 @@ from typing import Any, TypeVar, cast
 
 from django.conf import settings
 from django.db import models
-from django.db.models.functions import Lower
+from django.db.models.functions import Length, Lower
+from django.db.models.lookups import GreaterThan
 from django.urls import reverse
 
 from classifier.constants import BY_TEXT, Fold
@@ -131,7 +132,19 @@ class RoughCode(models.Func):
 
     @staticmethod
     def of(code: str) -> str:
-        return code.lower().replace("0", "")
+        return code.casefold().replace("0", "")
+
+
+class ByteLength(models.Func):
+    function = "octet_length"
+    output_field = models.IntegerField()
+
+    def as_sqlite(self, *arguments: Any) -> Any:
+        return self.as_sql(*arguments, template="length(CAST(%(expressions)s AS blob))")
+
+
+CODE_IS_NOT_ASCII = models.Q(GreaterThan(ByteLength("code"), Length("code")))
+"""`RoughCode` may miss such an id, because SQLite knows the lower case of no other letters."""
 
 
 class ShareClass(Imported):
@@ -155,6 +168,9 @@ class ShareClass(Imported):
         indexes = (
             models.Index(Lower("code"), name="code_in_any_case"),
             models.Index(RoughCode("code"), name="code_roughly"),
+            models.Index(
+                fields=["fund", "code"], condition=CODE_IS_NOT_ASCII, name="code_not_ascii"
+            ),
         )
 
     def __str__(self) -> str:

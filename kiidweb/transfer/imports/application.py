@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from django.db import transaction
 from django.utils import timezone
 
+from kiidweb.core.bulk import insert_rows
 from kiidweb.core.errors import Refused, Stale
 from kiidweb.core.garbage import collector_paused
 from kiidweb.corpus.actions import Action
@@ -31,7 +32,7 @@ from kiidweb.transfer.imports.precedence import statements
 from kiidweb.transfer.imports.remarks import new_classes, record_plan
 from kiidweb.transfer.imports.revisions import revised_funds
 from kiidweb.transfer.imports.sources import Contents, Report, read_contents
-from kiidweb.transfer.models import Import, Statement
+from kiidweb.transfer.models import Import, Statement, StatementRow
 from kiidweb.transfer.selectors import loaded_demo
 
 REGROUP_BY_HAND = (
@@ -93,12 +94,15 @@ def _stage_statements(batch: Import, plan: ImportPlan, contents: Contents) -> No
     batch.statements.all().delete()
     for source in news.keys() | contents.mappings.keys():
         mapping = contents.mappings.get(source)
-        Statement.objects.create(
+        fields, rows = news.get(source) or ([], iter(()))
+        statement = Statement.objects.create(
             batch=batch,
             source=source,
-            news=news.get(source, "{}"),
+            fields=fields,
             mapping=asdict(replace(mapping, reasons={})) if mapping else None,
         )
+        columns = ("code", "news", "statement")
+        insert_rows(StatementRow, columns, ((*row, statement.pk) for row in rows))
 
 
 def _stage(batch: Import, plan: ImportPlan, progress: Progress) -> Changeset:

@@ -158,6 +158,8 @@ class ImportPlan:
     merged_repeats: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     # the ids of the proposals that the import withdraws
     retracted: set[int] = field(default_factory=set)
+    # the id that a share class keeps, by the other id that a row with its ISIN has
+    ignored_ids: dict[str, str] = field(default_factory=dict)
     outcomes: Counter[str] = field(default_factory=Counter)
 
     def changed_labels(self, draft: PlannedFund) -> dict[str, ImportedLabel]:

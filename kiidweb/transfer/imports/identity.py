@@ -45,7 +45,10 @@ def identify(plan: ImportPlan, records: Sequence[Record], columns: dict[str, Lab
                 )
             else:
                 plan.entries.append(entry)
-            entries[key] = entries[record.isin or key] = first or entry
+            entries[key] = entries[record.isin or key] = kept = first or entry
+            found_by_isin = by_isin or record.isin in register.by_isin
+            if found_by_isin and record.id != kept.code and valid_isin(record.id) != record.isin:
+                plan.ignored_ids[record.id] = kept.code
         except Lookalike as doubt:
             plan.withheld.append(_lookalike(record, doubt.twin))
         except Refused as refusal:

@@ -11,7 +11,7 @@ from kiidweb.readers.pdf.results import FACTS
 from kiidweb.readers.sheets.records import EXPORT
 from kiidweb.transfer.imports.columns import ImportedLabel
 from kiidweb.transfer.imports.drafts import ImportPlan, PlannedShareClass, Withheld
-from kiidweb.transfer.imports.memory import decided_at
+from kiidweb.transfer.imports.memory import News, decided_at
 from kiidweb.transfer.imports.revisions import revised
 from kiidweb.transfer.imports.stored import NO_LABEL, NO_VALUE, StoredFund, StoredLabel, StoredText
 from kiidweb.transfer.imports.texts import (
@@ -61,8 +61,8 @@ def withhold(plan: ImportPlan, fund: StoredFund, entry: PlannedShareClass) -> No
         comparison.value(key, value)
 
 
-def statements(plan: ImportPlan) -> dict[str, str]:
-    """Return each source's new values, as JSON by source.
+def statements(plan: ImportPlan) -> dict[str, News]:
+    """Return each source's new values.
 
     Withheld values are left out, so that they count as new if they are sent again.
     """

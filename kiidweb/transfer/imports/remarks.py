@@ -124,6 +124,11 @@ def _consequences(plan: ImportPlan) -> Iterator[str]:
     ):
         if count:
             yield f"{meaning}: {count:,}."
+    if ids := plan.ignored_ids:
+        yield (
+            f"Ids that were ignored, because the row's ISIN already has another id: {len(ids):,}. "
+            + _listed(f"{theirs} is stored as {ours}" for theirs, ours in ids.items())
+        )
 
 
 def _closes(entry: PlannedShareClass) -> bool:

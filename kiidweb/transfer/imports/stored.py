@@ -10,7 +10,7 @@ from kiidweb.core.bulk import among, batches
 from kiidweb.corpus.census.columns import HOUSES
 from kiidweb.corpus.census.current import Census
 from kiidweb.corpus.models import AttributeValue, Document, Fund, Label, Regrouping, ShareClass
-from kiidweb.corpus.models.funds import RoughCode
+from kiidweb.corpus.models.funds import CODE_IS_NOT_ASCII, RoughCode
 from kiidweb.readers.sheets.identifiers import loose_id
 from kiidweb.readers.sheets.records import Record
 
@@ -107,13 +107,7 @@ class StoredFunds:
         successors = (record.lifecycle.successor for record in records if record.lifecycle)
         codes = {*isins, *filter(None, successors), *(record.id for record in records)}
         ids = {fund for (fund,) in _having(ShareClass.objects.values_list("fund"), "isin", isins)}
-        rows, loose = ShareClass.objects.values_list("code", "fund"), set(map(loose_id, codes))
-        if all(code.isascii() for code in codes):
-            rough = {RoughCode.of(code) for code in codes}
-            alike = _having(rows.alias(rough=RoughCode("code")), "rough", rough)
-        else:  # SQLite knows the lower case of no other letters.
-            alike = rows.iterator()
-        return self._load(ids.union(fund for code, fund in alike if loose_id(code) in loose))
+        return self._load(ids | _funds_with_ids_like(codes))
 
     def with_texts(self, digests: Collection[str]) -> list[StoredFund]:
         """The funds that have, or once had, a text with one of these digests."""
@@ -136,6 +130,20 @@ class StoredFunds:
 def comparable_funds() -> QuerySet[Fund]:
     """The funds that have share classes: live, closed, archived, or waiting for a text."""
     return Fund.every.exclude(state__in=[Fund.State.STAGED, Fund.State.MERGED])
+
+
+def _funds_with_ids_like(codes: set[str]) -> set[int]:
+    """Return the funds that have these ids, or ids that differ only in case or leading zeros."""
+    rows = ShareClass.objects.values_list("code", "fund").order_by()
+    rough = {RoughCode.of(code) for code in codes}
+    alike = list(_having(rows.alias(rough=RoughCode("code")), "rough", rough))
+    if others := {code for code in codes if not code.isascii()}:
+        alike += _having(rows, "code", others)
+        # An id that is stored as it is written needs no lookalike.
+        if others.difference(code for code, _ in alike):
+            alike += rows.filter(CODE_IS_NOT_ASCII)
+    loose = set(map(loose_id, codes))
+    return {fund for code, fund in alike if loose_id(code) in loose}
 
 
 def _having(rows: QuerySet[Any, T], column: str, values: Iterable[str]) -> Iterator[T]:

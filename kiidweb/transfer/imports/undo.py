@@ -34,7 +34,7 @@ from kiidweb.taxonomy.selectors import dependents_of, last_edit
 from kiidweb.transfer.imports import edits, later_work, staging
 from kiidweb.transfer.imports.edits import Field
 from kiidweb.transfer.imports.recording import restore_share_classes
-from kiidweb.transfer.models import Import, QueuedDocument, Remark, Statement
+from kiidweb.transfer.models import Import, QueuedDocument, Remark, Statement, StatementRow
 from kiidweb.transfer.selectors import applied_imports, must_be_undone_first
 
 State = Fund.State
@@ -113,7 +113,8 @@ def _take_back(batch: Import, undoing: Changeset, by: User | None) -> None:
     if batch.kind == Import.Kind.FILES:
         # Later files changed nothing, or they would have been undone first. Forget their values, or
         # sending them again would be ignored as a repeat.
-        Statement.objects.filter(batch__applied_at__gt=batch.applied_at).update(news="{}")
+        later = Statement.objects.filter(batch__applied_at__gt=batch.applied_at)
+        StatementRow.objects.filter(statement__in=later).delete()
     completed = QueuedDocument.objects.filter(completion=batch)
     completed.update(settled="", settled_by=None, fund=None, completion=None)
     _name_funds(batch, stayed)
