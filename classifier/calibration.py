@@ -25,9 +25,10 @@ def fit_temperature(logits: Logits, truth: Indices) -> float:
         return 1.0
     doubt = 1 / (len(truth) + 2)
     right = np.where(logits.argmax(axis=1) == truth, 1 - doubt, doubt)
+    gaps = logits - logits.max(axis=1, keepdims=True)
 
     def loss(log_temperature: float) -> float:
-        sure = softmax(logits / np.exp(log_temperature), axis=1).max(axis=1).clip(max=1 - 1e-6)
+        sure = (1 / np.exp(gaps / np.exp(log_temperature)).sum(axis=1)).clip(max=1 - 1e-6)
         return -float(np.mean(right * np.log(sure) + (1 - right) * np.log1p(-sure)))
 
     return float(np.exp(minimize_scalar(loss, bounds=(-4, 4), method="bounded").x))

@@ -29,6 +29,10 @@ class Pace:
     def seconds(self, *, trained: float, scored: float) -> float:
         return trained * self.training + scored * self.scoring
 
+    def times(self, cost: float) -> "Pace":
+        """Return the pace of an encoder that costs so many times as much."""
+        return Pace(self.training * cost, self.scoring * cost, self.hardware)
+
 
 def measure_pace(tuning: Tuning, examples: Examples, work: "Workspace") -> Pace:
     from classifier.encoders.hardware import describe

@@ -16,19 +16,11 @@ from classifier.encoders.tuned import TunedEncoder
 from classifier.linear import LinearModel
 from classifier.recipes.base import FitResult, Workspace
 from classifier.recipes.budget import Budget
-from classifier.recipes.encoding import (
-    EncoderRecipe,
-    Estimate,
-    stage,
-    with_folders,
-)
-from classifier.recipes.every_label import seconds_on_every_label, train_on_every_label
+from classifier.recipes.encoding import EncoderRecipe, Estimate, stage, with_folders
+from classifier.recipes.fold_by_fold import FoldByFold
 from classifier.recipes.quick import Quick
 from classifier.recipes.shared import Shared
-from classifier.recipes.trained_encoder import (
-    ENCODER_FOLDER,
-    TrainedEncoder,
-)
+from classifier.recipes.trained_encoder import ENCODER_FOLDER, TrainedEncoder
 
 BLENDS_FILE = "blends.json"
 SCORED_FIRST = (
@@ -97,7 +89,7 @@ class Best(EncoderRecipe):
     def fit(self, data: Dataset, work: Workspace) -> FitResult:
         work = with_folders(work)
         plan = self.plan(data, stage(work, 0, 0))
-        trained, curves = train_on_every_label(plan, data, stage(work, 0, 0.98))
+        trained, curves = FoldByFold.of(data).train(plan, stage(work, 0, 0.98))
         model, held_out = self._blend(data, trained, stage(work, 0.98, 1))
         details = plan.details(trained.encoder, data)
         details |= {"curves": curves, "notes": [SCORED_FIRST, *details["notes"]]}
@@ -123,7 +115,7 @@ class Best(EncoderRecipe):
         validation = data.within(Fold.VALIDATION)
         most = max(np.sum(target.labelled & validation) for target in data.targets.values())
         warning = TOO_FEW_TO_PROVE if most < FEWEST_TO_PROVE else ""
-        seconds = seconds_on_every_label(plan, data, pace)
+        seconds = FoldByFold.of(data).seconds(plan.epochs, plan.pretrain, pace)
         return Estimate(seconds, plan.summary, pace.hardware, warning)
 
     def plan(self, data: Dataset, work: Workspace) -> Shared:

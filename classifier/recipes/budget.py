@@ -1,14 +1,14 @@
 """Choosing the encoder and the epochs that fit a time budget on this machine."""
 
 from dataclasses import dataclass, replace
-from functools import cache
 
 from classifier.constants import Fold
 from classifier.dataset import Dataset
 from classifier.encoders import hub
+from classifier.encoders.pace import Pace
 from classifier.errors import CannotTrain
 from classifier.recipes.base import Workspace
-from classifier.recipes.every_label import seconds_on_every_label
+from classifier.recipes.fold_by_fold import FoldByFold
 from classifier.recipes.shared import Shared
 
 ENGLISH = {hub.MINILM: 1, hub.DEEP_MINILM: 2, hub.ROBERTA: 8}
@@ -47,39 +47,41 @@ class Budget:
 
         Time that is left over goes to pretraining. Only the smallest encoder is timed.
         """
-        costs = self._costs(data)
+        costs, folds = self._costs(data), FoldByFold.of(data)
         smallest, *larger = costs
-        many = len(wanted.examples(data)[0]) >= MANY_FUNDS
+        many = folds.first.training >= MANY_FUNDS
         epochs = self.epochs or (EPOCHS_FOR_MANY if many else EPOCHS_FOR_FEW)
         plan = replace(wanted, encoder=smallest, epochs=epochs, pretrain=self.pretrain or 0)
         if self.encoder and self.epochs:
             return plan
         pace = plan.pace(data, work)
-        seconds = cache(
-            lambda count: seconds_on_every_label(replace(plan, epochs=count), data, pace)
+        for name in reversed(larger if many else []):
+            its_pace = pace.times(costs[name])
+            count = self._most_epochs(plan, folds, its_pace)
+            if count >= (self.epochs or FEWEST_FOR_LARGER) and _is_available(name):
+                plan = replace(plan, encoder=name, epochs=count)
+                return self._with_pretraining(plan, folds, its_pace)
+        count = self.epochs or self._most_epochs(plan, folds, pace) or 1
+        return self._with_pretraining(replace(plan, epochs=count), folds, pace)
+
+    @property
+    def _seconds(self) -> float:
+        return 60 * self.minutes * SPENT
+
+    def _most_epochs(self, plan: Shared, folds: FoldByFold, pace: Pace) -> int:
+        """Return how many of the plan's epochs there is time for, which may be none."""
+        return sum(
+            folds.seconds(count, plan.pretrain, pace) <= self._seconds
+            for count in range(1, plan.epochs + 1)
         )
 
-        def time_left(name: str, count: int) -> float:
-            """In seconds of the smallest encoder's."""
-            return 60 * self.minutes * SPENT / costs[name] - seconds(count)
-
-        def most_epochs(name: str, fewest: int) -> int | None:
-            counts = range(epochs, (self.epochs or fewest) - 1, -1)
-            return next((count for count in counts if time_left(name, count) >= 0), None)
-
-        name, count = smallest, self.epochs or most_epochs(smallest, 1) or 1
-        for each in reversed(larger if many else []):
-            if (fitting := most_epochs(each, FEWEST_FOR_LARGER)) and _is_available(each):
-                name, count = each, fitting
-                break
-        plan = replace(plan, encoder=name, epochs=count)
-        if self.pretrain is None:
-            epoch = pace.seconds(
-                trained=replace(plan, pretrain=1).pretraining_reads(data), scored=0
-            )
-            spare = min(int(time_left(name, count) / epoch), MOST_PRETRAINING)
-            if spare >= FEWEST_PRETRAINING and hub.fills_words(name):
-                return replace(plan, pretrain=spare)
+    def _with_pretraining(self, plan: Shared, folds: FoldByFold, pace: Pace) -> Shared:
+        if self.pretrain is not None:
+            return plan
+        left = self._seconds - folds.seconds(plan.epochs, 0, pace)
+        epochs = int(left / pace.seconds(trained=folds.first.pretraining, scored=0))
+        if epochs >= FEWEST_PRETRAINING and hub.fills_words(plan.encoder):
+            return replace(plan, pretrain=min(epochs, MOST_PRETRAINING))
         return plan
 
     def _costs(self, data: Dataset) -> dict[str, int]:

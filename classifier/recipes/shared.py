@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -42,6 +42,30 @@ SCORING_COST = 0.3
 """The cost of scoring a text, as a share of the cost of training on it."""
 
 
+@dataclass(frozen=True)
+class Workload:
+    """The numbers of texts from which the time of a fit follows."""
+
+    training: int
+    validation: int
+    pretraining: int
+    funds: int
+
+    @classmethod
+    def of(cls, data: Dataset, training: Examples) -> Self:
+        pretraining = min(int(np.sum(~data.within(Fold.TEST))), MOST_TO_PRETRAIN)
+        return cls(len(training), int(data.within(Fold.VALIDATION).sum()), pretraining, len(data))
+
+    def reads(self, epochs: int, pretrain: int) -> int:
+        """How many times the encoder learns from a text."""
+        return epochs * self.training + pretrain * self.pretraining
+
+    def seconds(self, epochs: int, pretrain: int, pace: Pace) -> float:
+        """How long it takes to train, and then to score every fund."""
+        scored = epochs * self.validation + self.funds
+        return pace.seconds(trained=self.reads(epochs, pretrain), scored=scored)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Shared(EncoderRecipe):
     """One encoder scores every taxonomy in one pass over a text."""
@@ -75,8 +99,9 @@ class Shared(EncoderRecipe):
         return TunedEncoder.load(folder)
 
     def estimate(self, data: Dataset, work: Workspace) -> Estimate:
-        pace = self.pace(data, work)
-        return Estimate(self.seconds(data, pace), self.summary, pace.hardware)
+        pace, workload = self.pace(data, work), Workload.of(data, self.examples(data)[0])
+        seconds = workload.seconds(self.epochs, self.pretrain, pace)
+        return Estimate(seconds, self.summary, pace.hardware)
 
     @property
     def summary(self) -> str:
@@ -87,7 +112,8 @@ class Shared(EncoderRecipe):
         """Train on the training houses, and calibrate on the validation houses."""
         training, validation = self.examples(data)
         tuning = replace(self._tuning(training), selector=self._selector(data, stage(work, 0, 0)))
-        share = self.pretraining_reads(data) / self.reads(data)
+        workload = Workload.of(data, training)
+        share = self.pretrain * workload.pretraining / workload.reads(self.epochs, self.pretrain)
         if self.pretrain:
             tuning = tuning.pretrained(
                 self._pretraining_texts(data),
@@ -118,17 +144,6 @@ class Shared(EncoderRecipe):
         openings = [" ".join(policy.split()[: self.words]) for policy in training.texts.policies]
         training = replace(training, texts=replace(training.texts, policies=openings))
         return measure_pace(self._tuning(training), training, work)
-
-    def seconds(self, data: Dataset, pace: Pace) -> float:
-        scored = self.epochs * int(data.within(Fold.VALIDATION).sum()) + len(data)
-        return pace.seconds(trained=self.reads(data), scored=scored)
-
-    def reads(self, data: Dataset) -> int:
-        """How many times `tune` learns from a text."""
-        return self.epochs * len(self.examples(data)[0]) + self.pretraining_reads(data)
-
-    def pretraining_reads(self, data: Dataset) -> int:
-        return self.pretrain * min(int(np.sum(~data.within(Fold.TEST))), MOST_TO_PRETRAIN)
 
     def training_share(self, data: Dataset) -> float:
         """Return the share of a fit's time that is spent training.

@@ -12,9 +12,7 @@ from classifier.constants import Fold
 from classifier.dataset import Dataset, Indices, Probabilities
 from classifier.encoders.tuned import TunedEncoder
 from classifier.recipes.base import Workspace
-from classifier.recipes.encoding import (
-    predict_rows,
-)
+from classifier.recipes.encoding import predict_rows
 from classifier.recipes.unseen_scores import UnseenScores
 
 ENCODER_FOLDER = "encoder"
