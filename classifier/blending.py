@@ -18,6 +18,8 @@ EVEN_PULL = 2.0
 """The strength of the penalty that pulls the encoder's share towards a half."""
 LARGEST_SHARE = 0.8
 """The encoder's largest share. The linear model must keep some, as only it learns corrections."""
+SHARE_STEP = 0.1
+"""A share that costs right answers is lowered by this much at a time."""
 FEWEST_TO_PROVE = 100
 """On fewer validation funds than this, a gain from the encoder could be luck."""
 
@@ -54,22 +56,29 @@ class Blend:
     def proven(
         self, encoder: Probabilities, linear: Probabilities, truth: Indices, texts: Texts
     ) -> Self:
-        """Return the fitted blend, or the linear model alone if that is better on these funds."""
+        """Return a blend that loses neither accuracy nor macro-F1 on these funds.
+
+        The encoder gets its fitted share if that holds there, or else the largest smaller share for
+        which it does, which may be none.
+        """
         alone = replace(self, share=0.0)
         if len(truth) < FEWEST_TO_PROVE:
             return alone
-        blend, no_links = (
-            self.fitted(encoder, linear, truth),
-            np.zeros((linear.shape[1],) * 2, bool),
-        )
-        before, after = (
-            score(truth, predicted.argmax(axis=1), no_links)
-            for predicted in (linear, blend.predict(encoder, linear))
-        )
-        if after.accuracy < before.accuracy or after.macro_f1 < before.macro_f1:
-            return alone
-        longest = 2 * int(np.quantile(_words(texts), 0.95))
-        return replace(blend, languages=covered_languages(texts.languages), most_words=longest)
+        no_links = np.zeros((linear.shape[1],) * 2, bool)
+        before = score(truth, linear.argmax(axis=1), no_links)
+        fitted = self.fitted_share(encoder, linear, truth)
+        for share in np.arange(fitted, SHARE_STEP, -SHARE_STEP).tolist():
+            logits = replace(self, share=share).logits(encoder, linear)
+            after = score(truth, logits.argmax(axis=1), no_links)
+            if after.accuracy >= before.accuracy and after.macro_f1 >= before.macro_f1:
+                return replace(
+                    self,
+                    share=share,
+                    temperature=fit_temperature(logits, truth),
+                    languages=covered_languages(texts.languages),
+                    most_words=2 * int(np.quantile(_words(texts), 0.95)),
+                )
+        return alone
 
     def covers(self, texts: Texts) -> Mask:
         covered = _words(texts) <= (np.inf if self.most_words is None else self.most_words)
@@ -77,11 +86,11 @@ class Blend:
             covered &= np.isin(np.array(texts.languages, dtype=str), ["", *self.languages])
         return covered & (self.share > 0)
 
-    def fitted(self, encoder: Probabilities, linear: Probabilities, truth: Indices) -> Self:
-        """Fit the encoder's share, then the temperature, on funds that neither model has seen."""
+    def fitted_share(self, encoder: Probabilities, linear: Probabilities, truth: Indices) -> float:
+        """Return the encoder's share with the lowest loss, on funds that neither model has seen."""
         learned = linear[np.arange(len(truth)), truth] > 0
         if not learned.any():
-            return self
+            return self.share
         rows, known = np.flatnonzero(learned), truth[learned]
         # Small classes count for more, as they do in macro-F1.
         weights = np.bincount(known)[known] ** -0.5
@@ -91,10 +100,7 @@ class Blend:
             logs = log_softmax(replace(self, share=share).logits(encoder, linear), axis=1)
             return EVEN_PULL * (share - 0.5) ** 2 - float(weights @ logs[rows, known])
 
-        shared = replace(
-            self, share=float(minimize_scalar(loss, bounds=(0, LARGEST_SHARE), method="bounded").x)
-        )
-        return replace(shared, temperature=fit_temperature(shared.logits(encoder, linear), truth))
+        return float(minimize_scalar(loss, bounds=(0, LARGEST_SHARE), method="bounded").x)
 
     def predict(self, encoder: Probabilities, linear: Probabilities) -> Probabilities:
         return probabilities(self.logits(encoder, linear), self.temperature)

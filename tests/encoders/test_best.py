@@ -159,8 +159,8 @@ def test_the_blend_leans_on_the_part_that_knows():
     random = np.random.default_rng(0)
     truth = random.integers(3, size=500)
     knowing, guessing = np.eye(3)[truth] * 0.7 + 0.1, random.dirichlet([1, 1, 1], 500)
-    assert Blend([0, 1, 2]).fitted(knowing, guessing, truth).share > 0.75
-    assert Blend([0, 1, 2]).fitted(guessing, knowing, truth).share < 0.2
+    assert Blend([0, 1, 2]).fitted_share(knowing, guessing, truth) > 0.75
+    assert Blend([0, 1, 2]).fitted_share(guessing, knowing, truth) < 0.2
 
 
 def test_best_is_quick_where_too_few_funds_could_prove_the_encoder(fitted, monkeypatch):
@@ -180,13 +180,18 @@ def test_best_is_quick_on_texts_unlike_those_that_proved_the_encoder(fitted):
     assert (best == quick).all(axis=1).tolist() == [False, True, True]
 
 
-def test_an_encoder_that_costs_right_answers_gets_no_say():
+@pytest.mark.parametrize(("linear_is_sure", "least", "most"), [(0.55, 0, 0), (0.8, 0.13, 0.23)])
+def test_an_encoder_that_costs_right_answers_gets_only_a_share_that_costs_none(
+    linear_is_sure, least, most
+):
     truth = np.arange(200) % 2
-    linear = np.where(np.eye(2, dtype=bool)[truth], 0.55, 0.45)
-    encoder = np.where(np.eye(2, dtype=bool)[truth ^ (np.arange(200) < 10)], 0.99, 0.01)
+    linear = np.where(np.eye(2, dtype=bool)[truth], linear_is_sure, 1 - linear_is_sure)
+    encoder = np.where(np.eye(2, dtype=bool)[truth ^ (np.arange(200) < 2)], 0.99, 0.01)
     texts = Texts([""] * 200, ["a text"] * 200, ["en"] * 200)
-    assert Blend([0, 1]).fitted(encoder, linear, truth).share > 0.3
-    assert Blend([0, 1]).proven(encoder, linear, truth, texts).share == 0
+    assert Blend([0, 1]).fitted_share(encoder, linear, truth) > 0.3
+    blend = Blend([0, 1]).proven(encoder, linear, truth, texts)
+    assert least <= blend.share <= most
+    assert np.array_equal(blend.predict(encoder, linear).argmax(axis=1), truth)
 
 
 def test_an_estimate_comes_from_a_trial_and_grows_with_the_work(encoders):
