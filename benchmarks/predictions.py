@@ -28,10 +28,11 @@ def train(
     conditions: bool,
     recipe: str = "quick",
 ) -> None:
+    """`recipe` may go on with flags of `kiidweb train`, as in "best --epochs 5"."""
     columns = ["fund_id", "name", "company", "policy", *taxonomies]
     installation.run("import", write_rows(installation.data / "labelled.csv", rows, columns))
     load_rules(installation, taxonomies, conditions=conditions)
-    installation.run("train", "--recipe", recipe)
+    installation.run("train", "--recipe", *recipe.split())
 
 
 def load_rules(installation: Installation, taxonomies: Sequence[str], *, conditions: bool) -> None:

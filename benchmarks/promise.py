@@ -24,7 +24,7 @@ def _need_nobody(pairs: Sequence[tuple[Row, Row]], taxonomies: Sequence[str]) ->
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--conditions", action=argparse.BooleanOptionalAction, default=True)
-    parser.add_argument("--recipe", default="quick")
+    parser.add_argument("--recipe", default="quick", help="a name, with any flags of `train`")
     parser.add_argument("--labels", type=int, help="of so many random funds only")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()

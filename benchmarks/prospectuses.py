@@ -1,4 +1,4 @@
-"""Long documents: the three large strategies of SEC summary prospectuses.
+"""Long documents: the three large strategies of SEC summary prospectuses, or French KIDs.
 
 The long encoders need a GPU, or many hours.
 """
@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks import kids
 from benchmarks.reference import DATA, as_dataset, read_rows
 from benchmarks.training_runs import measure
 from classifier.dataset import Dataset
@@ -38,6 +39,16 @@ def prospectuses() -> Dataset:
     )
 
 
+def french_kids() -> Dataset:
+    """Amundi's KIDs train, and the other houses' are the test fold."""
+    rows = read_rows(DATA / "kid" / "policies.csv")
+    splits = ["train" if part == kids.AMUNDI else "test" for part in kids.parts_of(rows)]
+    rows = [
+        row | {"split": split, "language": "fr"} for row, split in zip(rows, splits, strict=True)
+    ]
+    return as_dataset(rows, kids.TAXONOMIES)
+
+
 def recipes(options: argparse.Namespace) -> dict[str, Recipe]:
     size = {"epochs": options.epochs} if options.epochs else {}
     best = Best(encoder=options.encoder, **size)
@@ -58,6 +69,7 @@ def recipes(options: argparse.Namespace) -> dict[str, Recipe]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--run", action="append", help="a row of the table; the default is all")
+    parser.add_argument("--kids", action="store_true", help="use the French KIDs")
     parser.add_argument("--encoder", default=MINILM)
     parser.add_argument("--long-encoder", default=MODERNBERT)
     parser.add_argument("--epochs", type=int, help="the default is each recipe's own")
@@ -65,20 +77,23 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a folder in which to keep and resume the fits")
     options = parser.parse_args()
 
-    data, runs = prospectuses(), recipes(options)
+    data, runs = french_kids() if options.kids else prospectuses(), recipes(options)
     print(dict(Counter(data.folds.tolist())), "\n")
-    print("| Run | macro-F1 | 95% interval | accuracy | cost | notes |\n|---|---|---|---|---|---|")
+    print("| Run | taxonomy | macro-F1 | 95% interval | accuracy | cost | notes |")
+    print("|---|---|---|---|---|---|---|")
     for name in options.run or runs:
         run = measure(runs[name], data, options.keep and options.keep / name, fit_only=True)
-        test, details = run.test("strategy"), run.outcome.details
-        f1 = test.intervals()["macro_f1"]
+        details = run.outcome.details
         epochs = [f"{details['epochs']} epochs."] if "epochs" in details else []
         notes = " ".join(epochs + details.get("notes", []))
-        print(
-            f"| {name} | {f1.value:.3f} | {f1.low:.2f} to {f1.high:.2f} "
-            f"| {np.mean(test.correct):.3f} | {run.cost} | {notes} |",
-            flush=True,
-        )
+        for taxonomy in run.outcome.held_out:
+            test = run.test(taxonomy)
+            f1 = test.intervals()["macro_f1"]
+            print(
+                f"| {name} | {taxonomy} | {f1.value:.3f} | {f1.low:.2f} to {f1.high:.2f} "
+                f"| {np.mean(test.correct):.3f} | {run.cost} | {notes} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
