@@ -1,6 +1,5 @@
 """Drawing an accuracy sample, checking it blind, and settling the disagreements."""
 
-import random
 from collections.abc import Sequence
 
 from django.db import transaction
@@ -10,8 +9,8 @@ from django.utils import timezone
 from kiidweb.accounts.models import User
 from kiidweb.accuracy import selectors
 from kiidweb.accuracy.models import AccuracySample, SampledClass
+from kiidweb.accuracy.population import Population
 from kiidweb.core.errors import Refused, Stale
-from kiidweb.core.lifecycle import LIVE
 from kiidweb.core.spelling import clean_text
 from kiidweb.corpus.models import (
     NOT_APPLICABLE,
@@ -22,6 +21,7 @@ from kiidweb.corpus.models import (
     Outcome,
     Proposal,
     Release,
+    ShareClass,
     Source,
 )
 from kiidweb.corpus.selectors.proposals import open_proposals
@@ -46,19 +46,15 @@ def draw_sample(*, release: Release, size: int, by: User | None) -> AccuracySamp
         raise Refused(f"A sample must have between 1 and {LARGEST_SIZE:,} classes.")
     if not selectors.sampling_is_possible():
         raise Refused("A blind check needs a second person with the analyst role or a higher one.")
-    population = {
-        (row.fund, pk, key): (row, pk)
-        for row in reversed(rows_of(release).values())
-        for pk, key in row.answers.items()
-        if row.lifecycle == LIVE and pk not in row.ruled
-    }
-    if not population:
+    population = Population(release)
+    if not population.size:
         raise Refused(f"“{release}” has no class to check.")
-    drawn = random.sample(list(population.values()), min(size, len(population)))
-    items = [_sampled(release, row, pk) for row, pk in drawn]
+    drawn = population.draw(size)
+    rows = rows_of(release, {code for code, _ in drawn})
+    items = [_sampled(release, rows[code], pk) for code, pk in drawn]
     with transaction.atomic():
         sample, is_new = AccuracySample.objects.get_or_create(
-            {"population": len(population), "drawn_by": by}, release=release
+            {"population": population.size, "drawn_by": by}, release=release
         )
         if not is_new:
             raise Refused(f"“{release}” has its accuracy sample already.")
@@ -142,11 +138,8 @@ def _sampled(release: Release, row: DeliveredRow, pk: str) -> tuple[SampledClass
     )
     grounds = step.grounds if (step := provenance.decision(pk)) else Grounds("")
     names = [grounds.approved_by, grounds.by if item.source == Source.PERSON else ""]
-    labelled = LabelEvent.objects.filter(
-        Q(fund=row.fund) | Q(fund__share_classes__code=row.code),
-        taxonomy=int(pk),
-        source=Source.PERSON,
-    )
+    funds = [row.fund, *ShareClass.objects.filter(code=row.code).values_list("fund", flat=True)]
+    labelled = LabelEvent.objects.filter(fund__in=funds, taxonomy=int(pk), source=Source.PERSON)
     users = User.objects.filter(Q(username__in=names) | Q(pk__in=labelled.values("changeset__by")))
     return item, list(users.values_list("pk", flat=True))
 

@@ -13,7 +13,7 @@ from kiidweb.corpus.selectors.releases import get_release
 from kiidweb.dashboards.team_report import sections
 from kiidweb.taxonomy import edits, structure
 from tests.builders import edit, label_of, set_label
-from tests.releases.steps import HEADER, command, fund, release, row
+from tests.releases.steps import HEADER, command, fund, isin_of, release, row
 
 
 @pytest.fixture(autouse=True)
@@ -52,6 +52,17 @@ def test_a_team_of_one_is_offered_no_sample(january, user, signed_in):
     assert "Draw a sample" not in signed_in("expert", "ann").get(f"/releases/{january['id']}/").text
     with pytest.raises(CommandError, match="second person"):
         command("accuracy", "draw", "January")
+
+
+def test_a_funds_share_classes_count_once_and_a_later_release_replaces_their_rows(imported, user):
+    twin = row(2, "Equity", "Large").replace("F2", "F2b", 1).replace(isin_of(2), "")
+    imported(HEADER, twin, row(3, "Equity", "Small"))
+    assert fund(2).share_classes.count() == 2
+    release("create", "February")
+    sample = services.draw_sample(release=get_release("February"), size=5, by=user("expert"))
+    drawn = {(each.code, each.taxonomy.name) for each in sample.items.all()}
+    assert (sample.population, len(drawn)) == (6, 5)
+    assert drawn < {(code, name) for code in ("F1", "F2", "F3") for name in ("asset", "size")}
 
 
 def test_the_result_is_the_share_right_by_taxonomy_and_by_source(sample, user):

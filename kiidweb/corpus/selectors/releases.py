@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from kiidweb.core.bulk import batches
 from kiidweb.core.errors import Refused
@@ -75,17 +75,25 @@ def rows_until(release: Release) -> QuerySet[ReleasedRow]:
     return ReleasedRow.objects.filter(release__in=lineage(release)).order_by("pk")
 
 
+def rows_with_ids(release: Release, codes: Iterable[str]) -> QuerySet[ReleasedRow]:
+    """Those of `rows_until` that have these ids."""
+    # Adding zero hides the index of releases, by which SQLite would read a whole release.
+    rows = ReleasedRow.objects.filter(code__in=codes).alias(written_by=F("release_id") + 0)
+    return rows.filter(written_by__in=lineage(release)).order_by("pk")
+
+
 def rows_of(release: Release, codes: Iterable[str] | None = None) -> dict[str, DeliveredRow]:
     """A release's rows by their ids, in the order of its file: all of them, or those asked for."""
-    history = rows_until(release)
-    parts = [history] if codes is None else [history.filter(code__in=b) for b in batches(codes)]
+    if codes is None:
+        return _replay(_written(rows_until(release)))
+    parts = (rows_with_ids(release, batch) for batch in batches(codes))
     return _replay(chain.from_iterable(map(_written, parts)))
 
 
 def rows_rewritten_by(release: Release, others: Collection[int]) -> dict[str, DeliveredRow]:
     """Those of a release's rows for whose id one of the `others` wrote a row, in the same order."""
-    codes = ReleasedRow.objects.filter(release__in=others).values("code")
-    return _replay(_written(rows_until(release).filter(code__in=codes)))
+    codes = ReleasedRow.objects.filter(release__in=others).values_list("code", flat=True)
+    return _replay(_written(rows_with_ids(release, codes)))
 
 
 def _replay(history: Iterable[tuple[Any, ...]]) -> dict[str, DeliveredRow]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kiidweb.core.errors import Refused
 from kiidweb.corpus.explanations import Explanation
 from kiidweb.corpus.models import Cause, Document, Grounds, Release, Source
-from kiidweb.corpus.selectors.releases import DeliveredRow, find_row, grounds_in, rows_until
+from kiidweb.corpus.selectors.releases import DeliveredRow, find_row, grounds_in, rows_with_ids
 
 SOURCES = {
     Source.PERSON.value: "A person",
@@ -30,7 +30,7 @@ class Provenance:
         self.release, self.row = release, row
         self.history: dict[str, list[ReleasedChange]] = defaultdict(list)
         """Each cell's changes, the oldest first, by taxonomy id or column heading."""
-        written = rows_until(release).filter(code=row.code)
+        written = rows_with_ids(release, [row.code])
         for name, stored in written.values_list("release__name", "grounds"):
             for cell, grounds in grounds_in(stored):
                 self.history[cell].append(ReleasedChange(name, grounds))

@@ -6,13 +6,14 @@ The serving model has learned the label, and would be sure of it however wrong i
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from django.db.models import Exists, OuterRef, Q
 
 from classifier.dataset import Probabilities
 from classifier.held_out import HeldOut
 from kiidweb.core.bulk import among
 from kiidweb.core.storage import fetch_folder
 from kiidweb.corpus.deciding import BY_PEOPLE
-from kiidweb.corpus.models import UNSTATED, Document, LabelEvent
+from kiidweb.corpus.models import UNSTATED, Changeset, Document, LabelEvent
 from kiidweb.runs.models import Fit
 from kiidweb.runs.selectors.suggestions import Ranking, rank
 
@@ -42,11 +43,16 @@ def learned_from(fit: Fit, ids: Sequence[int]) -> set[int]:
     wanted = np.setdiff1d(ids, _rewritten(fit, ids))
     for held_out in _held_out(fit):
         wanted = np.setdiff1d(wanted, held_out.of_funds(wanted).ids)
-    given = LabelEvent.objects.filter(
+    # A join would let PostgreSQL start from the changesets, and read every label of each import.
+    too_late = Changeset.objects.filter(
+        Q(at__gt=fit.run.finished_at or fit.run.created_at) | Q(state=Changeset.State.STAGED),
+        pk=OuterRef("changeset"),
+    )
+    given = LabelEvent.every.filter(
+        ~Exists(too_late),
         fund__in=among(wanted.tolist()),
         taxonomy=fit.taxonomy_id,
         source__in=BY_PEOPLE,
-        changeset__at__lte=fit.run.finished_at or fit.run.created_at,
     )
     return set(given.exclude(category__in=["", UNSTATED]).values_list("fund", flat=True))
 
