@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from classifier.dataset import Mask, Texts
 from classifier.phrases import phrase_pattern
-from classifier.prior.facets import KNOWN, facet_of, family_of
-from classifier.prior.matching import Claims, claimed_concepts
+from classifier.prior.facets import KNOWN, family_of
+from classifier.prior.matching import Claims, claimed_concepts, columns_of
 from classifier.prior.meanings import Meaning
 from classifier.prior.profiles import Amounts, all_concepts, as_stated
 from classifier.reading.gazetteer import Gazetteer
@@ -56,8 +56,6 @@ class Citer:
             p[a:b] for p, own in zip(texts.policies, self.spans, strict=True) for a, b in own
         ]
         self.concepts = all_concepts(gazetteer)
-        self._facets = np.array([facet_of(concept).name for concept in self.concepts])
-        self._columns: dict[frozenset[str], Mask] = {}
 
         read = Passages.read(passages, gazetteer)
         mentioned = self._mentioned(read, _are_telling(read))
@@ -114,10 +112,8 @@ class Citer:
         if not claims:
             return np.zeros(len(said)), np.zeros(len(said))
         facet = max(claims, key=lambda facet: facet.rank * (facet.usual not in claims[facet]))
-        if (concepts := claims[facet]) not in self._columns:
-            self._columns[concepts] = np.array([c in concepts for c in self.concepts])
-        own = said[:, self._columns[concepts]].sum(axis=1)
-        total = said[:, self._facets == facet.name].sum(axis=1) if facet.usual else own
+        own = said[:, columns_of(claims[facet], self.concepts)].sum(axis=1)
+        total = said[:, columns_of(facet, self.concepts)].sum(axis=1) if facet.usual else own
         share = own / total.clip(min=1e-6)
         is_stated = (own >= FAINTEST) & (share >= LEAST_SHARE)
         return is_stated * share * np.sqrt(own.clip(max=3)), total

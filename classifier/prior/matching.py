@@ -77,10 +77,17 @@ def claimed_concepts(meanings: Sequence[Meaning], concepts: tuple[str, ...]) -> 
     return _plan(tuple(meanings), concepts).claims
 
 
+@lru_cache(maxsize=2048)
+def columns_of(wanted: frozenset[str] | Facet, concepts: tuple[str, ...]) -> Mask:
+    """Return which of the `concepts` are among the wanted ones, or belong to the wanted facet."""
+    if isinstance(wanted, Facet):
+        return np.array([facet_of(concept).name == wanted.name for concept in concepts])
+    return np.array([concept in wanted for concept in concepts])
+
+
 class _Shares:
     def __init__(self, profiles: Profiles, left_to_catch_all: frozenset[Facet]) -> None:
         self.profiles, self.left_to_catch_all = profiles, left_to_catch_all
-        self.facets = np.array([facet_of(concept).name for concept in profiles.concepts])
         self._totals: dict[Facet, NDArray[np.float32]] = {}
 
     def of(self, facet: Facet, concepts: frozenset[str]) -> NDArray[np.float32]:
@@ -89,7 +96,7 @@ class _Shares:
         if facet.usual is None:
             return said / (said + facet.doubt)
         if facet not in self._totals:
-            self._totals[facet] = self.profiles.said[:, self.facets == facet.name].sum(axis=1)
+            self._totals[facet] = self.profiles.said[:, self._columns(facet)].sum(axis=1)
         silence = facet.doubt * (facet.usual in concepts and facet not in self.left_to_catch_all)
         return (said + silence) / (self._totals[facet] + facet.doubt)
 
@@ -97,8 +104,8 @@ class _Shares:
         said = self.profiles.excluded[:, self._columns(concepts)].sum(axis=1)
         return said / (said + EXCLUSION_DOUBT)
 
-    def _columns(self, concepts: frozenset[str]) -> Mask:
-        return np.array([concept in concepts for concept in self.profiles.concepts])
+    def _columns(self, wanted: frozenset[str] | Facet) -> Mask:
+        return columns_of(wanted, self.profiles.concepts)
 
 
 @dataclass(frozen=True)

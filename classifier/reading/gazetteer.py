@@ -67,6 +67,11 @@ class Gazetteer:
     def shipped(cls) -> Self:
         return cls(read_phrases(sorted(KNOWLEDGE.glob("*.toml"))))
 
+    @classmethod
+    def of(cls, phrases: Phrases) -> Self:
+        """Return the shipped one if it has just these phrases, to share what it has looked up."""
+        return cls.shipped() if phrases == cls.shipped().phrases else cls(phrases)
+
     def extended(self, additions: Phrases) -> Self:
         """Return the gazetteer with more phrases, which replace any with the same plain spelling.
 

@@ -92,7 +92,7 @@ class TextFeaturizer:
 
     @classmethod
     def from_json(cls, settings: dict[str, Any]) -> Self:
-        salience, gazetteer = settings["salience"], Gazetteer(**settings["gazetteer"])
+        salience, gazetteer = settings["salience"], Gazetteer.of(**settings["gazetteer"])
         parts: dict[str, Any] = {
             "salience": salience and Salience(**salience),
             "gazetteer": gazetteer,

@@ -49,9 +49,15 @@ def turns(items: Iterable[T]) -> Iterator[list[T]]:
 
 def among(ids: Iterable[int]) -> RawSQL:
     """Return a value for an `__in` filter that passes any number of ids as one parameter."""
+    sql, parameter = ids_as_parameter(ids)
+    return RawSQL(sql, [parameter])
+
+
+def ids_as_parameter(ids: Iterable[int]) -> tuple[str, object]:
+    """Return a subquery that gives these ids, and its one parameter."""
     if connection.vendor == "postgresql":
-        return RawSQL("SELECT unnest(%s::bigint[])", [list(ids)])
-    return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(list(ids))])
+        return "SELECT unnest(%s::bigint[])", list(ids)
+    return "SELECT value FROM json_each(%s)", json.dumps(list(ids))
 
 
 def joined(column: str) -> Aggregate:
@@ -90,6 +96,10 @@ def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequen
                 ):
                     for row in batch:
                         copy.write_row(row)
+            elif len(batch) < FEWEST:
+                # SQLite has this statement prepared already, as it is the same for any rows.
+                places = ", ".join(["%s"] * len(fields))
+                cursor.executemany(f"INSERT INTO {into} VALUES ({places})", batch)
             else:
                 _insert_into_sqlite(cursor, into, batch)
     if connection.vendor == "postgresql" and inserted >= MANY:
@@ -106,7 +116,7 @@ def _update_statistics(model: type[Model], inserted: int) -> None:
 
 
 def _insert_into_sqlite(cursor: CursorWrapper, into: str, rows: list[Sequence[Any]]) -> None:
-    """Insert rows into SQLite.
+    """Insert many rows into SQLite.
 
     Binding values is most of the cost, so a column that has one value throughout is bound once.
     """

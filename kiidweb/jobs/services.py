@@ -79,8 +79,10 @@ def debounce(kind: str, *, quiet: float, at_most: float) -> None:
         due = min(due, asked_at + timedelta(seconds=at_most))
         if due_at < timezone.now() + ABOUT_TO_START:
             due = due_at
-        elif abs(due - due_at) < ABOUT_TO_START and connection.get_autocommit():
-            return  # A busy team would otherwise write this row with every save.
+        # A busy team would otherwise write this row with every save. Outside a transaction, what
+        # the job is to read has been committed while the job was still waiting.
+        if abs(due - due_at) < ABOUT_TO_START and connection.get_autocommit():
+            return
         if Job.objects.filter(key=kind, state=Job.State.QUEUED).update(due_at=due):
             return
     new_job(kind, {}, key=kind, due_at=due).save()

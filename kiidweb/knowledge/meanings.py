@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
+from django.db.models import QuerySet
+
 from classifier.prior.meanings import Meanings
 from classifier.prior.understanding import understand
+from kiidweb.core.compiled import Parameter, compiled_once
 from kiidweb.knowledge.models import ClassCorrection
 from kiidweb.knowledge.selectors import added_phrases, gazetteer
 from kiidweb.knowledge.wordings import without_needless_parents, wordings_of
@@ -22,7 +25,7 @@ def meanings_of(taxonomy: Taxonomy) -> Meanings:
 def meanings_of_each(taxonomies: Sequence[Taxonomy]) -> list[Meanings]:
     """Return the meanings of several taxonomies' classes, in two queries."""
     ids, phrases = [taxonomy.pk for taxonomy in taxonomies], json.dumps(added_phrases())
-    corrections = ClassCorrection.objects.filter(taxonomy__in=ids).order_by("pk")
+    corrections = _corrections_in(ids)
     found = []
     for taxonomy in taxonomies:
         own = [each for each in corrections if each.taxonomy_id == taxonomy.pk]
@@ -36,6 +39,11 @@ def corrections_of(taxonomy: Taxonomy) -> dict[str, ClassCorrection]:
     """Return the corrections by class key, including those of classes that are now retired."""
     stored = ClassCorrection.objects.filter(taxonomy=taxonomy.pk).order_by("pk")
     return {correction.category: correction for correction in stored}
+
+
+@compiled_once
+def _corrections_in(taxonomy_ids: Parameter) -> QuerySet[ClassCorrection]:
+    return ClassCorrection.objects.filter(taxonomy__in=taxonomy_ids).order_by("pk")
 
 
 @lru_cache(maxsize=64)

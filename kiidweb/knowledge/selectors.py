@@ -1,13 +1,16 @@
 import json
 from collections import defaultdict
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
 
 from classifier.reading.gazetteer import IGNORE, Gazetteer
 from classifier.reading.passages import Passages
 from classifier.reading.roles import MentionRole
 from classifier.reading.sentences import sentences
 from classifier.reading.tokens import TOKEN, plain_phrase
+from kiidweb.core.compiled import compiled_once
 from kiidweb.core.errors import Refused
 from kiidweb.knowledge.models import Phrase
 
@@ -27,7 +30,12 @@ class MatchedPhrase(NamedTuple):
 
 
 def added_phrases() -> dict[str, list[str]]:
-    return dict(Phrase.objects.values_list("key", "concepts"))
+    return dict(_phrases())
+
+
+@compiled_once
+def _phrases() -> QuerySet[Any]:
+    return Phrase.objects.values_list("key", "concepts")
 
 
 def get_phrase(text: str) -> Phrase:

@@ -2,6 +2,8 @@ from django.utils import timezone
 
 from kiidweb.accounts.models import User
 from kiidweb.core.compiled import compiled_once
+from kiidweb.jobs.models import Job
+from kiidweb.jobs.services import new_job
 
 
 def test_a_compiled_query_is_built_once_and_reads_each_calls_own_arguments(user):
@@ -20,3 +22,13 @@ def test_a_compiled_query_is_built_once_and_reads_each_calls_own_arguments(user)
     eva.save()
     [found] = users([eva.pk], "expert")
     assert (found.username, found.last_login, len(builds)) == ("eva", eva.last_login, 1)
+
+
+def test_a_compiled_query_brings_related_rows_along(user, django_assert_num_queries):
+    ann = user("analyst", "ann")
+    for by in (ann, None):
+        new_job("runs.refresh", {"of": [1]}, by=by).save()
+    jobs = compiled_once(lambda: Job.objects.select_related("by").order_by("pk"))
+    with django_assert_num_queries(1):
+        found = [(job.arguments, job.by and job.by.role) for job in jobs()]
+    assert found == [({"of": [1]}, "analyst"), ({"of": [1]}, None)]

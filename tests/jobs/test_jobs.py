@@ -112,6 +112,14 @@ def test_corrections_do_not_put_off_a_job_that_is_about_to_start(db):
     assert Job.objects.get().due_at < timezone.now() + timedelta(seconds=1)
 
 
+def test_saves_only_read_the_row_of_a_job_that_is_overdue(
+    transactional_db, django_assert_num_queries
+):
+    services.debounce("runs.refresh", quiet=-5, at_most=60)
+    with django_assert_num_queries(1):
+        services.debounce("runs.refresh", quiet=10, at_most=60)
+
+
 def test_a_command_that_was_killed_is_not_run_again_behind_its_users_back(enqueue):
     fall_silent(killed := claim(enqueue().pk, foreground=True))
     assert (now(killed).state, now(killed).error) == (

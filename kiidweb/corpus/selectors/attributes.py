@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Lower
 
+from kiidweb.core.compiled import Parameter, compiled_once
 from kiidweb.core.errors import Refused
 from kiidweb.core.spelling import spelling_key
 from kiidweb.corpus.fact_wording import with_unit, wording_of
@@ -73,19 +74,22 @@ def get_attribute(name: str) -> Attribute:
 
 def attributes_of(fund_ids: Iterable[int]) -> dict[int, dict[int, FundAttribute]]:
     """Return attributes by fund id and attribute id. A fund with none gets an empty dict."""
-    values = (
-        AttributeValue.objects.filter(share_class__fund__in=list(fund_ids))
-        .filter(attribute__archived=False)
-        .exclude(text="", by=None)
-        .select_related("attribute", "share_class", "by")
-        .order_by("attribute", "share_class")
-    )
     found: dict[int, dict[int, FundAttribute]] = defaultdict(dict)
-    for value in values:
+    for value in _values_of(fund_ids):
         assert value.share_class.fund_id
         own = found[value.share_class.fund_id]
         own.setdefault(value.attribute_id, FundAttribute(value.attribute, [])).values.append(value)
     return found
+
+
+@compiled_once
+def _values_of(fund_ids: Parameter) -> QuerySet[Any]:
+    return (
+        AttributeValue.objects.filter(share_class__fund__in=fund_ids, attribute__archived=False)
+        .exclude(text="", by=None)
+        .select_related("attribute", "share_class", "by")
+        .order_by("attribute", "share_class")
+    )
 
 
 def stored_texts(attribute: Attribute) -> list[str]:

@@ -115,12 +115,11 @@ class DeskCard:
 def cards_of(claims: Sequence[ClaimedFund]) -> list[DeskCard]:
     """A card for each claimed fund. They are built together, so that they share their queries."""
     ids = [claimed.fund_id for claimed in claims]
-    funds, rows = Fund.every.select_related("policy", "excerpt").in_bulk(ids), CardRows(ids)
+    funds, rows = {fund.pk: fund for fund in _funds(ids)}, CardRows(ids)
     asked = {funds[claimed.fund_id]: rows.of(claimed, funds[claimed.fund_id]) for claimed in claims}
     marks, passages = evidence_of(asked)
     attributes, glossary = attributes_of(ids), current_glossary()
-    comments = _by_fund(Comment.objects.filter(fund__in=ids).select_related("desk_action__user"))
-    documents = _by_fund(_documents(ids))
+    comments, documents = _by_fund(_comments(ids)), _by_fund(_documents(ids))
 
     def card(claimed: ClaimedFund, fund: Fund) -> DeskCard:
         change = last_change(fund) if fund.changed_at and not claimed.queue.blind else None
@@ -140,6 +139,16 @@ def cards_of(claims: Sequence[ClaimedFund]) -> list[DeskCard]:
         )
 
     return [card(claimed, funds[claimed.fund_id]) for claimed in claims]
+
+
+@compiled_once
+def _funds(fund_ids: Parameter) -> QuerySet[Any]:
+    return Fund.every.filter(pk__in=fund_ids).select_related("policy", "excerpt")
+
+
+@compiled_once
+def _comments(fund_ids: Parameter) -> QuerySet[Any]:
+    return Comment.objects.filter(fund__in=fund_ids).select_related("desk_action__user")
 
 
 @compiled_once

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
 from operator import or_
 from typing import Any
 
@@ -60,14 +60,21 @@ class ReviewQueue:
 
 
 def ranked(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterator[Items]:
+    items = _standing_items().filter(queue=queue.key)
+    yield items.filter(taxonomy=taxonomy) if taxonomy else items
+
+
+@cache
+def _standing_items() -> Items:
+    """The query for the ranked items that are still in doubt, which is slow to build."""
     label = Label.objects.filter(fund=OuterRef("fund"), taxonomy=OuterRef("taxonomy"))
     items = QueueItem.objects.filter(
-        queue=queue.key, revision=Coalesce(label.values("revision"), 0, output_field=IntegerField())
+        revision=Coalesce(label.values("revision"), 0, output_field=IntegerField())
     )
     waiting = Proposal.objects.filter(fund=OuterRef("fund"), state=Proposal.State.OPEN)
     is_ruled_out = has_outcome(OuterRef("taxonomy"), "fund", status__in=NOT_APPLICABLE)
     items = items.filter(~Exists(waiting), ~is_ruled_out, taxonomy__state=Taxonomy.State.LIVE)
-    yield _narrowed_to(taxonomy, items).order_by("position")
+    return _narrowed_to(None, items).order_by("position")
 
 
 def unsure(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterator[Items]:

@@ -13,8 +13,8 @@ from django.db.models.functions import Replace
 from django.utils import timezone
 
 from kiidweb.accounts.models import User
+from kiidweb.core.bulk import ids_as_parameter
 from kiidweb.core.compiled import compiled_once
-from kiidweb.corpus.models import Fund
 from kiidweb.desk.selectors.queue_items import Items, ReviewQueue
 from kiidweb.desk.selectors.queues import AUDIT, EXPERT, MINE, SECOND, UNSURE
 from kiidweb.review.models import Claim, DeskAction
@@ -33,13 +33,15 @@ LEFT_FOR_OTHERS = 8
 
 CLAIM = """
     INSERT INTO review_claim (fund_id, user_id, until, tabs)
-    VALUES (%(fund)s, %(user)s, %(until)s, %(tab)s)
+    SELECT id, %s, %s, %s FROM corpus_fund WHERE id IN ({funds}) ORDER BY id
     ON CONFLICT (fund_id) DO UPDATE
     SET user_id = excluded.user_id, until = excluded.until,
-        tabs = excluded.tabs || CASE WHEN review_claim.until <= %(now)s THEN ''
+        tabs = excluded.tabs || CASE WHEN review_claim.until <= %s THEN ''
             ELSE REPLACE(review_claim.tabs, excluded.tabs, '') END
-    WHERE review_claim.until <= %(now)s OR review_claim.user_id = excluded.user_id
+    WHERE review_claim.until <= %s OR review_claim.user_id = excluded.user_id
+    RETURNING fund_id
 """
+"""It goes in order of id, so that two desks cannot each wait for a row that the other locked."""
 RELEASE = "DELETE FROM review_claim WHERE fund_id = %s AND user_id = %s"
 
 
@@ -103,12 +105,13 @@ def _take(
     # Fetch more than are wanted, since another desk may be claiming the same funds now.
     candidates = dict.fromkeys(free.values_list("fund_id", flat=True)[:CANDIDATES])
     wanted = min(most, 1 + len(candidates) // LEFT_FOR_OTHERS)
-    if not candidates:
+    remaining, ids = iter(candidates), list[int]()
+    while some := list(islice(remaining, wanted - len(ids))):
+        ids += claim(desk=desk, fund_ids=some)
+    if not ids:
         return []
-    with transaction.atomic():
-        ids = list(islice((pk for pk in candidates if claim(desk=desk, fund_id=pk)), wanted))
-        if queue.blind:
-            checks_for(desk.user).filter(fund__in=ids).update(holder=desk.user)
+    if queue.blind:
+        checks_for(desk.user).filter(fund__in=ids).update(holder=desk.user)
     doubts = _doubts(items, ids)
     return [ClaimedFund(queue, pk, doubts[pk]) for pk in ids]
 
@@ -134,19 +137,20 @@ def reopen_fund(
     return ClaimedFund(queue, fund_id, next(filter(None, found), []), held_by)
 
 
-def claim(*, desk: DeskTab, fund_id: int) -> bool:
-    """Take a fund or keep it, unless someone else has it open."""
+def claim(*, desk: DeskTab, fund_ids: Collection[int]) -> list[int]:
+    """Take or keep those of the funds that nobody else has open, and return them in their order."""
     now, stored = timezone.now(), connection.ops.adapt_datetimefield_value
-    times = {"now": stored(now), "until": stored(now + CLAIM_LASTS)}
+    funds, ids = ids_as_parameter(fund_ids)
+    values: list[Any] = [desk.user.pk, stored(now + CLAIM_LASTS), desk.mark, ids]
     with connection.cursor() as cursor:
-        cursor.execute(CLAIM, {"fund": fund_id, "user": desk.user.pk, "tab": desk.mark, **times})
-        return bool(cursor.rowcount)
+        cursor.execute(CLAIM.format(funds=funds), [*values, stored(now), stored(now)])
+        claimed = {pk for (pk,) in cursor.fetchall()}
+    return [pk for pk in fund_ids if pk in claimed]
 
 
 def claim_all(*, desk: DeskTab, fund_ids: Collection[int]) -> dict[int, str]:
     """Claim these funds. Returns, by fund id, who has those that are open at another desk."""
-    present = Fund.every.filter(pk__in=fund_ids).values_list("pk", flat=True)
-    lost = [pk for pk in present if not claim(desk=desk, fund_id=pk)]
+    lost = set(fund_ids).difference(claim(desk=desk, fund_ids=fund_ids))
     return dict(Claim.objects.filter(fund__in=lost).values_list("fund", "user__username"))
 
 

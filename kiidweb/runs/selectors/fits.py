@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 from classifier.constants import Fold
 from classifier.dataset import UNKNOWN, adjacency
 from classifier.held_out import HeldOut
+from kiidweb.core.compiled import compiled_once
 from kiidweb.core.errors import Refused
 from kiidweb.corpus.selectors.ground_truth import ground_truth_column
 from kiidweb.runs.models import Fit, Run
@@ -16,8 +17,12 @@ from kiidweb.taxonomy.selectors import live_taxonomies
 
 def active_fits() -> dict[int, Fit]:
     """Return each live taxonomy's active fit, by taxonomy id."""
-    fits = _active().filter(taxonomy__state=Taxonomy.State.LIVE).order_by("taxonomy_id")
-    return {fit.taxonomy_id: fit for fit in fits}
+    return {fit.taxonomy_id: fit for fit in _active_in_live_taxonomies()}
+
+
+@compiled_once
+def _active_in_live_taxonomies() -> QuerySet[Fit]:
+    return _active().filter(taxonomy__state=Taxonomy.State.LIVE).order_by("taxonomy_id")
 
 
 def fits_or_stand_ins() -> list[Fit]:

@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from kiidweb.core.bulk import batches
+from kiidweb.core.compiled import Parameter, compiled_once
 from kiidweb.corpus.models import UNSTATED, Fund
 from kiidweb.corpus.selectors.history import UNSTATED_NAME
 from kiidweb.runs.models import Fit
@@ -86,13 +88,19 @@ def other_opinions(
 ) -> dict[tuple[int, int], list[Opinion]]:
     """Return the opinions of all sources but the local model, by fund id and taxonomy id."""
     rules = {taxonomy.pk: taxonomy.rules for taxonomy in taxonomies}
-    answers = standing_answers().filter(fund__in=fund_ids).order_by("source")
-    fields = ("fund", "source__taxonomy", "source__kind", "source__name", "category", "quote")
     found = defaultdict(list)
-    for fund_id, pk, *said in answers.values_list(*fields):
+    for fund_id, pk, *said in _answers_about(fund_ids):
         if pk in rules and (opinion := _opinion(rules[pk], *said)):
             found[fund_id, pk].append(opinion)
     return dict(found)
+
+
+@compiled_once
+def _answers_about(fund_ids: Parameter) -> QuerySet[Any]:
+    answers = standing_answers().filter(fund__in=fund_ids).order_by("source")
+    return answers.values_list(
+        "fund", "source__taxonomy", "source__kind", "source__name", "category", "quote"
+    )
 
 
 def _opinion(rules: Rules, kind: str, name: str, key: str, quote: str) -> Opinion | None:
