@@ -1,0 +1,1 @@
+"""What each ranked queue holds, in its order. The job that ranks the queues stores it."""
