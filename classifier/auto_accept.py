@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from hashlib import sha256
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +9,7 @@ from scipy.special import betaincinv, expit, logit
 from sklearn.linear_model import LogisticRegression
 
 from classifier.dataset import Indices, Mask
+from classifier.remembering import remembered
 
 ERROR_SAFETY_FACTOR = 1.25
 """The target must still be met on funds where the model makes this many times as many errors."""
@@ -23,7 +23,6 @@ FEWEST_HOUSES = 3
 FULL_VOTE = 15
 """Houses with this many decisions weigh the same. A house with fewer weighs less."""
 MOST_CUTS = 1000
-MOST_REMEMBERED = 256
 
 Counted = NDArray[np.number]
 
@@ -53,10 +52,6 @@ class Thresholds:
         return confidence >= self.by_class[predicted]
 
 
-_remembered: dict[tuple[object, ...], Thresholds] = {}
-"""By a digest of their inputs. Pages ask for the same ones often, and a large fit takes seconds."""
-
-
 def fit_thresholds(
     probabilities: NDArray[np.floating],
     truth: Indices,
@@ -80,19 +75,10 @@ def fit_thresholds(
     confidence = probabilities[np.arange(len(truth)), predicted].astype(np.float64)
     offered = np.ones(len(truth), dtype=bool) if wrongly_ruled is None else ~wrongly_ruled
     arrays = (predicted, confidence, truth, houses, offered)
-    key = (
-        *(sha256(np.ascontiguousarray(a).data).digest() for a in arrays),
-        n_classes,
-        precision,
-        without_any_class,
-    )
-    if (thresholds := _remembered.get(key)) is None:
-        if len(_remembered) >= MOST_REMEMBERED:
-            _remembered.clear()
-        thresholds = _remembered[key] = _fit(*arrays, n_classes, precision, without_any_class)
-    return thresholds
+    return _fit(*arrays, n_classes, precision, without_any_class)
 
 
+@remembered  # Pages ask for the same thresholds often, and a large fit takes seconds.
 def _fit(
     predicted: Indices,
     confidence: NDArray[np.float64],

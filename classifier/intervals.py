@@ -7,6 +7,7 @@ import numpy as np
 import scipy  # Loads a part only when it is used.
 from numpy.typing import NDArray
 
+from classifier.remembering import remembered
 from classifier.scores import (
     Adjacency,
     Classes,
@@ -36,6 +37,7 @@ class Interval:
         return self.low <= 0 <= self.high
 
 
+@remembered  # Pages ask again after every save, though few saves change a test fund's label.
 def intervals(
     truth: Classes,
     predicted: Classes,

@@ -10,6 +10,7 @@ from kiidweb.taxonomy.selectors import live_taxonomies
 @job("Update the review queues", queue=JobQueue.SCORING)
 def rebuild(progress: Progress) -> None:
     # These bring scikit-learn, which a command that only asks for this job should not wait for.
+    from kiidweb.autoaccept.familiarities import refresh_familiarities
     from kiidweb.autoaccept.services.acceptance import reconsider
     from kiidweb.desk.services.neighbours import refresh_index
     from kiidweb.desk.services.rankings import rank_queues
@@ -24,3 +25,4 @@ def rebuild(progress: Progress) -> None:
     progress(0.4, "Finding similar funds")
     if index := refresh_index():
         rank_queues(index=index, progress=progress)
+    refresh_familiarities()

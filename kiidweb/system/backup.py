@@ -32,7 +32,7 @@ from kiidweb.system.backup_format import (
     tables,
 )
 
-REBUILDABLE = ("census/", "exports/")
+REBUILDABLE = ("census/", "exports/", "familiarity/")
 ROWS_AT_ONCE = 200
 
 

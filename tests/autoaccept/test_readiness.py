@@ -4,12 +4,15 @@ import json
 import re
 
 import pytest
+from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 
+from kiidweb.autoaccept import familiarities
 from kiidweb.autoaccept.selectors import track_record
 from kiidweb.autoaccept.selectors.policies import accepted_labels, policy_of
 from kiidweb.autoaccept.selectors.status import AutoAcceptStatus
 from kiidweb.batches.models import Batch
+from kiidweb.core.storage import stored_files
 from kiidweb.corpus.models import Fund
 from kiidweb.runs.selectors.fits import active_fit
 from kiidweb.runs.services.runs import request_refresh
@@ -50,7 +53,7 @@ def test_labels_that_were_not_used_are_counted_by_their_reason(db):
     funds = add_funds(rows)
     learn()
     asset = get_taxonomy(ASSET)
-    familiar = track_record.familiarity_of(active_fit(asset))
+    familiar = familiarities.familiarity_of(active_fit(asset))
     set_label(next(f for f, row in zip(funds, rows, strict=True) if not row[ASSET]), ASSET, "Bond")
 
     status = AutoAcceptStatus.of(asset)
@@ -59,8 +62,15 @@ def test_labels_that_were_not_used_are_counted_by_their_reason(db):
         track_record.LABELLED_SINCE: 1,
     }
     assert status.labels_used == sum(bool(row[ASSET]) for row in rows) - 3
-    track_record._familiarity.cache_clear()
-    assert track_record.familiarity_of(active_fit(asset)) == familiar
+    familiarities._familiarity.cache_clear()
+    assert familiarities.familiarity_of(active_fit(asset)) == familiar  # From its file.
+    [stored] = stored_files(familiarities.FOLDER)
+    default_storage.delete(stored)
+    familiarities._familiarity.cache_clear()
+    assert familiarities.familiarity_of(active_fit(asset)) == familiar  # From the snapshot.
+    learn()
+    familiarities.refresh_familiarities()
+    assert not default_storage.exists(stored)
 
 
 def test_a_taxonomy_that_the_text_does_not_decide_is_offered_a_rule_or_a_vendor(db, signed_in):

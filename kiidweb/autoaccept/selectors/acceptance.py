@@ -10,8 +10,9 @@ from classifier.auto_accept import FEWEST_HOUSES, Thresholds, fit_thresholds
 from classifier.dataset import Indices, Mask, Texts
 from classifier.held_out import HeldOut
 from classifier.several import is_learned
+from kiidweb.autoaccept.familiarities import familiarity_of
 from kiidweb.autoaccept.selectors.policies import policy_of
-from kiidweb.autoaccept.selectors.track_record import SAMPLED_FUNDS, familiarity_of, on_other_houses
+from kiidweb.autoaccept.selectors.track_record import on_other_houses
 from kiidweb.core.bulk import among, batches
 from kiidweb.corpus.census.current import Census
 from kiidweb.corpus.models import RULE, Fund, Source, Status
@@ -26,6 +27,8 @@ from kiidweb.runs.selectors.fits import active_fit, current_held_out
 from kiidweb.runs.selectors.outputs import linear_part
 from kiidweb.runs.selectors.suggestions import Suggested, suggestions_for
 from kiidweb.taxonomy.models import Taxonomy
+
+SAMPLED_FUNDS = 4000
 
 NO_MODEL = "There is no model yet, or too few labels to judge it by."
 STILL_TRAINING = "The first model is still being trained. Look again when that job is done."
@@ -127,7 +130,8 @@ class AcceptanceRule:
             yield from self._cleared(ids, read_texts(names, documents)).items()
 
     def _cleared(self, ids: Sequence[int], texts: Texts) -> dict[int, str]:
-        found = suggestions_for(ids, {self.taxonomy.pk: self.fit} if self.fit else {})
+        fits = {self.taxonomy.pk: self.fit} if self.fit else {}
+        found = suggestions_for(ids, fits, with_runners_up=False)
         suggestions = [found.get((pk, self.taxonomy.pk)) for pk in ids]
         verdicts = zip(ids, suggestions, self.clears(suggestions, texts), strict=True)
         cleared = {pk: s.category.key for pk, s, is_safe in verdicts if s and is_safe}

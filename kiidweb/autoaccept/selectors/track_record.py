@@ -2,25 +2,20 @@
 
 from collections import Counter
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
 from classifier.constants import BY_TEXT
-from classifier.familiarity import Familiarity
 from classifier.folds import FEWEST_GROUPS, NO_HOUSE, houses_held_out
 from classifier.held_out import HeldOut
-from kiidweb.core.bulk import among, fetched_first, ids_in
+from kiidweb.core.bulk import fetched_first, ids_in
 from kiidweb.corpus.census.columns import GROUPS
 from kiidweb.corpus.census.current import Census, how_many
-from kiidweb.corpus.models import Changeset, Document
+from kiidweb.corpus.models import Changeset, Label
 from kiidweb.corpus.selectors.ground_truth import ground_truth_column
 from kiidweb.corpus.selectors.labels import trusted
 from kiidweb.runs.models import Fit
-from kiidweb.runs.snapshots import Snapshot
 from kiidweb.taxonomy.models import Taxonomy
-
-SAMPLED_FUNDS = 4000
 
 TOO_FEW_HOUSES = (
     f"The funds are of fewer than {FEWEST_GROUPS} unrelated houses. Import more houses."
@@ -55,7 +50,9 @@ def unused_labels(taxonomy: Taxonomy, fit: Fit | None, record: HeldOut | None) -
         return {}
     groups, held_out = census.column(GROUPS), fit.held_out()
     later = Changeset.objects.filter(at__gt=fit.run.created_at)
-    labelled_since = ids_in(trusted(taxonomy).filter(changeset__in=fetched_first(later)), "fund")
+    # Without the subquery, SQLite would go through every label of the taxonomy.
+    newer = Label.objects.filter(changeset__in=fetched_first(later)).values("pk")
+    labelled_since = ids_in(trusted(taxonomy).filter(pk__in=newer), "fund")
     reasons = {
         TOO_FEW_HOUSES: groups.where(lambda group: group.startswith(BY_TEXT)),
         NO_HOUSE_KNOWN: groups.where(lambda group: group.startswith(NO_HOUSE)),
@@ -67,21 +64,3 @@ def unused_labels(taxonomy: Taxonomy, fit: Fit | None, record: HeldOut | None) -
     for reason, funds in reasons.items():  # The first reason that holds for a fund counts.
         counts[reason], unused = how_many(unused & funds), unused & ~funds
     return dict((+counts).most_common())
-
-
-def familiarity_of(fit: Fit) -> Familiarity:
-    """Return the familiarity of the texts that the fit was trained on, ignoring later labels."""
-    return _familiarity(fit.run.snapshot_file, fit.taxonomy_id)
-
-
-@lru_cache(maxsize=16)
-def _familiarity(snapshot_file: str, taxonomy_id: int) -> Familiarity:
-    snapshot = Snapshot.fetch(snapshot_file)
-    [labels] = (each.labels for each in snapshot.taxonomies.values() if each.id == taxonomy_id)
-    rows = [row for row, label in enumerate(labels) if label]
-    groups = {
-        snapshot.long_documents[row]: snapshot.groups[row]
-        for row in rows[:: 1 + len(rows) // SAMPLED_FUNDS]
-    }
-    texts = dict(Document.objects.filter(pk__in=among(groups)).values_list("pk", "text"))
-    return Familiarity.of(list(texts.values()), [groups[pk] for pk in texts])

@@ -8,7 +8,7 @@ import numpy as np
 from django.db.models.functions import Coalesce
 
 from classifier.dataset import Dataset, Target, Texts
-from kiidweb.core.bulk import BATCH
+from kiidweb.core.bulk import BATCH, among
 from kiidweb.core.errors import Refused
 from kiidweb.core.spooling import SpooledStrings
 from kiidweb.corpus.models import Document, Fund
@@ -67,7 +67,7 @@ def text_of(kind: str) -> Coalesce:
 def read_texts(names: Sequence[str], document_ids: Sequence[int]) -> Texts:
     texts, languages = dict[int, str](), dict[int, str]()
     for start in range(0, len(document_ids), BATCH):
-        documents = Document.objects.filter(pk__in=document_ids[start : start + BATCH])
+        documents = Document.objects.filter(pk__in=among(document_ids[start : start + BATCH]))
         for pk, text, language in documents.values_list("pk", "text", "language"):
             texts[pk], languages[pk] = text, language
     if not texts.keys() >= set(document_ids):
