@@ -34,4 +34,4 @@ def _key_of(argument: Any) -> Hashable:
         return argument
     if argument.dtype.hasobject:  # Its bytes are only addresses.
         return argument.shape, tuple(argument.flat)
-    return argument.shape, argument.dtype, sha256(np.ascontiguousarray(argument)).digest()
+    return argument.shape, argument.dtype, sha256(np.ascontiguousarray(argument).data).digest()

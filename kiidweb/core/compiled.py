@@ -42,7 +42,7 @@ class _CompiledQuery:
                 compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS
             )
 
-    def run(self, arguments: list[object]) -> list[Any]:
+    def run(self, arguments: list[Any]) -> list[Any]:
         values = [arguments[p.argument] if isinstance(p, _Slot) else p for p in self.parameters]
         with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
             cursor.execute(self.sql, values)

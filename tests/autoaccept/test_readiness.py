@@ -64,13 +64,13 @@ def test_labels_that_were_not_used_are_counted_by_their_reason(db):
     assert status.labels_used == sum(bool(row[ASSET]) for row in rows) - 3
     familiarities._familiarity.cache_clear()
     assert familiarities.familiarity_of(active_fit(asset)) == familiar  # From its file.
-    [stored] = stored_files(familiarities.FOLDER)
-    default_storage.delete(stored)
+    for name in (stored := set(stored_files(familiarities.FOLDER))):
+        default_storage.delete(name)
     familiarities._familiarity.cache_clear()
     assert familiarities.familiarity_of(active_fit(asset)) == familiar  # From the snapshot.
     learn()
     familiarities.refresh_familiarities()
-    assert not default_storage.exists(stored)
+    assert stored and stored.isdisjoint(stored_files(familiarities.FOLDER))
 
 
 def test_a_taxonomy_that_the_text_does_not_decide_is_offered_a_rule_or_a_vendor(db, signed_in):
