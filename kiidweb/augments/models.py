@@ -85,6 +85,11 @@ class AugmentBatch(models.Model):
         return Method(self.method).invents
 
     @property
+    def tokens_left(self) -> int:
+        """What is left of the cap. It is at least 1, because a batch with no cap skips requests."""
+        return max((self.token_cap or 0) - self.tokens, 1)
+
+    @property
     def unsent(self) -> int:
         """How many requests were skipped, because the batch was finished without paying more."""
         return int(self.faults.get(Fault.NOT_ASKED, 0))

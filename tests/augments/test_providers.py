@@ -134,8 +134,17 @@ def test_the_command_run_again_pays_only_for_the_rest(funds, llm):
     with pytest.raises(CommandError, match="cap of 1,000"):
         call_command(*command, "--token-cap=1000")
     change_labels_and_names(stopped := AugmentBatch.objects.get())
-    call_command(*command)
+    call_command(*command, "--token-cap=50000")
     assert len(llm.requests) == len(stopped.plan["orders"])
+
+
+def test_the_command_run_again_keeps_to_the_cap_that_it_began_with(funds, llm, capsys):
+    command = ("augment", "--taxonomy=Region", "--method=gpt1", "--budget=1")
+    for cap in (["--token-cap=1000"], [], []):
+        with pytest.raises(CommandError, match="could exceed the cap"):
+            call_command(*command, *cap)
+    assert 0 < sum(batch.tokens for batch in AugmentBatch.objects.all()) <= 1000
+    assert "To allow more, add --token-cap." in capsys.readouterr().err
 
 
 def test_no_request_goes_out_after_cancel(funds, llm, api):

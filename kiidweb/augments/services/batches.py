@@ -28,6 +28,7 @@ def start_batch(
 
     `seen_destination` is the provider in the plan that the expert was shown, if they saw one.
     `like` is a stopped batch whose plan is reused, so that its replies are not paid for twice.
+    Without a new `token_cap`, only what is left of that batch's cap may be spent.
     """
     if proposal.obstacle:
         raise Refused(proposal.obstacle)
@@ -44,7 +45,8 @@ def start_batch(
         earlier_model=like.earlier_model if like else "",
         by=by,
     )
-    _generate(batch, token_cap or proposal.providers.token_cap, by)
+    limit = proposal.providers.token_cap
+    _generate(batch, token_cap or min(like.tokens_left if like else limit, limit), by)
     return batch
 
 

@@ -44,6 +44,11 @@ class Command(KiidwebCommand):
             format_of(options["output"])
         cap, stopped = cleaned(CapForm(options))["token_cap"], proposal.stopped_batch()
         batch = start_batch(proposal=proposal, token_cap=cap, like=stopped, by=None)
+        if stopped and not cap:
+            self.stderr.write(
+                f"This carries on from batch {stopped.pk}, and may spend the {batch.token_cap:,} "
+                "tokens that are left of its cap. To allow more, add --token-cap."
+            )
         assert batch.job
         run_here(batch.job)
         batch.refresh_from_db()
