@@ -15,6 +15,9 @@ Vectors = NDArray[np.float32]
 
 Embed = Callable[[Sequence[str]], Vectors]
 
+EMBEDDED_PER_CLASS = 300
+"""This many funds place a class's centre about as well as all of them do."""
+
 
 @dataclass(frozen=True)
 class Original:
@@ -50,6 +53,16 @@ def by_class(originals: Iterable[Original]) -> dict[str, list[Original]]:
     for original in sorted(originals, key=lambda original: (original.label, original.id)):
         classes[original.label].append(original)
     return dict(classes)
+
+
+def representatives(
+    originals: Iterable[Original], seed: int, samples: Iterable[Sample] = ()
+) -> list[Original]:
+    """Return the funds worth embedding, by id: the samples' sources, and some of each class."""
+    chosen = {source for sample in samples for source in sample.sources}
+    for label, funds in by_class(originals).items():
+        chosen.update(class_random(seed, label).sample(funds, min(len(funds), EMBEDDED_PER_CLASS)))
+    return sorted(chosen, key=lambda fund: fund.id)
 
 
 def class_random(seed: int, label: str) -> random.Random:

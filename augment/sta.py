@@ -10,7 +10,7 @@ import numpy as np
 
 from augment.facts import PolicyWord
 from augment.geometry import centroid
-from augment.samples import Embed, Original, by_class
+from augment.samples import Embed, Original, by_class, representatives
 
 THINNING = 0.3
 """The share of the other words that positive selection leaves out."""
@@ -71,7 +71,7 @@ def find_roles(
     roles: dict[str, Roles] = {label: {} for label in labels}
     for label in (label for label in labels if uses[label]):
         scores = correlations(uses[label], everywhere - uses[label])
-        centre = centroid(embed([fund.policy for fund in classes[label]]))
+        centre = centroid(embed([fund.policy for fund in representatives(classes[label], seed=0)]))
         correlation = np.array(list(scores.values()))
         similarity = np.array([vectors[word] for word in scores]) @ centre
         halves = zip(

@@ -12,7 +12,7 @@ from augment.geometry import Space
 from augment.methods import Method
 from augment.noise import make_noise
 from augment.plan import ENOUGH_FUNDS, balance_to_median, fill_with_invented
-from augment.samples import Original
+from augment.samples import Original, representatives
 from augment.sta import find_roles
 from classifier.augment_trial import read_policies
 from classifier.constants import Fold
@@ -58,7 +58,8 @@ def flagged_samples(
         readings = read_policies(data, taxonomy, [sample.text for sample in samples])
     if not samples:
         return []
-    flags = flag_samples(samples, Space.of(originals, samples, vectors), readings=readings)
+    space = Space.of(representatives(originals, seed, samples), samples, vectors)
+    flags = flag_samples(samples, space, readings=readings)
     return [
         {
             "name": s.name,

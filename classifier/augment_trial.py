@@ -20,6 +20,7 @@ from classifier.features import FeatureStore
 from classifier.intervals import Interval, paired_intervals
 from classifier.recipes.base import Workspace
 from classifier.recipes.quick import Quick
+from classifier.sampling import training_sample
 from classifier.scores import score
 
 SEEDS = (0, 1, 2)
@@ -124,6 +125,7 @@ def run_trial(
 
 def read_policies(data: Dataset, taxonomy: str, policies: list[str]) -> list[str]:
     """Return the class that `quick`, fitted on the training fold, gives each policy alone."""
+    data = data.take(training_sample(data, seed=0))
     target = replace(data.targets[taxonomy], augments=())
     store = FeatureStore(replace(data, texts=replace(data.texts, names=[""] * len(data))))
     train = target.learnable(data.within(Fold.TRAIN))

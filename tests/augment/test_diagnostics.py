@@ -10,7 +10,7 @@ from augment.flags import Flag, flag_samples, near_duplicates
 from augment.geometry import Cloud, Space
 from augment.methods import Method
 from augment.projection import project
-from augment.samples import Original, Sample
+from augment.samples import EMBEDDED_PER_CLASS, Original, Sample, representatives
 
 ROOT3 = np.sqrt(3)
 
@@ -146,3 +146,12 @@ def test_a_blend_may_leave_out_but_not_invent():
     assert changed_figures("Holds 70% or 60%.", sources) == ["adds 60%"]
     assert not changes_negation("Holds 70%.", sources)
     assert changes_negation("Never holds no cash.", sources)
+
+
+def test_a_large_class_is_sampled_and_keeps_the_sources_and_a_small_one_is_kept_whole():
+    funds = [Original(n, f"Policy {n}", "Large" if n >= 5 else "Small") for n in range(5000)]
+    made = [Sample("A policy", (fund,), Method.AEDA) for fund in funds[-20:]]
+    chosen = representatives(funds, 0, made)
+    assert {*funds[:5], *funds[-20:]} <= set(chosen)
+    assert 5 + EMBEDDED_PER_CLASS <= len(chosen) <= 25 + EMBEDDED_PER_CLASS
+    assert chosen == representatives(reversed(funds), 0, made) != representatives(funds, 1, made)

@@ -15,7 +15,7 @@ from augment.flags import flag_samples
 from augment.geometry import Space
 from augment.methods import Method
 from augment.projection import Projection, project
-from augment.samples import Original, Sample, by_class
+from augment.samples import Original, Sample, by_class, representatives
 from classifier.augment_trial import read_policies
 from classifier.encoders.embedding import embed
 from kiidweb.augments.models import DRAWN_PER_CLASS, AugmentBatch, StoredSample
@@ -64,7 +64,8 @@ def measure_batch(
         cache=cache,
         progress=lambda share: report(share, "Reading the texts"),
     )
-    space = Space.of(list(originals.values()), made, vectors)
+    compared = representatives(originals.values(), batch.seed, made)
+    space = Space.of(compared, made, vectors)
     progress(0.95, "Comparing the samples with their sources")
     readings = _read(batch, made)
     flags = flag_samples(made, space, readings=readings, guardrail=lambda s: _guardrail(rules, s))
@@ -79,7 +80,7 @@ def measure_batch(
         paraphrases = Method(batch.method).paraphrases
         own = [place for place, s in enumerate(made) if s.method.paraphrases == paraphrases]
         batch.diagnostics["comparison"] = asdict(compare(space.take(own), batch.seed))
-    batch.projection = _to_draw(projection, list(originals.values()))
+    batch.projection = _to_draw(projection, compared)
 
     for some in batches(rows, ROWS_AT_ONCE):
         with transaction.atomic():
