@@ -11,7 +11,7 @@ from augment.flags import Flag, flag_samples
 from augment.geometry import Space
 from augment.methods import PUBLISHED_DRIFT, Method
 from augment.noise import make_noise
-from augment.samples import by_class
+from augment.samples import by_class, representatives
 from augment.sta import find_roles
 from benchmarks.augment_samples import originals_of
 from benchmarks.reference import reference_funds
@@ -40,7 +40,7 @@ def main() -> None:
     print("|---|---|---|---|---|---|---|---|")
     for method in OFFLINE:
         samples = list(make_noise(chosen, wanted, method, roles=roles, seed=0))
-        space = Space.of(originals, samples, vectors)
+        space = Space.of(representatives(originals, 0, samples), samples, vectors)
         readings = read_policies(data, options.taxonomy, [sample.text for sample in samples])
         flags = flag_samples(samples, space, readings=readings)
         kinds = Counter(flag for raised in flags for flag in raised)

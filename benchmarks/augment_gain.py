@@ -17,15 +17,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from augment.methods import Method
 from benchmarks.reference import TAXONOMIES, reference_funds
 from classifier.constants import Fold
 from classifier.dataset import Augment, Dataset
 from classifier.features import FeatureStore
+from classifier.linear import LinearModel
 from classifier.prior.guesses import guess_beside
-from classifier.recipes.base import Recipe, Workspace
+from classifier.recipes.base import FitResult, Recipe, Workspace
 from classifier.recipes.quick import Quick
+from classifier.recipes.sampled_classes import SampledClasses
 from classifier.scores import score
 
 HELD_OUT = 0.3
@@ -71,12 +74,12 @@ def make(options: argparse.Namespace) -> None:
 
 
 def fit_one(recipe: Recipe, trial: Trial, arm: str) -> tuple[int, float, float]:
-    """Return the samples used, and macro-F1 of the recipe alone and beside the class meanings.
+    """Return the samples used, and macro-F1 of the recipe alone and as it is served.
 
     An arm is a method. "swap:20" uses only enough samples to fill each class to 20 funds.
     """
     data, taxonomy = scarce(**trial["case"]), trial["case"]["taxonomy"]
-    target, test = data.targets[taxonomy], data.within(Fold.TEST)
+    target = data.targets[taxonomy]
     method, _, fill = arm.partition(":")
     sizes, augments = target.sizes(data.within(Fold.TRAIN)), []
     for sample in trial["samples"].get(method, ()):
@@ -86,17 +89,26 @@ def fit_one(recipe: Recipe, trial: Trial, arm: str) -> tuple[int, float, float]:
             augments.append(Augment(sample["text"], label, (sample["row"],), name=sample["name"]))
     data = replace(data, targets={taxonomy: replace(target, augments=tuple(augments))})
     recipe = replace(recipe, seed=trial["case"]["seed"])
-    alone = recipe.fit(data, Workspace()).held_out[taxonomy][test]
+    alone, served = alone_and_served(recipe.fit(data, Workspace()), data)
+    print(trial["case"], arm, f"{alone:.3f} {served:.3f}", file=sys.stderr, flush=True)
+    return len(augments), alone, served
 
+
+def alone_and_served(fitted: FitResult, data: Dataset) -> tuple[float, float]:
+    """Return macro-F1 of a fit alone, and with what the product adds from the classes' meanings."""
+    [(taxonomy, target)], test = data.targets.items(), data.within(Fold.TEST)
     matches = FeatureStore(data).matches(target)
     assert matches is not None
-    served = guess_beside(matches[test], target.sizes(~test), alone).probabilities
+    blended, sampled = fitted.held_out, SampledClasses.of(data)
+    if sampled.masks and not isinstance(fitted.model, LinearModel):
+        blended = sampled.blend(blended, Quick().fit(data, Workspace()).held_out)
+    alone, kept = fitted.held_out[taxonomy][test], blended[taxonomy][test]
+    served = guess_beside(matches[test], target.sizes(~test), kept).probabilities
     first, second = (
         score(target.labels[test], each.argmax(axis=1), target.adjacent).macro_f1
         for each in (alone, served)
     )
-    print(trial["case"], arm, f"{first:.3f} {second:.3f}", file=sys.stderr, flush=True)
-    return len(augments), first, second
+    return first, second
 
 
 def fit(options: argparse.Namespace) -> None:
@@ -108,18 +120,21 @@ def fit(options: argparse.Namespace) -> None:
         futures = [[submit(trial, arm) for arm in arms] for trial in trials]
         results = np.array([[future.result() for future in row] for row in futures])
 
-    print("| Recipe | Taxonomy | Samples | Used | Macro-F1 | Change | By seed | With meanings |")
-    print("|---|---|---|---|---|---|---|---|")
+    scores = "Alone | Change | By seed | As served | Change | By seed"
+    print(f"| Recipe | Taxonomy | Samples | Used | {scores} |\n{'|---' * 10}|")
     taxonomies = np.array([trial["case"]["taxonomy"] for trial in trials])
     for taxonomy in dict.fromkeys(taxonomies):
         own = results[taxonomies == taxonomy]
         for column, arm in enumerate(arms):
-            (used, alone, served), changes = own[:, column].mean(axis=0), own[:, column] - own[:, 0]
-            by_seed = ", ".join(f"{change:+.3f}" for change in changes[:, 1])
-            print(
-                f"| `{recipe.name}` | {taxonomy} | {arm} | {used:.0f} | {alone:.3f} "
-                f"| {changes[:, 1].mean():+.3f} | {by_seed} | {served:.3f} |"
-            )
+            used, alone, served = own[:, column].T
+            cells = f"{_beside(alone, own[:, 0, 1])} | {_beside(served, own[:, 0, 2])}"
+            print(f"| `{recipe.name}` | {taxonomy} | {arm} | {used.mean():.0f} | {cells} |")
+
+
+def _beside(scores: NDArray[np.float64], without: NDArray[np.float64]) -> str:
+    """Return the cells for the mean score, and for its change in all and by seed."""
+    by_seed = ", ".join(f"{change:+.3f}" for change in scores - without)
+    return f"{scores.mean():.3f} | {np.mean(scores - without):+.3f} | {by_seed}"
 
 
 def _recipe(name: str, encoder: str | None) -> Recipe:

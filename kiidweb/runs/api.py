@@ -108,7 +108,10 @@ class VerdictSerializer(RunnerUpSerializer):
     )
     weak = serializers.BooleanField(help_text="Too unsure to be confirmed without a second look.")
     from_definition = serializers.BooleanField(
-        help_text="True if the suggestion comes from a class's definition, not from labels."
+        help_text=(
+            "True if the class has too few labels, so that the suggestion comes from its "
+            "definition and any invented samples."
+        )
     )
     source = serializers.CharField(help_text="`model` or `definition`.")  # type: ignore[assignment]
     evidence = serializers.ListField(

@@ -117,8 +117,7 @@ class Fit(models.Model):
     @property
     def left_out(self) -> list[str]:
         """The names of the classes that were too small to learn, even with their invented funds."""
-        rules = self.taxonomy.rules
-        sizes = {key: c["funds"] + c.get("invented", 0) for key, c in self.classes.items()}
+        rules, sizes = self.taxonomy.rules, self._sizes_with_invented
         if rules.multiple:
             counts = class_counts(sizes)
             return [rules.name_of(key) for key in counts if counts[key] < FEWEST_TO_LEARN]
@@ -126,9 +125,22 @@ class Fit(models.Model):
 
     @cached_property
     def guessed(self) -> frozenset[str]:
-        """The keys of the classes with too few labels, which it suggests by their meaning alone."""
+        """The keys of the classes with too few labels to learn, or to check a confidence on.
+
+        It suggests them by their meaning and, if they are in `learned_from_samples`, by samples.
+        """
         small = (key for key, funds in self.sizes.items() if funds < FEWEST_TO_LEARN)
         return frozenset(() if self.taxonomy.rules.multiple else small)
+
+    @cached_property
+    def learned_from_samples(self) -> frozenset[str]:
+        """The keys of the `guessed` classes that invented funds made large enough to learn."""
+        sizes = self._sizes_with_invented if self.trained else {}
+        return frozenset(key for key in self.guessed if sizes.get(key, 0) >= FEWEST_TO_LEARN)
+
+    @property
+    def _sizes_with_invented(self) -> dict[str, int]:
+        return {key: c["funds"] + c.get("invented", 0) for key, c in self.classes.items()}
 
     @property
     def note(self) -> str:

@@ -3,20 +3,25 @@
 import csv
 import json
 
+import numpy as np
 import pytest
 from django.core.management import call_command
 from django.urls import reverse
 
 from augment.methods import Method
 from classifier.constants import Fold
+from classifier.dataset import Texts
 from classifier.encoders.examples import Examples, every_label
 from classifier.recipes.quick import Quick
+from classifier.recipes.sampled_classes import SampledClasses
+from classifier.recipes.shared import Shared
 from kiidweb.augments.models import AugmentBatch, SampleStatus
 from kiidweb.augments.selectors.plans import BatchRequest
 from kiidweb.augments.selectors.samples import usable_samples
 from kiidweb.augments.services.batches import start_batch, start_trial, switch_batch
 from kiidweb.augments.services.decisions import decide_samples
 from kiidweb.corpus.models import Document, Fund, ShareClass
+from kiidweb.runs.services.predictions import classify
 from kiidweb.runs.services.runs import start_run
 from kiidweb.runs.snapshots import Snapshot
 from kiidweb.taxonomy.edits import Add, Merge, Rename
@@ -24,6 +29,7 @@ from kiidweb.taxonomy.selectors import get_taxonomy
 from kiidweb.taxonomy.structure import AllowSeveral, Split
 from kiidweb.transfer.models import Import
 from tests.builders import add_funds, edit, run_jobs, set_label, undo_edit
+from tests.encoders.tiny import tiny_encoder
 from tests.providers.servers import completion, data_of
 from tests.transfer.steps import undo
 
@@ -103,6 +109,35 @@ def test_a_model_learns_a_class_from_samples_alone_and_other_taxonomies_do_not(s
     run_jobs(skip=["runs.refresh"])
     learned = sector.fits.get(is_active=True).classes[sector.rules.find("Utilities")]
     assert (learned["funds"], learned["augments"]) == (0, 12)
+
+
+def test_an_encoder_keeps_the_meaning_of_a_class_that_it_learned_from_samples(
+    sector, user, signed_in, tmp_path
+):
+    switch_on(make(), user("expert"))
+    policy = "The fund invests in the shares of utilities companies."
+    [added] = add_funds([fund(40, policy, "Utilities", "")])
+    # This encoder learns next to nothing, so only the meaning can point to utilities.
+    recipe = Shared(encoder=tiny_encoder("bert", tmp_path), epochs=1)
+    start_run(recipe=recipe, taxonomies=[sector], by=None)
+    run_jobs(skip=["runs.refresh"])
+
+    [suggested] = classify(Texts([added.name], [policy], ["en"]))[sector]
+    assert (suggested.category.name, suggested.is_weak) == ("Utilities", True)
+    assert suggested.confidence > 0.6
+    page = signed_in("expert").get(added.get_absolute_url()).text
+    assert "Utilities&nbsp;<small>from samples and its definition" in page
+    # The run's scores are of what it serves, and no test fund is one of utilities.
+    held_out = sector.fits.get(is_active=True).held_out(Fold.TEST)
+    assert held_out.probabilities[:, held_out.classes.index(suggested.category.key)].max() < 0.2
+
+
+def test_the_linear_model_has_a_say_only_on_classes_that_were_learned_from_samples():
+    encoded = {"t": np.array([[0.6, 0.2, 0.2]]), "other": np.array([[0.9, 0.1]])}
+    linear = {"t": np.array([[0.01, 0.19, 0.8]]), "other": np.array([[0.1, 0.9]])}
+    blended = SampledClasses({"t": [False, False, True]}).blend(encoded, linear)
+    assert blended["t"][0] == pytest.approx([0.375, 0.125, 0.5])
+    assert blended["other"][0] == pytest.approx([0.9, 0.1])
 
 
 def test_a_class_that_is_learned_from_samples_is_not_called_left_out(sector, user):

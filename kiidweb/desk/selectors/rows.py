@@ -141,7 +141,7 @@ class CardQuestion:
         if not (self.suggested and self.fit):
             return ""
         if self.suggested.from_definition:
-            return "This suggestion comes from the definition of the class, and not from labels."
+            return f"This class has too few labels, so it was suggested {self.suggested.basis}."
         if not explained:
             return "This model gives no highlights."
         model = "the model's linear part" if self.fit.run.recipe == "best" else "the model"
@@ -186,7 +186,7 @@ class CardQuestion:
             "released": self.needs_reason,
             "settled": self.is_settled,
             "disputed": self.disputed,
-            "fromDefinition": bool(best and best.from_definition),
+            "basis": best.basis if best else "",
             "flags": [*filter(None, [self.note]), *(f"⚑ {flag.reason}" for flag in self.flags)],
             "opinions": [(o.signature, o.category.name, o.quote) for o in self.opinions],
             "remark": self.remark,

@@ -13,7 +13,9 @@ from kiidweb.funds.selectors import Classification
 class FundSuggestionSerializer(serializers.Serializer[Any]):
     name = serializers.CharField(source="category.name")
     confidence = serializers.FloatField()
-    from_definition = serializers.BooleanField(help_text="From a class's wording, not from labels.")
+    from_definition = serializers.BooleanField(
+        help_text="From a class's wording and any invented samples, not from labels."
+    )
     source = serializers.CharField(help_text="model or definition.")  # type: ignore[assignment]
 
 

@@ -39,6 +39,7 @@ class Suggested:
     confidence: float
     runners_up: list[ScoredClass]
     from_definition: bool
+    """Whether its class has too few labels, so that it rests on what the class means."""
     parent: ScoredClass | None = None
     """The parent class, if the model is sure of it and unsure only between its children."""
     from_split: bool = False
@@ -51,6 +52,8 @@ class Suggested:
     """Set where a rule or a category table gives the class, and no model."""
     rests_on: tuple[int, ...] = ()
     """The ids of the taxonomies whose suggestions that table has read."""
+    from_samples: bool = False
+    """Whether, beside the definition, the model learned the class from invented funds."""
 
     @classmethod
     def of(
@@ -87,6 +90,7 @@ class Suggested:
             from_definition,
             parent=None if from_definition else _sure_parent(rules, best, shares),
             from_split=shares[best.category] - own.get(best.category, 0) > FAINT,
+            from_samples=best.category.key in fit.learned_from_samples,
         )
 
     @property
@@ -121,6 +125,13 @@ class Suggested:
         if self.by_table:
             return RULE
         return (SourceKind.DEFINITION if self.from_definition else SourceKind.MODEL).value
+
+    @property
+    def basis(self) -> str:
+        """What the suggestion rests on in place of labels. It is blank if it rests on labels."""
+        if not self.from_definition:
+            return ""
+        return "from samples and its definition" if self.from_samples else "from its definition"
 
     @property
     def is_weak(self) -> bool:
@@ -174,6 +185,7 @@ def suggestions_for(
     """
     taxonomies = {fit.pk: fit.taxonomy for fit in fits.values()}
     rules = {pk: taxonomy.rules for pk, taxonomy in taxonomies.items()}
+    from_samples = {fit.pk: fit.learned_from_samples for fit in fits.values()}
     # Read the flags as integers, because Django's conversion of each Boolean is slow.
     flags = (Cast(flag, IntegerField()) for flag in ("from_definition", "from_split", "saw_label"))
     rows = Suggestion.objects.filter(fund__in=among(fund_ids), fit__in=taxonomies).values_list(
@@ -182,12 +194,13 @@ def suggestions_for(
     return {
         (fund_id, taxonomies[fit_id].pk): suggested
         for fund_id, fit_id, *stored in rows
-        if (suggested := _as_stored(rules[fit_id], *stored))
+        if (suggested := _as_stored(rules[fit_id], from_samples[fit_id], *stored))
     }
 
 
 def _as_stored(
     rules: Rules,
+    learned_from_samples: frozenset[str],
     key: str,
     confidence: float,
     from_definition: int,
@@ -208,4 +221,5 @@ def _as_stored(
         parent=None if from_definition else _sure_parent(rules, best, dict([best, *others])),
         from_split=bool(from_split),
         saw_label=bool(saw_label),
+        from_samples=key in learned_from_samples,
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from classifier.dataset import Texts
 from classifier.recipes.base import Model, Workspace
+from classifier.recipes.sampled_classes import with_sampled_classes
 from kiidweb.core.storage import OUTPUTS_CACHE, fetch_folder
 from kiidweb.corpus.fund_inputs import FundInputs
 from kiidweb.corpus.selectors.readings import Reader
@@ -106,4 +107,5 @@ def predict(
 @lru_cache(maxsize=3)
 def _model(run: Run, weights_file: str) -> Model:
     origin = run.origin.weights_file if run.origin else weights_file
-    return run.configured_recipe.load(fetch_folder(weights_file), fetch_folder(origin))
+    folder = fetch_folder(weights_file)
+    return with_sampled_classes(run.configured_recipe.load(folder, fetch_folder(origin)), folder)

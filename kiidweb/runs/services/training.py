@@ -19,6 +19,7 @@ from classifier.languages import covered_languages, hedge
 from classifier.linear import CARD_FILE
 from classifier.recipes.base import FitResult, Workspace
 from classifier.recipes.quick import Quick
+from classifier.recipes.sampled_classes import SampledClasses
 from classifier.scores import calibration_error
 from classifier.several import as_questions, combine, is_learned, with_classes
 from kiidweb.core.storage import OUTPUTS_CACHE, fetch_folder, scratch_folder, store_folder
@@ -59,7 +60,12 @@ def train_run(
     with scratch_folder() as folder:
         outcome.model.save(folder)
         if not (folder / CARD_FILE).exists():
-            _add_linear_part(folder, snapshot, data, words)
+            linear, sampled = (
+                _add_linear_part(folder, snapshot, data, words),
+                SampledClasses.of(data),
+            )
+            sampled.save(folder)
+            outcome = replace(outcome, held_out=sampled.blend(outcome.held_out, linear.held_out))
         run.weights_file = store_folder(folder, under="weights")
     run.snapshot_file = run.snapshot_file or snapshot.store()
     fits = [_fit(key, frozen, data, outcome, words) for key, frozen in snapshot.taxonomies.items()]
@@ -127,11 +133,13 @@ def _held_out(
     return target, HeldOut.of(replace(data, targets={key: target}), key, probabilities, words)
 
 
-def _add_linear_part(folder: Path, snapshot: Snapshot, data: Dataset, words: list[int]) -> None:
+def _add_linear_part(
+    folder: Path, snapshot: Snapshot, data: Dataset, words: list[int]
+) -> FitResult:
     """Train a linear model to store beside an encoder.
 
-    It finds evidence in the web process, where torch is not loaded, and gives held-out predictions
-    for the funds that the encoder trained on.
+    It finds evidence in the web process, where torch is not loaded, gives held-out predictions for
+    the funds that the encoder trained on, and has a say on classes that were learned from samples.
     """
     outcome = Quick().fit(as_questions(data), Workspace(cache=OUTPUTS_CACHE))
     outcome.model.save(folder)
@@ -139,6 +147,7 @@ def _add_linear_part(folder: Path, snapshot: Snapshot, data: Dataset, words: lis
         _, held_out = _held_out(key, data, outcome, words)
         if held_out is not None:
             held_out.save(folder / linear_held_out_file(frozen.id))
+    return outcome
 
 
 def store_held_out(held_out: HeldOut) -> str:

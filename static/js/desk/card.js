@@ -231,7 +231,7 @@ export class Card {
     }
     const saving = this.answers().length;
     this.part("confirm-text").textContent = saving ? `Save ${saving} answer${saving > 1 ? "s" : ""}` : "Next fund";
-    this.part("legend").textContent = focused?.fromDefinition && focused.label ? "" : (focused?.legend ?? "");
+    this.part("legend").textContent = focused?.basis && focused.label ? "" : (focused?.legend ?? "");
     const category = focused?.chosen ?? focused?.classOf(focused.suggested);
     const saysMore = category?.definition || category?.above?.length;
     this.part("definition").textContent = saysMore ? [pathOf(category), category.definition].filter(Boolean).join(": ") : "";

@@ -173,7 +173,9 @@ export class Row {
 
   draw() {
     const isDecided = Boolean(this.label) || this.status === "by a rule";
-    this.element.querySelector("[data-from-definition]").hidden = !this.fromDefinition || isDecided;
+    const basis = this.element.querySelector("[data-basis]");
+    basis.textContent = this.basis;
+    basis.hidden = !this.basis || isDecided;
     const state = this.element.querySelector("[data-state]");
     const saves = this.answer !== undefined;
     const verb = this.answer === "" ? "cleared" : !this.label ? "saved" : this.chosen?.key === this.label ? "confirmed" : "changed";
