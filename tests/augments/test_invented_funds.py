@@ -21,6 +21,8 @@ from kiidweb.augments.selectors.samples import usable_samples
 from kiidweb.augments.services.batches import start_batch, start_trial, switch_batch
 from kiidweb.augments.services.decisions import decide_samples
 from kiidweb.corpus.models import Document, Fund, ShareClass
+from kiidweb.runs.definitions.services import classes_to_guess
+from kiidweb.runs.models import Fit, Run
 from kiidweb.runs.services.predictions import classify
 from kiidweb.runs.services.runs import start_run
 from kiidweb.runs.snapshots import Snapshot
@@ -130,6 +132,16 @@ def test_an_encoder_keeps_the_meaning_of_a_class_that_it_learned_from_samples(
     # The run's scores are of what it serves, and no test fund is one of utilities.
     held_out = sector.fits.get(is_active=True).held_out(Fold.TEST)
     assert held_out.probabilities[:, held_out.classes.index(suggested.category.key)].max() < 0.2
+
+
+@pytest.mark.parametrize(("recipe", "is_guessed"), [("shared", True), ("quick", False)])
+def test_an_encoder_leaves_a_class_with_few_training_funds_to_its_meaning(
+    sector, recipe, is_guessed
+):
+    key = sector.rules.find("Utilities")
+    classes = {key: {"funds": 5, "train": 3, "suggested": False}}
+    fit = Fit(taxonomy=sector, run=Run(recipe=recipe), trained=True, classes=classes)
+    assert (key in classes_to_guess(fit)) == is_guessed
 
 
 def test_the_linear_model_has_a_say_only_on_classes_that_were_learned_from_samples():

@@ -1,4 +1,5 @@
 import logging
+from collections.abc import Mapping
 
 from classifier.constants import FEWEST_TO_LEARN
 from kiidweb.core.errors import Refused
@@ -55,9 +56,16 @@ def classes_to_guess(fit: Fit) -> set[str]:
     covered = {
         rules.resolve(key)
         for key, about in (fit.classes.items() if fit.trained else ())
-        if about["funds"] >= FEWEST_TO_LEARN or about.get("suggested")
+        if about.get("suggested") or _had_enough_labels(fit, about)
     }
     return {category.key for category in rules.to_learn if category not in covered}
+
+
+def _had_enough_labels(fit: Fit, about: Mapping[str, int]) -> bool:
+    """A linear model, which is refitted, learns from every fold. An encoder alone does not."""
+    if about["funds"] < FEWEST_TO_LEARN:
+        return False
+    return about["train"] >= FEWEST_TO_LEARN or fit.run.configured_recipe.refits
 
 
 def can_learn(taxonomy: Taxonomy) -> bool:
