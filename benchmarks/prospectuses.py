@@ -27,9 +27,11 @@ WHOLE = 1_000_000
 """More words than any document has."""
 
 
-def prospectuses() -> Dataset:
+def prospectuses(first_words: int | None = None) -> Dataset:
     """Every third company, in alphabetical order, is in the test fold."""
     rows = read_rows(DATA / "long" / "prospectuses.csv")
+    for row in rows if first_words else ():
+        row["policy"] = " ".join(row["policy"].split(" ")[:first_words])
     large = dict(Counter(row["strategy"] for row in rows).most_common(3))
     rows = [row for row in rows if row["strategy"] in large]
     test = sorted({row["company"].casefold() for row in rows})[::3]
@@ -70,6 +72,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--run", action="append", help="a row of the table; the default is all")
     parser.add_argument("--kids", action="store_true", help="use the French KIDs")
+    parser.add_argument("--first-words", type=int, help="cut each prospectus, to save time")
     parser.add_argument("--encoder", default=MINILM)
     parser.add_argument("--long-encoder", default=MODERNBERT)
     parser.add_argument("--epochs", type=int, help="the default is each recipe's own")
@@ -77,7 +80,8 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a folder in which to keep and resume the fits")
     options = parser.parse_args()
 
-    data, runs = french_kids() if options.kids else prospectuses(), recipes(options)
+    data = french_kids() if options.kids else prospectuses(options.first_words)
+    runs = recipes(options)
     print(dict(Counter(data.folds.tolist())), "\n")
     print("| Run | taxonomy | macro-F1 | 95% interval | accuracy | cost | notes |")
     print("|---|---|---|---|---|---|---|")
