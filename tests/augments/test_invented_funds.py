@@ -140,7 +140,7 @@ def test_an_encoder_leaves_a_class_with_few_training_funds_to_its_meaning(
 ):
     key = sector.rules.find("Utilities")
     classes = {key: {"funds": 5, "train": 3, "suggested": False}}
-    fit = Fit(taxonomy=sector, run=Run(recipe=recipe), trained=True, classes=classes)
+    fit = Fit(taxonomy=sector, run=Run(recipe=recipe, options={}), trained=True, classes=classes)
     assert (key in classes_to_guess(fit)) == is_guessed
 
 
