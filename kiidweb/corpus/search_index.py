@@ -4,18 +4,23 @@ Triggers keep it current, so that bulk writes and restores need not know of it. 
 migration from rebuilding their tables, so the index is dropped before one and made again after.
 """
 
+from functools import reduce
 from typing import Any
 
 from django.db import connections, transaction
 
 TABLE = "corpus_search"
+_LOWER_CASE = {"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ß": "ss"}
+TYPED_AS = _LOWER_CASE | {c.upper(): typed for c, typed in _LOWER_CASE.items() if c != "ß"}
+"""How people type the letters that Unicode does not split into a plain letter and an accent."""
 
 _FUNDS = """
     FROM corpus_fund f
     LEFT JOIN corpus_document p ON p.id = f.policy_id
     LEFT JOIN corpus_document e ON e.id = f.excerpt_id
     WHERE (p.id IS NOT NULL OR e.id IS NOT NULL)"""
-_WORDS = "f.name || ' ' || f.house || ' ' || coalesce(p.text, '') || ' ' || coalesce(e.text, '')"
+_TEXT = "f.name || ' ' || f.house || ' ' || coalesce(p.text, '') || ' ' || coalesce(e.text, '')"
+_WORDS = reduce(lambda text, c: f"replace({text}, '{c}', '{TYPED_AS[c]}')", TYPED_AS, _TEXT)
 _INDEXED = "name, house, policy_id, excerpt_id"
 # A restore may write a fund before its documents.
 _OF_NEW_DOCUMENT = "f.id = new.fund_id AND new.id IN (f.policy_id, f.excerpt_id)"

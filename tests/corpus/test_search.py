@@ -18,3 +18,10 @@ def test_words_are_found_with_or_without_their_accents(db):
     funds = add_funds([{"policy": "Épargne en Société."}, {"policy": "Epargne en societe."}])
     for typed in ("épargne", "EPARGNE", '"en société"', "socié"):
         assert list(Fund.objects.filter(searched_for(typed)).order_by("pk")) == funds
+
+
+def test_letters_that_a_keyboard_lacks_are_found_as_they_are_typed(db):
+    policies = ["Spółka na BØRS, Straße, Cœur.", "Spolka na bors, Strasse, Coeur."]
+    funds = add_funds([{"policy": policy} for policy in policies])
+    for typed in ("spolka", "SPÓŁKA", "børs", "bors", "straße", "strasse", "cœur", "coeur", "spół"):
+        assert list(Fund.objects.filter(searched_for(typed)).order_by("pk")) == funds

@@ -10,7 +10,7 @@ from django.db.models.functions import Length, Lower
 from django.db.models.lookups import Exact, In
 
 from kiidweb.corpus.models import ShareClass
-from kiidweb.corpus.search_index import ACCENTS, TABLE
+from kiidweb.corpus.search_index import ACCENTS, TABLE, TYPED_AS
 
 FEW = 3000
 """Up to this many matches are fetched, then sorted. With more, scanning in sort order is faster."""
@@ -25,7 +25,8 @@ def searched_for(text: str, *, one_page: bool = False) -> Q:
     """
     ids = ShareClass.objects.filter(_code_in_any_case(text) | Q(isin=text.upper())).order_by()
     by_id = Q(pk__in=list(ids.values_list("fund", flat=True)))
-    terms = re.findall(r'["“„][^"“”]*["”“]|\S+', unicodedata.normalize("NFC", text))
+    typed = unicodedata.normalize("NFC", text).translate(str.maketrans(TYPED_AS))
+    terms = re.findall(r'["“„][^"“”]*["”“]|\S+', typed)
     phrases = [words for term in terms if (words := re.findall(r"[^\W_]+", term))]
     if not phrases:
         return by_id
