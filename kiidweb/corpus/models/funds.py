@@ -139,8 +139,8 @@ class ByteLength(models.Func):
     function = "octet_length"
     output_field = models.IntegerField()
 
-    def as_sqlite(self, *arguments: Any) -> Any:
-        return self.as_sql(*arguments, template="length(CAST(%(expressions)s AS blob))")
+    def as_sqlite(self, compiler: Any, connection: Any, **_: Any) -> Any:
+        return self.as_sql(compiler, connection, template="length(CAST(%(expressions)s AS blob))")
 
 
 CODE_IS_NOT_ASCII = models.Q(GreaterThan(ByteLength("code"), Length("code")))
