@@ -10,7 +10,7 @@ from kiidweb.review.services.rebuilds import request_rebuild
 from kiidweb.taxonomy import edits
 from kiidweb.taxonomy.selectors import get_taxonomy
 from tests.builders import edit, label_of, set_label
-from tests.review.desks import ASSET, catch_up, switch_on
+from tests.review.desks import ASSET, catch_up, give_new_text, switch_on
 
 
 @pytest.fixture
@@ -59,6 +59,18 @@ def test_a_fund_that_is_open_at_a_desk_is_left_alone(asset, ann):
     message = ann.message(card, {ASSET: "Mixed"})
     switch_on()
     assert ann.post("save", **message).status_code == 204
+
+
+def test_a_suggestion_from_a_replaced_text_is_not_accepted(asset):
+    rule = AcceptancePreview.of(asset, 0.9).rule
+    funds = Fund.objects.filter(labels=None).values_list("pk", "name", "policy")
+    cleared = dict(rule.cleared(list(funds)))
+    fund, *others = Fund.objects.filter(pk__in=cleared).order_by("pk")
+    unlike = next(other for other in others if cleared[other.pk] != cleared[fund.pk])
+    give_new_text(fund, unlike.policy.text)
+    switch_on()
+    assert fund.pk not in accepted(asset)
+    assert unlike.pk in accepted(asset)
 
 
 def test_the_audit_is_blind_and_pauses_a_broken_promise(asset, ann):

@@ -15,7 +15,7 @@ from kiidweb.autoaccept.selectors.policies import policy_of
 from kiidweb.autoaccept.selectors.track_record import on_other_houses
 from kiidweb.core.bulk import among, batches
 from kiidweb.corpus.census.current import Census
-from kiidweb.corpus.models import RULE, Fund, Source, Status
+from kiidweb.corpus.models import RULE, Document, Fund, Source, Status
 from kiidweb.corpus.precedence import may_replace
 from kiidweb.corpus.selectors.labels import readable, trusted
 from kiidweb.corpus.selectors.outcomes import fund_outcomes
@@ -256,6 +256,13 @@ def left_to_the_model(census: Census, taxonomy: Taxonomy) -> Mask:
 
 def candidates(taxonomy: Taxonomy) -> list[CandidateFund]:
     return read_candidates(np.flatnonzero(left_to_the_model(Census(), taxonomy)).tolist())
+
+
+def with_unread_texts(fit: Fit) -> list[int]:
+    """The ids of the funds whose text has come since the fit last scored them."""
+    newer = Document.objects.filter(created_at__gt=fit.activated_at)
+    funds = Fund.objects.alias(text=text_of(fit.run.configured_recipe.text_kind))
+    return list(funds.filter(text__in=newer.values("pk")).values_list("pk", flat=True))
 
 
 def read_candidates(fund_ids: Iterable[int]) -> list[CandidateFund]:

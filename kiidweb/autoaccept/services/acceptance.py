@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from kiidweb.accounts.models import User
 from kiidweb.autoaccept.models import AutoAcceptPolicy
-from kiidweb.autoaccept.selectors.acceptance import AcceptanceRule, candidates
+from kiidweb.autoaccept.selectors.acceptance import AcceptanceRule, candidates, with_unread_texts
 from kiidweb.autoaccept.selectors.grounds import LabelOrigin, grounds_of
 from kiidweb.autoaccept.selectors.origins import reason_for
 from kiidweb.autoaccept.selectors.policies import accepted_labels, last_withdrawal, policy_of
@@ -99,10 +99,12 @@ def reconsider(*, policy: AutoAcceptPolicy, progress: Progress) -> None:
     if not policy.is_running:
         cleared = {pk: key for pk, key in cleared.items() if standing.get(pk) == key}
     # Leave funds that people have open. Changing their labels now would make their save fail.
-    with_people = {
+    left_alone = {
         *live_claims().values_list("fund", flat=True),
         *open_referrals().values_list("fund", flat=True),
     }
+    # These funds' suggestions are still of their earlier texts. Scoring them brings us back here.
+    left_alone.update(with_unread_texts(rule.fit) if rule.fit else ())
 
     # A label whose quote comes from an earlier text is given again, with a quote from today's.
     quoted = dict(own.values_list("fund", "event__evidence_document"))
@@ -111,7 +113,7 @@ def reconsider(*, policy: AutoAcceptPolicy, progress: Progress) -> None:
         for fund in funds
         if cleared.get(fund.id) != standing.get(fund.id)
         or quoted.get(fund.id) not in (None, fund.document)
-        if fund.id not in with_people
+        if fund.id not in left_alone
     ]
     grounds = {pk: LabelOrigin(opinion.signature, opinion.quote) for pk, opinion in others.items()}
     by_model = [fund for fund in changed if fund.id in cleared and fund.id not in others]
