@@ -90,6 +90,30 @@ def test_a_models_label_replaces_no_other_and_a_file_does_not_launder_it(importe
     assert (exported()["1"]["asset"], exported()["4"]["asset_source"]) == ("Bond", "model")
 
 
+def test_a_file_that_says_who_decided_takes_over_the_models_label(imported, exported):
+    imported(*THREE_FUNDS, "4,Four,Zeta,Gold,")
+    imported("fund_id,asset,asset_source", "4,Bond,model")
+    [note] = imported("fund_id,asset", "4,Bond")["notes"]
+    assert note.startswith("Labels that agree with an auto-accepted one: 1.")
+    assert "“asset_source”" in note
+
+    attested = "fund_id,asset,asset_source", "4,bond,Person"
+    assert counts(imported(*attested)) == [0, 1, 0, 0]
+    assert (exported()["4"]["asset"], exported()["4"]["asset_source"]) == ("Bond", "import")
+    assert fund("4").pk in ground_truth(get_taxonomy("asset"))
+
+    call_command("imports", "undo", stdout=io.StringIO())
+    assert (exported()["4"]["asset"], exported()["4"]["asset_source"]) == ("Bond", "model")
+    imported(*attested)
+    assert counts(imported(*attested)) == [0, 0, 1, 0]
+
+
+def test_an_annotators_label_takes_over_the_models(imported, exported):
+    imported("fund_id,policy,label,label_source", "1,Buys bonds,Bond,model")
+    assert counts(imported("id,text,label", "1,Buys bonds,Bond")) == [0, 1, 0, 0]
+    assert exported()["1"]["label_source"] == "import"
+
+
 def test_blanks_clear_nothing_and_other_values_update(imported, exported):
     imported(*THREE_FUNDS)
     before = exported()

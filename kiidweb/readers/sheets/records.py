@@ -40,6 +40,7 @@ class LabelCell(NamedTuple):
     name: str | None
     source: str = "import"
     at: str = ""
+    is_attested: bool = False  # the file says that neither a model nor a rule decided it
 
 
 class AboutPdf(NamedTuple):
@@ -121,7 +122,7 @@ def _row_reader(
     # Share classes repeat their cells, so each distinct cell is cleaned and stored only once.
     exported, of_view = is_export(table), is_view(table)
     words, kept, fold = cache(_words), cache(_as_written), cache(_fold)
-    answer = cache(partial(_answer, of_export=exported))
+    answer = cache(partial(_answer, of_export=exported, of_annotator=table.has_annotations))
     short, language = cache(_name), cache(language_code)
     ids = [at(heading) for heading in mapping.ids or ()]
     kinds = {"excerpt": mapping.excerpt, mapping.text_kind: mapping.text}
@@ -236,7 +237,9 @@ def _fold(cell: str) -> str:
     return SPLITS[side]
 
 
-def _answer(cell: str, stated: str, at: str, *, of_export: bool) -> LabelCell | None:
+def _answer(
+    cell: str, stated: str, at: str, *, of_export: bool, of_annotator: bool
+) -> LabelCell | None:
     """Return the label in a cell, or None if it is blank.
 
     Any file may say that a model or a rule decided, but only a full export is trusted to say that a
@@ -249,4 +252,5 @@ def _answer(cell: str, stated: str, at: str, *, of_export: bool) -> LabelCell | 
         source = "person" if of_export and stated in ("person", UNSTATED_SOURCE) else "import"
     if not name:
         return LabelCell(None, source, at) if stated == UNSTATED_SOURCE else None
-    return LabelCell(clean_name(name), source, at)
+    is_attested = stated in ("person", "import") or (of_annotator and source == "import")
+    return LabelCell(clean_name(name), source, at, is_attested)

@@ -54,6 +54,8 @@ def changes_of(
             yield FieldChange(
                 column.name, column.name_of(before), column.name_of(proposal.category)
             )
+        elif proposal.confirms:
+            yield FieldChange(f"The source of {plan.columns[key].name}", "model", "import")
 
 
 def listed_changes(plan: ImportPlan) -> Iterator[tuple[PlannedShareClass, StoredFund, FieldChange]]:

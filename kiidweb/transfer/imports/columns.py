@@ -27,6 +27,8 @@ class ImportedLabel(NamedTuple):
     category: str
     source: str
     at: str = ""
+    is_attested: bool = False  # the file says that neither a model nor a rule decided it
+    confirms: bool = False  # it takes the place of the model's label of the same class
 
 
 @dataclass(eq=False)
@@ -53,7 +55,8 @@ class LabelColumn:
         if (proposal := self._proposals.get(answer)) is None:
             name = answer.name and self.paths.get(answer.name, answer.name)
             key = UNSTATED if name is None else self.rules.find(name) or ""
-            proposal = self._proposals[answer] = ImportedLabel(key, answer.source, answer.at)
+            proposal = ImportedLabel(key, answer.source, answer.at, answer.is_attested)
+            self._proposals[answer] = proposal
         return proposal
 
     def repeats(self, said: str, stored: str) -> bool:

@@ -156,6 +156,8 @@ class ImportPlan:
     withheld: list[Withheld] = field(default_factory=list)
     listed: list[Withheld] = field(default_factory=list)  # the withheld values, without repeats
     merged_repeats: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    # pairs of a fund's id and a taxonomy's key, where the file only repeats the model's label
+    model_repeats: set[tuple[int, str]] = field(default_factory=set)
     # the ids of the proposals that the import withdraws
     retracted: set[int] = field(default_factory=set)
     # the id that a share class keeps, by the other id that a row with its ISIN has
@@ -165,7 +167,8 @@ class ImportPlan:
     def changed_labels(self, draft: PlannedFund) -> dict[str, ImportedLabel]:
         if not (fund := draft.origin):
             return draft.labels
-        return {key: own for key, own in draft.labels.items() if self.differs(fund, key, own)}
+        labels = draft.labels.items()
+        return {key: own for key, own in labels if own.confirms or self.differs(fund, key, own)}
 
     def differs(self, fund: StoredFund, taxonomy: str, proposal: ImportedLabel) -> bool:
         stored = fund.labels.get(taxonomy, NO_LABEL).category

@@ -194,6 +194,10 @@ def _says_anything(entry: PlannedShareClass) -> bool:
     return bool(entry.texts or entry.labels or entry.values or entry.name or entry.house)
 
 
+def _classes_and_sources(entry: PlannedShareClass) -> dict[str, tuple[str, str]]:
+    return {key: (label.category, label.source) for key, label in entry.labels.items()}
+
+
 def _combine(first: PlannedShareClass, later: PlannedShareClass, *, is_one: bool) -> None:
     """Add what a later file says about a share class to an earlier file's entry, or refuse it."""
     record = later.record
@@ -201,7 +205,7 @@ def _combine(first: PlannedShareClass, later: PlannedShareClass, *, is_one: bool
         is_one
         and _agree(first.isin, later.isin)
         and _agree_where_both_say(first.digests, later.digests)
-        and _agree_where_both_say(first.labels, later.labels)
+        and _agree_where_both_say(_classes_and_sources(first), _classes_and_sources(later))
         and (
             bool(record.original)
             or (

@@ -53,7 +53,10 @@ def withhold(plan: ImportPlan, fund: StoredFund, entry: PlannedShareClass) -> No
     for slot, text in list(entry.texts.items()):
         comparison.text(slot, text)
     for key, proposal in list(entry.labels.items()):
-        if fund.labels.get(key, NO_LABEL).category != proposal.category:
+        stored = fund.labels.get(key, NO_LABEL)
+        if stored.source == Source.MODEL and comparison.confirms(key, proposal):
+            entry.labels[key] = proposal._replace(source=Source.IMPORT.value, confirms=True)
+        elif stored.category != proposal.category:
             comparison.label(key, proposal)
         elif plan.memory.waiting_labels:
             comparison.note_retraction(key)
@@ -225,6 +228,23 @@ class _RowComparison:
             labels[key] = proposal._replace(category=stored.category)
             if not stored.category:
                 del labels[key]
+
+    def confirms(self, key: str, proposal: ImportedLabel) -> bool:
+        """Whether the row's label takes the place of the model's label of the same class.
+
+        A file that does not say who decided may be a copy of a release. If its labels were taken,
+        the model would be trained and scored on its own answers, so they are only counted.
+        """
+        place, stored = (self.fund.pk, key), self.fund.labels[key].category
+        if (
+            proposal.source == Source.MODEL
+            or not self.plan.columns[key].rules.same(proposal.category, stored)
+            or place in self.plan.memory.waiting_labels
+        ):
+            return False
+        if not proposal.is_attested:
+            self.plan.model_repeats.add(place)
+        return proposal.is_attested
 
     def note_retraction(self, key: str) -> None:
         """Withdraw a proposal if the source that made it now sends our label again."""

@@ -124,6 +124,14 @@ def _consequences(plan: ImportPlan) -> Iterator[str]:
     ):
         if count:
             yield f"{meaning}: {count:,}."
+    if plan.model_repeats:
+        column = plan.columns[min(key for _, key in plan.model_repeats)]
+        yield (
+            f"Labels that agree with an auto-accepted one: {len(plan.model_repeats):,}. They stay "
+            "the model's, because the file may be a copy of our own results. If people decided "
+            f"them, add a column such as “{column.name}_source” that says “person” in those rows, "
+            "and import the file again."
+        )
     if ids := plan.ignored_ids:
         yield (
             f"Ids that were ignored, because the row's ISIN already has another id: {len(ids):,}. "

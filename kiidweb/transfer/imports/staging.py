@@ -78,9 +78,9 @@ def decisions(plan: ImportPlan, ids: Mapping[PlannedFund, int]) -> Iterator[Deci
     taxonomy_ids = dict(Taxonomy.objects.values_list("key", "pk"))
     for draft in plan.drafts:
         fund_id, stored = ids[draft], draft.origin.labels if draft.origin else {}
-        for key, (category, source, _) in plan.changed_labels(draft).items():
+        for key, label in plan.changed_labels(draft).items():
             seen = stored.get(key, NO_LABEL).revision
-            yield Decision(fund_id, taxonomy_ids[key], category, seen, source)
+            yield Decision(fund_id, taxonomy_ids[key], label.category, seen, label.source)
 
 
 def _names(plan: ImportPlan) -> dict[PlannedFund, str]:
