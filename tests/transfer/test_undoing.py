@@ -93,6 +93,16 @@ def test_undo_takes_back_the_text_of_a_fund_whose_name_was_corrected(imported, c
     assert (fund("A").documents.count(), named_by_undo()) == (1, set())
 
 
+def test_a_fund_that_was_answered_for_a_withdrawn_text_is_queued_again(imported):
+    imported(*THREE_FUNDS)
+    new_texts = imported("fund_id,policy", "1,The fund buys shares.", "2,The fund buys gold.")
+    set_label(fund("1"), "asset", "Equity")
+    set_label(fund("3"), "asset", "Equity")
+    undo(new_texts)
+    assert set(Fund.objects.exclude(changed_at=None)) == named_by_undo() == {fund("1")}
+    assert label_of(fund("1"), "asset") == "Equity"
+
+
 def test_undo_names_the_fund_whose_house_it_must_leave_and_restores_the_rest(imported, correct):
     imported(*GOOD)
     imported(*BAD)

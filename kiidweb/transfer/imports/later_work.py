@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from kiidweb.core.bulk import among
 from kiidweb.corpus.models import (
     AttributeValue,
     Changeset,
@@ -55,6 +56,23 @@ def worked_on(batch: Import) -> QuerySet[Fund]:
         | Q(state=Fund.State.ARCHIVED, pk__in=created.exclude(after="archived").values("row")),
         pk__in=created.values("row"),
     )
+
+
+def answered_for_its_texts(batch: Import) -> set[int]:
+    """Return the funds that people have answered since the import replaced their text.
+
+    An undo brings back a text that those people did not read.
+    """
+    replaced = set[int]()
+    for field in CURRENT_TEXT.values():
+        own = batch.edits.filter(field=field).exclude(before="")
+        rows = own.exclude(row__in=edits.overtaken(own, field).values("pk"))
+        replaced.update(rows.values_list("row", flat=True))
+    since = Q(fund__in=among(replaced), source=Source.PERSON, changeset__at__gt=batch.applied_at)
+    return {
+        *standing_events().filter(since).values_list("fund", flat=True),
+        *open_proposals().filter(since).values_list("fund", flat=True),
+    }
 
 
 def anchored_share_classes(batch: Import) -> set[int]:

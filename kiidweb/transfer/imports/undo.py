@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
 
 from kiidweb.accounts.models import User
 from kiidweb.core.bulk import batches
@@ -21,7 +22,7 @@ from kiidweb.corpus.models import (
 from kiidweb.corpus.selectors.labels import standing_events
 from kiidweb.corpus.services.changes import changing
 from kiidweb.corpus.services.closed_funds import put_back_in_use
-from kiidweb.corpus.services.documents import update_waiting
+from kiidweb.corpus.services.documents import queue_for_review, update_waiting
 from kiidweb.corpus.services.imported_taxonomies import take_back_classes, take_back_taxonomy
 from kiidweb.corpus.services.labels import publish_labels, write_labels
 from kiidweb.corpus.services.locks import lock_everything
@@ -94,7 +95,14 @@ def _take_back(batch: Import, undoing: Changeset, by: User | None) -> None:
     stayed: Stayed = defaultdict(list)
     _take_back_taken_labels(batch, by, stayed)
     inherited = later_work.follow_splits(batch)
+    answered = later_work.answered_for_its_texts(batch)
     _take_back_funds(batch, stayed)
+    queue_for_review((), revised=answered, at=timezone.now())
+    for fund_id in answered:
+        stayed[fund_id].append(
+            "Its answers were given for the text that is now withdrawn, so it is back in the "
+            "“Changed text” queue."
+        )
     publish_labels(changeset=undoing)
     if inherited:
         write_labels(changeset=Changeset(kind=Changeset.Kind.SPLIT, by=by), decisions=inherited)
