@@ -109,6 +109,19 @@ class Fit(models.Model):
     def is_outdated(self) -> bool:
         return self.taxonomy_version != self.taxonomy.version
 
+    @cached_property
+    def unmerged(self) -> dict[str, list[str]]:
+        """For each class that it learned as a merged one, the keys that have left it since."""
+        if not (self.trained and self.is_outdated):
+            return {}
+        then = self.taxonomy.versions.get(number=self.taxonomy_version).rules
+        now = self.taxonomy.rules
+        left = {
+            key: sorted(part for part in then.absorbed_by(key) if not now.same(part, key))
+            for key in self.classes
+        }
+        return {key: parts for key, parts in left.items() if parts}
+
     @property
     def sizes(self) -> dict[str, int]:
         """How many funds it had of each class, or of each combination, by key."""

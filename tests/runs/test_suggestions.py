@@ -24,7 +24,16 @@ from kiidweb.runs.services.runs import activate, request_refresh, start_run
 from kiidweb.taxonomy import edits
 from kiidweb.taxonomy.selectors import get_taxonomy
 from kiidweb.transfer.exports import export_table
-from tests.builders import add_funds, add_taxonomy, demo_rows, edit, label_of, run_jobs, set_label
+from tests.builders import (
+    add_funds,
+    add_taxonomy,
+    demo_rows,
+    edit,
+    label_of,
+    run_jobs,
+    set_label,
+    undo_edit,
+)
 
 ASSET = "Asset class"
 
@@ -155,6 +164,21 @@ def test_a_model_chosen_by_hand_stays_until_it_is_unpinned(suggested_funds, sign
     assert f"{first.run}, pinned" in printed.getvalue()
     assert api("expert").post(f"/api/runs/{first.run.pk}/unpin/").status_code == 204
     assert not active_fit(asset).is_pinned
+
+
+def test_a_pinned_model_is_unsure_between_the_classes_of_an_undone_merge(suggested_funds):
+    edit(ASSET, edits.Merge(("Bond", "Mixed"), "Bond"))
+    run_jobs()
+    call_command("pin", active_fit(get_taxonomy(ASSET)).run.pk, stdout=io.StringIO())
+    run_jobs()
+    merged = active_fit(get_taxonomy(ASSET)).suggestions.filter(category="bond", confidence__gt=0.9)
+    sure = list(merged.values_list("pk", flat=True))
+    undo_edit(ASSET)
+    shown = Suggestion.objects.filter(pk__in=sure)
+    assert len(shown) > 10
+    for each in shown:
+        assert {each.category, each.runners_up[0][0]} == {"bond", "mixed"}
+        assert 0.45 < each.confidence <= 0.5
 
 
 def test_a_pinned_model_scores_the_funds_of_a_job_that_failed_at_the_next_refresh(suggested_funds):

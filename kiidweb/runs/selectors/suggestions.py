@@ -66,14 +66,17 @@ class Suggested:
     ) -> Self | None:
         """Turn a model's ranking into a suggestion in today's classes, or None if none is left.
 
-        Merged classes add up. Dropped ones are left out without making the rest any surer. A fund
-        whose label is a `split` class is given one of its heirs.
+        Merged classes add up. Dropped ones are left out without making the rest any surer. If a
+        merge that the model learned is undone, its classes get equal parts. A fund whose label is a
+        `split` class is given one of its heirs.
         """
         rules = fit.taxonomy.rules
         shares: dict[Category, float] = defaultdict(float)
         for key, share in ranking:
-            if category := rules.resolve(key):
-                shares[category] += share
+            keys = (*fit.unmerged.get(key, ()), key)
+            parts = dict.fromkeys(filter(None, map(rules.follow, keys)))
+            for category in (part for part in parts if not part.dropped):
+                shares[category] += share / len(parts)
         if split:
             shares = {heir: shares[heir] for heir in _successors(rules, split)}
             shares[split] = max(1 - sum(shares.values()), 0)
