@@ -3,6 +3,7 @@
 import pytest
 
 from kiidweb.corpus.models import Fund
+from kiidweb.corpus.selectors.regroupings import label_pairs
 from kiidweb.corpus.services.undo import undo_labels
 from kiidweb.desk.selectors.queues import UNMERGED
 from kiidweb.review.filters import funds_matching
@@ -57,6 +58,11 @@ def test_an_export_imported_back_changes_nothing(imported, exported, tmp_path):
     exported()
     assert counts(imported(path=tmp_path / "export.csv")) == [0, 0, 3, 0]
     assert after_the_undo()[0] == SIZES
+
+
+def test_two_funds_are_compared_in_todays_classes():
+    [pair] = label_pairs(fund("mid"), fund("large"))
+    assert (pair.our_name, pair.their_name) == ("Small cap", "Large cap")
 
 
 def test_two_share_classes_one_of_each_stay_two_funds(imported):

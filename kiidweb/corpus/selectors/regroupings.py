@@ -38,7 +38,9 @@ class LabelPair(NamedTuple):
         return self._name(self.theirs)
 
     def _name(self, label: Label | None) -> str:
-        return answer_name(self.taxonomy, label.category if label else "") or "No label"
+        key = label.category if label else ""
+        today = self.taxonomy.rules.follow(key)
+        return today.name if today else answer_name(self.taxonomy, key) or "No label"
 
 
 def peoples_labels(fund: Fund) -> QuerySet[Label]:
