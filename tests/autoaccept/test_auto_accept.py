@@ -4,7 +4,7 @@ from kiidweb.autoaccept.selectors.acceptance import AcceptancePreview
 from kiidweb.autoaccept.selectors.audit import audits
 from kiidweb.autoaccept.selectors.policies import accepted_labels
 from kiidweb.autoaccept.services.acceptance import set_target_precision
-from kiidweb.corpus.models import Document, Fund
+from kiidweb.corpus.models import Document, Fund, ReviewPolicy
 from kiidweb.corpus.selectors.labels import ground_truth
 from kiidweb.review.services.rebuilds import request_rebuild
 from kiidweb.taxonomy import edits
@@ -118,6 +118,16 @@ def test_a_pause_keeps_the_labels_and_ends_when_its_answers_are_undone(asset, an
     for token in tokens:
         ann.post("undo", token=token)
     assert (audits()[0].policy.is_running, audits()[0].sample.checked) == (True, 0)
+
+
+def test_undoing_a_withdrawal_that_waits_for_approval_draws_no_second_audit(asset, eva):
+    switch_on()
+    standing, waiting = accepted(asset), audits()[0].waiting
+    ReviewPolicy.objects.create(taxonomy=asset, approve_all=True)
+    eva.client.post(f"/auto-accept/{asset.pk}/withdraw/")
+    assert accepted(asset) == standing
+    eva.client.post(f"/auto-accept/{asset.pk}/withdraw/undo/")
+    assert (accepted(asset), audits()[0].waiting) == (standing, waiting)
 
 
 def test_withdraw_all_outlasts_an_analysts_undo_and_can_itself_be_undone(asset, ann, eva):

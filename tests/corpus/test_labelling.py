@@ -131,7 +131,7 @@ def test_undo_walks_back_step_by_step_and_only_once(two):
 def test_undo_leaves_what_someone_has_confirmed_since(two):
     first = set_label(two[0], "asset", "Equity")
     set_label(two[0], "asset", "Equity")
-    restored, stayed = undo_labels(changeset=first, by=None)
+    _, restored, stayed = undo_labels(changeset=first, by=None)
     assert (restored, [event.fund for event in stayed]) == (0, [two[0]])
     assert label_of(two[0], "asset") == "Equity"
 

@@ -65,13 +65,15 @@ def undo_withdrawal(*, taxonomy: Taxonomy, by: User) -> int:
     withdrawal = last_withdrawal(policy_of(taxonomy))
     if withdrawal is None:
         raise Refused("There is no withdrawal to undo, or auto-accept was switched on since.")
-    restored = undo_labels(changeset=withdrawal, by=by).restored
+    undone = undo_labels(changeset=withdrawal, by=by)
     with transaction.atomic():
         stored = AutoAcceptPolicy.objects.filter(taxonomy=taxonomy)
         stored.update(enabled=F("enabled_before_withdrawal"))
-        draw_audit(taxonomy=taxonomy, labels=accepted_labels(taxonomy))
+        # Labels whose withdrawal was only proposed never left, and still have their checks.
+        restored = accepted_labels(taxonomy).filter(changeset=undone.changeset)
+        draw_audit(taxonomy=taxonomy, labels=restored)
         request_rebuild()
-    return restored
+    return undone.restored
 
 
 def reconsider(*, policy: AutoAcceptPolicy, progress: Progress) -> None:

@@ -25,6 +25,7 @@ COPY_FROM_UNDONE_IMPORT = Q(
 
 
 class Undone(NamedTuple):
+    changeset: Changeset
     restored: int
     stayed: QuerySet[LabelEvent]
     """The undone events whose labels were decided since, and were left as they are."""
@@ -33,7 +34,7 @@ class Undone(NamedTuple):
 def undo_labels(*, changeset: Changeset, by: User | None) -> Undone:
     undoing = _undoing(changeset, by)
     restored = write_labels(changeset=undoing, decisions=_earlier_decisions(changeset))
-    return Undone(restored, left_by(undoing))
+    return Undone(undoing, restored, left_by(undoing))
 
 
 def stage_undo(*, changeset: Changeset, by: User | None) -> Changeset:
