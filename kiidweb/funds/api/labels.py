@@ -140,7 +140,7 @@ class LabelViewSet(mixins.ListModelMixin, viewsets.GenericViewSet[LabelEvent]):
         changeset = get_object_or_404(
             edits, pk=validated(UndoLabelsSerializer, request)["changeset"]
         )
-        restored, stayed = undo_edit(changeset=changeset, by=user_of(request))
+        _, restored, stayed = undo_edit(changeset=changeset, by=user_of(request))
         events = self.get_queryset().filter(pk__in=stayed)[:MAX_LABELS]
         return Response(UndoneLabelsSerializer({"restored": restored, "stayed": events}).data)
 

@@ -78,7 +78,7 @@ def edits(request: HttpRequest) -> HttpResponse:
 def undo(request: HttpRequest, pk: int) -> HttpResponse:
     changeset = get_object_or_404(bulk_edits(), pk=pk)
     waiting = changeset.proposals.filter(state="open").count()
-    restored, stayed = undo_edit(changeset=changeset, by=user_of(request))
+    _, restored, stayed = undo_edit(changeset=changeset, by=user_of(request))
     kept = stayed.count() + changeset.proposals.filter(state="approved").count()
     names = list(stayed.order_by("fund_id").values_list("fund__name", flat=True)[:EXAMPLES])
     listed = f": {'; '.join(names)}{' and others' * (kept > len(names))}" if names else ""
