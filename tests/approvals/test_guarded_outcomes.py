@@ -201,6 +201,14 @@ def test_a_file_that_repeats_its_proposal_is_not_called_outdated(imported):
     assert (Remark.objects.count(), open_proposals().count()) == (0, 1)
 
 
+def test_an_import_says_where_its_labels_may_need_approval(imported):
+    guard("asset")
+    assert imported("fund_id,name", "M1,Another name")["notes"] == []
+    assert imported("fund_id,asset", "M1,Equity")["notes"] == [
+        "Changed labels may need a second person's approval in: asset"
+    ]
+
+
 def test_a_source_that_goes_back_to_our_label_withdraws_its_proposal(imported):
     guard("asset")
     imported("fund_id,asset", "M1,Equity")

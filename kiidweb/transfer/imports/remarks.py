@@ -11,6 +11,7 @@ from kiidweb.core.lifecycle import LIVE
 from kiidweb.corpus.fact_wording import wording_of
 from kiidweb.corpus.models import Fund
 from kiidweb.corpus.selectors.attributes import visible_attributes
+from kiidweb.corpus.selectors.proposals import policies
 from kiidweb.transfer.imports.changes import listed_changes
 from kiidweb.transfer.imports.drafts import ImportPlan, PlannedShareClass
 from kiidweb.transfer.imports.revisions import revised_funds
@@ -43,7 +44,7 @@ def record_plan(batch: Import, plan: ImportPlan, contents: Contents) -> None:
         "conflicts": sum(each.kind == Kind.CONFLICT for each in plan.listed),
         "new_funds": sum(draft.is_new for draft in plan.drafts),
     }
-    batch.notes = [*_consequences(plan), *_new_columns(plan), *contents.notes]
+    batch.notes = [*_consequences(plan), *_approvals(plan), *_new_columns(plan), *contents.notes]
     if contents.passed_over:
         batch.notes.append(f"Files that were not read: {_listed(contents.passed_over)}")
     batch.save(update_fields=["counts", "notes"])
@@ -142,6 +143,18 @@ def _consequences(plan: ImportPlan) -> Iterator[str]:
 def _closes(entry: PlannedShareClass) -> bool:
     was_live = not entry.share_class or entry.share_class.lifecycle == LIVE
     return was_live and entry.lifecycle not in ("", LIVE)
+
+
+def _approvals(plan: ImportPlan) -> Iterator[str]:
+    guarded = {pk for pk, policy in policies().items() if policy.needs_approval}
+    names = [
+        column.name
+        for key, column in plan.columns.items()
+        if column.existing and column.existing.pk in guarded
+        if any(key in plan.changed_labels(draft) for draft in plan.drafts)
+    ]
+    if names:
+        yield f"Changed labels may need a second person's approval in: {_listed(names)}"
 
 
 def _new_columns(plan: ImportPlan) -> Iterator[str]:
