@@ -65,7 +65,7 @@ def tied_to(census: Census, members: Sequence[FundToAssign], fund_ids: Collectio
                 and (
                     house.key in keys
                     or house.family in families
-                    or (owners and ties.lineage(house.key)[-1] in owners)
+                    or (owners and ties.top(house.key) in owners)
                 )
             )
         )

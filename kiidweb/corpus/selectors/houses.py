@@ -43,16 +43,25 @@ class Ties:
             line.append(parent)
         return line
 
+    def top(self, key: str) -> str:
+        """The last of its lineage."""
+        return self._tops.get(key, key)
+
     def group_of(self, spelling: str) -> str:
         """Return a key that is equal for houses that an expert has joined, and blank for the
         others.
         """
-        top = self.lineage(house_key(spelling))[-1] if self._tied else ""
+        top = self.top(house_key(spelling)) if self._tied else ""
         return top if top in self._tied else ""
 
     @cached_property
+    def _tops(self) -> dict[str, str]:
+        below = (*self._into, *filter(self.parent, self._parents))
+        return {key: self.lineage(key)[-1] for key in below}
+
+    @cached_property
     def _tied(self) -> set[str]:
-        return {self.lineage(key)[-1] for key in (*self._into, *filter(self.parent, self._parents))}
+        return set(self._tops.values())
 
 
 @dataclass

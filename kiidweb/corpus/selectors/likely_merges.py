@@ -60,7 +60,7 @@ def proposed_houses() -> list[HouseProposal]:
     found: dict[str, HouseProposal] = {}
     for proposal in _alike_houses(largest):
         one, other = proposal.house.key, proposal.other.key
-        is_news = ties.lineage(one)[-1] != ties.lineage(other)[-1]
+        is_news = ties.top(one) != ties.top(other)
         goes_in_circles = other in found and found[other].other.key == one
         if is_news and not goes_in_circles and frozenset((one, other)) not in apart:
             found.setdefault(one, proposal)
@@ -149,7 +149,7 @@ def _same_name(
     names, houses = census.column(NAME_HASHES).codes.astype(np.int64), census.column(HOUSES)
     named = in_use & (names != 0)
     families = houses.map(lambda house: house.family).codes
-    groups = houses.map(lambda house: ties.lineage(house.key)[-1]).codes
+    groups = houses.map(lambda house: ties.top(house.key)).codes
     has_namesake = (_how_often(names + families, named) > 1) | (
         _how_often(names + groups, named) > 1
     )
@@ -192,9 +192,11 @@ def _rows(ids: list[int]) -> list[_FundRow]:
 
 
 def _related(one: _FundRow, other: _FundRow, ties: Ties) -> bool:
-    written = [row.house for row in (one, other) if row.house]
-    groups = {ties.lineage(house_key(house))[-1] for house in written}
-    return len(groups) < 2 or len(set(map(house_family, written))) < 2
+    return (
+        not (one.house and other.house)
+        or house_family(one.house) == house_family(other.house)
+        or ties.top(house_key(one.house)) == ties.top(house_key(other.house))
+    )
 
 
 def _numbers(text: str) -> list[str]:
