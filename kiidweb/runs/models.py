@@ -148,7 +148,9 @@ class Fit(models.Model):
     @cached_property
     def learned_from_samples(self) -> frozenset[str]:
         """The keys of the `guessed` classes that invented funds made large enough to learn."""
-        sizes = self._sizes_with_invented if self.trained else {}
+        if not self.trained:
+            return frozenset()
+        sizes = self._sizes_with_invented
         return frozenset(key for key in self.guessed if sizes.get(key, 0) >= FEWEST_TO_LEARN)
 
     @property
