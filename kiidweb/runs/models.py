@@ -111,7 +111,7 @@ class Fit(models.Model):
 
     @cached_property
     def unmerged(self) -> dict[str, list[str]]:
-        """For each class that it learned as a merged one, the keys that have left it since."""
+        """Map each merged class that it learned to the classes that are now separate again."""
         if not (self.trained and self.is_outdated):
             return {}
         then = self.taxonomy.versions.get(number=self.taxonomy_version).rules

@@ -259,7 +259,7 @@ def candidates(taxonomy: Taxonomy) -> list[CandidateFund]:
 
 
 def with_unread_texts(fit: Fit) -> list[int]:
-    """The ids of the funds whose text has come since the fit last scored them."""
+    """The ids of the funds whose current text was added after the fit last scored them."""
     newer = Document.objects.filter(created_at__gt=fit.activated_at)
     funds = Fund.objects.alias(text=text_of(fit.run.configured_recipe.text_kind))
     return list(funds.filter(text__in=newer.values("pk")).values_list("pk", flat=True))

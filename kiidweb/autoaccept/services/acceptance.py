@@ -69,7 +69,7 @@ def undo_withdrawal(*, taxonomy: Taxonomy, by: User) -> int:
     with transaction.atomic():
         stored = AutoAcceptPolicy.objects.filter(taxonomy=taxonomy)
         stored.update(enabled=F("enabled_before_withdrawal"))
-        # Labels whose withdrawal was only proposed never left, and still have their checks.
+        # A label whose withdrawal was never approved still has its audit check.
         restored = accepted_labels(taxonomy).filter(changeset=undone.changeset)
         draw_audit(taxonomy=taxonomy, labels=restored)
         request_rebuild()
@@ -105,7 +105,7 @@ def reconsider(*, policy: AutoAcceptPolicy, progress: Progress) -> None:
         *live_claims().values_list("fund", flat=True),
         *open_referrals().values_list("fund", flat=True),
     }
-    # These funds' suggestions are still of their earlier texts. Scoring them brings us back here.
+    # Also leave funds whose new text is not scored yet. This runs again once it is.
     left_alone.update(with_unread_texts(rule.fit) if rule.fit else ())
 
     # A label whose quote comes from an earlier text is given again, with a quote from today's.

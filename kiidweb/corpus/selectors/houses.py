@@ -44,7 +44,7 @@ class Ties:
         return line
 
     def top(self, key: str) -> str:
-        """The last of its lineage."""
+        """The key of the highest group above this house, or of the house if it is in none."""
         return self._tops.get(key, key)
 
     def group_of(self, spelling: str) -> str:

@@ -147,11 +147,13 @@ def _closes(entry: PlannedShareClass) -> bool:
 
 def _approvals(plan: ImportPlan) -> Iterator[str]:
     guarded = {pk for pk, policy in policies().items() if policy.needs_approval}
+    if not guarded:
+        return
+    changed = {key for draft in plan.drafts for key in plan.changed_labels(draft)}
     names = [
         column.name
         for key, column in plan.columns.items()
-        if column.existing and column.existing.pk in guarded
-        if any(key in plan.changed_labels(draft) for draft in plan.drafts)
+        if key in changed and column.existing and column.existing.pk in guarded
     ]
     if names:
         yield f"Changed labels may need a second person's approval in: {_listed(names)}"
