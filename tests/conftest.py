@@ -203,6 +203,10 @@ def page_as(browser, live_server, signed_in):
 
     yield open_page
     for context in contexts:
+        for page in context.pages:
+            # A route's handler may be halfway through a request that the page made on its own.
+            # Closing would make it raise, and Playwright would report that in the next test.
+            page.unroute_all(behavior="ignoreErrors")
         context.close()
     assert not errors
 
