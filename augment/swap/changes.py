@@ -114,9 +114,7 @@ def lists_of_rivals(
     for mention in passage.mentions:
         if not mention.concepts & change.rivals:
             continue
-        start, end = mention.start, mention.end
-        if change.facet == "place":
-            start, end = book.whole_place(passage.text, start, end)
+        start, end = book.whole_term(passage.text, mention.start, mention.end, change.facet)
         gap = passage.text[lists[-1].end : start] if lists else None
         if gap is not None and len(gap) <= LONGEST_LIST_GAP and book.is_filler(gap):
             start = lists.pop().start

@@ -47,6 +47,8 @@ class Phrasebook:
     """Patterns and their replacements, which join a term to the word before it."""
     place_nouns: str = ""
     """Words that belong to the name of a place, as "markets" does in "emerging markets"."""
+    sector_words: str = ""
+    """Words that belong to the name of a sector, on either side: "health care", "natural gas"."""
     adverbs: str = ""
     """Words such as "worldwide", which no noun or modifier can replace."""
     hedges: str = ""
@@ -107,13 +109,13 @@ class Phrasebook:
         is_bare = self._is_small(_word_before(text, start))
         return self._joined(text, start, start, f"{term.modifier} ") if is_bare else None
 
-    def whole_place(self, text: str, start: int, end: int) -> tuple[int, int]:
-        """Widen the mention of a place to take in the nouns that belong to it."""
-        nouns = self.place_nouns.split()
-        before = _word_before(text, start)
-        if self.modifier == "after" and before and before[1].lower() in nouns:
+    def whole_term(self, text: str, start: int, end: int, facet: str) -> tuple[int, int]:
+        """Widen the mention of a place or a sector to take in the words that belong to it."""
+        words = {"place": self.place_nouns, "sector": self.sector_words}.get(facet, "").split()
+        before, may_lead = _word_before(text, start), self.modifier == "after" or facet == "sector"
+        if may_lead and before and before[1].lower() in words:
             start = before.start()
-        while (after := _WORD_AFTER.match(text, end)) and after[1].lower() in nouns:
+        while (after := _WORD_AFTER.match(text, end)) and after[1].lower() in words:
             end = after.end()
         return start, end
 

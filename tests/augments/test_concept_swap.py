@@ -66,6 +66,21 @@ def test_europe_becomes_latin_america_in_the_grammar_of_the_policy(language, bef
     assert swapped("Europe", "Latin America", "Alpha Europa", before, language)[1] == after
 
 
+@pytest.mark.parametrize(
+    ("old", "before", "after"),
+    [
+        ("Health care", "health care-related companies", "utilities-related companies"),
+        ("Health care", "the health care sector", "the utilities sector"),
+        ("Health care", "medical devices and health sciences companies", "utilities companies"),
+        ("Energy", "oil and natural gas exploration companies", "utilities companies"),
+        ("Natural resources", "the basic materials sector", "the utilities sector"),
+    ],
+)
+def test_no_word_of_the_old_sectors_name_is_left_behind(old, before, after):
+    _, policy = swapped(old, "Utilities", "Alpha Fund", f"It invests in {before}.")
+    assert policy == f"It invests in {after}."
+
+
 def test_the_indices_and_exclusions_of_the_old_region_are_removed():
     policy = (
         "The fund buys the shares of large companies that do their business in Europe. "
