@@ -37,7 +37,12 @@ class CapForm(forms.Form):
 
 
 class SampleFilter(forms.Form):
-    status = forms.ChoiceField(choices=[("", "Any"), *SampleStatus.choices], required=False)
+    UNUSED = "unused"
+
+    status = forms.ChoiceField(
+        choices=[("", "Any"), *SampleStatus.choices, (UNUSED, "Approved, but unused")],
+        required=False,
+    )
     flag = forms.ChoiceField(
         label="Flags",
         choices=[("", "With or without"), ("any", "Flagged"), ("none", "Unflagged")]

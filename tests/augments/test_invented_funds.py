@@ -219,7 +219,9 @@ def test_a_batchs_filter_map_and_counts_follow_edits_of_its_classes(sector, user
 
     undo_edit("Sector")
     edit("Sector", Split("Utilities", ("Water", "Electricity")))
-    assert "unused since their class or source changed</dt><dd>12<" in browser.get(address).text
+    assert '?status=unused">12<' in browser.get(address).text
+    unused = browser.get(address, {"status": "unused"}).context["cards"]
+    assert [card.label for card in unused] == ["Utilities"] * 12
 
 
 def test_a_taxonomy_with_several_classes_per_fund_takes_samples_too(sector, user):

@@ -184,11 +184,12 @@ def tally(batch: AugmentBatch) -> SampleTally:
     counts = {status.value: Count("pk", filter=Q(status=status)) for status in SampleStatus}
     flagged = Count("pk", filter=Q(flagged=True))
     totals = batch.samples.aggregate(made=Count("pk"), with_flags=flagged, **counts)
-    return SampleTally(**totals, unused=_count_unused(batch))
+    return SampleTally(**totals, unused=len(unused_sample_ids(batch)))
 
 
-def _count_unused(batch: AugmentBatch) -> int:
+def unused_sample_ids(batch: AugmentBatch) -> list[int]:
+    """Return the approved samples that cannot be trained on, as their class or source changed."""
     approved = batch.samples.filter(status=SampleStatus.APPROVED)
-    rows = list(approved.values_list("category", "sources", "method"))
-    fold = TrainingFold(batch.taxonomy, among={pk for _, sources, _ in rows for pk, _ in sources})
-    return sum(bool(fold.objection(*row)) for row in rows)
+    rows = list(approved.values_list("pk", "category", "sources", "method", named=True))
+    fold = TrainingFold(batch.taxonomy, among={pk for row in rows for pk, _ in row.sources})
+    return [row.pk for row in rows if fold.objection(row.category, row.sources, row.method)]

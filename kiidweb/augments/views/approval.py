@@ -20,6 +20,7 @@ from kiidweb.augments.selectors.samples import (
     stored_keys,
     tally,
     undecided_and_unflagged,
+    unused_sample_ids,
     visible_samples,
     with_flag,
 )
@@ -104,7 +105,9 @@ def _filtered(request: HttpRequest, batch: AugmentBatch) -> QuerySet[StoredSampl
     """Return the samples that match the filter in the URL's query string."""
     chosen = cleaned(_filter(request, batch))
     found = with_flag(batch.samples.all(), chosen["flag"])
-    if chosen["status"]:
+    if chosen["status"] == forms.SampleFilter.UNUSED:
+        found = found.filter(pk__in=unused_sample_ids(batch))
+    elif chosen["status"]:
         found = found.filter(status=chosen["status"])
     if chosen["category"]:
         found = found.filter(category__in=stored_keys(batch)[chosen["category"]])
