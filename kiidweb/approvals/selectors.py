@@ -22,7 +22,7 @@ from kiidweb.corpus.models import (
     Status,
 )
 from kiidweb.corpus.precedence import may_replace
-from kiidweb.corpus.selectors.history import answer_name
+from kiidweb.corpus.selectors.history import answer_name, name_with_merge
 from kiidweb.corpus.selectors.labels import labels_of
 from kiidweb.corpus.selectors.proposals import open_proposals
 from kiidweb.corpus.selectors.readings import Reader, effects_between, effects_of
@@ -72,7 +72,7 @@ def changes_by_fund(proposals: Sequence[Proposal]) -> dict[Fund, list[ProposedCh
         place = proposal.fund_id, proposal.taxonomy_id
         label = labels[place].category if place in labels else ""
         now = [proposal.previous] if proposal.share_class_id else by_table.get(place, [label])
-        name = partial(answer_name, proposal.taxonomy)
+        name = partial(name_with_merge, proposal.taxonomy)
         before, last = "; ".join(map(name, now)), name(released.get(place, ""))
         found[proposal.fund].append(ProposedChange(proposal, before, name(proposal.category), last))
     return dict(found)

@@ -12,6 +12,7 @@ from kiidweb.corpus.selectors.proposals import open_proposals
 from kiidweb.corpus.services.labels import Decision, write_labels
 from kiidweb.corpus.services.regroupings import merge_funds
 from kiidweb.jobs.execution import run_here
+from kiidweb.taxonomy.edits import Add, Merge
 from kiidweb.taxonomy.selectors import get_taxonomy
 from kiidweb.taxonomy.structure import When
 from kiidweb.transfer import services
@@ -83,6 +84,13 @@ def test_a_released_class_changes_only_with_a_reason_and_a_second_person(
     said = ("None", "Imported from new.csv.") if way == "import" else ("ann", "New prospectus.")
     assert (event.category, str(event.changeset.approved_by)) == ("bond", "ben")
     assert (str(event.changeset.by), event.reason) == said
+
+
+def test_an_approver_sees_the_class_that_a_proposed_one_has_been_merged_into(change, ben):
+    change["desk"]("New prospectus.")
+    edit("asset", Add("Cash"))
+    edit("asset", Merge(("Bond", "Cash"), "Fixed income"))
+    assert "Bond (now Fixed income)" in ben.client.get("/approvals/").text
 
 
 def test_a_returned_change_goes_back_to_its_author_with_the_comment(released, change, ann, ben):

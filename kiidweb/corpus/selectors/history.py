@@ -74,6 +74,12 @@ def answer_name(taxonomy: Taxonomy, key: str) -> str:
     return UNSTATED_NAME if key == UNSTATED else taxonomy.rules.name_of(key)
 
 
+def name_with_merge(taxonomy: Taxonomy, key: str) -> str:
+    """A stored answer's name, followed by the class that it has since been merged into, if any."""
+    name, today = answer_name(taxonomy, key), taxonomy.rules.follow(key)
+    return f"{name} (now {today.name})" if today and today.name != name else name
+
+
 def first_codes() -> dict[int, str]:
     """Return the id that each fund was imported with, by the fund's primary key."""
     return dict(ShareClass.objects.order_by("-pk").values_list("fund", "code"))

@@ -13,7 +13,7 @@ from kiidweb.core.formats import how_sure
 from kiidweb.core.spelling import spelling_key
 from kiidweb.corpus.deciding import NOTHING_STORED
 from kiidweb.corpus.models import RULE, Proposal, Source
-from kiidweb.corpus.selectors.history import answer_name
+from kiidweb.corpus.selectors.history import name_with_merge
 from kiidweb.corpus.selectors.readings import Reading, Stored
 from kiidweb.review.selectors.by_class import disputes
 from kiidweb.review.selectors.waiting import UNSTATED_CLASS, answer_of
@@ -80,7 +80,7 @@ class CardQuestion:
         if not self.proposal:
             return ""
         was, to = (
-            answer_name(self.taxonomy, key) or "no label"
+            name_with_merge(self.taxonomy, key) or "no label"
             for key in (self.stored.key, self.proposal.category)
         )
         if self.waiting:
