@@ -22,7 +22,7 @@ from kiidweb.readers.substance import are_one_funds
 from kiidweb.transfer.imports.memory import Memory
 from kiidweb.transfer.imports.namesakes import ID_PREFIX, id_by_name, is_namesakes_id
 from kiidweb.transfer.imports.pdfs import SOURCE, facts_of_share_class
-from kiidweb.transfer.imports.precedence import HOUSE, NAME
+from kiidweb.transfer.imports.statements import HOUSE, NAME
 from kiidweb.transfer.imports.sub_funds import name_key
 from kiidweb.transfer.models import Statement
 

@@ -21,8 +21,8 @@ from kiidweb.corpus.services.funds import move_to_house
 from kiidweb.corpus.services.imported_taxonomies import publish_import
 from kiidweb.corpus.services.labels import Decision, write_labels
 from kiidweb.taxonomy.selectors import live_taxonomies
-from kiidweb.transfer.imports.precedence import HOUSE, LABEL, NAME, STATUS, TEXT, is_of_whole_fund
 from kiidweb.transfer.imports.recording import Recorder, recording
+from kiidweb.transfer.imports.statements import HOUSE, LABEL, NAME, STATUS, TEXT, is_of_whole_fund
 from kiidweb.transfer.imports.texts import ImportedText
 from kiidweb.transfer.models import Import, Remark
 from kiidweb.transfer.selectors import open_conflicts

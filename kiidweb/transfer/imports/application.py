@@ -28,10 +28,10 @@ from kiidweb.transfer.imports import edits, staging
 from kiidweb.transfer.imports.drafts import ImportPlan
 from kiidweb.transfer.imports.folds import check_split
 from kiidweb.transfer.imports.plans import make_plan
-from kiidweb.transfer.imports.precedence import statements
 from kiidweb.transfer.imports.remarks import new_classes, record_plan
 from kiidweb.transfer.imports.revisions import revised_funds
 from kiidweb.transfer.imports.sources import Contents, Report, read_contents
+from kiidweb.transfer.imports.statements import statements
 from kiidweb.transfer.models import Import, Statement, StatementRow
 from kiidweb.transfer.selectors import loaded_demo
 

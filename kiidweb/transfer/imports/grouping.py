@@ -13,7 +13,8 @@ from kiidweb.transfer.imports.columns import ImportedLabel
 from kiidweb.transfer.imports.drafts import ImportPlan, PlannedFund, PlannedShareClass, Withheld
 from kiidweb.transfer.imports.fund_rows import is_fund_row, keep_only_edits
 from kiidweb.transfer.imports.namesakes import is_namesakes_id
-from kiidweb.transfer.imports.precedence import HOUSE, LABEL, NAME, TEXT, withhold
+from kiidweb.transfer.imports.precedence import withhold
+from kiidweb.transfer.imports.statements import HOUSE, LABEL, NAME, TEXT
 from kiidweb.transfer.imports.stored import NO_LABEL, StoredFund
 from kiidweb.transfer.imports.sub_funds import name_key
 from kiidweb.transfer.imports.texts import ImportedText

@@ -15,7 +15,7 @@ from kiidweb.readers.sheets.records import RULE_SOURCE
 from kiidweb.taxonomy.misspellings import likely_meant
 from kiidweb.transfer.imports.columns import ImportedLabel, LabelColumn
 from kiidweb.transfer.imports.drafts import ImportPlan, PlannedShareClass, Withheld
-from kiidweb.transfer.imports.precedence import LABEL
+from kiidweb.transfer.imports.statements import LABEL
 from kiidweb.transfer.imports.stored import NO_LABEL
 from kiidweb.transfer.models import Remark
 
