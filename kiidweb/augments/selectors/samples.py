@@ -190,6 +190,6 @@ def tally(batch: AugmentBatch) -> SampleTally:
 def unused_sample_ids(batch: AugmentBatch) -> list[int]:
     """Return the approved samples that cannot be trained on, as their class or source changed."""
     approved = batch.samples.filter(status=SampleStatus.APPROVED)
-    rows = list(approved.values_list("pk", "category", "sources", "method", named=True))
-    fold = TrainingFold(batch.taxonomy, among={pk for row in rows for pk, _ in row.sources})
-    return [row.pk for row in rows if fold.objection(row.category, row.sources, row.method)]
+    samples = approved.only("batch", "category", "sources", "method")
+    fold = TrainingFold(batch.taxonomy, among={pk for each in samples for pk in each.fund_ids})
+    return [s.pk for s in samples if fold.objection(s.category, s.sources, s.method)]
