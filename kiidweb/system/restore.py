@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
+from django.apps import apps
 from django.apps.registry import Apps
 from django.core.exceptions import SuspiciousFileOperation, ValidationError
 from django.core.files import File
@@ -36,6 +37,7 @@ from kiidweb.system.backup_format import (
     missing_files,
     tables,
 )
+from kiidweb.system.new_tables import create_tables
 
 PLAIN_FIELDS = (
     models.CharField,
@@ -160,12 +162,16 @@ def _empty_tables_at(migrations: list[tuple[str, str]]) -> Iterator[Apps]:
         wanted = [
             (each, backwards) for each, backwards in plan if (each.app_label, each.name) in needed
         ]
-        registry = executor.migrate(None, wanted).apps
+        is_of_today = all(step in wanted for step in plan if is_ours(step[0].app_label))
+        started = {app for app, _ in executor.loader.applied_migrations}
+        if is_of_today and started.isdisjoint(each.app_label for each, _ in plan):
+            create_tables(plan)
+            registry = apps
+        else:
+            registry = executor.migrate(None, wanted).apps
         connection.check_constraints()  # Defers the foreign keys that a migration made immediate.
         yield registry
-        if not any(
-            is_ours(each.app_label) for each, _ in plan if (each.app_label, each.name) not in needed
-        ):
+        if is_of_today:
             search_index.create(using=connection.alias)
             triggers.create(using=connection.alias, plan=wanted)
 

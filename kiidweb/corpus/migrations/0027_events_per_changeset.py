@@ -20,4 +20,8 @@ def set_statistics(apps, schema_editor):
 class Migration(migrations.Migration):
     dependencies = [("corpus", "0026_indexes_for_imports")]
 
-    operations = [migrations.RunPython(set_statistics, migrations.RunPython.noop)]
+    operations = [
+        migrations.RunPython(
+            set_statistics, migrations.RunPython.noop, hints={"changes_schema": True}
+        )
+    ]
