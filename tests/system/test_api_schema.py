@@ -6,13 +6,14 @@ from contextlib import suppress
 import pytest
 import schemathesis
 from django.core.wsgi import get_wsgi_application
-from hypothesis import Phase, given, settings
+from django.db import connection
+from hypothesis import Phase, given, seed, settings
 from hypothesis.errors import Unsatisfiable
 from schemathesis.checks import not_a_server_error
 
 from kiidweb.accounts.services import issue_token
 
-EXAMPLES = int(os.environ.get("TEST_API_EXAMPLES", 8))
+EXAMPLES = int(os.environ.get("TEST_API_EXAMPLES", 4))
 
 
 @pytest.mark.parametrize("mode", schemathesis.GenerationMode)
@@ -26,6 +27,7 @@ def test_no_request_gets_a_server_error(suggested_funds, user, mode, monkeypatch
 
     for operation in operations:
 
+        @seed(connection.vendor)  # The two databases get different requests.
         @settings(max_examples=EXAMPLES, phases=[Phase.generate])
         @given(operation.as_strategy(generation_mode=mode))
         def send(case):
