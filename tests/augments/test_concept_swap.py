@@ -81,6 +81,24 @@ def test_no_word_of_the_old_sectors_name_is_left_behind(old, before, after):
     assert policy == f"It invests in {after}."
 
 
+@pytest.mark.parametrize(
+    ("old", "policy"),
+    [
+        ("Industrials", "It buys engineering and construction companies."),
+        ("Financials", "It buys banks. They are in the financial services sector."),
+    ],
+)
+def test_a_fund_whose_old_sector_would_stay_in_its_text_is_no_source(old, policy):
+    assert swapped(old, "Utilities", "Alpha Fund", policy) is None
+    assert swapped("Multi-sector", "Utilities", "Alpha Fund", policy)
+
+
+def test_an_energy_fund_can_become_a_clean_energy_fund_but_not_one_of_all_sectors():
+    policy = "It buys oil companies."
+    assert swapped("Energy", "Ecology", "Alpha", policy)[1] == "It buys clean energy companies."
+    assert swapped("Energy", "Multi-sector", "Alpha", policy) is None
+
+
 def test_the_indices_and_exclusions_of_the_old_region_are_removed():
     policy = (
         "The fund buys the shares of large companies that do their business in Europe. "

@@ -24,6 +24,7 @@ from classifier.reading.stated_ranges import YEARS
 from kiidweb.augments.swaps.marking import mark
 
 KINDS = tomllib.loads(Path(__file__).with_name("kinds_of_fund.toml").read_text("utf-8"))
+ANY_SECTOR = "sector:all"
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class SwapPlanner:
 
     def _swap(self, source: str, label: str) -> Swap:
         has, wants = self._claims[source], self._claims[label]
-        changes = [self._change(label, facet) for facet in self._unmet(source, label)]
+        changes = [self._change(source, label, facet) for facet in self._unmet(source, label)]
         changes = self._with_theme_for_sector(changes)
         keys = [key for change in changes for key in (change.facet, *change.concepts)]
         clashes = self._named(entry for key in keys for entry in KINDS["clashes"].get(key, ()))
@@ -83,7 +84,7 @@ class SwapPlanner:
         clashes = clashes.union(*left_behind).difference(*wants.values())
         return Swap(label, tuple(changes), clashes, self.meanings[label].excluded, self._phrases)
 
-    def _change(self, label: str, facet: Facet) -> FacetChange:
+    def _change(self, source: str, label: str, facet: Facet) -> FacetChange:
         meant, accepted = self.meanings[label].concepts, self._claims[label][facet]
         concepts = [concept for concept in meant if facet_of(concept) == facet]
         if facet.name != "place":
@@ -101,7 +102,12 @@ class SwapPlanner:
             frozenset(c for c in rivals - accepted - INCIDENTAL if facet_of(c) == facet),
             frozenset(KINDS["qualifies"].get(facet.name, ())),
             self._own_words(label, accepted),
+            self._sector_of(source) if facet.name == "sector" else (),
         )
+
+    def _sector_of(self, label: str) -> tuple[str, ...]:
+        own = (c for c in self.meanings[label].concepts if family_of(c) == "sector")
+        return tuple(sorted(narrowest(set(own)) - {ANY_SECTOR}))
 
     def _own_words(self, label: str, concepts: frozenset[str]) -> tuple[str, ...]:
         """Return the words of a class's name, if its concepts alone would not tell it apart."""
@@ -149,7 +155,8 @@ class SwapPlanner:
         phrases: dict[str, list[str]] = {}
         for passage in [*mark(self.added_phrases, self.gazetteer), *self._names.values()]:
             for mention in passage.mentions:
-                for concept in mention.concepts:
+                # No policy says that it invests in "Multi-sector companies".
+                for concept in mention.concepts - {ANY_SECTOR}:
                     words = passage.text[mention.start : mention.end]
                     phrases.setdefault(concept, []).append(words)
         for label, meaning in self.meanings.items():
