@@ -11,7 +11,12 @@ from kiidweb.accounts.models import Role
 from kiidweb.autoaccept.forms import TargetPrecisionForm
 from kiidweb.autoaccept.selectors.acceptance import AcceptancePreview
 from kiidweb.autoaccept.selectors.audit import audits
-from kiidweb.autoaccept.selectors.policies import count_accepted, last_withdrawal, policy_of
+from kiidweb.autoaccept.selectors.policies import (
+    count_accepted,
+    count_withdrawn,
+    last_withdrawal,
+    policy_of,
+)
 from kiidweb.autoaccept.selectors.readiness import Readiness
 from kiidweb.autoaccept.selectors.savings import forecast, savings_so_far
 from kiidweb.autoaccept.services.acceptance import (
@@ -53,6 +58,8 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
         precision = form.cleaned_data["precision"] / 100
         found = AcceptancePreview.of(taxonomy, precision)
         context |= {"preview": found, "readiness": Readiness.of(found.rule, precision)}
+        if found.rule.why_not:
+            context["withdrawn"] = count_withdrawn(taxonomy)
     return render(request, "autoaccept/preview.html", context)
 
 

@@ -1,4 +1,5 @@
 import pytest
+from django.urls import reverse
 
 from kiidweb.autoaccept.selectors.acceptance import AcceptancePreview
 from kiidweb.autoaccept.selectors.audit import audits
@@ -39,6 +40,14 @@ def test_it_accepts_what_the_preview_said_and_never_learns_from_that(asset, eva)
 def test_two_hundred_labels_cannot_back_a_promise_of_99_percent(asset):
     switch_on(0.99)
     assert not accepted(asset)
+
+
+def test_the_page_says_how_many_labels_went_when_nothing_can_be_accepted_any_more(asset, eva):
+    switch_on(0.9)
+    before = len(accepted(asset))
+    switch_on(0.99)
+    page = eva.client.get(reverse("autoaccept:preview", args=[asset.pk]), {"precision": 99}).text
+    assert f"{before} labels that the model had given earlier have been withdrawn." in page
 
 
 def test_what_no_longer_clears_is_withdrawn_even_when_it_is_off(asset):

@@ -28,6 +28,13 @@ def count_accepted(taxonomy: Taxonomy) -> int:
     return how_many(accepted & census.live)
 
 
+def count_withdrawn(taxonomy: Taxonomy) -> int:
+    """How many funds have no label because a newer model withdrew an earlier model's."""
+    by_a_model = Changeset.objects.filter(kind=Changeset.Kind.AUTO)
+    cleared = taxonomy.labels.filter(category="", changeset__in=by_a_model)
+    return cleared.filter(fund__state=Fund.State.LIVE).count()
+
+
 def policy_of(taxonomy: Taxonomy) -> AutoAcceptPolicy:
     """Return a taxonomy's policy, or an unsaved default one if no expert has set any."""
     return AutoAcceptPolicy.objects.filter(taxonomy=taxonomy).first() or AutoAcceptPolicy(
