@@ -26,7 +26,7 @@ from kiidweb.corpus.models import (
     ReleasedRow,
     Status,
 )
-from kiidweb.corpus.selectors.history import answer_name, label_events
+from kiidweb.corpus.selectors.history import answer_name, label_events, name_with_merge
 from kiidweb.corpus.selectors.releases import grounds_in
 from kiidweb.taxonomy.models import Taxonomy
 
@@ -109,7 +109,7 @@ def timeline_of(fund: Fund) -> list[TimelineEntry]:
 def _decisions(fund: Fund) -> Iterator[TimelineEntry]:
     for changeset, events in groupby(label_events(fund), lambda event: event.changeset):
         changes = [
-            LabelChange(e, answer_name(e.taxonomy, e.previous), answer_name(e.taxonomy, e.category))
+            LabelChange(e, *(name_with_merge(e.taxonomy, key) for key in (e.previous, e.category)))
             for e in events
         ]
         yield TimelineEntry(changeset.at, changeset, changes)

@@ -182,9 +182,9 @@ def _drop_our_tables() -> None:
     if not applied:
         return
     registry = loader.project_state([node for node in applied if node in loader.graph.nodes]).apps
-    if used := [table for table in tables(registry) if table._base_manager.exists()]:
+    if any(table._base_manager.exists() for table in tables(registry)):
         raise Refused(
-            f"This installation is not empty: it has {used[-1]._meta.verbose_name_plural}. "
+            "This installation is not empty: it already has users, funds or other data. "
             "Restore into a new data folder or database."
         )
     search_index.drop(using=connection.alias, plan=applied)

@@ -9,7 +9,7 @@ from kiidweb.corpus.services.corrections import correct_attribute
 from kiidweb.corpus.services.regroupings import split_off_share_classes
 from kiidweb.corpus.services.undo import undo_labels
 from kiidweb.taxonomy.selectors import get_taxonomy, live_taxonomies
-from kiidweb.transfer.models import Remark
+from kiidweb.transfer.models import Import, Remark
 from tests.builders import add_taxonomy, label_of, set_label
 from tests.transfer.steps import BONDS, HEADER, THREE_FUNDS, counts, fund, undo
 
@@ -39,6 +39,19 @@ def test_undo_keeps_what_a_person_decided_since(imported):
     undo(result)
     assert list(Fund.every.all()) == list(Fund.objects.all()) == [fund("1")]
     assert label_of(fund("1"), "asset") == "Equity"
+
+
+def test_an_undone_imports_page_claims_only_what_was_taken_back(imported, signed_in):
+    def said_after_undo():
+        batch = Import.objects.latest("pk")
+        call_command("imports", "undo")
+        return signed_in("expert").get(batch.get_absolute_url()).text
+
+    imported("fund_id,policy,asset", "A,It buys shares.,Equity")
+    assert "All of that was taken back.<" in said_after_undo()
+    imported("fund_id,policy,asset", "B,It buys bonds.,Equity", "C,It buys gold.,Bond")
+    set_label(fund("B"), "asset", "Bond")
+    assert "except for what is listed below" in said_after_undo()
 
 
 def test_imports_are_undone_newest_first_and_once(imported, exported):

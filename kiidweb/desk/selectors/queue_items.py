@@ -97,7 +97,7 @@ def changed(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterat
     doubts = QueueItem.objects.filter(queue=queue.key, fund__changed_at__isnull=False)
     yield _narrowed_to(taxonomy, doubts).order_by("position")
     funds = Fund.objects.exclude(changed_at=None).order_by("pk")
-    yield as_items(funds, taxonomy, "This fund has a new text.")
+    yield as_items(funds, taxonomy, "This fund's text has changed.")
 
 
 def blind(queue: ReviewQueue, user: User, taxonomy: Taxonomy | None) -> Iterator[Items]:

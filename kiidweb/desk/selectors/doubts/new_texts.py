@@ -69,7 +69,7 @@ def with_new_texts(columns: Sequence[TaxonomyArrays], ids: Indices) -> Iterator[
             shift = f"the new text suggests “{move.new}” instead of “{move.old}”"
             yield Doubt(move.row, move.column, f"For {move.column.taxonomy}, {shift}.")
         elif move.row not in listed:
-            reason = "This fund has a new text. The suggestions are the same."
+            reason = "This fund's text has changed. The suggestions are the same."
             yield Doubt(move.row, move.column, reason)
         listed.add(move.row)
 
