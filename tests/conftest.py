@@ -7,6 +7,7 @@ from unittest.mock import patch
 import pytest
 from django.contrib.contenttypes.management import create_contenttypes
 from django.core.files.storage import default_storage
+from django.core.signals import request_finished, request_started
 from django.db import connection
 from django.db.models.signals import post_migrate
 from django.test import Client
@@ -185,7 +186,27 @@ def wait_for_scripts(page):
 
 
 @pytest.fixture
-def page_as(browser, live_server, signed_in):
+def no_request_left_running(db):
+    """A closed tab's last requests go on in the server, and must not reach the next test's data."""
+    busy = set()
+
+    def started(**_):
+        busy.add(threading.current_thread())
+
+    def finished(**_):
+        busy.discard(threading.current_thread())
+
+    request_started.connect(started)
+    request_finished.connect(finished)
+    yield
+    for thread in busy - {threading.current_thread()}:
+        thread.join(30)  # It ends with its request, because the browser has hung up.
+    request_started.disconnect(started)
+    request_finished.disconnect(finished)
+
+
+@pytest.fixture
+def page_as(browser, live_server, signed_in, no_request_left_running):
     """`page_as("analyst")` is a signed-in browser tab. A script error in it fails the test."""
     contexts, errors = [], []
 

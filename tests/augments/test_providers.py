@@ -111,7 +111,7 @@ def change_labels_and_names(batch):
     key = next(iter(batch.plan["paraphrased"]))
     sources = {pk for order in batch.plan["orders"] for pk, _ in order["sources"]}
     name = batch.taxonomy.rules.name_of(key)
-    for fund in Fund.objects.filter(fold="train").exclude(pk__in=sources)[:2]:
+    for fund in Fund.objects.filter(fold="train").exclude(pk__in=sources).order_by("pk")[:2]:
         set_label(fund, "Region", name)
     edit("Region", Rename(name, "Elsewhere"))
 

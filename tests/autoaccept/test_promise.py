@@ -46,8 +46,9 @@ def test_texts_like_those_that_did_not_say_are_held_back_and_enter_no_score(user
         row["policy"] += vague
     add_funds(rows)
     learn()
-    asset, funds = get_taxonomy(ASSET), Fund.objects.filter(policy__text__endswith=vague)
-    answered, others = list(funds)[::2], {fund.pk for fund in list(funds)[1::2]}
+    asset = get_taxonomy(ASSET)
+    funds = list(Fund.objects.filter(policy__text__endswith=vague).order_by("pk"))
+    answered, others = funds[::2], {fund.pk for fund in funds[1::2]}
     before, fit = cleared(ASSET).keys(), active_fit(asset)
     assert len(before & others) > 10
 

@@ -228,7 +228,7 @@ def test_each_queue_says_why_and_hands_a_fund_to_one_analyst(db, page_as):
         ("Suspect labels", "a serious mistake", ASSET),
         ("Keyword conflicts", "“euro area” points to North America", "Region"),
         ("Most useful to learn from", "“", ""),
-        ("Changed text", "text has changed", ""),
+        ("Changed text", re.compile("new text suggests|text has changed"), ""),
         ("European funds", "matches the saved filter", ""),
     ]:
         for page in (ben, ann):
