@@ -56,7 +56,7 @@ class FacetChange:
     """What the new concept can describe: a sector describes "companies"."""
     own_words: tuple[str, ...] = ()
     """The only words to write, for a class that is narrower than its concept, such as Vietnam."""
-    old: tuple[str, ...] = ()
+    old_sector: tuple[str, ...] = ()
     """The source's own sector. A fund is used only if that can be found and replaced throughout."""
 
 

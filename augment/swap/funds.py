@@ -22,14 +22,14 @@ def swap_concepts(fund: MarkedFund, swap: Swap, rng: Random) -> Sample | None:
     if name is None or sentences is None or repeats_old_name(fund.name.text, name, sentences):
         return None
     text = " ".join(sentences)
-    if any(_keeps_old_concept(fund, f"{name}. {text}", choice, book) for choice in choices):
+    if any(_keeps_old_sector(fund, f"{name}. {text}", choice, book) for choice in choices):
         return None
     return Sample(text, (fund.original,), Method.SWAP, name=name, made_for=swap.label)
 
 
-def _keeps_old_concept(fund: MarkedFund, new: str, choice: ChosenWords, book: Phrasebook) -> bool:
+def _keeps_old_sector(fund: MarkedFund, new: str, choice: ChosenWords, book: Phrasebook) -> bool:
     """Whether the fund states its old sector in words that the gazetteer did not mark."""
-    if not (old := choice.change.old):
+    if not (old := choice.change.old_sector):
         return False
     mentions = (mention for sentence in fund.sentences for mention in sentence.mentions)
     if not any(mention.concepts & choice.change.rivals for mention in mentions):

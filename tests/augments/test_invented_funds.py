@@ -219,7 +219,8 @@ def test_a_batchs_filter_map_and_counts_follow_edits_of_its_classes(sector, user
 
     undo_edit("Sector")
     edit("Sector", Split("Utilities", ("Water", "Electricity")))
-    assert '?status=unused">12<' in browser.get(address).text
+    count = f'<dd><a href="{address}?status=unused">12<'
+    assert f"unused since their class or source changed</dt>{count}" in browser.get(address).text
     unused = browser.get(address, {"status": "unused"}).context["cards"]
     assert [card.label for card in unused] == ["Utilities"] * 12
 
